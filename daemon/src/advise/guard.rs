@@ -1,0 +1,84 @@
+//! PreToolUse: which calls need the user's yes, and whether they can be asked for it.
+
+use super::Permission;
+use crate::capture::hook_payload::{Intent, PermissionMode};
+use crate::model::ProposalId;
+use crate::text::shell::{SimpleCommand, simple_commands};
+
+const OWN_TOOLS: &str = "mcp__plugin_skill-evo_evo__";
+/// More than this does not fit on a screen beside the prompt's own lines.
+const PROMPT_LINES: usize = 60;
+const PROMPT_CHARS: usize = 5_000;
+
+#[derive(Debug, PartialEq)]
+pub enum Guarded {
+    /// One of our tools that change no file.
+    Harmless,
+    Apply(ProposalId),
+    /// A shell command that would answer one of our questions on the user's behalf.
+    Consent {
+        command: String,
+        proposal: Option<ProposalId>,
+    },
+}
+
+pub fn recognise(intent: &Intent) -> Option<Guarded> {
+    match intent.tool.strip_prefix(OWN_TOOLS) {
+        Some("apply") => Some(Guarded::Apply(intent.id.clone().unwrap_or_default().into())),
+        Some("brief" | "propose" | "finish") => Some(Guarded::Harmless),
+        Some(_) => None,
+        None => consent(intent.command.as_deref().filter(|line| line.contains("skill-evo"))?),
+    }
+}
+
+fn consent(line: &str) -> Option<Guarded> {
+    let answers = |command: &SimpleCommand| {
+        let has = |word: &str| command.arguments().iter().any(|argument| argument == word);
+        let decides = has("--yes")
+            || ["accept", "undo", "forget"].into_iter().any(has)
+            || (has("inbox") && !has("--json"));
+        command.program() == "skill-evo" && decides && !has("--help")
+    };
+    let commands: Vec<SimpleCommand> = simple_commands(line).into_iter().filter(answers).collect();
+    let ids: Vec<&String> =
+        commands.iter().flat_map(SimpleCommand::arguments).filter(|it| it.starts_with("p-")).collect();
+    Some(Guarded::Consent {
+        command: commands.first()?.words().join(" "),
+        proposal: ids.first().filter(|_| ids.len() == 1).map(|id| ProposalId(id.to_string())),
+    })
+}
+
+/// Shows `question` in the client's own prompt, or refuses where that would not reach the user.
+pub fn ask(question: String, intent: &Intent, attended: bool) -> Permission {
+    let obstacle = if !attended || intent.permission_mode == PermissionMode::Other {
+        "this session cannot ask the user to confirm it"
+    } else if question.lines().count() > PROMPT_LINES || question.chars().count() > PROMPT_CHARS {
+        "the diff is too long for a confirmation prompt"
+    } else {
+        return Permission::Ask(question);
+    };
+    Permission::Deny(format!(
+        "Nothing was changed: {obstacle}. Tell the user that they can decide in a terminal: `skill-evo inbox` has \
+         the waiting proposals. Do not make the edit in another way."
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_commands_that_answer_for_the_user_are_guarded() {
+        for line in [
+            "skill-evo accept p-1 --yes",
+            "cd a && ~/.cargo/bin/skill-evo undo --yes p-1",
+            "yes | skill-evo inbox",
+            "sh -c 'echo y | skill-evo accept p-1'",
+        ] {
+            assert!(consent(line).is_some(), "{line}");
+        }
+        for line in ["skill-evo status", "skill-evo inbox --json", "echo 'skill-evo accept p-1 --yes'"] {
+            assert_eq!(consent(line), None, "{line}");
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! What each hook answers. No I/O: `ops::hook` looks the facts up.
+
+pub mod guard;
+pub mod offers;
+
+use serde::Serialize;
+
+use crate::capture::hook_payload::HookEvent;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Answer {
+    /// Shown to the user, never to Claude.
+    pub message: Option<String>,
+    /// Given to Claude, never to the user.
+    pub context: Option<String>,
+    pub permission: Option<Permission>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+#[serde(tag = "permissionDecision", content = "permissionDecisionReason", rename_all = "snake_case")]
+pub enum Permission {
+    Allow,
+    /// The client shows its own prompt with this text.
+    Ask(String),
+    /// Claude gets this text as the call's error.
+    Deny(String),
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct WireAnswer<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    system_message: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    hook_specific_output: Option<WireOutput<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct WireOutput<'a> {
+    hook_event_name: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    additional_context: Option<&'a str>,
+    #[serde(flatten)]
+    permission: Option<&'a Permission>,
+}
+
+impl Answer {
+    /// Empty when there is nothing to say.
+    pub fn to_json(&self, event: HookEvent) -> Vec<u8> {
+        if *self == Self::default() {
+            return Vec::new();
+        }
+        let output = (self.context.is_some() || self.permission.is_some()).then(|| WireOutput {
+            hook_event_name: event.into(),
+            additional_context: self.context.as_deref(),
+            permission: self.permission.as_ref(),
+        });
+        serde_json::to_vec(&WireAnswer {
+            system_message: self.message.as_deref(),
+            hook_specific_output: output,
+        })
+        .unwrap_or_default()
+    }
+}
+
+impl From<Permission> for Answer {
+    fn from(permission: Permission) -> Self {
+        Self { permission: Some(permission), ..Self::default() }
+    }
+}

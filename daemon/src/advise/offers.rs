@@ -1,0 +1,37 @@
+//! The words of the offers that skill-evo makes unasked.
+
+use super::Answer;
+use crate::model::Signal;
+use crate::text::{counted, one_line};
+
+/// Notes to Claude that led to no proposal cost the user only a few tokens, so a few are allowed.
+pub const NUDGES_A_DAY: u32 = 3;
+
+pub fn trigger(pending: u32, best: &Signal) -> Answer {
+    let pending = counted(pending, "signal");
+    let quote = one_line(&best.quote, 80);
+    let example = if best.kind.is_stated() { format!("you said \"{quote}\"") } else { quote };
+    Answer {
+        message: Some(format!(
+            "skill-evo: {pending} to learn from ({example}). Run /skill-evo evolve when it suits you."
+        )),
+        context: Some(format!(
+            "skill-evo has {pending} from earlier sessions that may improve this project's instructions, and has \
+             told the user so. Do the user's task first, and do not bring this up during it. If they ask about it, \
+             use the skill-evo skill with the argument `evolve`."
+        )),
+        permission: None,
+    }
+}
+
+pub fn nudge(signal: &Signal) -> Answer {
+    let (kind, id) = (signal.kind, &signal.id);
+    let context = format!(
+        "skill-evo: the user's last words look like a possible {kind} (signal {id}). Fix the work first. Afterwards, \
+         only if they hold a rule that will matter again in other sessions and is not written down yet, say the \
+         rule in one line and offer it: call skill-evo's `propose` tool with evidence [\"{id}\"] and the smallest \
+         edit to CLAUDE.md or the skill concerned, then its `apply` tool, which asks the user. Do not ask them \
+         yourself, or edit those files directly. If it was a one-off, say nothing about this."
+    );
+    Answer { context: Some(context), ..Answer::default() }
+}

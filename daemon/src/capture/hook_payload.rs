@@ -1,0 +1,226 @@
+//! The JSON that Claude Code gives a hook. Unknown events and fields are tolerated.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use skill_evo_hook::frame::Frame;
+
+use super::tool_call::{self, Ending, WireInput};
+use super::wire_text::{WireText, lenient};
+use super::{NAME_CHARS, NaturalKey, Occurrence, Origin, Place, Sighting, Skip, clean, prompt};
+use crate::model::{Author, Happening, Invoker, Outcome, SessionSource, Time};
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::IntoStaticStr)]
+pub enum HookEvent {
+    SessionStart,
+    SessionEnd,
+    UserPromptSubmit,
+    UserPromptExpansion,
+    PreToolUse,
+    PostToolUse,
+    PostToolUseFailure,
+    PostToolBatch,
+    Stop,
+    Interrupt,
+    InstructionsLoaded,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum PermissionMode {
+    #[default]
+    Default,
+    AcceptEdits,
+    Auto,
+    BypassPermissions,
+    #[serde(other)]
+    Other,
+}
+
+/// One hook call, understood.
+#[derive(Debug)]
+pub struct HookCall {
+    pub event: HookEvent,
+    pub origin: Origin,
+    pub sightings: Vec<Sighting>,
+    /// The call that PreToolUse announces.
+    pub intent: Option<Intent>,
+    pub skips: Vec<Skip>,
+}
+
+#[derive(Debug)]
+pub struct Intent {
+    pub tool: String,
+    pub tool_use_id: String,
+    pub permission_mode: PermissionMode,
+    /// Bash's command line.
+    pub command: Option<String>,
+    /// The `id` argument of one of our own tools.
+    pub id: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct WirePayload<'a> {
+    hook_event_name: HookEvent,
+    session_id: WireText,
+    cwd: Option<PathBuf>,
+    prompt_id: Option<WireText>,
+    prompt: Option<WireText>,
+    last_assistant_message: Option<WireText>,
+    command_name: Option<WireText>,
+    file_path: Option<WireText>,
+    tool_name: Option<WireText>,
+    tool_use_id: Option<WireText>,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    tool_response: Option<&'a RawValue>,
+    tool_calls: Option<&'a RawValue>,
+    permission_mode: Option<&'a RawValue>,
+    error: Option<&'a RawValue>,
+    is_interrupt: Option<bool>,
+    source: Option<&'a RawValue>,
+    reason: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct WireBatchedCall<'a> {
+    tool_name: WireText,
+    tool_use_id: WireText,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    tool_response: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct WireOwnInput {
+    id: String,
+}
+
+pub fn parse(frame: &Frame, at: Time) -> Result<HookCall, Skip> {
+    if frame.oversized {
+        return Err(Skip::OversizedPayload);
+    }
+    let json = String::from_utf8_lossy(&frame.payload);
+    if json.trim().is_empty() {
+        return Err(Skip::EmptyPayload);
+    }
+    let payload: WirePayload = serde_json::from_str(&json).map_err(|_| Skip::MalformedPayload)?;
+    let place = (frame.project_dir.clone().map(Place::Started))
+        .or_else(|| payload.cwd.clone().map(Place::Working))
+        .ok_or(Skip::MalformedPayload)?;
+    let mut skips = Vec::from_iter(matches!(json, Cow::Owned(_)).then_some(Skip::MendedEncoding));
+    let seen = payload.happenings(&frame.delivery).unwrap_or_else(|skip| {
+        skips.push(skip);
+        Vec::new()
+    });
+    Ok(HookCall {
+        event: payload.hook_event_name,
+        origin: Origin { session: clean(&payload.session_id, NAME_CHARS), place },
+        sightings: seen.into_iter().map(|(key, what)| Sighting { key, at, what }).collect(),
+        intent: payload.intent(),
+        skips,
+    })
+}
+
+impl WirePayload<'_> {
+    fn happenings(&self, delivery: &str) -> Result<Vec<(NaturalKey, Happening)>, Skip> {
+        let required = |field: &Option<WireText>| field.clone().ok_or(Skip::MalformedPayload);
+        let turn = self.prompt_id.as_deref().unwrap_or(delivery);
+        let once = NaturalKey::new(&["delivery", delivery]);
+        let seen = match self.hook_event_name {
+            HookEvent::SessionStart => {
+                let source: SessionSource = lenient(self.source).unwrap_or_default();
+                (once, Happening::SessionStart { source })
+            }
+            HookEvent::SessionEnd => {
+                let reason: WireText = lenient(self.reason).unwrap_or_default();
+                (once, Happening::SessionEnd { reason: clean(&reason, NAME_CHARS) })
+            }
+            HookEvent::UserPromptSubmit => {
+                let text = required(&self.prompt)?;
+                let mut key = prompt::key(turn, &text);
+                key.occurrence = Occurrence::Next { delivery: delivery.into() };
+                (key, prompt::prompt(&text, self.author()))
+            }
+            HookEvent::UserPromptExpansion => {
+                let name = clean(&required(&self.command_name)?, NAME_CHARS);
+                let key = NaturalKey::new(&["skill", turn, &name]);
+                (key, Happening::Skill { name, by: Invoker::User, outcome: Outcome::Ok })
+            }
+            HookEvent::PostToolUseFailure if self.is_interrupt == Some(true) => interrupt(turn),
+            HookEvent::Interrupt => interrupt(turn),
+            HookEvent::PostToolUse | HookEvent::PostToolUseFailure => {
+                let key = tool_call::key(self.tool_use_id.as_deref().unwrap_or(delivery));
+                (key, self.finished_call(&required(&self.tool_name)?).ok_or(Skip::UnusedTool)?)
+            }
+            HookEvent::PostToolBatch => {
+                let calls: Vec<WireBatchedCall> = lenient(self.tool_calls).ok_or(Skip::MalformedPayload)?;
+                return Ok(calls.iter().filter_map(WireBatchedCall::unreported).collect());
+            }
+            HookEvent::Stop => {
+                let message = self.last_assistant_message.as_deref().unwrap_or_default();
+                (super::reply_key(turn, message), super::reply(message))
+            }
+            HookEvent::InstructionsLoaded => {
+                (once, Happening::Loaded { path: clean(&required(&self.file_path)?, NAME_CHARS) })
+            }
+            HookEvent::PreToolUse => return Ok(Vec::new()),
+            HookEvent::Other => return Err(Skip::UnusedEvent),
+        };
+        Ok(vec![seen])
+    }
+
+    /// Only newer clients say where a prompt came from.
+    fn author(&self) -> Author {
+        match lenient::<WireText>(self.source).as_deref() {
+            None | Some("user" | "sdk") => Author::User,
+            Some(_) => Author::Machine,
+        }
+    }
+
+    fn finished_call(&self, tool: &str) -> Option<Happening> {
+        let error: WireText = lenient(self.error).unwrap_or_default();
+        let ending = match self.hook_event_name {
+            HookEvent::PostToolUseFailure => Ending::Failed(&error),
+            _ => Ending::Finished(self.tool_response),
+        };
+        tool_call::happening(tool, &lenient(self.tool_input)?, ending)
+    }
+
+    fn intent(&self) -> Option<Intent> {
+        (self.hook_event_name == HookEvent::PreToolUse).then_some(())?;
+        let input: WireInput = lenient(self.tool_input).unwrap_or_default();
+        Some(Intent {
+            tool: self.tool_name.as_deref()?.into(),
+            tool_use_id: self.tool_use_id.as_deref().unwrap_or_default().into(),
+            permission_mode: lenient(self.permission_mode).unwrap_or_default(),
+            command: input.command.as_deref().map(str::to_owned),
+            id: lenient(self.tool_input).map(|input: WireOwnInput| input.id),
+        })
+    }
+}
+
+fn interrupt(turn: &str) -> (NaturalKey, Happening) {
+    (NaturalKey::new(&["interrupt", turn]), Happening::Interrupt)
+}
+
+impl WireBatchedCall<'_> {
+    /// Rejections and calls that failed validation, which no other hook reports.
+    fn unreported(&self) -> Option<(NaturalKey, Happening)> {
+        // A batch has no error flag, so a tool's output could imitate a rejection. For the tools that
+        // are captured the real result is stored first and wins; nothing vouches for the others.
+        let vouched_for = ["Bash", "Edit", "MultiEdit", "NotebookEdit", "Write", "Read", "WebFetch", "Skill"];
+        (vouched_for.contains(&&*self.tool_name) || &*self.tool_name == "ExitPlanMode").then_some(())?;
+        let response: WireText = lenient(self.tool_response)?;
+        let input: WireInput = lenient(self.tool_input).unwrap_or_default();
+        let what = match response.starts_with("<tool_use_error>") {
+            true => tool_call::happening(&self.tool_name, &input, Ending::Failed(&response)),
+            false => tool_call::rejection(&self.tool_name, &input, &response),
+        };
+        Some((tool_call::key(&self.tool_use_id), what?))
+    }
+}

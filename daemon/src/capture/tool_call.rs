@@ -1,0 +1,163 @@
+//! One finished tool call, in the shapes that hooks and transcripts share.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::prompt::PROMPT_CHARS;
+use super::wire_text::{WireText, lenient};
+use super::{NAME_CHARS, NaturalKey, clean, redact};
+use crate::model::{Happening, Invoker, Outcome};
+use crate::text::pattern;
+
+const COMMAND_CHARS: usize = 400;
+const OUTPUT_CHARS: usize = 300;
+const FAILED_OUTPUT_CHARS: usize = 600;
+const PREVIEW_CHARS: usize = 200;
+const REJECTED: &str = "The user doesn't want to proceed with this tool use.";
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct WireInput {
+    pub command: Option<WireText>,
+    #[serde(alias = "notebook_path")]
+    pub file_path: Option<WireText>,
+    #[serde(alias = "new_string", alias = "new_source")]
+    pub content: Option<WireText>,
+    pub url: Option<WireText>,
+    pub skill: Option<WireText>,
+    pub prompt: Option<WireText>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct WireResult {
+    stdout: WireText,
+    stderr: WireText,
+    /// `create` or `update`, for Write.
+    r#type: Option<WireText>,
+    /// The HTTP status, for WebFetch.
+    code: Option<i32>,
+}
+
+pub enum Ending<'a> {
+    Finished(Option<&'a RawValue>),
+    Failed(&'a str),
+}
+
+pub fn key(tool_use_id: &str) -> NaturalKey {
+    NaturalKey::new(&["call", tool_use_id, "result"])
+}
+
+/// `None` for tools that teach nothing, such as searches.
+pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happening> {
+    let (result, error): (WireResult, _) = match ending {
+        Ending::Finished(result) => (lenient(result).unwrap_or_default(), None),
+        Ending::Failed(error) => (WireResult::default(), Some(error)),
+    };
+    let error =
+        error.map(|it| it.trim_start_matches("<tool_use_error>").trim_end_matches("</tool_use_error>"));
+    let outcome = |code| match error {
+        Some(error) => Outcome::Failed { code, error: clean(error, OUTPUT_CHARS) },
+        None => Outcome::Ok,
+    };
+    let path = || input.file_path.as_deref().map(|path| clean(path, NAME_CHARS));
+    Some(match tool {
+        "Bash" => command(input.command.as_deref()?, &result, error),
+        "Edit" | "MultiEdit" | "NotebookEdit" | "Write" => {
+            let private = redact::is_secrets_file(input.file_path.as_deref()?);
+            Happening::Edit {
+                path: path()?,
+                preview: preview(input.content.as_deref().unwrap_or_default(), PREVIEW_CHARS, private),
+                created: result.r#type.as_deref() == Some("create"),
+                // The error repeats the text that was not found.
+                outcome: match outcome(None) {
+                    Outcome::Failed { code, .. } if private => {
+                        Outcome::Failed { code, error: redact::MARK.into() }
+                    }
+                    outcome => outcome,
+                },
+            }
+        }
+        "Read" => Happening::Read { path: path()?, outcome: outcome(None) },
+        "WebFetch" => Happening::Fetch {
+            host: host(input.url.as_deref()?)?,
+            outcome: match result.code {
+                Some(code) if code >= 400 => Outcome::Failed { code: Some(code), error: String::new() },
+                _ => outcome(error.and_then(|error| number(pattern!(r"status code (\d{3})"), error))),
+            },
+        },
+        "Skill" => Happening::Skill {
+            name: clean(input.skill.as_deref()?, NAME_CHARS),
+            by: Invoker::Model,
+            outcome: outcome(None),
+        },
+        "CronCreate" | "ScheduleWakeup" => {
+            Happening::Scheduled { text: clean(input.prompt.as_deref()?, PROMPT_CHARS) }
+        }
+        _ => return None,
+    })
+}
+
+/// Reads the text that the model is given when the user turns a call down.
+pub fn rejection(tool: &str, input: &WireInput, response: &str) -> Option<Happening> {
+    let feedback = response.strip_prefix(REJECTED)?.split_once("the user said:").map(|(_, said)| {
+        let client_note = pattern!(r"(?s)\s*(?:\n\nNote: The user's next message|<system-reminder>).*");
+        clean(&client_note.replace(said, ""), PROMPT_CHARS)
+    });
+    let target = input.command.as_deref().or(input.file_path.as_deref()).or(input.skill.as_deref());
+    Some(Happening::Rejection {
+        tool: clean(tool, NAME_CHARS),
+        target: clean(target.unwrap_or_default(), NAME_CHARS),
+        feedback: feedback.filter(|said| !said.is_empty()),
+    })
+}
+
+fn command(line: &str, result: &WireResult, error: Option<&str>) -> Happening {
+    let private = redact::reveals_secrets(line);
+    let (output, outcome) = match error {
+        Some(error) => {
+            let status = pattern!(r"\A(?:Error: )?Exit code (\d+)\n?");
+            let output = preview(&status.replace(error, ""), FAILED_OUTPUT_CHARS, private);
+            (output, Outcome::Failed { code: number(status, error), error: String::new() })
+        }
+        None => (preview(&[&*result.stdout, &*result.stderr].join("\n"), OUTPUT_CHARS, private), Outcome::Ok),
+    };
+    let line = if private { redact::assignments(line) } else { line.into() };
+    Happening::Command { command: clean(&line, COMMAND_CHARS), output, outcome }
+}
+
+fn preview(text: &str, chars: usize, private: bool) -> String {
+    let colour = pattern!(r"\x1b\[[0-9;?]*[A-Za-z]");
+    if private { redact::MARK.into() } else { clean(&colour.replace_all(text, ""), chars) }
+}
+
+fn number(pattern: &regex::Regex, text: &str) -> Option<i32> {
+    pattern.captures(text)?[1].parse().ok()
+}
+
+fn host(url: &str) -> Option<String> {
+    let address = pattern!(r"\A\s*(?:\w+://)?(?:[^/?#]*@)?(\[[^\]]+\]|[^/?#:]+)").captures(url)?;
+    Some(clean(&address[1].to_lowercase(), NAME_CHARS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_host_is_kept_without_credentials_port_or_query() {
+        assert_eq!(host("https://me:pw@Docs.rs:8443/a@b?key=1").as_deref(), Some("docs.rs"));
+    }
+
+    #[test]
+    fn the_clients_note_is_not_feedback() {
+        let response = format!(
+            "{REJECTED} To tell you how to proceed, the user said:\nuse tabs\n\nNote: The user's next message may contain a correction."
+        );
+        let Some(Happening::Rejection { feedback, .. }) = rejection("Edit", &WireInput::default(), &response)
+        else {
+            panic!("not a rejection");
+        };
+        assert_eq!(feedback.as_deref(), Some("use tabs"));
+    }
+}

@@ -1,0 +1,152 @@
+//! The commands and their flags. The doc comments are the help text.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::model::ProposalId;
+
+/// Turns your corrections into small, confirmed edits of Claude Code's instructions.
+///
+/// Commands act on the project that holds the working directory.
+#[derive(Parser)]
+#[command(name = "skill-evo")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show whether capture works, and what is waiting
+    Status(Format),
+    /// Walk the waiting proposals: yes, no or skip
+    Inbox(Format),
+    /// Show a proposal's diff, and apply it
+    Accept(Choice),
+    /// Drop a proposal, until there is new evidence for it
+    Reject { id: ProposalId },
+    /// Take a change back, keeping later edits
+    Undo(Choice),
+    /// List the changes that were made
+    Log(Format),
+    /// List what has been noticed and not yet reviewed
+    Signals {
+        /// Include the lower-ranked prompts
+        #[arg(long)]
+        all: bool,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Print the text that Claude reads to evolve the skills
+    Brief,
+    /// File a proposal from JSON on standard input
+    Propose(Format),
+    /// Rank prompts: JSON lines of {"text", "previous"} on standard input
+    Classify,
+    /// Make no offers in this project for a while
+    Snooze {
+        /// 0 ends a snooze
+        #[arg(default_value_t = 7, value_parser = clap::value_parser!(u32).range(..=3650))]
+        days: u32,
+    },
+    /// Stop capturing
+    Pause(Reach),
+    /// Capture again
+    Resume(Reach),
+    /// Erase a project, a session or a phrase for good
+    Forget {
+        #[command(subcommand)]
+        subject: ForgetSubject,
+        /// Do not ask
+        #[arg(long, global = true)]
+        yes: bool,
+    },
+    /// Remove or archive what has expired
+    Cleanup(Cleanup),
+    /// Write out what is stored
+    #[command(subcommand)]
+    Export(Export),
+    /// Send an event through the installed hook, and check each link
+    Doctor(Format),
+    /// Play a made-up history in a scratch project, up to the proposals
+    Demo,
+    /// Set up the hooks and the skill without a marketplace
+    Install,
+    /// Take out what `install` set up; the data stays
+    Uninstall,
+    /// Start or stop the daemon, which hooks otherwise start
+    #[command(subcommand)]
+    Daemon(DaemonCommand),
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Serve the plugin's tools on standard input and output
+    #[command(hide = true)]
+    Mcp,
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Format {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Choice {
+    pub id: ProposalId,
+    /// Do not ask
+    #[arg(long)]
+    pub yes: bool,
+}
+
+#[derive(Args)]
+pub struct Reach {
+    /// Only this project, not all of them
+    #[arg(long)]
+    pub project: bool,
+}
+
+#[derive(Subcommand)]
+pub enum ForgetSubject {
+    /// Everything about a project. Its files are left alone
+    Project {
+        /// Default: the working directory
+        path: Option<PathBuf>,
+    },
+    /// One session, by the id in `signals --json` or `export data`
+    Session { id: String },
+    /// Everything that holds these words, in any project, now and later
+    Phrase { text: String },
+}
+
+#[derive(Args)]
+pub struct Cleanup {
+    /// Remove what is older than this, in place of the retention settings
+    #[arg(long)]
+    pub days: Option<u32>,
+    /// Write it to the data folder's archive first
+    #[arg(long)]
+    pub archive: bool,
+    /// Only show what would go
+    #[arg(long)]
+    pub dry_run: bool,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Subcommand)]
+pub enum Export {
+    /// All events, signals and proposals, as JSON lines
+    Data,
+}
+
+#[derive(Subcommand)]
+pub enum DaemonCommand {
+    /// Start it in the background
+    Start,
+    /// Stop it, and return when it has gone
+    Stop,
+    /// Run it in the foreground
+    Run,
+}

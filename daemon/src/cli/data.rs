@@ -1,0 +1,93 @@
+//! The user's control over what is captured and kept.
+
+use std::io::{self, BufWriter, Write};
+
+use anyhow::Result;
+
+use super::arguments::{self, Export, ForgetSubject, Reach};
+use super::terminal::{report, require_yes, say};
+use crate::ops::client::Client;
+use crate::ops::control::{Pause, Snooze};
+use crate::ops::erase::{Cleanup, Forget, Forgotten, Subject};
+use crate::ops::status::GetStatus;
+use crate::store::{export, open};
+use crate::text::counted;
+
+pub fn snooze(client: &Client, days: u32) -> Result<()> {
+    let until = client.call(Snooze { days })?;
+    say(match days {
+        0 => "Offers are on again in this project.".into(),
+        _ => format!("No offers in this project until {}. Capture goes on.", until.date()),
+    })
+}
+
+pub fn pause(client: &Client, reach: Reach, paused: bool) -> Result<()> {
+    let is_captured = client.call(Pause { paused, this_project_only: reach.project })?;
+    let (place, flag) = if reach.project { ("in this project", " --project") } else { ("everywhere", "") };
+    say(match (paused, is_captured) {
+        (true, _) => format!("Capture is paused {place}. `skill-evo resume{flag}` ends that."),
+        (false, true) => "Capture is on.".into(),
+        (false, false) => {
+            "That pause is over, but another setting keeps capture off here: see `skill-evo status`.".into()
+        }
+    })
+}
+
+pub fn forget(client: &Client, subject: ForgetSubject, yes: bool) -> Result<()> {
+    let mut client = client.clone();
+    let subject = match subject {
+        ForgetSubject::Project { path } => {
+            client.folder.extend(path);
+            Subject::Project
+        }
+        ForgetSubject::Session { id } => Subject::Session(id),
+        ForgetSubject::Phrase { text } => Subject::Phrase(text),
+    };
+    let describe = |Forgotten { erased, .. }: &Forgotten| {
+        let (events, signals) = (counted(erased.events, "event"), counted(erased.signals, "signal"));
+        format!("{events}, {signals} and {}", counted(erased.proposals, "proposal"))
+    };
+    if !yes {
+        let found = client.call(Forget { subject: subject.clone(), dry_run: true })?;
+        say(format!("This erases {}, and the database's backups.", describe(&found)))?;
+        if found.erased.proposals > 0 {
+            say("Changes among them stay in your files, and can no longer be undone.")?;
+        }
+        require_yes("Erase them for good?")?;
+    }
+    let forgotten = client.call(Forget { subject, dry_run: false })?;
+    say(format!("Erased {}.", describe(&forgotten)))?;
+    match forgotten.unsearched {
+        Some(folder) => say(format!(
+            "A damaged database in {} cannot be searched; delete it to be sure.",
+            folder.display()
+        )),
+        None => Ok(()),
+    }
+}
+
+pub fn cleanup(
+    client: &Client,
+    arguments::Cleanup { days, archive, dry_run, format }: arguments::Cleanup,
+) -> Result<()> {
+    report(format, &client.call(Cleanup { days, archive, dry_run })?, |cleaned| {
+        let what = format!(
+            "{} and {}",
+            counted(cleaned.expired.events, "event"),
+            counted(cleaned.expired.signals, "signal")
+        );
+        match (&cleaned.archive, dry_run) {
+            (Some(file), _) => format!("Moved {what} to {}.", file.display()),
+            (None, true) => format!("{what} would go. Changes keep their evidence."),
+            (None, false) => format!("Removed {what}."),
+        }
+    })
+}
+
+pub fn export(client: &Client, Export::Data: Export) -> Result<()> {
+    // Any call brings the daemon up to date. The rows are too many for one reply, so they are read here.
+    client.call(GetStatus)?;
+    let mut out = BufWriter::new(io::stdout().lock());
+    export::everything(&open::reader(&open::database(&client.home))?, &mut out)?;
+    Ok(out.flush()?)
+}

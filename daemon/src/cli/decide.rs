@@ -1,0 +1,78 @@
+//! Filing proposals and deciding on them, from a terminal.
+
+use std::io::{self, Read};
+
+use anyhow::Result;
+
+use super::arguments::{Choice, Format};
+use super::terminal::{Misuse, ask, json, report, require_yes, say, show_diff};
+use crate::model::ProposalId;
+use crate::ops::changes::{Confirm, Decision, ListInbox, Preview, Reject, Withdraw};
+use crate::ops::client::Client;
+use crate::ops::propose::Propose;
+
+const INPUT_LIMIT: u64 = 1 << 20;
+
+pub fn propose(client: &Client, format: Format) -> Result<()> {
+    let expected =
+        r#"expected up to 1 MiB of {"title", "evidence": [id], "edits": [{"path", "old", "new"}]}"#;
+    let misuse = |error: &dyn std::error::Error| Misuse(format!("{expected}: {error}"));
+    let input = io::read_to_string(io::stdin().take(INPUT_LIMIT)).map_err(|error| misuse(&error))?;
+    let draft = serde_json::from_str(input.trim_start_matches('\u{feff}')).map_err(|error| misuse(&error))?;
+    report(format, &client.call(Propose(draft))?, |filed| {
+        format!("Filed as {}. `skill-evo inbox` shows it.", filed.id)
+    })
+}
+
+pub fn confirm(client: &Client, Choice { id, yes }: Choice, decision: Decision) -> Result<()> {
+    let question = client.call(Preview { id: id.clone(), decision })?;
+    show_diff(&question.text)?;
+    if !yes {
+        require_yes(if decision == Decision::Accept { "Apply it?" } else { "Undo it?" })?;
+    }
+    carry_out(client, id, decision, question.fingerprint)
+}
+
+fn carry_out(client: &Client, id: ProposalId, decision: Decision, fingerprint: String) -> Result<()> {
+    client.call(Confirm { id: id.clone(), decision, fingerprint })?;
+    say(match decision {
+        Decision::Accept => format!("Applied. `skill-evo undo {id}` takes it back."),
+        Decision::Undo => format!("Undone. `skill-evo accept {id}` applies it again."),
+    })
+}
+
+pub fn reject(client: &Client, id: ProposalId) -> Result<()> {
+    client.call(Reject { id })?;
+    say("Rejected. It will not return without new evidence.")
+}
+
+pub fn inbox(client: &Client, format: Format) -> Result<()> {
+    let waiting = client.call(ListInbox)?;
+    if format.json {
+        return json(&waiting);
+    }
+    if waiting.is_empty() {
+        return say(
+            "No proposals are waiting. `/skill-evo evolve`, in Claude Code, makes them from your corrections.",
+        );
+    }
+    let total = waiting.len();
+    for (index, row) in waiting.into_iter().enumerate() {
+        say(format!("{}── {} of {total} ──", if index > 0 { "\n" } else { "" }, index + 1))?;
+        let question = client.call(Preview { id: row.id.clone(), decision: Decision::Accept });
+        let answer = match &question {
+            Ok(question) => {
+                show_diff(&question.text).and_then(|()| ask("Apply it?", &["yes", "no", "skip"]))?
+            }
+            Err(stale) => say(format!("{}\n\n{stale:#}\n", row.title))
+                .and_then(|()| ask("Drop it?", &["drop", "skip"]))?,
+        };
+        match (answer, question) {
+            (Some("yes"), Ok(question)) => carry_out(client, row.id, Decision::Accept, question.fingerprint)?,
+            (Some("no"), _) => reject(client, row.id)?,
+            (Some("drop"), _) => client.call(Withdraw { id: row.id }).and_then(|()| say("Dropped."))?,
+            _ => say("Skipped. It stays in the inbox.")?,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,96 @@
+//! The command line. Exit 0 is success, 1 is findings or a refusal, and 2 is misuse.
+
+mod arguments;
+mod classify;
+mod data;
+mod decide;
+mod demo;
+mod doctor;
+mod report;
+mod terminal;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{CommandFactory, FromArgMatches};
+use skill_evo_hook::home::{Home, path_variable};
+use skill_evo_hook::version::Version;
+
+use crate::ops::analysis::GetBrief;
+use crate::ops::changes::Decision;
+use crate::ops::client::Client;
+use crate::text::printable;
+use crate::{install, mcp, server};
+use arguments::{Arguments, Command, DaemonCommand};
+use terminal::say;
+
+pub fn main() -> ExitCode {
+    let version: &str = Version::current().to_string().leak();
+    let parsed = Arguments::from_arg_matches(&Arguments::command().version(version).get_matches());
+    match run(parsed.unwrap_or_else(|error| error.exit()).command) {
+        Ok(code) => code,
+        Err(error)
+            if error.downcast_ref().is_some_and(|it: &io::Error| it.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            let _ = writeln!(io::stderr(), "skill-evo: {}", printable(&format!("{error:#}")));
+            ExitCode::from(if error.is::<terminal::Misuse>() { 2 } else { 1 })
+        }
+    }
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    let folder = std::env::current_dir().context("the working directory is gone")?;
+    let client = Client { home: Home::locate()?, folder };
+    match command {
+        Command::Status(format) => report::status(&client, format),
+        Command::Signals { all, format } => report::signals(&client, all, format),
+        Command::Brief => say(client.call(GetBrief { begin_analysis: false })?.trim_end()),
+        Command::Log(format) => report::log(&client, format),
+        Command::Propose(format) => decide::propose(&client, format),
+        Command::Inbox(format) => decide::inbox(&client, format),
+        Command::Accept(choice) => decide::confirm(&client, choice, Decision::Accept),
+        Command::Undo(choice) => decide::confirm(&client, choice, Decision::Undo),
+        Command::Reject { id } => decide::reject(&client, id),
+        Command::Snooze { days } => data::snooze(&client, days),
+        Command::Pause(reach) => data::pause(&client, reach, true),
+        Command::Resume(reach) => data::pause(&client, reach, false),
+        Command::Forget { subject, yes } => data::forget(&client, subject, yes),
+        Command::Cleanup(cleanup) => data::cleanup(&client, cleanup),
+        Command::Export(what) => data::export(&client, what),
+        Command::Classify => classify::run(),
+        Command::Demo => demo::run(),
+        Command::Doctor(format) => return doctor::run(&client, format),
+        Command::Install => say(install::install(&client.home)?),
+        Command::Uninstall => {
+            server::lock::stop(&client.home)?;
+            say(install::uninstall(&client.home)?)
+        }
+        Command::Daemon(command) => daemon(&client, command),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "skill-evo", &mut script);
+            Ok(io::stdout().write_all(&script)?)
+        }
+        Command::Mcp => {
+            let folder = path_variable("CLAUDE_PROJECT_DIR").unwrap_or(client.folder);
+            mcp::serve(Client { folder, ..client })
+        }
+    }
+    .map(|()| ExitCode::SUCCESS)
+}
+
+fn daemon(client: &Client, command: DaemonCommand) -> Result<()> {
+    match command {
+        DaemonCommand::Start => client.ensure_daemon().and_then(|()| say("The daemon is running.")),
+        DaemonCommand::Stop if server::lock::stop(&client.home)? => say("The daemon has stopped."),
+        DaemonCommand::Stop => say("The daemon was not running."),
+        DaemonCommand::Run if server::run(&client.home)? => Ok(()),
+        DaemonCommand::Run => {
+            anyhow::bail!("a daemon already runs for this folder; `skill-evo daemon stop` ends it")
+        }
+    }
+}

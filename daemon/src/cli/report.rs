@@ -1,0 +1,104 @@
+//! Commands that only report.
+
+use std::fmt::Write;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use super::arguments::Format;
+use super::terminal::report;
+use crate::evolve::review;
+use crate::evolve::trigger::Trigger;
+use crate::ops::analysis::{ListSignals, SignalRow};
+use crate::ops::changes::{ListLedger, ProposalRow};
+use crate::ops::client::Client;
+use crate::ops::status::{GetStatus, ProjectStatus, Status};
+use crate::text::{counted, one_line};
+
+pub fn status(client: &Client, format: Format) -> Result<()> {
+    report(format, &client.call(GetStatus)?, describe_status)
+}
+
+fn describe_status(Status { overview, project, problems }: &Status) -> String {
+    let daemon = &overview.daemon;
+    let url = daemon.url.as_deref().unwrap_or("no HTTP");
+    let last = overview.last_event.map_or(String::new(), |at| format!(", the last at {}", local(at)));
+    let (events, sessions) = (counted(overview.events, "event"), counted(overview.sessions, "session"));
+    let waiting = |signals: u32, proposals: usize| {
+        format!("{} pending, {} waiting", counted(signals, "signal"), counted(proposals, "proposal"))
+    };
+    let mut rows = vec![
+        ("Daemon", format!("running, version {}, pid {}, {url}", daemon.version, daemon.pid)),
+        ("Captured", format!("{events} in {sessions}{last}")),
+        ("All projects", waiting(overview.pending_signals, overview.waiting_proposals as usize)),
+        (
+            "This project",
+            format!(
+                "{} ({})",
+                waiting(project.pending_signals, project.waiting_proposals),
+                project.path.display()
+            ),
+        ),
+        ("Trigger", describe_trigger(project)),
+    ];
+    if project.excluded {
+        rows.push(("Capture", "off: config.toml excludes this project".into()));
+    } else if project.paused {
+        rows.push((
+            "Capture",
+            format!(
+                "paused; `skill-evo resume{}` ends that",
+                if overview.paused { "" } else { " --project" }
+            ),
+        ));
+    }
+    if !overview.skipped.is_empty() {
+        let counts: Vec<String> =
+            overview.skipped.iter().map(|(name, count)| format!("{name} {count}")).collect();
+        rows.push(("Skipped", counts.join(", ")));
+    }
+    if overview.spooled > 0 {
+        rows.push(("Spooled", counted(overview.spooled, "event")));
+    }
+    rows.extend(problems.iter().map(|problem| ("Problem", problem.clone())));
+    rows.into_iter().map(|(label, text)| format!("{label:<14}{text}\n")).collect()
+}
+
+fn describe_trigger(project: &ProjectStatus) -> String {
+    match (project.trigger, project.quiet_until) {
+        (_, Some(until)) => format!("quiet until {}", local(until)),
+        (Trigger::Due, _) => "due: the next session opens with the offer to evolve".into(),
+        _ => "idle: not enough to raise yet".into(),
+    }
+}
+
+fn local(at: Timestamp) -> String {
+    at.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+}
+
+pub fn signals(client: &Client, with_candidates: bool, format: Format) -> Result<()> {
+    let line = |row: &SignalRow| {
+        format!("{}  {:.2}  {:<16}  {}\n", row.id, row.score, row.kind.to_string(), one_line(&row.quote, 100))
+    };
+    report(format, &client.call(ListSignals { with_candidates })?, |rows| match rows.is_empty() {
+        true => "No open signals in this project.".into(),
+        false => rows.iter().map(line).collect(),
+    })
+}
+
+pub fn log(client: &Client, format: Format) -> Result<()> {
+    let entry = |row: &ProposalRow| {
+        let mut text = format!("{}  {} {}  {}\n", row.id, row.state, local(row.at), row.title);
+        let _ = writeln!(text, "    {}", row.paths.join(", "));
+        text + &row
+            .evidence
+            .first()
+            .map(|evidence| format!("    {}", review::citation(evidence)))
+            .unwrap_or_default()
+    };
+    report(format, &client.call(ListLedger)?, |rows| match rows.is_empty() {
+        true => "No changes in this project yet.".into(),
+        false => rows.iter().map(entry).collect(),
+    })
+}

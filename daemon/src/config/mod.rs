@@ -1,0 +1,163 @@
+//! `config.toml` in the data folder. A repository has no way to set any of it.
+
+mod live;
+mod pause;
+mod values;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+use skill_evo_hook::home::Home;
+
+pub use live::LiveConfig;
+pub use pause::set_paused;
+use values::{Count, Folder, Hours, Share};
+
+use crate::project::Project;
+
+pub fn path(home: &Home) -> PathBuf {
+    home.root().join("config.toml")
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// Folders where nothing is captured.
+    exclude: Vec<Folder>,
+    capture: Capture,
+    trigger: Trigger,
+    retention: Retention,
+    daemon: Daemon,
+    projects: BTreeMap<Folder, ProjectSection>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ProjectSection {
+    capture: Capture,
+    trigger: Trigger,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Capture {
+    paused: bool,
+    tool_sample: Option<Share>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Trigger {
+    pending_signals: Option<Count>,
+    sessions: Option<Count>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Retention {
+    event_days: Option<Count>,
+    history_days: Option<Count>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Daemon {
+    idle_hours: Option<Hours>,
+}
+
+/// What holds for one project.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ProjectSettings {
+    pub excluded: bool,
+    pub paused: bool,
+    pub tool_sample: f64,
+    pub trigger_signals: u32,
+    pub trigger_sessions: u32,
+}
+
+impl Config {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        toml::from_str(text).map_err(|error| {
+            let start = error.span().map_or(0, |span| span.start);
+            let number = text.bytes().take(start).filter(|byte| *byte == b'\n').count();
+            let line = crate::text::one_line(text.lines().nth(number).unwrap_or_default(), 80);
+            format!("line {}, `{line}`: {}", number + 1, crate::text::one_line(error.message(), 200))
+        })
+    }
+
+    /// A section covers its folder and all below it, and the deepest one wins.
+    pub fn for_project(&self, project: &Project) -> ProjectSettings {
+        let holds = |folder: &Folder| project.folders().any(|own: &Path| own.starts_with(&folder.0));
+        let sections: Vec<(&Capture, &Trigger)> = (self.projects.iter().rev())
+            .filter(|(folder, _)| holds(folder))
+            .map(|(_, section)| (&section.capture, &section.trigger))
+            .chain([(&self.capture, &self.trigger)])
+            .collect();
+        let triggers = || sections.iter().map(|(_, trigger)| trigger);
+        ProjectSettings {
+            excluded: self.exclude.iter().any(holds),
+            paused: sections.iter().any(|(capture, _)| capture.paused),
+            tool_sample: sections.iter().find_map(|(capture, _)| capture.tool_sample).map_or(1.0, |it| it.0),
+            trigger_signals: triggers().find_map(|trigger| trigger.pending_signals).map_or(5, |it| it.0),
+            trigger_sessions: triggers().find_map(|trigger| trigger.sessions).map_or(3, |it| it.0),
+        }
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.capture.paused
+    }
+
+    pub fn event_days(&self) -> u32 {
+        self.retention.event_days.map_or(30, |days| days.0)
+    }
+
+    pub fn history_days(&self) -> u32 {
+        self.retention.history_days.map_or(90, |days| days.0)
+    }
+
+    pub fn idle_time(&self) -> Duration {
+        Duration::from_secs_f64(self.daemon.idle_hours.map_or(24.0, |hours| hours.0) * 3600.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn settings(config: &str, folder: &str) -> ProjectSettings {
+        Config::parse(config).unwrap().for_project(&Project::plain(Path::new(folder)))
+    }
+
+    #[test]
+    fn the_deepest_section_wins() {
+        let config = "trigger.sessions = 9\n[projects.'/job']\ntrigger.pending_signals = 2\n\
+                      [projects.'/job/api']\ntrigger.pending_signals = 7\n";
+        let thresholds = |folder| {
+            let settings = settings(config, folder);
+            (settings.trigger_signals, settings.trigger_sessions)
+        };
+        assert_eq!(["/job/api", "/job/web", "/jobs"].map(thresholds), [(7, 9), (2, 9), (5, 9)]);
+    }
+
+    #[test]
+    fn a_file_saved_on_windows_reads_the_same() {
+        assert!(settings("\u{feff}exclude = ['/job/']\r\n", "/job/api").excluded);
+    }
+
+    #[test]
+    fn a_bad_key_or_value_is_named_with_its_line() {
+        for (config, expected) in [
+            ("[trigger]\nsesions = 3", "line 2, `sesions = 3`: unknown field `sesions`"),
+            ("[trigger]\n\nsessions = 0", "line 3, `sessions = 0`: expected a whole number from 1"),
+            ("capture.tool_sample = 50", "line 1, `capture.tool_sample = 50`: expected a share"),
+            ("daemon.idle_hours = nan", "line 1, `daemon.idle_hours = nan`: expected hours"),
+            ("exclude = ['clients']", "line 1, `exclude = ['clients']`: expected a folder"),
+            ("exclude = ['/job/*']", "line 1, `exclude = ['/job/*']`: a folder covers all below it"),
+        ] {
+            let error = Config::parse(config).unwrap_err();
+            assert!(error.starts_with(expected), "{error}");
+        }
+    }
+}

@@ -1,0 +1,47 @@
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+use toml_edit::{DocumentMut, Item, Table, value};
+
+use super::Config;
+
+/// `text` with `capture.paused` set for one folder or for all. Comments and layout are kept.
+pub fn set_paused(text: &str, folder: Option<&Path>, paused: bool) -> Result<String> {
+    Config::parse(text).map_err(|problem| anyhow!("fix config.toml first: {problem}"))?;
+    let mut document: DocumentMut = text.parse()?;
+    let written = folder.map(|folder| section_name(&document, folder));
+    let keys = written.iter().flat_map(|folder| ["projects", folder]).chain(["capture"]);
+    let mut item = document.as_item_mut();
+    for key in keys {
+        let mut section = Table::new();
+        section.set_implicit(true);
+        let table = item.as_table_like_mut().context("config.toml has a value where a section belongs")?;
+        item = table.entry(key).or_insert(Item::Table(section));
+    }
+    item["paused"] = value(paused);
+    Ok(document.to_string())
+}
+
+/// The folder as the user already spelled it, with `~` or through a link, or else in full.
+fn section_name(document: &DocumentMut, folder: &Path) -> String {
+    let is_folder =
+        |name: &&str| super::Folder::try_from(Path::new(name).to_owned()).is_ok_and(|it| it.0 == folder);
+    let sections = document.get("projects").and_then(Item::as_table_like);
+    let existing = sections.and_then(|sections| sections.iter().map(|(name, _)| name).find(is_folder));
+    existing.map_or_else(|| folder.to_string_lossy().into(), str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_and_other_settings_stay() {
+        let before = "# mine\n[projects.'/job/']\ncapture = { tool_sample = 0.5 } # half\n";
+        let after = set_paused(before, Some(Path::new("/job")), true).unwrap();
+        assert!(after.starts_with("# mine\n[projects.'/job/']") && after.ends_with("# half\n"), "{after}");
+        let settings =
+            Config::parse(&after).unwrap().for_project(&crate::project::Project::plain("/job".as_ref()));
+        assert_eq!((settings.paused, settings.tool_sample), (true, 0.5));
+    }
+}

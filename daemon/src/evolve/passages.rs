@@ -1,0 +1,63 @@
+//! The lines of existing instructions that some words touch.
+
+use std::collections::HashMap;
+
+use crate::project::instructions::{InstructionFile, Role};
+use crate::text::terms::{Terms, terms};
+
+pub struct Passage<'a> {
+    pub path: &'a str,
+    pub number: usize,
+    pub text: &'a str,
+    terms: Terms,
+}
+
+pub struct Index<'a> {
+    passages: Vec<Passage<'a>>,
+    /// In how many passages each term stands.
+    spread: HashMap<String, usize>,
+}
+
+impl<'a> Index<'a> {
+    pub fn of(files: &'a [InstructionFile]) -> Self {
+        let lines = |file: &'a InstructionFile| {
+            let passage =
+                |(index, text)| Passage { path: &file.path, number: index + 1, text, terms: terms(text) };
+            file.text.lines().enumerate().map(passage)
+        };
+        // A lesson only repeats the words that stand in its home.
+        let passages: Vec<Passage> =
+            files.iter().filter(|file| file.role != Role::Lesson).flat_map(lines).collect();
+        let mut spread = HashMap::new();
+        for term in passages.iter().flat_map(|passage| &passage.terms) {
+            *spread.entry(term.clone()).or_default() += 1;
+        }
+        Self { passages, spread }
+    }
+
+    /// Best first. A rare term counts for more than a common one, and `words` for more than `context`.
+    pub fn touched_by(&self, words: &str, context: &str, limit: usize) -> Vec<&Passage<'a>> {
+        let (said, around) = (terms(words), terms(context));
+        let weight = |term: &String| {
+            let rarity = (1.0 + self.passages.len() as f64 / self.spread[term] as f64).ln();
+            rarity * if said.contains(term) { 1.0 } else { 0.4 * f64::from(around.contains(term)) }
+        };
+        let score = |passage: &Passage| {
+            passage.terms.iter().map(weight).sum::<f64>() / (8.0 + passage.terms.len() as f64).sqrt()
+        };
+        let mut scored: Vec<(f64, &Passage)> = self
+            .passages
+            .iter()
+            .map(|passage| (score(passage), passage))
+            .filter(|(score, _)| *score > 0.0)
+            .collect();
+        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let best = scored.first().map_or(0.0, |(score, _)| *score);
+        scored
+            .into_iter()
+            .take(limit)
+            .filter(|(score, _)| *score >= best / 2.0)
+            .map(|(_, passage)| passage)
+            .collect()
+    }
+}

@@ -1,0 +1,81 @@
+//! What accepting a proposal would do to a checkout as it is now.
+
+use anyhow::{Context, Result, ensure};
+
+use super::checkout::Checkout;
+use super::{digest, fence, lesson_file, splice};
+use crate::model::{Edit, FileChange, Proposal};
+use crate::project::instructions::{LESSONS, Role, role_of};
+use crate::text::{hex_digest, one_line, printable};
+
+/// The proposal's own edits first, then its lesson and the digest.
+pub fn plan(proposal: &Proposal, checkout: &Checkout) -> Result<Vec<FileChange>> {
+    let mut files = edited_files(&proposal.edits, checkout)?;
+    if let Some(lesson) = &proposal.lesson {
+        let mut file = checkout.open(&format!("{LESSONS}/{}.md", lesson.name))?;
+        if file.before.is_some() || files.iter().any(|edited| edited.path == file.path) {
+            file = checkout.open(&format!("{LESSONS}/{}-{}.md", lesson.name, proposal.id))?;
+        }
+        files.push(FileChange { after: Some(lesson_file::render(lesson)), ..file });
+    }
+    let file = checkout.open(digest::PATH)?;
+    files.push(FileChange { after: Some(digest::with(file.before.as_deref(), proposal)), ..file });
+    Ok(files)
+}
+
+pub fn edited_files(edits: &[Edit], checkout: &Checkout) -> Result<Vec<FileChange>> {
+    let mut files: Vec<(&str, FileChange)> = Vec::new();
+    for edit in edits {
+        let path = edit.path();
+        ensure!(
+            role_of(path).is_some() && printable(path) == path && !path.contains('\n'),
+            "{} is not an instruction file. Proposals edit CLAUDE.md, AGENTS.md and the Markdown under \
+             .claude/skills, rules, commands, agents and knowledge",
+            one_line(path, 200)
+        );
+        let opened = checkout.open(path)?;
+        let index = files.iter().position(|(_, file)| file.path == opened.path).unwrap_or_else(|| {
+            files.push((path, opened));
+            files.len() - 1
+        });
+        let file = &mut files[index].1;
+        file.after = edited(file.after.as_deref(), edit).context(path.to_owned())?;
+    }
+    files.into_iter().map(|(path, file)| finished(path, file).context(path.to_owned())).collect()
+}
+
+fn edited(text: Option<&str>, edit: &Edit) -> Result<Option<String>> {
+    match edit {
+        Edit::Create { text: new, .. } => {
+            ensure!(text.is_none_or(str::is_empty), "it already exists; give `old` to edit it");
+            Ok(Some(new.clone()))
+        }
+        Edit::Replace { old, new, .. } => {
+            splice::replace(text.context("it does not exist; leave `old` out to create it")?, old, new)
+                .map(Some)
+        }
+        Edit::Delete { version, .. } => {
+            let text = text.context("it does not exist")?;
+            ensure!(hex_digest(&[text]) == *version, "it has changed since its deletion was proposed");
+            Ok(None)
+        }
+    }
+}
+
+fn finished(path: &str, mut file: FileChange) -> Result<FileChange> {
+    ensure!(file.before != file.after, "the edit changes nothing");
+    if let Some(after) = &file.after {
+        let before = file.before.as_deref().unwrap_or_default();
+        fence::check(path, before, after)?;
+        if role_of(path) == Some(Role::Skill) && splice::version(before) == splice::version(after) {
+            file.after = splice::with_next_patch(after).or(file.after);
+        }
+    }
+    Ok(file)
+}
+
+/// Binds a yes to the very diff that was shown.
+pub fn fingerprint(files: &[FileChange]) -> String {
+    let describe = |file: &FileChange| hex_digest(&[&format!("{file:?}")]);
+    hex_digest(&[&files.iter().map(describe).collect::<String>()])
+}

@@ -1,0 +1,55 @@
+//! The hook that the client would run, however skill-evo was installed.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use super::settings::Settings;
+use crate::project::Project;
+
+pub struct InstalledHook {
+    pub program: PathBuf,
+    pub plugin_root: Option<PathBuf>,
+}
+
+/// The plugin's full name, and the folder of its installed copy.
+pub fn marketplace_plugin(client: &Path) -> Option<(String, PathBuf)> {
+    let record: Value =
+        serde_json::from_slice(&fs::read(client.join("plugins/installed_plugins.json")).ok()?).ok()?;
+    let (name, installs) =
+        record["plugins"].as_object()?.iter().find(|(name, _)| name.starts_with("skill-evo@"))?;
+    Some((name.clone(), installs[0]["installPath"].as_str()?.into()))
+}
+
+pub fn installed_hook(folder: &Path) -> Result<InstalledHook> {
+    let client = super::client_folder()?;
+    let (user, project) =
+        (Settings::read(&client)?, Settings::read(&Project::of(folder).checkout.join(".claude"))?);
+    let deciding = |value: &dyn Fn(&Settings) -> Option<bool>| {
+        [&project, &user]
+            .into_iter()
+            .find_map(|settings| Some((value(settings)?, settings.path().display().to_string())))
+    };
+    if let Some((disabled, file)) = deciding(&|settings| settings.get("disableAllHooks").as_bool()) {
+        ensure!(!disabled, "`disableAllHooks` is set in {file}; remove it");
+    }
+    if let Some(program) = user.our_hook() {
+        return Ok(InstalledHook { program, plugin_root: None });
+    }
+    let (name, root) = marketplace_plugin(&client).context(
+        "not installed; run `claude plugin install skill-evo`, or without a marketplace `skill-evo install`",
+    )?;
+    if let Some((enabled, file)) = deciding(&|settings| settings.get("enabledPlugins")[&name].as_bool()) {
+        ensure!(enabled, "the plugin is disabled in {file}; run `claude plugin enable {name}`");
+    }
+    let command = fs::read(root.join("hooks/hooks.json")).ok().and_then(|bytes| {
+        let hooks: Value = serde_json::from_slice(&bytes).ok()?;
+        let command = hooks["hooks"]["SessionEnd"][0]["hooks"][0]["command"].as_str()?;
+        Some(command.replace("${CLAUDE_PLUGIN_ROOT}", root.to_str()?))
+    });
+    let program = command
+        .with_context(|| format!("the plugin's files are gone from {}; install it again", root.display()))?;
+    Ok(InstalledHook { program: program.into(), plugin_root: Some(root) })
+}

@@ -1,0 +1,22 @@
+//! skill-evo: the daemon, its command line and its MCP server. `docs/architecture.md` has the map.
+
+mod advise;
+mod capture;
+mod cli;
+mod config;
+mod evolve;
+mod http;
+mod install;
+mod log;
+mod mcp;
+mod model;
+mod ops;
+mod project;
+mod server;
+mod signals;
+mod store;
+mod text;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,56 @@
+//! The plugin's MCP server. Claude's Bash may be sandboxed away from the socket; this is not.
+
+mod tools;
+
+use anyhow::Result;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::Value;
+
+use crate::ops::client::Client;
+
+struct Server(Client);
+
+pub fn serve(client: Client) -> Result<()> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        Server(client).serve(rmcp::transport::stdio()).await?.waiting().await?;
+        Ok(())
+    })
+}
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("skill-evo", env!("CARGO_PKG_VERSION")))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tool = |it: tools::Described| Tool::new(it.name, it.description, it.schema);
+        Ok(ListToolsResult::with_all_items(tools::described().map(tool).into()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let tool_use_id =
+            context.meta.get("claudecode/toolUseId").and_then(Value::as_str).unwrap_or_default().to_owned();
+        let (client, arguments) = (self.0.clone(), Value::Object(request.arguments.unwrap_or_default()));
+        let call =
+            tokio::task::spawn_blocking(move || tools::call(&client, &request.name, arguments, tool_use_id));
+        let result = match call.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Err(refusal) => CallToolResult::error(vec![ContentBlock::text(format!("Refused: {refusal:#}"))]),
+        };
+        Ok(result.into())
+    }
+}

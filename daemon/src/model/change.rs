@@ -1,0 +1,10 @@
+/// One file of a change. `None` is no file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileChange {
+    /// Relative to the checkout, with links resolved.
+    pub path: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// The permissions that the file had, so that undoing its deletion restores them.
+    pub mode: Option<u32>,
+}

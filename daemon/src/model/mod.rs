@@ -1,0 +1,39 @@
+//! The nouns of the loop, and nothing else. Their JSON is what the database stores.
+
+mod change;
+mod event;
+mod lesson;
+mod proposal;
+mod signal;
+mod time;
+
+pub use change::FileChange;
+pub use event::{Author, Event, EventId, Happening, Invoker, Outcome, SessionSource};
+pub use lesson::{Lesson, Matcher};
+pub use proposal::{Edit, Evidence, Proposal, ProposalId, ProposalState};
+pub use signal::{Conversation, Filed, Review, Signal, SignalId, SignalKind};
+pub use time::Time;
+
+/// An id that people see and type.
+macro_rules! text_id {
+    ($name:ident) => {
+        #[derive(
+            Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+        )]
+        #[serde(transparent)]
+        pub struct $name(pub String);
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                out.write_str(&self.0)
+            }
+        }
+
+        impl From<String> for $name {
+            fn from(id: String) -> Self {
+                Self(id)
+            }
+        }
+    };
+}
+use text_id;

@@ -1,0 +1,64 @@
+use serde::{Deserialize, Serialize};
+
+use super::{Lesson, SignalKind, Time};
+
+super::text_id!(ProposalId);
+
+/// A set of small file edits with its evidence. Once accepted, it is a change with the same id.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proposal {
+    pub id: ProposalId,
+    pub title: String,
+    pub created_at: Time,
+    pub evidence: Vec<Evidence>,
+    pub edits: Vec<Edit>,
+    /// The record of the rule that the edits add, if they add one.
+    pub lesson: Option<Lesson>,
+}
+
+/// A copy of what was cited, which stays with the change after the signal has expired.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub id: String,
+    pub kind: SignalKind,
+    pub quote: String,
+    pub at: Time,
+    /// The client's id for the session.
+    pub session: String,
+}
+
+/// Paths are relative to the checkout.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "action", rename_all = "snake_case")]
+pub enum Edit {
+    Create { path: String, text: String },
+    Replace { path: String, old: String, new: String },
+    Delete { path: String, version: String },
+}
+
+impl Edit {
+    pub fn path(&self) -> &str {
+        let (Self::Create { path, .. } | Self::Replace { path, .. } | Self::Delete { path, .. }) = self;
+        path
+    }
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ProposalState {
+    Waiting,
+    Accepted,
+    Rejected,
+    Undone,
+}

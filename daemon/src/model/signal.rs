@@ -1,0 +1,72 @@
+use serde::{Deserialize, Serialize};
+
+use super::Time;
+
+super::text_id!(SignalId);
+
+/// Something in the events that is worth learning from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Signal {
+    pub id: SignalId,
+    pub kind: SignalKind,
+    /// From 0 to 1.
+    pub score: f64,
+    /// The user's words where the kind `is_stated`, and otherwise what was observed.
+    pub quote: String,
+    /// What led up to it. Never the user's words.
+    pub context: String,
+    pub at: Time,
+    pub events: Vec<String>,
+}
+
+/// A signal with its place in the record.
+#[derive(Clone, Debug)]
+pub struct Filed {
+    pub signal: Signal,
+    /// The client's id for the session.
+    pub session: String,
+    pub conversation: Conversation,
+}
+
+/// The same for a session and its forks, which are not independent evidence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Conversation(pub i64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum SignalKind {
+    Correction,
+    Instruction,
+    /// A prompt that ranks too low to be either, and only fills the brief's spare room.
+    Candidate,
+    Failure,
+    Interrupt,
+    HotFile,
+    FrequentCommand,
+}
+
+impl SignalKind {
+    /// Whether it counts as pending, and so can set off the trigger.
+    pub fn teaches(self) -> bool {
+        matches!(self, Self::Correction | Self::Instruction)
+    }
+
+    /// Whether the quote is the user's own words.
+    pub fn is_stated(self) -> bool {
+        matches!(self, Self::Correction | Self::Instruction | Self::Candidate)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, strum::EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Review {
+    Open,
+    /// It was in a finished analysis, and nothing came of it.
+    Reviewed,
+    /// A change rests on it.
+    Accepted,
+    /// The user rejected a proposal that rested on it.
+    Dismissed,
+}

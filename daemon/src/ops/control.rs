@@ -1,0 +1,79 @@
+//! Turning skill-evo down: pausing capture and snoozing its offers. And the doctor's probe.
+
+use std::{fs, io};
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Operation, Scope};
+use crate::config;
+use crate::evolve::checkout::write_atomically;
+use crate::evolve::quiet::Voice;
+use crate::model::Time;
+use crate::project::resolved;
+use crate::store::{forget, sessions, voices};
+
+#[derive(Serialize, Deserialize)]
+pub struct Pause {
+    pub paused: bool,
+    pub this_project_only: bool,
+}
+
+impl Operation for Pause {
+    const NAME: &str = "pause";
+    /// Whether this project is captured afterwards.
+    type Output = bool;
+
+    fn run(self, scope: &Scope) -> Result<bool> {
+        let path = resolved(&config::path(&scope.engine.home));
+        let text = match fs::read_to_string(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+            read => read.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        let folder = self.this_project_only.then(|| scope.project.main_folder());
+        write_atomically(&path, config::set_paused(&text, folder, self.paused)?.as_bytes(), 0o600)
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        let settings = scope.settings();
+        Ok(!(settings.paused || settings.excluded))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Snooze {
+    pub days: u32,
+}
+
+impl Operation for Snooze {
+    const NAME: &str = "snooze";
+    type Output = Time;
+
+    fn run(self, scope: &Scope) -> Result<Time> {
+        let until = Time::now().plus_days(self.days);
+        scope.store().write(|db| {
+            let project = sessions::ensure_project(db, &scope.project.identity)?;
+            let snooze = |voice| voices::update(db, project, voice, |quiet| quiet.snooze(until));
+            [Voice::Trigger, Voice::Offer].into_iter().try_for_each(snooze)
+        })?;
+        Ok(until)
+    }
+}
+
+/// Whether an event of this made-up session was stored. It is removed again, with its project.
+#[derive(Serialize, Deserialize)]
+pub struct TakeProbe {
+    pub session: String,
+}
+
+impl Operation for TakeProbe {
+    const NAME: &str = "take-probe";
+    type Output = bool;
+
+    fn run(self, scope: &Scope) -> Result<bool> {
+        scope.store().write(|db| {
+            let Some(session) = sessions::find(db, &self.session)? else { return Ok(false) };
+            let arrived = forget::session(db, &self.session)?.events > 0;
+            sessions::drop_if_unused(db, session.project_id)?;
+            Ok(arrived)
+        })
+    }
+}

@@ -1,0 +1,170 @@
+//! Getting rid of data: on request, or because it has expired.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+use skill_evo_hook::home::{Home, create_private_folder};
+
+use super::{Engine, Operation, Scope, hold};
+use crate::capture::tombstone::{Phrase, Tombstone};
+use crate::model::Time;
+use crate::store::forget::{self, Erased};
+use crate::store::retention::{self, Cutoffs, Expired};
+use crate::store::{Db, open};
+
+const SHORTEST_PHRASE: usize = 4;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Subject {
+    Project,
+    Session(String),
+    Phrase(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Forget {
+    pub subject: Subject,
+    /// Count what would go, and keep it.
+    pub dry_run: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Forgotten {
+    #[serde(flatten)]
+    pub erased: Erased,
+    /// Damaged databases cannot be searched, and are never deleted unasked.
+    pub unsearched: Option<PathBuf>,
+}
+
+impl Operation for Forget {
+    const NAME: &str = "forget";
+    type Output = Forgotten;
+
+    fn run(self, scope: &Scope) -> Result<Forgotten> {
+        let engine = scope.engine;
+        // An extraction that has read the events already would write their signals back.
+        let _no_extraction = hold(&engine.catching_up);
+        let identity = scope.project.identity.to_string_lossy();
+        let tombstone = match &self.subject {
+            Subject::Project => Tombstone::project(&identity, Time::now()),
+            Subject::Session(id) => Tombstone::session(id),
+            Subject::Phrase(phrase) => {
+                ensure!(
+                    phrase.trim().len() >= SHORTEST_PHRASE,
+                    "that is so short that it would match nearly everything"
+                );
+                Tombstone::Phrase(Phrase::new(phrase))
+            }
+        };
+        let erase = |db: &Db| {
+            forget::bury(db, &tombstone)?;
+            match &self.subject {
+                Subject::Project => forget::project(db, scope.id),
+                Subject::Session(id) => forget::session(db, id),
+                Subject::Phrase(phrase) => forget::phrase(db, &Phrase::new(phrase)),
+            }
+        };
+        let unsearched = Some(open::damaged(&engine.home)).filter(|folder| folder.exists());
+        if self.dry_run {
+            return Ok(Forgotten { erased: engine.store.rehearse(erase)?, unsearched });
+        }
+        let erased = engine.store.write(erase)?;
+        scrub_copies(&engine.home, &tombstone)?;
+        engine.store.scrub()?;
+        Ok(Forgotten { erased, unsearched })
+    }
+}
+
+fn archives(home: &Home) -> PathBuf {
+    home.root().join("archive")
+}
+
+#[derive(Deserialize)]
+struct ArchivedLine {
+    project: String,
+    session: String,
+}
+
+/// Backups have older schemas, so they go whole. Archives lose the lines concerned.
+fn scrub_copies(home: &Home, tombstone: &Tombstone) -> Result<()> {
+    if open::backups(home).exists() {
+        fs::remove_dir_all(open::backups(home)).context("cannot remove the backups")?;
+    }
+    crate::log::clear(home);
+    for file in fs::read_dir(archives(home)).into_iter().flatten() {
+        let path = file?.path();
+        let mut kept = BufWriter::new(tempfile::NamedTempFile::new_in(archives(home))?);
+        for line in BufReader::new(File::open(&path)?).lines() {
+            let line =
+                line.with_context(|| format!("cannot search {}; move or delete it", path.display()))?;
+            let is_covered = match (tombstone, serde_json::from_str::<ArchivedLine>(&line)) {
+                (Tombstone::Phrase(phrase), _) => phrase.is_in_json(&line),
+                (_, archived) => {
+                    archived.is_ok_and(|it| tombstone.covers_session(&it.project, &it.session, Time(0)))
+                }
+            };
+            if !is_covered {
+                writeln!(kept, "{line}")?;
+            }
+        }
+        kept.into_inner()?.persist(path)?;
+    }
+    Ok(())
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Cleanup {
+    /// Replaces both retention settings.
+    pub days: Option<u32>,
+    pub archive: bool,
+    pub dry_run: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Cleaned {
+    #[serde(flatten)]
+    pub expired: Expired,
+    pub archive: Option<PathBuf>,
+}
+
+impl Operation for Cleanup {
+    const NAME: &str = "cleanup";
+    type Output = Cleaned;
+
+    fn run(self, scope: &Scope) -> Result<Cleaned> {
+        self.run_on(scope.engine)
+    }
+}
+
+impl Cleanup {
+    pub fn run_on(self, engine: &Engine) -> Result<Cleaned> {
+        let (config, now, store) = (engine.config.current().config, Time::now(), &engine.store);
+        let cutoffs = Cutoffs {
+            events: now.minus_days(self.days.unwrap_or(config.event_days())),
+            history: now.minus_days(self.days.unwrap_or(config.history_days())),
+        };
+        let expired = store.read(|db| retention::count(db, cutoffs))?;
+        if self.dry_run {
+            return Ok(Cleaned { expired, archive: None });
+        }
+        let archive = (self.archive && expired != Expired::default()).then(|| write_archive(engine, cutoffs));
+        let archive = archive.transpose().context("the archive cannot be written, so nothing was removed")?;
+        let first_kept = store.read(|db| retention::first_kept(db, cutoffs))?;
+        while store.write(|db| retention::expire_events(db, first_kept))? {}
+        store.write(|db| retention::expire_history(db, cutoffs))?;
+        Ok(Cleaned { expired, archive })
+    }
+}
+
+fn write_archive(engine: &Engine, cutoffs: Cutoffs) -> Result<PathBuf> {
+    let (folder, now) = (archives(&engine.home), Time::now());
+    create_private_folder(&folder)?;
+    let mut out = BufWriter::new(tempfile::NamedTempFile::new_in(&folder)?);
+    engine.store.read(|db| retention::archive(db, cutoffs, &mut out))?;
+    let path = folder.join(format!("{}-{}.jsonl", now.date(), now.0));
+    out.into_inner()?.persist(&path)?.sync_all()?;
+    Ok(path)
+}

@@ -1,0 +1,164 @@
+//! What can be asked of the product, each thing once. Operations run inside the daemon; the command
+//! line, MCP and HTTP are thin doors onto them.
+
+pub mod analysis;
+pub mod catch_up;
+pub mod changes;
+pub mod client;
+pub mod control;
+pub mod erase;
+pub mod hook;
+mod ingest;
+pub mod propose;
+pub mod status;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Result, bail};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use skill_evo_hook::home::Home;
+use tokio::sync::Notify;
+
+use crate::config::{self, LiveConfig, ProjectSettings};
+use crate::evolve::checkout::Checkout;
+use crate::project::{Project, user_home};
+use crate::store::{Db, ProjectId, Store, open, sessions};
+
+/// What a running daemon holds.
+pub struct Engine {
+    pub home: Home,
+    pub store: Store,
+    pub config: LiveConfig,
+    pub url: Option<String>,
+    /// There is something for `catch_up` to do.
+    pub behind: Notify,
+    pub stopping: Notify,
+    catching_up: Mutex<()>,
+    /// Held from planning a change until its files are written.
+    changing_files: Mutex<()>,
+}
+
+impl Engine {
+    pub fn new(home: Home, store: Store, url: Option<String>) -> Self {
+        Self {
+            config: LiveConfig::new(config::path(&home)),
+            home,
+            store,
+            url,
+            behind: Notify::new(),
+            stopping: Notify::new(),
+            catching_up: Mutex::new(()),
+            changing_files: Mutex::new(()),
+        }
+    }
+
+    /// A damaged database is not served: the daemon leaves, and the next one sets it aside.
+    pub fn stop_if_damaged(&self, error: &anyhow::Error) {
+        if open::is_damage(error) && std::fs::write(open::damage_marker(&self.home), "").is_ok() {
+            tracing::error!("the database is damaged: {error:#}");
+            self.stopping.notify_one();
+        }
+    }
+}
+
+/// These locks guard no data, so a panic under one spoils nothing.
+fn hold(lock: &Mutex<()>) -> MutexGuard<'_, ()> {
+    lock.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The project that an operation acts on.
+pub struct Scope<'a> {
+    engine: &'a Engine,
+    project: Project,
+    id: ProjectId,
+}
+
+impl<'a> Scope<'a> {
+    fn of(engine: &'a Engine, folder: &Path) -> Result<Self> {
+        let project = Project::of(folder);
+        let known = engine.store.read(|db| known_project(db, &project))?;
+        let (id, project) = known.unwrap_or((ProjectId::UNSEEN, project));
+        Ok(Self { engine, project, id })
+    }
+
+    fn store(&self) -> &Store {
+        &self.engine.store
+    }
+
+    fn checkout(&self) -> Checkout {
+        Checkout::at(&self.project.checkout)
+    }
+
+    fn settings(&self) -> ProjectSettings {
+        self.engine.config.current().config.for_project(&self.project)
+    }
+}
+
+/// Outside git, a subfolder belongs to the nearest folder where the client has started. The home
+/// folder would claim everything, so it stands only for itself.
+fn known_project(db: &Db, project: &Project) -> Result<Option<(ProjectId, Project)>> {
+    if let Some(id) = sessions::find_project(db, &project.identity)? {
+        return Ok(Some((id, project.clone())));
+    }
+    let home = user_home().map(|home| crate::project::resolved(&home)).unwrap_or_default();
+    let is_candidate = |folder: &&Path| !project.is_repository() && !home.starts_with(folder);
+    for folder in project.checkout.ancestors().skip(1).take_while(is_candidate) {
+        if let Some(id) = sessions::find_project(db, folder)? {
+            return Ok(Some((id, Project::plain(folder))));
+        }
+    }
+    Ok(None)
+}
+
+/// An MCP server outlives upgrades of the daemon, so an operation only ever gains optional fields.
+pub trait Operation: Serialize + DeserializeOwned {
+    const NAME: &str;
+    type Output: Serialize + DeserializeOwned;
+
+    fn run(self, scope: &Scope) -> Result<Self::Output>;
+}
+
+#[derive(Serialize, Deserialize)]
+struct Request<Input> {
+    name: String,
+    folder: PathBuf,
+    input: Input,
+}
+
+/// Runs a request from the socket, on everything that has happened up to now.
+pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
+    let request: Request<&RawValue> = serde_json::from_slice(request)?;
+    catch_up::run_or_log(engine);
+    let scope = Scope::of(engine, &request.folder)?;
+    macro_rules! offer {
+        ($($operation:ty),* $(,)?) => {$(
+            if request.name == <$operation>::NAME {
+                let operation: $operation = serde_json::from_str(request.input.get())?;
+                return Ok(serde_json::to_vec(&operation.run(&scope)?)?);
+            }
+        )*};
+    }
+    offer!(
+        status::GetStatus,
+        analysis::ListSignals,
+        analysis::GetBrief,
+        analysis::Finish,
+        propose::Propose,
+        changes::ListInbox,
+        changes::ListLedger,
+        changes::Preview,
+        changes::Confirm,
+        changes::Apply,
+        changes::Reject,
+        changes::Withdraw,
+        control::Pause,
+        control::Snooze,
+        control::TakeProbe,
+        erase::Forget,
+        erase::Cleanup,
+    );
+    bail!("the running daemon does not know `{}`; run `skill-evo daemon stop` and try again", request.name)
+}

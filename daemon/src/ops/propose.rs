@@ -1,0 +1,102 @@
+//! Filing a proposal. It changes no file.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{Operation, Scope};
+use crate::evolve::draft::{self, Draft};
+use crate::evolve::plan;
+use crate::model::{Evidence, Filed, Proposal, ProposalId, ProposalState, Time};
+use crate::signals::words;
+use crate::store::{Db, ProjectId, events, proposals, signals};
+use crate::text::one_line;
+
+/// Stands for the prompt in which the user has just asked for the edit.
+const LAST_PROMPT: &str = "last-prompt";
+const EVIDENCE_LIMIT: usize = 50;
+
+#[derive(Serialize, Deserialize)]
+pub struct Propose(pub Draft);
+
+#[derive(Serialize, Deserialize)]
+pub struct Proposed {
+    pub id: ProposalId,
+}
+
+impl Operation for Propose {
+    const NAME: &str = "propose";
+    type Output = Proposed;
+
+    fn run(self, scope: &Scope) -> Result<Proposed> {
+        let evidence = scope.store().read(|db| evidence(db, scope.id, &self.0.evidence))?;
+        let checkout = scope.checkout();
+        let proposal = self.0.into_proposal(evidence, &checkout, Time::now())?;
+        plan::plan(&proposal, &checkout)?;
+        scope.store().write(|db| {
+            refuse_repeats(db, scope.id, &proposal)?;
+            proposals::save_waiting(db, scope.id, &proposal)
+        })?;
+        Ok(Proposed { id: proposal.id })
+    }
+}
+
+fn evidence(db: &Db, project: ProjectId, ids: &[String]) -> Result<Vec<Evidence>> {
+    ensure!(
+        (1..=EVIDENCE_LIMIT).contains(&ids.len()),
+        "a proposal needs evidence: 1 to {EVIDENCE_LIMIT} signal ids, or \"{LAST_PROMPT}\" if the user has just asked for it"
+    );
+    let (mut evidence, mut conversations) = (Vec::<Evidence>::new(), HashSet::new());
+    for id in ids {
+        let (signal, session) = if id == LAST_PROMPT {
+            let (event, session) =
+                events::last_prompt(db, project)?.context("no prompt of the user's is on record here")?;
+            (words::as_candidate(&event), session)
+        } else {
+            let invented = || {
+                format!(
+                    "the evidence `{}` is not a signal of this project; cite ids from the brief",
+                    one_line(id, 40)
+                )
+            };
+            let Filed { signal, session, conversation } =
+                signals::find(db, project, id)?.with_context(invented)?;
+            conversations.insert(conversation);
+            (signal, session)
+        };
+        if evidence.iter().all(|cited| cited.id != signal.id.0) {
+            evidence.push(Evidence {
+                id: signal.id.0,
+                kind: signal.kind,
+                quote: signal.quote,
+                at: signal.at,
+                session,
+            });
+        }
+    }
+    ensure!(
+        conversations.len() > 1
+            || evidence.iter().any(|cited| cited.kind.is_stated() || cited.kind.teaches()),
+        "a pattern that nobody stated needs evidence from two independent sessions; cite more, or leave it for now"
+    );
+    Ok(evidence)
+}
+
+fn refuse_repeats(db: &Db, project: ProjectId, proposal: &Proposal) -> Result<()> {
+    let rejected = proposals::in_state(db, project, ProposalState::Rejected)?;
+    if let Some(earlier) = rejected.iter().find(|earlier| draft::repeats(proposal, earlier)) {
+        bail!(
+            "the user rejected this as {} ({}); it does not return without new evidence",
+            earlier.id,
+            earlier.title
+        );
+    }
+    let same = proposals::find(db, project, &proposal.id)?;
+    ensure!(
+        same.is_none_or(|same| same.state != ProposalState::Accepted),
+        "this is already in place, as {}",
+        proposal.id
+    );
+    Ok(())
+}

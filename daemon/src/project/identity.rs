@@ -1,0 +1,57 @@
+//! Which project a folder belongs to.
+//!
+//! This is on every hook's path, so it reads the two small files that gitrepository-layout(5)
+//! describes instead of running git.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::resolved;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Project {
+    /// Git's common directory, which all worktrees share. Outside git, the checkout.
+    pub identity: PathBuf,
+    /// The worktree, which owns the files.
+    pub checkout: PathBuf,
+}
+
+impl Project {
+    pub fn of(folder: &Path) -> Self {
+        let folder = resolved(folder);
+        let repository = |checkout: &Path| {
+            Some(Self { identity: common_directory(checkout)?, checkout: checkout.to_owned() })
+        };
+        folder.ancestors().find_map(repository).unwrap_or_else(|| Self::plain(&folder))
+    }
+
+    pub fn plain(folder: &Path) -> Self {
+        Self { identity: folder.to_owned(), checkout: folder.to_owned() }
+    }
+
+    pub fn is_repository(&self) -> bool {
+        self.identity != self.checkout
+    }
+
+    /// The main worktree, or the checkout where there is none.
+    pub fn main_folder(&self) -> &Path {
+        self.identity.parent().filter(|_| self.identity.ends_with(".git")).unwrap_or(&self.checkout)
+    }
+
+    /// The places by which a setting may name this project.
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        [self.checkout.as_path(), &self.identity].into_iter()
+    }
+}
+
+fn common_directory(checkout: &Path) -> Option<PathBuf> {
+    let marker = checkout.join(".git");
+    if marker.join("HEAD").exists() {
+        return Some(marker);
+    }
+    let pointer = fs::read_to_string(marker).ok()?;
+    let own = checkout.join(pointer.strip_prefix("gitdir:")?.trim());
+    // A linked worktree names the shared directory; a submodule is a repository of its own.
+    let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
+    own.join(common.trim()).canonicalize().ok()
+}

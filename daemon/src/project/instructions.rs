@@ -1,0 +1,132 @@
+//! The Markdown files that tell Claude how to work in a checkout.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use ignore::WalkBuilder;
+
+pub const LESSONS: &str = ".claude/evolution/lessons";
+pub const SIZE_LIMIT: u64 = 1 << 20;
+
+const MEMORY_FILES: [&str; 3] = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
+const WALK_DEPTH: usize = 8;
+const WALK_ENTRIES: usize = 200_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    /// CLAUDE.md and its like.
+    Memory,
+    Rule,
+    Skill,
+    /// Any other Markdown file in a skill's folder.
+    SkillSupport,
+    Command,
+    Agent,
+    Knowledge,
+    Lesson,
+}
+
+/// What a path from the checkout's root is to the client, if anything.
+pub fn role_of(path: &str) -> Option<Role> {
+    let parts: Vec<&str> = path.split('/').collect();
+    if !path.ends_with(".md") || parts.iter().any(|part| matches!(*part, ".git" | "node_modules")) {
+        return None;
+    }
+    let inside = parts.iter().rposition(|part| matches!(*part, ".claude" | ".agents"));
+    match inside.map_or(&[][..], |index| &parts[index + 1..]) {
+        ["skills", .., "SKILL.md"] => Some(Role::Skill),
+        ["skills", _, ..] => Some(Role::SkillSupport),
+        ["rules", _, ..] => Some(Role::Rule),
+        ["commands", _, ..] => Some(Role::Command),
+        ["agents", _, ..] => Some(Role::Agent),
+        ["knowledge", _, ..] => Some(Role::Knowledge),
+        ["evolution", "lessons", _] => Some(Role::Lesson),
+        _ => MEMORY_FILES.contains(parts.last()?).then_some(Role::Memory),
+    }
+}
+
+/// The folder name of the skill that `path` belongs to.
+pub fn skill_of(path: &str) -> Option<&str> {
+    Some(path.split_once("/skills/")?.1.split_once('/')?.0)
+}
+
+pub struct InstructionFile {
+    pub path: String,
+    pub role: Role,
+    pub text: String,
+}
+
+/// The checkout's readable instruction files, each once however many links lead to it.
+pub fn read_all(checkout: &Path) -> Vec<InstructionFile> {
+    let mut seen = std::collections::HashSet::new();
+    let read = |(role, path): (Role, String)| {
+        let real = checkout.join(&path).canonicalize().ok()?;
+        let text = read_small(&real).filter(|_| seen.insert(real))?;
+        Some(InstructionFile { path, role, text })
+    };
+    find(checkout).into_iter().filter_map(read).collect()
+}
+
+/// Paths from the root, sorted. Those at the top count even if git ignores them, as many do.
+pub fn find(checkout: &Path) -> Vec<(Role, String)> {
+    let tracked = WalkBuilder::new(checkout)
+        .hidden(false)
+        .require_git(false)
+        .max_depth(Some(WALK_DEPTH))
+        .filter_entry(|entry| !is_foreign(entry))
+        .build();
+    let client_folder = WalkBuilder::new(checkout.join(".claude"))
+        .standard_filters(false)
+        .follow_links(true)
+        .max_depth(Some(WALK_DEPTH))
+        .filter_entry(|entry| !is_foreign(entry))
+        .build();
+    let walked = [tracked, client_folder].into_iter().flat_map(|walk| walk.take(WALK_ENTRIES).flatten());
+    let mut found: Vec<(Role, String)> = (walked.map(ignore::DirEntry::into_path))
+        .chain(MEMORY_FILES.map(|name| checkout.join(name)))
+        .filter_map(|file| {
+            let path = file.strip_prefix(checkout).ok()?.to_str()?;
+            Some((role_of(path).filter(|_| file.is_symlink() || file.is_file())?, path.to_owned()))
+        })
+        .collect();
+    found.sort();
+    found.dedup();
+    found
+}
+
+/// Git's own folder, dependencies, and other repositories or worktrees inside this one.
+fn is_foreign(entry: &ignore::DirEntry) -> bool {
+    let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
+    let named = matches!(entry.file_name().to_str(), Some(".git" | "node_modules"));
+    is_folder && entry.depth() > 0 && (named || entry.path().join(".git").exists())
+}
+
+pub fn read_small(file: &Path) -> Option<String> {
+    fs::metadata(file).ok().filter(|it| it.is_file() && it.len() <= SIZE_LIMIT)?;
+    Some(String::from_utf8_lossy(&fs::read(file).ok()?).into())
+}
+
+/// The file behind `/name`. The client prefers the user's skill to the project's.
+pub fn skill_file(checkout: &Path, name: &str) -> Option<PathBuf> {
+    let roots = super::client_home().into_iter().chain([checkout.join(".claude")]);
+    let places = |root: PathBuf| {
+        [format!("skills/{name}/SKILL.md"), format!("commands/{}.md", name.replace(':', "/"))]
+            .map(|place| root.join(place))
+    };
+    roots.flat_map(places).find(|file| file.is_file())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_markdown_in_known_places_has_a_role() {
+        assert_eq!(role_of("web/CLAUDE.md"), Some(Role::Memory));
+        assert_eq!(role_of("web/.claude/skills/a/SKILL.md"), Some(Role::Skill));
+        assert_eq!(role_of(".claude/rules/style/tabs.md"), Some(Role::Rule));
+        for other in ["README.md", ".claude/settings.json", ".claude/hooks/a.md", ".git/CLAUDE.md"] {
+            assert_eq!(role_of(other), None, "{other}");
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! The user stopped Claude, or turned a call down, without saying why.
+
+use super::{Timeline, signal};
+use crate::model::{Event, Happening, Signal, SignalKind};
+use crate::text::one_line;
+
+pub fn detect(timeline: &Timeline) -> Vec<Signal> {
+    let stop = |event: &Event| {
+        let quote = match &event.what {
+            Happening::Interrupt => "The user interrupted Claude".into(),
+            Happening::Rejection { tool, target, feedback: None } => {
+                format!("The user turned down {tool} `{}`", one_line(timeline.relative(target), 160))
+            }
+            _ => return None,
+        };
+        Some(signal(&["interrupt", &event.id.to_string()], SignalKind::Interrupt, 0.1, quote, &[event]))
+    };
+    timeline.events.iter().filter_map(stop).collect()
+}

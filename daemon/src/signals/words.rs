@@ -1,0 +1,113 @@
+//! What the user said: in a prompt, or while turning a call down.
+
+use super::ranker::{self, Judgement, Kind, Situation};
+use super::{Timeline, signal};
+use crate::model::{Author, Event, Happening, Outcome, Signal, SignalKind};
+use crate::text::{self, one_line};
+
+const QUOTE_CHARS: usize = 600;
+
+pub fn detect(timeline: &Timeline) -> Vec<Signal> {
+    (0..timeline.events.len()).filter_map(|index| hear(timeline, index)).map(|heard| heard.signal).collect()
+}
+
+pub struct Heard {
+    pub signal: Signal,
+    pub judgement: Judgement,
+}
+
+/// The signal in the event at `index`, judged by the events before it.
+pub fn hear(timeline: &Timeline, index: usize) -> Option<Heard> {
+    let (event, earlier) = (timeline.events.get(index)?, &timeline.events[..index]);
+    let words = match &event.what {
+        Happening::Prompt { text, author: Author::User, .. } if !was_scheduled(text, earlier) => text,
+        Happening::Rejection { feedback: Some(feedback), .. } => feedback,
+        _ => return None,
+    };
+    let is_prompt = |event: &Event| matches!(event.what, Happening::Prompt { author: Author::User, .. });
+    let turn = &timeline.events[earlier.iter().rposition(is_prompt).map_or(0, |last| last + 1)..=index];
+    let judgement = ranker::judge(words, &situation(turn));
+    let kind = match judgement.kind {
+        Kind::Correction => SignalKind::Correction,
+        Kind::Instruction => SignalKind::Instruction,
+        _ if judgement.is_candidate() => SignalKind::Candidate,
+        _ => return None,
+    };
+    let signal = Signal { context: context(timeline, turn), ..quoting(event, words, kind, judgement.score) };
+    Some(Heard { signal, judgement })
+}
+
+/// A prompt as evidence, whatever its rank.
+pub fn as_candidate(prompt: &Event) -> Signal {
+    let words = if let Happening::Prompt { text, .. } = &prompt.what { text } else { "" };
+    quoting(prompt, words, SignalKind::Candidate, 0.0)
+}
+
+fn quoting(event: &Event, words: &str, kind: SignalKind, score: f64) -> Signal {
+    signal(
+        &["words", &event.id.to_string()],
+        kind,
+        score,
+        text::head_and_tail(words, QUOTE_CHARS).into(),
+        &[event],
+    )
+}
+
+fn was_scheduled(prompt: &str, earlier: &[Event]) -> bool {
+    earlier.iter().any(|event| matches!(&event.what, Happening::Scheduled { text } if text == prompt))
+}
+
+/// `turn` is what happened since the previous prompt, and ends with the words themselves.
+fn situation(turn: &[Event]) -> Situation<'_> {
+    let reply = turn.iter().rev().find_map(|event| match &event.what {
+        Happening::Reply { end } => Some(end.as_str()),
+        _ => None,
+    });
+    let rejected = matches!(turn.last().map(|event| &event.what), Some(Happening::Rejection { .. }));
+    Situation { previous: reply.unwrap_or_default(), rejected }
+}
+
+/// The last thing that Claude did and the last that it said.
+fn context(timeline: &Timeline, turn: &[Event]) -> String {
+    let deed = turn.iter().rev().find_map(|event| match &event.what {
+        Happening::Rejection { tool, target, .. } => {
+            Some(format!("the user turned down {tool} `{}`", one_line(timeline.relative(target), 120)))
+        }
+        Happening::Command { command, outcome, .. } => {
+            let ending = if *outcome == Outcome::Ok { "" } else { ", which failed" };
+            Some(format!("Claude ran `{}`{ending}", one_line(command, 120)))
+        }
+        Happening::Edit { path, .. } => Some(format!("Claude edited {}", timeline.relative(path))),
+        _ => None,
+    });
+    let skill = turn.iter().rev().find_map(|event| match &event.what {
+        Happening::Skill { name, .. } => Some(format!("the skill {name} was loaded")),
+        _ => None,
+    });
+    let reply = Some(situation(turn).previous).filter(|end| !end.is_empty());
+    let reply = reply.map(|end| format!("Claude's reply ended: {}", one_line(text::tail(end, 160), 160)));
+    [skill, deed, reply].into_iter().flatten().collect::<Vec<_>>().join("; ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::script::*;
+    use super::*;
+
+    #[test]
+    fn a_correction_comes_with_what_it_corrects() {
+        let session =
+            [said("add dayjs"), ran("npm i dayjs", ""), replied("Added."), said("no, use pnpm here")];
+        let signals = signals_of(session);
+        let correction = signals.iter().find(|signal| signal.kind == SignalKind::Correction).unwrap();
+        assert_eq!(correction.quote, "no, use pnpm here");
+        assert_eq!(correction.context, "Claude ran `npm i dayjs`; Claude's reply ended: Added.");
+    }
+
+    #[test]
+    fn a_prompt_that_claude_scheduled_is_not_the_users() {
+        let text = "From now on always retry the deploy";
+        assert_eq!(signals_of([Happening::Scheduled { text: text.into() }, said(text)]), []);
+        assert_eq!(quotes(SignalKind::Instruction, [said(text)]), [text]);
+    }
+}

@@ -1,0 +1,46 @@
+//! Stored data as JSON lines, for `export data` and for archives.
+
+use std::io::Write;
+
+use anyhow::Result;
+use rusqlite::ToSql;
+
+use super::Db;
+
+pub fn everything(db: &Db, out: &mut dyn Write) -> Result<()> {
+    events(db, "true", &[], out)?;
+    signals(db, "true", &[], out)?;
+    // A proposal's edits quote the user's files as they were, secrets and all, so only their paths go.
+    let proposals = "SELECT json_object('type', 'proposal', 'project', identity, 'id', proposals.id, 'state', state,
+            'at', created_at, 'title', body ->> 'title', 'evidence', body -> 'evidence', 'lesson', body -> 'lesson',
+            'paths', (SELECT json_group_array(DISTINCT value ->> 'path') FROM json_each(body, '$.edits')))
+        FROM proposals JOIN projects ON projects.id = project ORDER BY created_at";
+    lines(db, proposals, &[], out)
+}
+
+pub fn events(db: &Db, condition: &str, values: &[&dyn ToSql], out: &mut dyn Write) -> Result<()> {
+    let sql = format!(
+        "SELECT json_patch(json_object('type', 'event', 'project', identity, 'session', client_id,
+             'id', lower(hex(key)) || '.' || occurrence, 'at', at), body)
+         FROM events CROSS JOIN sessions ON sessions.id = session CROSS JOIN projects ON projects.id = project
+         WHERE {condition} ORDER BY events.id"
+    );
+    lines(db, &sql, values, out)
+}
+
+pub fn signals(db: &Db, condition: &str, values: &[&dyn ToSql], out: &mut dyn Write) -> Result<()> {
+    let sql = format!(
+        "SELECT json_patch(json_object('type', 'signal', 'project', identity, 'session', client_id, 'review', review), body)
+         FROM signals JOIN sessions ON sessions.id = session JOIN projects ON projects.id = signals.project
+         WHERE {condition} ORDER BY signals.rowid"
+    );
+    lines(db, &sql, values, out)
+}
+
+fn lines(db: &Db, sql: &str, values: &[&dyn ToSql], out: &mut dyn Write) -> Result<()> {
+    let mut statement = db.prepare(sql)?;
+    for line in statement.query_map(values, super::column::<String>)? {
+        writeln!(out, "{}", line?)?;
+    }
+    Ok(())
+}

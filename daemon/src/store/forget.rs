@@ -1,0 +1,93 @@
+//! Deleting on request, and the tombstones that keep it deleted.
+
+use anyhow::Result;
+use rusqlite::functions::FunctionFlags;
+use rusqlite::params;
+use serde::{Deserialize, Serialize};
+
+use super::{Db, Json, ProjectId, all, body, one, run};
+use crate::capture::tombstone::{Phrase, Tombstone};
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Erased {
+    pub events: u32,
+    pub signals: u32,
+    /// Proposals, and changes, which can then no longer be undone.
+    pub proposals: u32,
+}
+
+pub fn tombstones(db: &Db) -> Result<Vec<Tombstone>> {
+    all(db, "SELECT body FROM tombstones", [], body)
+}
+
+pub fn bury(db: &Db, tombstone: &Tombstone) -> Result<()> {
+    run(db, "INSERT INTO tombstones VALUES (?1)", [Json(tombstone)]).map(drop)
+}
+
+pub fn project(db: &Db, project: ProjectId) -> Result<Erased> {
+    let erased = Erased {
+        events: one(
+            db,
+            "SELECT count(*) FROM events JOIN sessions ON sessions.id = session WHERE project = ?1",
+            [project],
+        )?,
+        signals: one(db, "SELECT count(*) FROM signals WHERE project = ?1", [project])?,
+        proposals: one(db, "SELECT count(*) FROM proposals WHERE project = ?1", [project])?,
+    };
+    run(db, "DELETE FROM projects WHERE id = ?1", [project])?;
+    Ok(erased)
+}
+
+/// Changes that cite the session stay, and can be undone, but lose that evidence.
+pub fn session(db: &Db, client_id: &str) -> Result<Erased> {
+    let own = "session IN (SELECT id FROM sessions WHERE client_id = ?1)";
+    let events = erase_events(db, own, params![client_id])?;
+    let signals = run(db, &format!("DELETE FROM signals WHERE {own}"), [client_id])? as u32;
+    run(db, "DELETE FROM sessions WHERE client_id = ?1", [client_id])?;
+    let proposals = erase_evidence(db, "value ->> 'session' = ?1", params![client_id])?;
+    Ok(Erased { events, signals, proposals })
+}
+
+pub fn phrase(db: &Db, phrase: &Phrase) -> Result<Erased> {
+    let sought = phrase.clone();
+    db.create_scalar_function("has_phrase", 1, FunctionFlags::SQLITE_UTF8, move |call| {
+        Ok(call.get_raw(0).as_str().is_ok_and(|json| sought.is_in_json(json)))
+    })?;
+    // A phrase in the path of a project or a worktree takes all that happened there.
+    let named = "SELECT id FROM sessions WHERE has_phrase(json_quote(checkout))
+                 OR project IN (SELECT id FROM projects WHERE has_phrase(json_quote(identity)))";
+    let condition = format!("has_phrase(body) OR session IN ({named})");
+    let events = erase_events(db, &condition, &[])?;
+    let signals = run(db, &format!("DELETE FROM signals WHERE {condition}"), [])? as u32;
+    run(db, &format!("DELETE FROM sessions WHERE id IN ({named})"), [])?;
+    run(db, "DELETE FROM exposures WHERE has_phrase(json_quote(path))", [])?;
+    let unsupported = erase_evidence(db, "has_phrase(value)", &[])?;
+    let quoting = run(
+        db,
+        "DELETE FROM proposals WHERE has_phrase(body)
+         OR id IN (SELECT change FROM changed_files WHERE has_phrase(json_array(checkout, before, after)))",
+        [],
+    )?;
+    run(db, "DELETE FROM projects WHERE has_phrase(json_quote(identity))", [])?;
+    Ok(Erased { events, signals, proposals: unsupported + quoting as u32 })
+}
+
+fn erase_events(db: &Db, condition: &str, values: &[&dyn rusqlite::ToSql]) -> Result<u32> {
+    run(
+        db,
+        &format!("INSERT OR IGNORE INTO retired_keys SELECT key, occurrence FROM events WHERE {condition}"),
+        values,
+    )?;
+    Ok(run(db, &format!("DELETE FROM events WHERE {condition}"), values)? as u32)
+}
+
+/// Returns how many waiting proposals went because nothing supported them any more.
+fn erase_evidence(db: &Db, condition: &str, values: &[&dyn rusqlite::ToSql]) -> Result<u32> {
+    let sql = format!(
+        "UPDATE proposals SET body = json_set(body, '$.evidence',
+             (SELECT json_group_array(json(value)) FROM json_each(body, '$.evidence') WHERE NOT ({condition})))"
+    );
+    run(db, &sql, values)?;
+    let sql = "DELETE FROM proposals WHERE state = 'waiting' AND json_array_length(body, '$.evidence') = 0";
+    Ok(run(db, sql, [])? as u32)
+}

@@ -1,0 +1,143 @@
+//! Opening the database: a newer one is left alone, an older one is backed up and migrated, and a
+//! damaged one is set aside.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use rusqlite::{ErrorCode, OpenFlags};
+use rusqlite_migration::{M, Migrations};
+use skill_evo_hook::home::{Home, create_private_folder};
+
+use super::{Db, Store, one, path_text};
+use crate::model::Time;
+
+/// Released migrations are never edited.
+const MIGRATIONS: [&str; 1] = [include_str!("../../../migrations/0001_initial.sql")];
+const FILE: &str = "skill-evo.db";
+
+pub fn database(home: &Home) -> PathBuf {
+    home.root().join(FILE)
+}
+
+pub fn backups(home: &Home) -> PathBuf {
+    home.root().join("backups")
+}
+
+pub fn damaged(home: &Home) -> PathBuf {
+    home.root().join("damaged")
+}
+
+/// Left by a daemon that met damage while it ran, for the next one to act on.
+pub fn damage_marker(home: &Home) -> PathBuf {
+    home.root().join("skill-evo.db.damaged")
+}
+
+/// The store, and where the previous database went if it was damaged.
+pub fn open(home: &Home) -> Result<(Store, Option<PathBuf>)> {
+    let path = database(home);
+    let attempt = (!damage_marker(home).exists()).then(|| writer(home, &MIGRATIONS));
+    let (writer, moved_to) = match attempt {
+        Some(opened) if !opened.as_ref().is_err_and(is_damage) => (opened, None),
+        _ => {
+            let moved_to = set_aside(home)?;
+            (writer(home, &MIGRATIONS), Some(moved_to))
+        }
+    };
+    let writer = writer.with_context(|| format!("cannot use {}", path.display()))?;
+    Ok((Store { path, writer: writer.into(), idle_readers: Default::default() }, moved_to))
+}
+
+pub fn reader(path: &Path) -> Result<Db> {
+    let db = Db::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    db.pragma_update(None, "cache_size", -1024)?;
+    Ok(db)
+}
+
+pub fn is_damage(error: &anyhow::Error) -> bool {
+    (error.chain().filter_map(|cause| cause.downcast_ref::<rusqlite::Error>()?.sqlite_error_code()))
+        .any(|code| matches!(code, ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+}
+
+fn writer(home: &Home, migrations: &[&'static str]) -> Result<Db> {
+    let path = database(home);
+    // Asked through a reader: a writer would checkpoint a newer release's WAL on closing.
+    let schema: u32 = if path.exists() { one(&reader(&path)?, "PRAGMA user_version", [])? } else { 0 };
+    let known = migrations.len() as u32;
+    ensure!(
+        schema <= known,
+        "a newer skill-evo wrote it (schema {schema}; this one knows {known}), so it is left untouched. Update skill-evo"
+    );
+    let mut db = Db::open(&path)?;
+    db.set_prepared_statement_cache_capacity(64);
+    db.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
+         PRAGMA journal_size_limit = 4194304; PRAGMA cache_size = -4096;",
+    )?;
+    if (1..known).contains(&schema) {
+        back_up(&db, &backups(home).join(format!("schema-{schema}.db"))).context("the backup failed")?;
+    }
+    Migrations::from_iter(migrations.iter().map(|sql| M::up(sql))).to_latest(&mut db)?;
+    one::<i64>(&db, "SELECT count(*) FROM projects", [])?;
+    Ok(db)
+}
+
+fn back_up(db: &Db, target: &Path) -> Result<()> {
+    let folder = target.parent().context("a backup needs a folder")?;
+    create_private_folder(folder)?;
+    let partial = tempfile::NamedTempFile::new_in(folder)?;
+    db.execute("VACUUM INTO ?1", [path_text(partial.path())])?;
+    partial.persist(target)?;
+    Ok(())
+}
+
+fn set_aside(home: &Home) -> Result<PathBuf> {
+    let folder = damaged(home).join(Time::now().0.to_string());
+    create_private_folder(&folder)?;
+    for name in ["-wal", "-shm", "", ".damaged"].map(|suffix| format!("{FILE}{suffix}")) {
+        let file = home.root().join(&name);
+        if file.exists() {
+            fs::rename(file, folder.join(name))?;
+        }
+    }
+    Ok(folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn home_with_a_project() -> (tempfile::TempDir, Home) {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path().into());
+        writer(&home, &MIGRATIONS)
+            .unwrap()
+            .execute("INSERT INTO projects (identity) VALUES ('a')", [])
+            .unwrap();
+        (folder, home)
+    }
+
+    fn schema_and_projects(path: &Path) -> (usize, u32) {
+        let db = reader(path).unwrap();
+        let schema: u32 = one(&db, "PRAGMA user_version", []).unwrap();
+        (schema as usize, one(&db, "SELECT count(*) FROM projects", []).unwrap())
+    }
+
+    #[test]
+    fn a_migration_is_preceded_by_a_backup() {
+        let (_folder, home) = home_with_a_project();
+        writer(&home, &[&MIGRATIONS[..], &["DELETE FROM projects"]].concat()).unwrap();
+        let backup = backups(&home).join(format!("schema-{}.db", MIGRATIONS.len()));
+        assert_eq!(schema_and_projects(&backup), (MIGRATIONS.len(), 1));
+        assert_eq!(schema_and_projects(&database(&home)), (MIGRATIONS.len() + 1, 0));
+    }
+
+    #[test]
+    fn a_migration_that_stops_halfway_leaves_the_old_data() {
+        let (_folder, home) = home_with_a_project();
+        assert!(
+            writer(&home, &[&MIGRATIONS[..], &["DELETE FROM projects; SELECT broken"]].concat()).is_err()
+        );
+        assert_eq!(schema_and_projects(&database(&home)), (MIGRATIONS.len(), 1));
+    }
+}

@@ -1,0 +1,98 @@
+//! Proposals, the ledger of those that became changes, and the grants that let Claude apply one.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use rusqlite::{Row, params};
+
+use super::{Db, Json, ProjectId, all, body, first, one, path_text, run};
+use crate::model::{FileChange, Proposal, ProposalId, ProposalState, Time};
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub proposal: Proposal,
+    pub state: ProposalState,
+    pub decided_at: Option<Time>,
+}
+
+fn entry(row: &Row) -> rusqlite::Result<Entry> {
+    Ok(Entry { proposal: body(row)?, state: row.get("state")?, decided_at: row.get("decided_at")? })
+}
+
+pub fn save_waiting(db: &Db, project: ProjectId, proposal: &Proposal) -> Result<()> {
+    let sql =
+        "INSERT INTO proposals (id, project, state, created_at, body) VALUES (?1, ?2, 'waiting', ?3, ?4)
+               ON CONFLICT DO UPDATE SET state = 'waiting', decided_at = NULL, body = ?4";
+    run(db, sql, params![proposal.id, project, proposal.created_at, Json(proposal)]).map(drop)
+}
+
+pub fn find(db: &Db, project: ProjectId, id: &ProposalId) -> Result<Option<Entry>> {
+    first(db, "SELECT * FROM proposals WHERE project = ?1 AND id = ?2", params![project, id], entry)
+}
+
+/// Oldest first.
+pub fn in_state(db: &Db, project: ProjectId, state: ProposalState) -> Result<Vec<Proposal>> {
+    let sql = "SELECT body FROM proposals WHERE project = ?1 AND state = ?2 ORDER BY created_at, rowid";
+    all(db, sql, params![project, state], body)
+}
+
+/// Changes, standing or undone, newest first.
+pub fn ledger(db: &Db, project: ProjectId) -> Result<Vec<Entry>> {
+    let sql = "SELECT * FROM proposals WHERE project = ?1 AND state IN ('accepted', 'undone')
+               ORDER BY decided_at DESC, rowid DESC";
+    all(db, sql, [project], entry)
+}
+
+pub fn count_waiting(db: &Db) -> Result<u32> {
+    one(db, "SELECT count(*) FROM proposals WHERE state = 'waiting'", [])
+}
+
+pub fn set_state(db: &Db, id: &ProposalId, state: ProposalState) -> Result<()> {
+    run(db, "DELETE FROM grants WHERE proposal = ?1", [id])?;
+    let decided_at = (state != ProposalState::Waiting).then(Time::now);
+    run(db, "UPDATE proposals SET state = ?2, decided_at = ?3 WHERE id = ?1", params![id, state, decided_at])
+        .map(drop)
+}
+
+/// Its signals are open again, so that the next analysis sees them.
+pub fn withdraw(db: &Db, project: ProjectId, id: &ProposalId) -> Result<()> {
+    let reopen = "UPDATE signals SET review = 'open' WHERE review = 'reviewed' AND id IN (SELECT value ->> 'id'
+                  FROM proposals, json_each(proposals.body, '$.evidence') WHERE project = ?1 AND proposals.id = ?2)";
+    run(db, reopen, params![project, id])?;
+    run(
+        db,
+        "DELETE FROM proposals WHERE project = ?1 AND id = ?2 AND state = 'waiting'",
+        params![project, id],
+    )
+    .map(drop)
+}
+
+pub fn record_files(db: &Db, id: &ProposalId, checkout: &Path, files: &[FileChange]) -> Result<()> {
+    run(db, "DELETE FROM changed_files WHERE change = ?1", [id])?;
+    for FileChange { path, before, after, mode } in files {
+        let values = params![id, path_text(checkout), path, before, after, mode];
+        run(db, "INSERT INTO changed_files VALUES (?1, ?2, ?3, ?4, ?5, ?6)", values)?;
+    }
+    Ok(())
+}
+
+/// The files of a change, each with the checkout where it was accepted.
+pub fn files(db: &Db, id: &ProposalId) -> Result<Vec<(PathBuf, FileChange)>> {
+    let sql =
+        "SELECT checkout, path, before, after, mode FROM changed_files WHERE change = ?1 ORDER BY rowid";
+    all(db, sql, [id], |row| {
+        let file =
+            FileChange { path: row.get(1)?, before: row.get(2)?, after: row.get(3)?, mode: row.get(4)? };
+        Ok((row.get::<_, String>(0)?.into(), file))
+    })
+}
+
+pub fn grant(db: &Db, tool_use_id: &str, id: &ProposalId, diff: &str) -> Result<()> {
+    run(db, "INSERT OR REPLACE INTO grants VALUES (?1, ?2, ?3)", params![tool_use_id, id, diff]).map(drop)
+}
+
+/// Uses the grant up, and returns the fingerprint of the diff that it was for.
+pub fn redeem(db: &Db, tool_use_id: &str, id: &ProposalId) -> Result<Option<String>> {
+    let sql = "DELETE FROM grants WHERE tool_use_id = ?1 AND proposal = ?2 RETURNING diff";
+    first(db, sql, params![tool_use_id, id], super::column)
+}

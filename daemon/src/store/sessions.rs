@@ -1,0 +1,113 @@
+//! Projects and their sessions.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use rusqlite::{Row, params};
+
+use super::{Db, ProjectId, SessionId, all, column, first, one, path_text, run};
+use crate::model::Time;
+use crate::project::Project;
+
+#[derive(Clone, Debug)]
+pub struct Session {
+    pub id: SessionId,
+    pub client_id: String,
+    pub project_id: ProjectId,
+    pub project: Project,
+}
+
+macro_rules! select_sessions {
+    ($rest:literal) => {
+        concat!(
+            "SELECT sessions.id, client_id, project, identity, checkout
+             FROM sessions JOIN projects ON projects.id = project ",
+            $rest
+        )
+    };
+}
+
+fn session(row: &Row) -> rusqlite::Result<Session> {
+    let path = |index| row.get::<_, String>(index).map(PathBuf::from);
+    let project = Project { identity: path(3)?, checkout: path(4)? };
+    Ok(Session { id: row.get(0)?, client_id: row.get(1)?, project_id: row.get(2)?, project })
+}
+
+pub fn find_project(db: &Db, identity: &Path) -> Result<Option<ProjectId>> {
+    first(db, "SELECT id FROM projects WHERE identity = ?1", [path_text(identity)], column)
+}
+
+pub fn ensure_project(db: &Db, identity: &Path) -> Result<ProjectId> {
+    match find_project(db, identity)? {
+        Some(known) => Ok(known),
+        None => one(db, "INSERT INTO projects (identity) VALUES (?1) RETURNING id", [path_text(identity)]),
+    }
+}
+
+pub fn projects(db: &Db) -> Result<Vec<(ProjectId, PathBuf)>> {
+    all(db, "SELECT id, identity FROM projects", [], |row| Ok((row.get(0)?, row.get::<_, String>(1)?.into())))
+}
+
+pub fn find(db: &Db, client_id: &str) -> Result<Option<Session>> {
+    first(db, select_sessions!("WHERE client_id = ?1 ORDER BY sessions.id LIMIT 1"), [client_id], session)
+}
+
+pub fn ensure(db: &Db, client_id: &str, project: &Project, at: Time) -> Result<Session> {
+    let project_id = ensure_project(db, &project.identity)?;
+    let known = "SELECT id FROM sessions WHERE client_id = ?1 AND project = ?2";
+    let id = match first(db, known, params![client_id, project_id], column)? {
+        Some(id) => id,
+        None => one(
+            db,
+            "INSERT INTO sessions (project, client_id, checkout, started_at, ingested_at)
+             VALUES (?1, ?2, ?3, ?4, ?5) RETURNING id",
+            params![project_id, client_id, path_text(&project.checkout), at, Time::now()],
+        )?,
+    };
+    Ok(Session { id, client_id: client_id.into(), project_id, project: project.clone() })
+}
+
+pub fn mark_fork(db: &Db, session: SessionId) -> Result<()> {
+    run(db, "UPDATE sessions SET is_fork = 1 WHERE id = ?1", [session]).map(drop)
+}
+
+/// Whether the session was clean until now.
+pub fn mark_dirty(db: &Db, session: SessionId) -> Result<bool> {
+    Ok(run(db, "UPDATE sessions SET dirty = 1 WHERE id = ?1 AND dirty != 1", [session])? > 0)
+}
+
+pub fn any_dirty(db: &Db) -> Result<bool> {
+    one(db, "SELECT EXISTS (SELECT 1 FROM sessions WHERE dirty > 0)", [])
+}
+
+/// The sessions to extract signals from. One that gets an event meanwhile is dirty again.
+pub fn take_dirty(db: &Db) -> Result<Vec<Session>> {
+    run(db, "UPDATE sessions SET dirty = 2 WHERE dirty > 0", [])?;
+    all(db, select_sessions!("WHERE dirty > 0"), [], session)
+}
+
+pub fn mark_extracted(db: &Db, session: SessionId) -> Result<()> {
+    run(db, "UPDATE sessions SET dirty = 0 WHERE id = ?1 AND dirty = 2", [session]).map(drop)
+}
+
+/// New sessions since the last analysis, counted up to `limit`.
+pub fn since_analysis(db: &Db, project: ProjectId, limit: u32) -> Result<u32> {
+    let sql = "SELECT count(*) FROM (SELECT 1 FROM sessions WHERE project = ?1 AND NOT is_fork
+               AND started_at > (SELECT analysed_at FROM projects WHERE id = ?1) LIMIT ?2)";
+    one(db, sql, params![project, limit])
+}
+
+pub fn count(db: &Db) -> Result<u32> {
+    one(db, "SELECT count(*) FROM sessions WHERE NOT is_fork", [])
+}
+
+pub fn record_exposure(db: &Db, session: SessionId, path: &str, version: &str, at: Time) -> Result<()> {
+    run(db, "INSERT OR IGNORE INTO exposures VALUES (?1, ?2, ?3, ?4)", params![session, path, version, at])
+        .map(drop)
+}
+
+pub fn drop_if_unused(db: &Db, project: ProjectId) -> Result<()> {
+    let sql = "DELETE FROM projects WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM sessions WHERE project = ?1)
+               AND NOT EXISTS (SELECT 1 FROM proposals WHERE project = ?1)";
+    run(db, sql, [project]).map(drop)
+}

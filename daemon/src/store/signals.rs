@@ -1,0 +1,90 @@
+use anyhow::Result;
+use rusqlite::{Row, params};
+
+use super::{Db, Json, ProjectId, SessionId, all, body, first, one, run};
+use crate::model::{Conversation, Filed, Review, Signal, SignalId, Time};
+use crate::store::sessions::Session;
+
+macro_rules! select_signals {
+    ($rest:literal) => {
+        concat!(
+            "SELECT body, client_id, coalesce(origin, session) FROM signals JOIN sessions ON sessions.id = session ",
+            $rest
+        )
+    };
+}
+
+fn filed(row: &Row) -> rusqlite::Result<Filed> {
+    Ok(Filed { signal: body(row)?, session: row.get(1)?, conversation: Conversation(row.get(2)?) })
+}
+
+/// The session's signals that detection may still change: the open ones whose events have not expired.
+pub fn revisable(db: &Db, session: SessionId) -> Result<Vec<Signal>> {
+    let sql = "SELECT body FROM signals WHERE session = ?1 AND review = 'open'
+               AND at >= (SELECT min(at) FROM events WHERE session = ?1)";
+    all(db, sql, [session], body)
+}
+
+/// A signal that is already there keeps its review.
+pub fn save(db: &Db, session: &Session, signal: &Signal) -> Result<()> {
+    let Signal { id, kind, score, at, .. } = signal;
+    let name: &str = kind.into();
+    run(
+        db,
+        "INSERT INTO signals (id, project, session, kind, teaches, score, at, ingested_at, body)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+         ON CONFLICT DO UPDATE SET kind = ?4, teaches = ?5, score = ?6, at = ?7, body = ?9 WHERE review = 'open'",
+        params![id, session.project_id, session.id, name, kind.teaches(), score, at, Time::now(), Json(signal)],
+    )
+    .map(drop)
+}
+
+pub fn withdraw(db: &Db, id: &SignalId) -> Result<()> {
+    run(db, "DELETE FROM signals WHERE id = ?1 AND review = 'open'", [id]).map(drop)
+}
+
+pub fn find(db: &Db, project: ProjectId, id: &str) -> Result<Option<Filed>> {
+    first(db, select_signals!("WHERE signals.project = ?1 AND signals.id = ?2"), params![project, id], filed)
+}
+
+/// The best open signals among those that teach, or among those that only inform.
+pub fn open(db: &Db, project: ProjectId, teaching: bool, limit: u32) -> Result<Vec<Filed>> {
+    let sql = select_signals!(
+        "WHERE signals.project = ?1 AND review = 'open' AND teaches = ?2
+         ORDER BY score DESC, signals.rowid DESC LIMIT ?3"
+    );
+    all(db, sql, params![project, teaching, limit], filed)
+}
+
+pub fn pending(db: &Db, project: ProjectId) -> Result<u32> {
+    one(db, "SELECT count(*) FROM signals WHERE project = ?1 AND review = 'open' AND teaches = 1", [project])
+}
+
+pub fn set_review(db: &Db, id: &str, review: Review) -> Result<()> {
+    run(db, "UPDATE signals SET review = ?2 WHERE id = ?1", params![id, review]).map(drop)
+}
+
+pub fn begin_analysis(db: &Db, project: ProjectId, covered: &[SignalId]) -> Result<i64> {
+    let sql = "INSERT INTO analyses (project, started_at, signals) VALUES (?1, ?2, ?3) RETURNING id";
+    one(db, sql, params![project, Time::now(), Json(covered)])
+}
+
+/// Settles what the analysis covered. `false` if the project has no such analysis.
+pub fn finish_analysis(db: &Db, project: ProjectId, analysis: i64) -> Result<bool> {
+    let sql = "DELETE FROM analyses WHERE project = ?1 AND id = ?2 RETURNING started_at, signals";
+    let read = |row: &Row| Ok((row.get::<_, Time>(0)?, row.get::<_, String>(1)?));
+    let Some((started_at, covered)) = first(db, sql, params![project, analysis], read)? else {
+        return Ok(false);
+    };
+    run(
+        db,
+        "UPDATE signals SET review = 'reviewed' WHERE review = 'open' AND id IN (SELECT value FROM json_each(?1))",
+        [covered],
+    )?;
+    run(
+        db,
+        "UPDATE projects SET analysed_at = max(analysed_at, ?2) WHERE id = ?1",
+        params![project, started_at],
+    )?;
+    Ok(true)
+}

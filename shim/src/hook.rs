@@ -1,0 +1,109 @@
+//! One hook call: deliver the frame and print the answer, or else spool it.
+
+use std::io::{self, Write};
+use std::os::unix::net::UnixStream;
+use std::process::exit;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use std::{fs, panic, thread};
+
+use crate::frame::Frame;
+use crate::home::Home;
+use crate::launch::{self, Launch};
+use crate::version::Version;
+use crate::wire::{self, Tag};
+use crate::{spool, watchdog};
+
+/// How long SessionStart waits for a daemon that is starting.
+const COLD_START: Duration = Duration::from_secs(1);
+
+/// Exits 0 whatever happens: the client shows any other status as an error, and 2 blocks the prompt.
+pub fn run_hook() -> ! {
+    panic::set_hook(Box::new(|_| exit(0)));
+    watchdog::start();
+    if let (Ok(frame), Ok(home)) = (Frame::read(io::stdin().lock()), Home::locate()) {
+        let call = Arc::new(Call { home, frame });
+        if let Err(trouble) = call.deliver() {
+            call.keep_for_later(&trouble);
+        }
+    }
+    exit(0)
+}
+
+struct Call {
+    home: Home,
+    frame: Frame,
+}
+
+impl Call {
+    fn deliver(self: &Arc<Self>) -> Result<(), String> {
+        let reply = match self.patiently(|| self.home.connect().map(|daemon| self.send(daemon))) {
+            Ok(reply) => reply,
+            Err(_) => {
+                let daemon = self.start_daemon()?;
+                self.patiently(|| self.send(daemon))
+            }
+        };
+        let reply = reply.map_err(|error| format!("the daemon broke off ({error})"))?;
+        if let Ok(answer) = &reply.outcome {
+            print(answer);
+        }
+        if reply.version < Version::current() {
+            // Ours takes over once it has compared versions itself.
+            let _ = launch::start_if_due(&self.home);
+        }
+        reply.outcome.map(drop)
+    }
+
+    fn send(&self, daemon: UnixStream) -> io::Result<wire::Reply> {
+        wire::exchange(daemon, Tag::Hook, &self.frame.encode())
+    }
+
+    fn patiently<T>(self: &Arc<Self>, work: impl FnOnce() -> T) -> T {
+        let call = Arc::clone(self);
+        watchdog::guard(work, move || call.keep_for_later("the daemon is not answering"))
+    }
+
+    /// Starts the daemon. Only SessionStart waits for it, having the most to hear.
+    fn start_daemon(self: &Arc<Self>) -> Result<UnixStream, String> {
+        let launch =
+            launch::start_if_due(&self.home).map_err(|error| format!("the daemon cannot start: {error}"))?;
+        let give_up = Instant::now() + COLD_START;
+        let worth_waiting = launch == Launch::Starting && self.frame.is_session_start();
+        loop {
+            if let Ok(trouble) = fs::read_to_string(self.home.trouble()) {
+                return Err(format!("the daemon cannot start: {trouble}"));
+            }
+            if !worth_waiting || Instant::now() >= give_up {
+                return Err("the daemon has not started".into());
+            }
+            thread::sleep(Duration::from_millis(5));
+            if let Ok(daemon) = self.patiently(|| self.home.connect()) {
+                return Ok(daemon);
+            }
+        }
+    }
+
+    fn keep_for_later(&self, trouble: &str) {
+        let kept = spool::keep(&self.home, &self.frame);
+        if !(self.frame.is_session_start() && self.frame.is_attended()) {
+            return;
+        }
+        let events = match kept {
+            Ok(()) => "Events are kept until it is back".into(),
+            Err(error) => format!("Events cannot be kept in {}: {error}", self.home.root().display()),
+        };
+        let trouble = trouble.trim().trim_end_matches('.');
+        let line = format!("skill-evo: {trouble}. {events}. Run `skill-evo doctor`.");
+        print(format!("{{\"systemMessage\":\"{}\"}}", json_line(&line)).as_bytes());
+    }
+}
+
+fn print(answer: &[u8]) {
+    let mut out = io::stdout();
+    let _ = out.write_all(answer).and_then(|()| out.flush());
+}
+
+fn json_line(text: &str) -> String {
+    text.replace('\\', "\\\\").replace('"', "\\\"").replace(char::is_control, " ")
+}

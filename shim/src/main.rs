@@ -1,0 +1,3 @@
+fn main() {
+    skill_evo_hook::run_hook()
+}
