@@ -47,6 +47,7 @@ remember_programs() {
 }
 
 # Starts the build unless one runs or has failed today, and sets $waiting to a line for the user.
+# shellcheck disable=SC2034 # The caller reads it.
 ensure_build() {
     cargo=$(PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin command -v cargo)
     if [ -z "$cargo" ] || [ ! -f "$plugin/source/Cargo.toml" ]; then

@@ -1,1 +1,109 @@
-fn main() {}
+//! `cargo bench`: what hooks cost, as ratios to `/bin/true` in the same run, and what the daemon holds.
+//! `docs/benchmarks.md` has the method and the figures.
+
+mod rig;
+
+use std::process::Command;
+use std::thread::sleep;
+use std::time::Duration;
+
+use rustix::process::Signal;
+
+use rig::{Hook, Rig, timed};
+
+const ROUNDS: usize = 400;
+const REST: Duration = Duration::from_secs(10);
+
+fn median(mut times: Vec<Duration>) -> f64 {
+    times.sort();
+    times[times.len() / 2].as_secs_f64()
+}
+
+fn main() {
+    let release = rig::unpack_release();
+    let rigs = [10_000, 1_000_000].map(|events| Rig::holding(release.path(), events));
+    hooks(&rigs);
+    at_rest(&rigs[1]);
+    faults(&rigs[0]);
+    let fresh = Rig::holding(release.path(), 0);
+    (0..250).for_each(|turn| fresh.play_turn(&format!("session-{}", turn / 10)));
+    println!("Database: {} bytes an event", fresh.bytes_an_event());
+}
+
+/// Cases take turns, so that a slow moment of the machine falls on all of them alike.
+fn hooks(rigs: &[Rig; 2]) {
+    let cases = [
+        ("Capture, native shim", Hook::Capture, false),
+        ("Capture, the command in hooks.json", Hook::Capture, true),
+        ("Prompt, the command in hooks.json", Hook::Prompt, true),
+        ("PreToolUse, the command in hooks.json", Hook::PreToolUse, true),
+        ("SessionStart, the command in hooks.json", Hook::SessionStart, true),
+    ];
+    let (mut baseline, mut times) = (Vec::new(), cases.map(|_| [Vec::new(), Vec::new()]));
+    for round in 0..ROUNDS {
+        for ((_, hook, launched), times) in cases.iter().zip(&mut times) {
+            for (rig, times) in rigs.iter().zip(times) {
+                baseline.push(timed(rig.command("/usr/bin/true"), "").0);
+                times.push(rig.time(*hook, *launched, &format!("timed-{}", round / 40)));
+            }
+        }
+    }
+    let baseline = median(baseline);
+    println!(
+        "/bin/true: {:.2} ms\n{:<42}{:>8}{:>11}{:>8}",
+        baseline * 1e3,
+        "Events stored",
+        "10,000",
+        "1,000,000",
+        "growth"
+    );
+    for ((name, ..), times) in cases.iter().zip(times) {
+        let [small, large] = times.map(|times| median(times) / baseline);
+        println!("{name:<42}{small:>7.2}×{large:>10.2}×{:>7.2}×", large / small);
+    }
+}
+
+fn resident_mib(pid: u32) -> f64 {
+    let output = Command::new("ps").args(["-o", "rss=", "-p", &pid.to_string()]).output().unwrap();
+    String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().unwrap() / 1024.0
+}
+
+/// How often any of the process's threads has been given a core. Linux only.
+fn wake_ups(pid: u32) -> Option<u64> {
+    let of_thread = |thread: std::fs::DirEntry| {
+        let counts = std::fs::read_to_string(thread.path().join("status")).unwrap_or_default();
+        let switches = counts.lines().filter(|line| line.contains("ctxt_switches"));
+        switches.filter_map(|line| line.split_whitespace().last()?.parse::<u64>().ok()).sum::<u64>()
+    };
+    Some(std::fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten().map(of_thread).sum())
+}
+
+fn at_rest(rig: &Rig) {
+    let pid = rig.pid();
+    // Long enough for the runtime's spare threads to leave.
+    sleep(REST + Duration::from_secs(3));
+    let before = wake_ups(pid);
+    sleep(REST);
+    let woken =
+        wake_ups(pid).zip(before).map_or("unknown".into(), |(after, before)| (after - before).to_string());
+    println!("At rest with 1,000,000 events: {:.1} MiB, wake-ups in {REST:?}: {woken}", resident_mib(pid));
+}
+
+fn faults(rig: &Rig) {
+    let pid = rig.pid();
+    let before = resident_mib(pid);
+    let huge = "x".repeat(50 << 20);
+    let slowest = (0..10).map(|_| timed(rig.command(&rig.shim), &huge).0).max().unwrap();
+    println!(
+        "Ten inputs of 50 MB: slowest hook {slowest:.0?}, daemon from {before:.1} to {:.1} MiB",
+        resident_mib(pid)
+    );
+
+    let send = |signal| {
+        rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal).unwrap()
+    };
+    send(Signal::STOP);
+    let slowest = (0..20).map(|_| rig.time(Hook::Capture, true, "frozen")).max().unwrap();
+    send(Signal::CONT);
+    println!("Daemon frozen: slowest of 20 hooks {slowest:.0?}");
+}

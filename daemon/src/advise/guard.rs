@@ -1,14 +1,17 @@
 //! PreToolUse: which calls need the user's yes, and whether they can be asked for it.
 
-use super::Permission;
+use super::{Permission, ShownInput};
 use crate::capture::hook_payload::{Intent, PermissionMode};
+use crate::evolve::review::Shown;
 use crate::model::ProposalId;
 use crate::text::shell::{SimpleCommand, simple_commands};
 
 const OWN_TOOLS: &str = "mcp__plugin_skill-evo_evo__";
-/// More than this does not fit on a screen beside the prompt's own lines.
-const PROMPT_LINES: usize = 60;
-const PROMPT_CHARS: usize = 5_000;
+/// The client folds a reason after this many rows, on a terminal of 80 columns.
+const REASON_ROWS: usize = 10;
+const ROW_WIDTH: usize = 66;
+/// More than this is no small edit, and is better read in a terminal.
+const PROMPT_ROWS: usize = 80;
 
 #[derive(Debug, PartialEq)]
 pub enum Guarded {
@@ -48,19 +51,31 @@ fn consent(line: &str) -> Option<Guarded> {
     })
 }
 
-/// Shows `question` in the client's own prompt, or refuses where that would not reach the user.
-pub fn ask(question: String, intent: &Intent, attended: bool) -> Permission {
+/// Shows the diff in the client's own prompt, or refuses where that would not reach the user whole.
+pub fn ask(shown: Shown, intent: &Intent, attended: bool) -> Permission {
     let obstacle = if !attended || intent.permission_mode == PermissionMode::Other {
         "this session cannot ask the user to confirm it"
-    } else if question.lines().count() > PROMPT_LINES || question.chars().count() > PROMPT_CHARS {
-        "the diff is too long for a confirmation prompt"
+    } else if rows(&shown.summary) <= REASON_ROWS {
+        return Permission::Ask { reason: shown.summary, input: None };
+    } else if let Some(id) =
+        intent.id.clone().filter(|_| intent.tool != "Bash" && rows(&shown.text) <= PROMPT_ROWS)
+    {
+        return Permission::Ask { reason: shown.summary, input: Some(ShownInput { id, change: shown.text }) };
     } else {
-        return Permission::Ask(question);
+        "the diff is too long for a confirmation prompt"
     };
-    Permission::Deny(format!(
+    let reason = format!(
         "Nothing was changed: {obstacle}. Tell the user that they can decide in a terminal: `skill-evo inbox` has \
          the waiting proposals. Do not make the edit in another way."
-    ))
+    );
+    Permission::Deny { reason }
+}
+
+fn rows(text: &str) -> usize {
+    let width = |line: &str| {
+        line.chars().map(|c| if c.is_ascii_graphic() || c == ' ' { 1 } else { 2 }).sum::<usize>()
+    };
+    text.lines().map(|line| width(line).div_ceil(ROW_WIDTH).max(1)).sum()
 }
 
 #[cfg(test)]

@@ -17,13 +17,28 @@ pub struct Answer {
 }
 
 #[derive(Debug, PartialEq, Serialize)]
-#[serde(tag = "permissionDecision", content = "permissionDecisionReason", rename_all = "snake_case")]
+#[serde(tag = "permissionDecision", rename_all = "snake_case")]
 pub enum Permission {
     Allow,
-    /// The client shows its own prompt with this text.
-    Ask(String),
-    /// Claude gets this text as the call's error.
-    Deny(String),
+    /// The client shows its own prompt.
+    Ask {
+        #[serde(rename = "permissionDecisionReason")]
+        reason: String,
+        #[serde(rename = "updatedInput", skip_serializing_if = "Option::is_none")]
+        input: Option<ShownInput>,
+    },
+    /// Claude gets the reason as the call's error.
+    Deny {
+        #[serde(rename = "permissionDecisionReason")]
+        reason: String,
+    },
+}
+
+/// Replaces the input of `apply`. The prompt folds a long reason, but shows an input whole.
+#[derive(Debug, PartialEq, Serialize)]
+pub struct ShownInput {
+    pub id: String,
+    pub change: String,
 }
 
 #[derive(Serialize)]

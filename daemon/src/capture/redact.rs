@@ -57,7 +57,7 @@ const RULES: [Rule; 14] = [
     Rule {
         name: "a password in a flag",
         pattern: concat!(
-            r#"(?i:\s--?(?:[a-z]+-)*(?:password|passwd|passphrase|pass|token|secret|api-?key|(?:secret|access)-key))"#,
+            r#"(?i:\B--?(?:[a-z]+-)*(?:password|passwd|passphrase|pass|token|secret|api-?key|(?:secret|access)-key))"#,
             r#"[= ](?:"([^"]+)"|'([^']+)'|([^\s"'-][^\s"']*))"#,
             r#"|\b(?:mysql\w*|mariadb\w*)\b[^\n|;&]* -p(?:"([^"]+)"|'([^']+)'|(\S+))"#,
             r#"|\b(?:sshpass|docker login|mongosh|mongo)\b[^\n|;&]*? -p ?(?:"([^"]+)"|'([^']+)'|(\S+))"#,

@@ -26,7 +26,7 @@ pub fn propose(client: &Client, format: Format) -> Result<()> {
 
 pub fn confirm(client: &Client, Choice { id, yes }: Choice, decision: Decision) -> Result<()> {
     let question = client.call(Preview { id: id.clone(), decision })?;
-    show_diff(&question.text)?;
+    show_diff(&question.shown.text)?;
     if !yes {
         require_yes(if decision == Decision::Accept { "Apply it?" } else { "Undo it?" })?;
     }
@@ -62,7 +62,7 @@ pub fn inbox(client: &Client, format: Format) -> Result<()> {
         let question = client.call(Preview { id: row.id.clone(), decision: Decision::Accept });
         let answer = match &question {
             Ok(question) => {
-                show_diff(&question.text).and_then(|()| ask("Apply it?", &["yes", "no", "skip"]))?
+                show_diff(&question.shown.text).and_then(|()| ask("Apply it?", &["yes", "no", "skip"]))?
             }
             Err(stale) => say(format!("{}\n\n{stale:#}\n", row.title))
                 .and_then(|()| ask("Drop it?", &["drop", "skip"]))?,

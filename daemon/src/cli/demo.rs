@@ -63,15 +63,13 @@ impl Stage {
         say("A made-up project, with its own scratch daemon. Nothing of yours is read or changed.\n")?;
         for (index, [task, command, correction]) in HISTORY.into_iter().enumerate() {
             let session = format!("session-{}", index + 1);
-            say(format!(
-                "Session {}\n  you:    {task}\n  Claude: $ {command}\n  you:    {correction}",
-                index + 1
-            ))?;
+            say(format!("Session {}", index + 1))?;
             let opening =
                 self.hook(&session, json!({"hook_event_name": "SessionStart", "source": "startup"}))?;
             if let Some(line) = opening["systemMessage"].as_str() {
-                say(format!("  This session opened with:\n  {line}"))?;
+                say(format!("  {line}"))?;
             }
+            say(format!("  you:    {task}\n  Claude: $ {command}\n  you:    {correction}"))?;
             for payload in [
                 json!({"hook_event_name": "UserPromptSubmit", "prompt": task}),
                 json!({"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": command}}),

@@ -11,7 +11,7 @@ use crate::model::{Edit, Evidence, FileChange, Lesson, Matcher, Proposal, Propos
 use crate::project::instructions::{Role, role_of};
 use crate::text::frontmatter::Frontmatter;
 use crate::text::terms::{Terms, likeness, terms};
-use crate::text::{head, hex_digest};
+use crate::text::{head, hex_digest, pattern};
 
 const TITLE_CHARS: usize = 120;
 const EDIT_LIMIT: usize = 20;
@@ -121,7 +121,7 @@ fn added_lines(file: &FileChange) -> String {
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
         .collect();
     match lines[..] {
-        [line] => line.strip_prefix("- ").or(line.strip_prefix("* ")).unwrap_or(line).into(),
+        [line] => pattern!(r"\A(?:[-*+]|[0-9]+[.)]) +").replace(line, "").into(),
         _ => lines.join("\n"),
     }
 }

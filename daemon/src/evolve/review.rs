@@ -1,29 +1,45 @@
 //! What the user reads before saying yes. The daemon renders it, so Claude cannot dress it up.
 
-use std::fmt::Write;
-
+use serde::{Deserialize, Serialize};
 use similar::{ChangeTag, TextDiff};
 
+use super::digest;
 use crate::model::{Evidence, FileChange, Proposal};
+use crate::project::instructions::{Role, role_of};
 use crate::text::{one_line, printable};
 
 const SHOWN_EVIDENCE: usize = 3;
 
-pub fn of_proposal(proposal: &Proposal, files: &[FileChange]) -> String {
-    let mut text = format!("{} ({})\n\n", proposal.title, proposal.id);
-    for evidence in proposal.evidence.iter().take(SHOWN_EVIDENCE) {
-        text += &citation(evidence);
-    }
-    if proposal.evidence.len() > SHOWN_EVIDENCE {
-        let _ = writeln!(text, "and {} more", proposal.evidence.len() - SHOWN_EVIDENCE);
-    }
-    text + &diffs(files)
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Shown {
+    /// The evidence and every file's diff.
+    pub text: String,
+    /// For the client's prompt, which has few rows and drops the indent that marks a line as
+    /// unchanged: the best quote and the changed lines.
+    #[serde(default)]
+    pub summary: String,
 }
 
-pub fn of_undo(proposal: &Proposal, files: &[FileChange]) -> String {
-    let diffs =
-        if files.is_empty() { "\nNothing of it is left in the files.\n".into() } else { diffs(files) };
-    format!("Undo: {} ({})\n{diffs}", proposal.title, proposal.id)
+pub fn of_proposal(proposal: &Proposal, files: &[FileChange]) -> Shown {
+    let title = format!("{} ({})\n", proposal.title, proposal.id);
+    let cited: Vec<String> = proposal.evidence.iter().take(SHOWN_EVIDENCE).map(citation).collect();
+    let more = match proposal.evidence.len() - cited.len() {
+        0 => String::new(),
+        more => format!("and {more} more\n"),
+    };
+    Shown {
+        text: format!("{title}\n{}{more}{}", cited.concat(), diffs(files)),
+        summary: title + cited.first().map_or("", String::as_str) + &changed_lines(proposal, files),
+    }
+}
+
+pub fn of_undo(proposal: &Proposal, files: &[FileChange]) -> Shown {
+    let title = format!("Undo: {} ({})\n", proposal.title, proposal.id);
+    let nothing = if files.is_empty() { "Nothing of it is left in the files.\n" } else { "" };
+    Shown {
+        text: format!("{title}{nothing}{}", diffs(files)),
+        summary: title + nothing + &changed_lines(proposal, files),
+    }
 }
 
 pub fn citation(evidence: &Evidence) -> String {
@@ -35,30 +51,40 @@ pub fn citation(evidence: &Evidence) -> String {
 }
 
 fn diffs(files: &[FileChange]) -> String {
-    files.iter().map(diff).collect()
+    files.iter().map(|file| format!("\n{}", diff(file, 1))).collect()
 }
 
-fn diff(file: &FileChange) -> String {
+/// The lesson and the digest only repeat the rule and the title, so they are named and not shown.
+fn changed_lines(proposal: &Proposal, files: &[FileChange]) -> String {
+    let is_record = |file: &&FileChange| {
+        file.path == digest::PATH || (proposal.lesson.is_some() && role_of(&file.path) == Some(Role::Lesson))
+    };
+    let (records, edited): (Vec<_>, Vec<_>) = files.iter().partition(is_record);
+    let note = if records.is_empty() { "" } else { "and its record in .claude/evolution/" };
+    edited.into_iter().map(|file| diff(file, 0)).collect::<String>() + note
+}
+
+fn diff(file: &FileChange, context_lines: usize) -> String {
     let note = match (&file.before, &file.after) {
         (None, _) => " (new)",
         (_, None) => " (deleted)",
         _ => "",
     };
-    let mut text = format!("\n{}{note}\n", printable(&file.path));
+    let mut text = format!("{}{note}\n", printable(&file.path));
     let [before, after] = [&file.before, &file.after].map(|text| {
         let lines = text.as_deref().unwrap_or_default().trim_start_matches('\u{feff}').lines();
         lines.flat_map(|line| [line, "\n"]).collect::<String>()
     });
     let diff = TextDiff::from_lines(&before, &after);
-    for (index, hunk) in diff.grouped_ops(1).iter().enumerate() {
-        text += if index > 0 { "  …\n" } else { "" };
+    for (index, hunk) in diff.grouped_ops(context_lines).iter().enumerate() {
+        text += if index > 0 && context_lines > 0 { "  …\n" } else { "" };
         for change in hunk.iter().flat_map(|step| diff.iter_changes(step)) {
             let sign = match change.tag() {
                 ChangeTag::Equal => ' ',
                 ChangeTag::Delete => '-',
                 ChangeTag::Insert => '+',
             };
-            let _ = write!(text, "{sign} {}", printable(change.value()));
+            text += &format!("{sign} {}", printable(change.value()));
         }
     }
     text

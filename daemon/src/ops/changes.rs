@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::{Operation, Scope, hold};
 use crate::evolve::checkout::Checkout;
 use crate::evolve::quiet::{Quiet, Voice};
-use crate::evolve::{plan, revert, review};
+use crate::evolve::review::{self, Shown};
+use crate::evolve::{plan, revert};
 use crate::model::{Evidence, FileChange, Proposal, ProposalId, ProposalState, Review, Time};
 use crate::store::proposals::Entry;
 use crate::store::{Db, ProjectId, proposals, signals, voices};
@@ -21,8 +22,8 @@ pub enum Decision {
 
 #[derive(Serialize, Deserialize)]
 pub struct Question {
-    /// The evidence and the diff.
-    pub text: String,
+    #[serde(flatten)]
+    pub shown: Shown,
     pub fingerprint: String,
 }
 
@@ -78,14 +79,16 @@ pub fn question(
     decision: Decision,
 ) -> Result<Question> {
     let Intended { proposal, checkout, files } = intended(db, project, here, id, decision)?;
-    let mut text = match decision {
+    let mut shown = match decision {
         Decision::Accept => review::of_proposal(&proposal, &files),
         Decision::Undo => review::of_undo(&proposal, &files),
     };
     if checkout.root() != here.root() {
-        text += &format!("\nIn the worktree {}\n", checkout.root().display());
+        let place = format!("\nIn the worktree {}\n", checkout.root().display());
+        shown.text += &place;
+        shown.summary += &place;
     }
-    Ok(Question { text, fingerprint: plan::fingerprint(&files) })
+    Ok(Question { shown, fingerprint: plan::fingerprint(&files) })
 }
 
 #[derive(Serialize, Deserialize)]

@@ -17,6 +17,7 @@ use crate::capture::hook_payload::{self, HookCall, HookEvent, Intent};
 use crate::config::ProjectSettings;
 use crate::evolve::checkout::Checkout;
 use crate::evolve::quiet::Voice;
+use crate::evolve::review::Shown;
 use crate::evolve::trigger::Trigger;
 use crate::model::{Happening, ProposalId, Time};
 use crate::project::Project;
@@ -159,10 +160,10 @@ impl Recorded {
             Some(Guarded::Apply(id)) => {
                 let question = match preview(&id, Decision::Accept) {
                     Ok(question) => question,
-                    Err(refusal) => return Ok(Some(Permission::Deny(format!("{refusal:#}")))),
+                    Err(refusal) => return Ok(Some(Permission::Deny { reason: format!("{refusal:#}") })),
                 };
-                let permission = guard::ask(question.text, intent, self.attended);
-                if matches!(permission, Permission::Ask(_)) {
+                let permission = guard::ask(question.shown, intent, self.attended);
+                if matches!(permission, Permission::Ask { .. }) {
                     proposals::grant(db, &intent.tool_use_id, &id, &question.fingerprint)?;
                     voices::update(db, project, Voice::Offer, |quiet| quiet.spoke(Time::now()))?;
                 }
@@ -170,10 +171,14 @@ impl Recorded {
             }
             Some(Guarded::Consent { command, proposal }) => {
                 let decision = if command.contains(" undo") { Decision::Undo } else { Decision::Accept };
-                let diff = proposal.and_then(|id| preview(&id, decision).ok()).map(|question| question.text);
+                let diff = proposal.and_then(|id| preview(&id, decision).ok()).map(|question| question.shown);
                 let plain =
                     format!("`{}` answers a question that skill-evo means for you.", one_line(&command, 200));
-                guard::ask(diff.unwrap_or(plain), intent, self.attended)
+                guard::ask(
+                    diff.unwrap_or(Shown { text: String::new(), summary: plain }),
+                    intent,
+                    self.attended,
+                )
             }
         };
         Ok(Some(permission))

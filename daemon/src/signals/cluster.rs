@@ -29,7 +29,7 @@ pub fn cluster<'a>(signals: impl IntoIterator<Item = &'a Filed>) -> Vec<Cluster<
         let terms = terms(&signal.quote);
         let fits = |cluster: &&mut Cluster| {
             let leader = cluster.members[0];
-            leader.kind.is_stated() == signal.kind.is_stated()
+            (leader.kind == signal.kind || leader.kind.is_stated() && signal.kind.is_stated())
                 && (leader.quote == signal.quote || likeness(&cluster.terms, &terms) >= ALIKE)
         };
         match clusters.iter_mut().find(fits) {

@@ -1,0 +1,149 @@
+//! A daemon from the release archive, on a scratch data folder with a made-up history.
+
+use std::cell::Cell;
+use std::ffi::OsStr;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+#[derive(Clone, Copy)]
+pub enum Hook {
+    Capture,
+    Prompt,
+    PreToolUse,
+    SessionStart,
+}
+
+pub fn unpack_release() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts/release-archive");
+    let archive = Command::new(script).arg(folder.path()).stderr(Stdio::inherit()).output().unwrap().stdout;
+    let archive = String::from_utf8(archive).unwrap();
+    assert!(
+        Command::new("tar")
+            .args(["-xzf", archive.trim(), "-C"])
+            .arg(folder.path())
+            .status()
+            .unwrap()
+            .success()
+    );
+    folder
+}
+
+/// From before the spawn until the process has gone, and what it printed.
+pub fn timed(mut command: Command, input: &str) -> (Duration, String) {
+    let began = Instant::now();
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let took = began.elapsed();
+    assert!(output.status.success());
+    (took, String::from_utf8(output.stdout).unwrap())
+}
+
+pub struct Rig {
+    home: TempDir,
+    plugin: PathBuf,
+    pub shim: PathBuf,
+    serial: Cell<u32>,
+}
+
+impl Rig {
+    /// One session of 200 events is played through the hook, and the rest are copies of it.
+    pub fn holding(release: &Path, events: u32) -> Self {
+        let plugin = release.join("skill-evo/plugin");
+        let shim = fs::read_dir(plugin.join("native"))
+            .unwrap()
+            .next()
+            .unwrap()
+            .unwrap()
+            .path()
+            .join("skill-evo-hook");
+        let rig = Self { home: tempfile::tempdir().unwrap(), plugin, shim, serial: Cell::new(0) };
+        rig.cli(&["daemon", "start"]);
+        if events > 0 {
+            (0..10).for_each(|_| rig.play_turn("model"));
+            rig.cli(&["status"]);
+            rig.cli(&["daemon", "stop"]);
+            let copy = include_str!("copy_session.sql").replace(":sessions", &(events / 200).to_string());
+            rusqlite::Connection::open(rig.database()).unwrap().execute_batch(&copy).unwrap();
+            assert_eq!(rig.status()["events"], events);
+        }
+        rig
+    }
+
+    fn database(&self) -> PathBuf {
+        self.home.path().join(".skill-evo/skill-evo.db")
+    }
+
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs([("HOME", self.home.path()), ("CLAUDE_PROJECT_DIR", self.home.path())]);
+        command.envs([("PATH", "/usr/bin:/bin"), ("SKILL_EVO_PORT", "0")]);
+        command
+    }
+
+    fn cli(&self, arguments: &[&str]) -> String {
+        let mut command = self.command(self.plugin.join("bin/skill-evo"));
+        command.args(arguments).current_dir(self.home.path());
+        timed(command, "").1
+    }
+
+    fn status(&self) -> Value {
+        serde_json::from_str(&self.cli(&["status", "--json"])).unwrap()
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.status()["daemon"]["pid"].as_u64().unwrap() as u32
+    }
+
+    pub fn time(&self, hook: Hook, launched: bool, session: &str) -> Duration {
+        let serial = self.serial.replace(self.serial.get() + 1);
+        let command =
+            json!({"command": format!("cd web && pnpm vitest run src/cart{serial}.test.ts 2>&1 | tail -20")});
+        let mut payload = match hook {
+            Hook::Capture => {
+                json!({"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": command,
+                "tool_response": {"stdout": " ✓ src/cart.test.ts > adds an item to the cart 3ms\n".repeat(20)}})
+            }
+            Hook::Prompt => json!({"hook_event_name": "UserPromptSubmit",
+                "prompt": format!("no, use the cart helper for this, the total on page {serial} is still not rounded")}),
+            Hook::PreToolUse => {
+                json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": command})
+            }
+            Hook::SessionStart => json!({"hook_event_name": "SessionStart", "source": "startup"}),
+        };
+        payload["session_id"] =
+            if let Hook::SessionStart = hook { format!("new-{serial}") } else { session.into() }.into();
+        payload["tool_use_id"] = format!("toolu_{serial}").into();
+        let program = if launched { self.plugin.join("libexec/hook") } else { self.shim.clone() };
+        timed(self.command(program), &format!("{payload}\n")).0
+    }
+
+    /// A correction and 19 commands, each with more output than is kept.
+    pub fn play_turn(&self, session: &str) {
+        self.time(Hook::Prompt, false, session);
+        (0..19).for_each(|_| _ = self.time(Hook::Capture, false, session));
+    }
+
+    pub fn bytes_an_event(&self) -> u64 {
+        let events = self.status()["events"].as_u64().unwrap();
+        self.cli(&["daemon", "stop"]);
+        rusqlite::Connection::open(self.database())
+            .unwrap()
+            .execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")
+            .unwrap();
+        fs::metadata(self.database()).unwrap().len() / events
+    }
+}
+
+impl Drop for Rig {
+    fn drop(&mut self) {
+        self.cli(&["daemon", "stop"]);
+    }
+}

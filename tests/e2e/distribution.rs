@@ -1,0 +1,97 @@
+//! Each way to get skill-evo, outside the checkout and with a real build.
+
+use std::env;
+use std::path::Path;
+use std::time::Duration;
+
+use crate::support::api::Api;
+use crate::support::*;
+
+/// The working tree as a repository of its own, behind an http URL.
+fn published() -> (Sandbox, Api, String) {
+    let mut sandbox = Sandbox::alone();
+    let api = sandbox.prepare_client(|_| None);
+    let remote = sandbox.root.join("evo.git");
+    sandbox.git(&["init", "--bare", remote.to_str().unwrap()]);
+    let (git_dir, work_tree) =
+        (format!("--git-dir={}", remote.display()), format!("--work-tree={}", repository().display()));
+    sandbox.git(&[&git_dir, &work_tree, "add", "--all"]);
+    sandbox.git(&[&git_dir, &work_tree, "commit", "-m", "release"]);
+    let url = format!("{}/evo.git", api.url);
+    (sandbox, api, url)
+}
+
+/// Lends the scratch home this machine's toolchain and crates. Optimising would only take longer.
+fn lend_rust(sandbox: &mut Sandbox) {
+    for (name, default) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
+        sandbox.env.insert(name, env::var_os(name).unwrap_or(env::home_dir().unwrap().join(default).into()));
+    }
+    let toolchain = Path::new(env!("CARGO")).parent().unwrap();
+    sandbox.env.insert("PATH", format!("{}:/usr/bin:/bin", toolchain.display()).into());
+    sandbox.env.insert("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0".into());
+}
+
+#[test]
+#[ignore = "needs the client, and builds"]
+fn a_git_marketplace_builds_itself_and_loses_nothing_meanwhile() {
+    let (mut sandbox, api, url) = published();
+    lend_rust(&mut sandbox);
+    sandbox.install_plugin(&url);
+    let mut session = sandbox.open_terminal(&[]);
+    session.wait_for("skill-evo is building itself");
+    session.enter("no, use pnpm here");
+    let screen = session.wait_for("All done.");
+    assert_eq!(screen.matches("skill-evo").count(), 1, "{screen}");
+    assert_lacks(screen.to_lowercase(), "fail");
+    session.enter("/skill-evo evolve");
+    session.wait_until("a second reply", |screen| screen.matches("All done.").count() == 2);
+    session.exit();
+    assert_has(
+        api.take_requests().last().unwrap().to_string(),
+        "Tell the user only this, and stop: skill-evo is building",
+    );
+
+    sandbox.programs = sandbox.data.join("bin");
+    let build = sandbox.data.join("build").join(env!("CARGO_PKG_VERSION"));
+    within(Duration::from_secs(1800), "the build has ended", || {
+        !build.exists() || build.join("failed").exists()
+    });
+    assert!(!build.exists(), "{}", sandbox.read(build.join("log")));
+    assert_eq!(sandbox.quotes("correction"), ["no, use pnpm here"]);
+    assert_has(sandbox.cli(&["doctor"]).ok(), "a test event went through the hook");
+}
+
+#[test]
+#[ignore = "needs the client, and builds"]
+fn cargo_install_brings_both_programs() {
+    let (mut sandbox, _api, url) = published();
+    lend_rust(&mut sandbox);
+    let root = sandbox.home.join(".cargo");
+    finish(sandbox.command("cargo").args(["install", "--locked", "--git", &url, "--root"]).arg(&root), "")
+        .ok();
+    sandbox.programs = root.join("bin");
+    sandbox.cli(&["install"]).ok();
+    sandbox.claude(&["-p", "no, use pnpm here"]).ok();
+    assert_eq!(sandbox.quotes("correction"), ["no, use pnpm here"]);
+}
+
+#[test]
+#[ignore = "needs the client, and builds"]
+fn the_release_archive_needs_no_cargo_as_a_folder_or_a_branch() {
+    let (sandbox, _api, url) = published();
+    let mut build = std::process::Command::new(repository().join("scripts/release-archive"));
+    let archive = finish(build.arg(&sandbox.root), "").ok();
+    finish(sandbox.command("tar").args(["-xzf", archive.trim(), "-C"]).arg(&sandbox.root), "").ok();
+    assert_ne!(finish(sandbox.command("sh").args(["-c", "command -v cargo"]), "").code, Some(0));
+    let mut publish = sandbox.command(repository().join("scripts/release-branch"));
+    finish(publish.arg(sandbox.root.join("evo.git")).arg(archive.trim()), "").ok();
+
+    for marketplace in [sandbox.root.join("skill-evo").display().to_string(), format!("{url}#release")] {
+        let mut user = Sandbox::cold();
+        let _api = user.prepare_client(|_| None);
+        user.install_plugin(&marketplace);
+        user.claude(&["-p", "no, use pnpm here"]).ok();
+        user.programs = user.data.join("bin");
+        assert_eq!(user.quotes("correction"), ["no, use pnpm here"]);
+    }
+}

@@ -1,0 +1,14 @@
+//! The product through its real programs. Ignored tests need the client or a release build;
+//! `.ci/run` runs them.
+
+mod capture;
+mod distribution;
+mod faults;
+mod install;
+mod privacy;
+mod proposals;
+mod real_client;
+mod status;
+mod support;
+mod trigger;
+mod upgrades;

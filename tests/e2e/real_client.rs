@@ -1,0 +1,174 @@
+//! The whole loop in the real client, driven through a pseudo-terminal.
+
+use serde_json::{Value, json};
+
+use crate::support::api::{Api, Turn, tool};
+use crate::support::mcp::APPLY;
+use crate::support::*;
+
+const MEMORY: &str = "# Shop\n\n- Prices are in cents.\n";
+const RULE: &str = "Add packages with pnpm, never npm.";
+const QUESTION: &str = "Do you want to proceed?";
+
+/// Plays Claude. The ids that it cites come from what the client sent, as a model's would.
+fn claude(turn: &Turn) -> Option<Value> {
+    let ours = |name: &str, input| tool(&format!("mcp__plugin_skill-evo_evo__{name}"), input);
+    let propose = || {
+        let more = "- Another line.\n".repeat(if turn.prompt.contains("at length") { 20 } else { 0 });
+        let edit =
+            json!({"path": "CLAUDE.md", "old": "in cents.", "new": format!("in cents.\n{more}- {RULE}")});
+        ours(
+            "propose",
+            json!({"title": "Use pnpm", "evidence": [turn.last(r"(s-[0-9a-f]{10})")], "edits": [edit]}),
+        )
+    };
+    let apply = || tool(APPLY, json!({"id": turn.last(r"(p-[0-9a-f]{10})")}));
+    match turn.step {
+        step if turn.prompt.contains("Evolve this project's instructions") => match step {
+            0 => ours("brief", json!({})),
+            1 => propose(),
+            2 => apply(),
+            3 => ours("finish", json!({"analysis": turn.last(r"\(analysis (\d+)\)").parse::<u32>().ok()})),
+            _ => None,
+        },
+        0 if turn.prompt.contains("no, use pnpm in this repo") => propose(),
+        1 if turn.prompt.contains("no, use pnpm in this repo") => apply(),
+        _ => None,
+    }
+}
+
+fn prepared() -> (Sandbox, Api) {
+    let mut sandbox = Sandbox::alone();
+    sandbox.write("CLAUDE.md", MEMORY);
+    let api = sandbox.prepare_client(claude);
+    (sandbox, api)
+}
+
+/// From the repository as a marketplace, with the programs installed on PATH.
+fn installed() -> (Sandbox, Api) {
+    let (mut sandbox, api) = prepared();
+    sandbox.env.insert("PATH", format!("{}:/usr/bin:/bin", sandbox.programs.display()).into());
+    sandbox.install_plugin(repository().to_str().unwrap());
+    (sandbox, api)
+}
+
+fn sent(api: &Api) -> String {
+    api.take_requests().iter().map(|request| request["messages"].to_string()).collect()
+}
+
+#[test]
+#[ignore = "needs the client"]
+fn a_correction_becomes_a_confirmed_rule_in_a_later_session() {
+    let (sandbox, api) = installed();
+    sandbox.configure("trigger.sessions = 2");
+
+    let mut first = sandbox.open_terminal(&[]);
+    first.enter("no, use pnpm here");
+    assert_lacks(first.wait_for("All done."), "hook");
+    first.exit();
+    assert_has(sent(&api), "possible correction (signal s-");
+    assert_eq!(sandbox.quotes("correction"), ["no, use pnpm here"]);
+    sandbox.cli(&["daemon", "stop"]).ok();
+
+    let mut second = sandbox.open_terminal(&[]);
+    second.wait_for("1 signal to learn from (you said \"no, use pnpm here\")");
+    second.enter("/skill-evo evolve");
+    let prompt = second.wait_for(QUESTION);
+    assert_lacks(&prompt, "more lines");
+    assert_has(&prompt, "You said, on ");
+    assert_has(&prompt, &format!("+ - {RULE}"));
+    second.choose("No");
+    second.exit();
+    let requests = sent(&api);
+    assert_has(&requests, "skill-evo has 1 signal from earlier sessions");
+    assert_has(&requests, r#"The user said: \"no, use pnpm here\""#);
+    assert_eq!(tree(&sandbox.project), [(sandbox.project.join("CLAUDE.md"), MEMORY.into())]);
+    assert_eq!(sandbox.list("inbox").len(), 1);
+
+    let mut third = sandbox.open_terminal(&[]);
+    third.enter("/skill-evo evolve");
+    third.wait_for(QUESTION);
+    let before_yes = api.take_requests();
+    assert_has(before_yes[0].to_string(), "Prices are in cents");
+    assert_lacks(before_yes[0].to_string(), RULE);
+    third.choose("Yes");
+    third.wait_for("All done.");
+    third.exit();
+    assert_has(sent(&api), "The user said yes");
+    assert_eq!(sandbox.status()["pending_signals"], 0);
+
+    sandbox.claude(&["-p", "add dayjs"]).ok();
+    assert_has(sent(&api), RULE);
+
+    sandbox.cli(&["undo", sandbox.list("log")[0]["id"].as_str().unwrap(), "--yes"]).ok();
+    sandbox.claude(&["-p", "add dayjs"]).ok();
+    assert_lacks(sent(&api), RULE);
+}
+
+fn confirm_in_the_moment(sandbox: &Sandbox, arguments: &[&str], words: &str) {
+    let mut session = sandbox.open_terminal(arguments);
+    session.enter(words);
+    assert_has(session.wait_for(QUESTION), &format!("+ - {RULE}"));
+    assert_eq!(sandbox.read("CLAUDE.md"), MEMORY);
+    session.choose("Yes");
+    session.wait_for("All done.");
+    session.exit();
+    assert_has(sandbox.read("CLAUDE.md"), RULE);
+}
+
+#[test]
+#[ignore = "needs the client"]
+fn the_user_is_asked_even_where_permissions_are_bypassed() {
+    let (mut sandbox, _api) = installed();
+    // Without it the client refuses this mode to root, which CI is.
+    sandbox.env.insert("IS_SANDBOX", "1".into());
+    confirm_in_the_moment(&sandbox, &["--permission-mode", "bypassPermissions"], "no, use pnpm in this repo");
+}
+
+#[test]
+#[ignore = "needs the client"]
+fn the_loop_works_without_a_marketplace() {
+    let (sandbox, _api) = prepared();
+    sandbox.cli(&["install"]).ok();
+    confirm_in_the_moment(&sandbox, &[], "no, use pnpm in this repo");
+}
+
+#[test]
+#[ignore = "needs the client"]
+fn a_longer_diff_is_shown_to_its_last_line() {
+    let (sandbox, _api) = installed();
+    confirm_in_the_moment(&sandbox, &[], "no, use pnpm in this repo, and say so at length");
+}
+
+#[test]
+#[ignore = "needs the client"]
+fn an_unattended_run_changes_no_file() {
+    let (sandbox, api) = installed();
+    sandbox.correct("no, use pnpm here");
+    sandbox.claude(&["-p", "/skill-evo evolve", "--allowedTools", APPLY]).ok();
+    assert_has(sent(&api), "this session cannot ask the user");
+    assert_eq!((sandbox.read("CLAUDE.md").as_str(), sandbox.list("inbox").len()), (MEMORY, 1));
+}
+
+#[test]
+#[ignore = "needs the client"]
+fn uninstalling_the_plugin_ends_its_daemon_and_keeps_the_data() {
+    let (sandbox, _api) = installed();
+    sandbox.claude(&["-p", "add dayjs"]).ok();
+    assert_has(sandbox.cli(&["doctor"]).ok(), "a test event went through the hook");
+    let daemon = sandbox.pid();
+    sandbox.claude(&["plugin", "uninstall", "skill-evo"]).ok();
+    eventually("the daemon has left", || !is_alive(daemon));
+    sandbox.claude(&["-p", "add zod"]).ok();
+    assert!(!sandbox.data.join("daemon.sock").exists());
+    assert_eq!(sandbox.status()["sessions"], 1);
+}
+
+#[test]
+#[ignore = "needs the client"]
+fn the_plugin_and_the_marketplace_pass_strict_validation() {
+    let (sandbox, _api) = prepared();
+    for folder in [repository(), repository().join("plugin")] {
+        sandbox.claude(&["plugin", "validate", "--strict", folder.to_str().unwrap()]).ok();
+    }
+}
