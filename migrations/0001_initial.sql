@@ -20,6 +20,7 @@ CREATE TABLE sessions (
     origin INTEGER REFERENCES sessions ON DELETE SET NULL,
     -- 1: its signals are out of date. 2: they are being extracted.
     dirty INTEGER NOT NULL DEFAULT 0,
+    review_offered INTEGER NOT NULL DEFAULT 0,
     UNIQUE (client_id, project)
 ) STRICT;
 CREATE INDEX sessions_by_start ON sessions (project, started_at);
@@ -35,6 +36,9 @@ CREATE TABLE events (
     occurrence INTEGER NOT NULL,
     -- Set for prompts that came by hook, whose key alone cannot tell a retry from a repeat.
     delivery TEXT,
+    -- Whether a transcript has shown it.
+    logged INTEGER NOT NULL,
+    skill TEXT,
     kind TEXT NOT NULL,
     at INTEGER NOT NULL,
     ingested_at INTEGER NOT NULL,
@@ -43,6 +47,41 @@ CREATE TABLE events (
 ) STRICT;
 CREATE INDEX events_by_session ON events (session, at);
 CREATE UNIQUE INDEX events_by_delivery ON events (delivery) WHERE delivery IS NOT NULL;
+
+-- The tokens of each of the model's messages, by a hash of its id.
+CREATE TABLE usage (
+    key BLOB NOT NULL,
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    at INTEGER NOT NULL,
+    skill TEXT,
+    input INTEGER NOT NULL,
+    output INTEGER NOT NULL,
+    cache_read INTEGER NOT NULL,
+    cache_write INTEGER NOT NULL,
+    PRIMARY KEY (key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX usage_by_session ON usage (session);
+
+-- The logs that are read as they grow.
+CREATE TABLE transcripts (
+    path TEXT PRIMARY KEY,
+    format TEXT NOT NULL,
+    client_id TEXT,
+    active_at INTEGER NOT NULL,
+    cursor TEXT NOT NULL DEFAULT '{}',
+    length INTEGER NOT NULL DEFAULT 0
+) STRICT;
+CREATE INDEX transcripts_by_activity ON transcripts (active_at);
+
+-- The stretch of a session in which capture was paused.
+CREATE TABLE pauses (client_id TEXT PRIMARY KEY, first INTEGER NOT NULL, last INTEGER NOT NULL) STRICT;
+
+-- The dependencies and package managers that a checkout had when it was last looked at.
+CREATE TABLE toolchains (
+    checkout TEXT PRIMARY KEY,
+    project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+    body TEXT NOT NULL
+) STRICT;
 
 -- The keys of expired and forgotten events, so that no import brings them back.
 CREATE TABLE retired_keys (
@@ -82,7 +121,7 @@ CREATE TABLE signals (
     body TEXT NOT NULL
 ) STRICT;
 CREATE INDEX signals_by_review ON signals (project, review, teaches, score);
-CREATE INDEX signals_by_session ON signals (session);
+CREATE INDEX signals_by_session ON signals (session, review, teaches);
 
 -- A brief that Claude is working through, and the signals that finishing it will settle.
 CREATE TABLE analyses (
@@ -130,5 +169,7 @@ CREATE TABLE voices (
 
 -- What `forget` leaves: hashes, never the forgotten text.
 CREATE TABLE tombstones (body TEXT NOT NULL) STRICT;
+
+CREATE TABLE milestones (name TEXT PRIMARY KEY) STRICT;
 
 CREATE TABLE counters (name TEXT PRIMARY KEY, count INTEGER NOT NULL) STRICT;

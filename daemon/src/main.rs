@@ -10,6 +10,7 @@ mod install;
 mod log;
 mod mcp;
 mod model;
+mod observe;
 mod ops;
 mod project;
 mod server;

@@ -1,6 +1,7 @@
 //! `cargo bench`: what hooks cost, as ratios to `/bin/true` in the same run, and what the daemon holds.
-//! `docs/benchmarks.md` has the method and the figures.
+//! `cargo bench -- PART` runs one part. `docs/benchmarks.md` has the method and the figures.
 
+mod history;
 mod rig;
 
 use std::process::Command;
@@ -21,11 +22,23 @@ fn median(mut times: Vec<Duration>) -> f64 {
 
 fn main() {
     let release = rig::unpack_release();
-    let rigs = [10_000, 1_000_000].map(|events| Rig::holding(release.path(), events));
+    let wanted =
+        |part: &str| std::env::args().skip(1).filter(|word| word != "--bench").all(|word| word == part);
+    if wanted("hooks") {
+        plumbing(release.path());
+    }
+    if wanted("history") {
+        history::ranker(release.path());
+        history::import(release.path());
+    }
+}
+
+fn plumbing(release: &std::path::Path) {
+    let rigs = [10_000, 1_000_000].map(|events| Rig::holding(release, events));
     hooks(&rigs);
     at_rest(&rigs[1]);
     faults(&rigs[0]);
-    let fresh = Rig::holding(release.path(), 0);
+    let fresh = Rig::holding(release, 0);
     (0..250).for_each(|turn| fresh.play_turn(&format!("session-{}", turn / 10)));
     println!("Database: {} bytes an event", fresh.bytes_an_event());
 }

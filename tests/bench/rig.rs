@@ -47,7 +47,7 @@ pub fn timed(mut command: Command, input: &str) -> (Duration, String) {
 }
 
 pub struct Rig {
-    home: TempDir,
+    pub home: TempDir,
     plugin: PathBuf,
     pub shim: PathBuf,
     serial: Cell<u32>,
@@ -88,13 +88,13 @@ impl Rig {
         command
     }
 
-    fn cli(&self, arguments: &[&str]) -> String {
+    pub fn cli(&self, arguments: &[&str]) -> String {
         let mut command = self.command(self.plugin.join("bin/skill-evo"));
         command.args(arguments).current_dir(self.home.path());
         timed(command, "").1
     }
 
-    fn status(&self) -> Value {
+    pub fn status(&self) -> Value {
         serde_json::from_str(&self.cli(&["status", "--json"])).unwrap()
     }
 

@@ -4,11 +4,14 @@
 mod capture;
 mod distribution;
 mod faults;
+mod import;
 mod install;
 mod privacy;
 mod proposals;
 mod real_client;
+mod signals;
 mod status;
 mod support;
+mod transcripts;
 mod trigger;
 mod upgrades;

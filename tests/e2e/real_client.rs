@@ -68,6 +68,14 @@ fn a_correction_becomes_a_confirmed_rule_in_a_later_session() {
     first.exit();
     assert_has(sent(&api), "possible correction (signal s-");
     assert_eq!(sandbox.quotes("correction"), ["no, use pnpm here"]);
+    let seen_by_hooks = sandbox.status()["events"].take();
+    assert_eq!(sandbox.json(&["import", "claude-code"])["new_events"], 0);
+    assert_eq!(
+        sandbox.events().iter().filter(|event| event["kind"] == "prompt" || event["kind"] == "reply").count(),
+        2
+    );
+    assert_eq!(sandbox.status()["events"], seen_by_hooks);
+    assert_has(sandbox.cli(&["export", "data"]).ok(), r#""input":120,"output":30"#);
     sandbox.cli(&["daemon", "stop"]).ok();
 
     let mut second = sandbox.open_terminal(&[]);

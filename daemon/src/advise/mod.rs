@@ -61,6 +61,10 @@ struct WireOutput<'a> {
 }
 
 impl Answer {
+    pub fn message(line: String) -> Self {
+        Self { message: Some(line), ..Self::default() }
+    }
+
     /// Empty when there is nothing to say.
     pub fn to_json(&self, event: HookEvent) -> Vec<u8> {
         if *self == Self::default() {

@@ -35,3 +35,14 @@ pub fn nudge(signal: &Signal) -> Answer {
     );
     Answer { context: Some(context), ..Answer::default() }
 }
+
+pub fn import() -> Answer {
+    Answer::message("skill-evo can learn from your earlier sessions too, on this machine: /skill-evo import, or `skill-evo import claude-code`.".into())
+}
+
+pub fn review(pending: u32) -> Answer {
+    let pending = counted(pending, "signal");
+    Answer::message(format!(
+        "skill-evo: this session has {pending} that may be worth keeping. /skill-evo learn goes through them."
+    ))
+}

@@ -10,7 +10,7 @@ use skill_evo_hook::frame::Frame;
 use super::tool_call::{self, Ending, WireInput};
 use super::wire_text::{WireText, lenient};
 use super::{NAME_CHARS, NaturalKey, Occurrence, Origin, Place, Sighting, Skip, clean, prompt};
-use crate::model::{Author, Happening, Invoker, Outcome, SessionSource, Time};
+use crate::model::{Author, Happening, SessionSource, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::IntoStaticStr)]
 pub enum HookEvent {
@@ -50,6 +50,9 @@ pub struct HookCall {
     /// The call that PreToolUse announces.
     pub intent: Option<Intent>,
     pub skips: Vec<Skip>,
+    pub transcript: Option<PathBuf>,
+    /// Claude has stopped, but only to wait for something of its own.
+    pub is_waiting: bool,
 }
 
 #[derive(Debug)]
@@ -68,6 +71,8 @@ struct WirePayload<'a> {
     hook_event_name: HookEvent,
     session_id: WireText,
     cwd: Option<PathBuf>,
+    transcript_path: Option<PathBuf>,
+    stop_hook_active: Option<bool>,
     prompt_id: Option<WireText>,
     prompt: Option<WireText>,
     last_assistant_message: Option<WireText>,
@@ -79,6 +84,7 @@ struct WirePayload<'a> {
     tool_input: Option<&'a RawValue>,
     tool_response: Option<&'a RawValue>,
     tool_calls: Option<&'a RawValue>,
+    background_tasks: Option<&'a RawValue>,
     permission_mode: Option<&'a RawValue>,
     error: Option<&'a RawValue>,
     is_interrupt: Option<bool>,
@@ -120,8 +126,11 @@ pub fn parse(frame: &Frame, at: Time) -> Result<HookCall, Skip> {
     Ok(HookCall {
         event: payload.hook_event_name,
         origin: Origin { session: clean(&payload.session_id, NAME_CHARS), place },
-        sightings: seen.into_iter().map(|(key, what)| Sighting { key, at, what }).collect(),
+        sightings: seen.into_iter().map(|(key, what)| Sighting { key, at, skill: None, what }).collect(),
         intent: payload.intent(),
+        is_waiting: payload.stop_hook_active == Some(true)
+            || lenient(payload.background_tasks).is_some_and(|tasks: Vec<&RawValue>| !tasks.is_empty()),
+        transcript: payload.transcript_path.filter(|path| path.is_absolute()),
         skips,
     })
 }
@@ -146,11 +155,7 @@ impl WirePayload<'_> {
                 key.occurrence = Occurrence::Next { delivery: delivery.into() };
                 (key, prompt::prompt(&text, self.author()))
             }
-            HookEvent::UserPromptExpansion => {
-                let name = clean(&required(&self.command_name)?, NAME_CHARS);
-                let key = NaturalKey::new(&["skill", turn, &name]);
-                (key, Happening::Skill { name, by: Invoker::User, outcome: Outcome::Ok })
-            }
+            HookEvent::UserPromptExpansion => super::typed_skill(turn, &required(&self.command_name)?),
             HookEvent::PostToolUseFailure if self.is_interrupt == Some(true) => interrupt(turn),
             HookEvent::Interrupt => interrupt(turn),
             HookEvent::PostToolUse | HookEvent::PostToolUseFailure => {
@@ -205,7 +210,7 @@ impl WirePayload<'_> {
 }
 
 fn interrupt(turn: &str) -> (NaturalKey, Happening) {
-    (NaturalKey::new(&["interrupt", turn]), Happening::Interrupt)
+    (super::interrupt_key(turn), Happening::Interrupt)
 }
 
 impl WireBatchedCall<'_> {

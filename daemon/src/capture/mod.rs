@@ -3,13 +3,16 @@
 pub mod hook_payload;
 mod prompt;
 pub mod redact;
+pub mod rewrite;
+pub mod symptom;
 pub mod tombstone;
 mod tool_call;
+pub mod transcript;
 mod wire_text;
 
 use std::path::PathBuf;
 
-use crate::model::{Author, EventId, Happening, Time};
+use crate::model::{Author, EventId, Happening, Invoker, Outcome, Time};
 use crate::text;
 
 /// Why an input was skipped, refused or mended. `status` shows a counter for each.
@@ -21,6 +24,9 @@ pub enum Skip {
     OversizedPayload,
     MendedEncoding,
     MalformedFrame,
+    BrokenLine,
+    OversizedLine,
+    UnreadableLog,
     UnusedEvent,
     UnusedTool,
     Duplicate,
@@ -37,6 +43,7 @@ pub enum Skip {
 pub struct Sighting {
     pub key: NaturalKey,
     pub at: Time,
+    pub skill: Option<String>,
     pub what: Happening,
 }
 
@@ -85,7 +92,7 @@ pub enum Place {
 /// Redacted, and at most `chars` characters from the two ends.
 fn clean(raw: &str, chars: usize) -> String {
     // The first cut bounds the work. It leaves a margin, so that no secret is split where it is kept.
-    let bounded = text::head_and_tail(raw.trim(), chars + 8_000);
+    let bounded = text::head_and_tail(raw.trim(), chars + 4_000);
     text::head_and_tail(&redact::redact(&bounded), chars).into()
 }
 
@@ -99,6 +106,18 @@ fn reply(message: &str) -> Happening {
 
 fn reply_key(turn: &str, message: &str) -> NaturalKey {
     NaturalKey::new(&["reply", turn, text::tail(message.trim(), 40)])
+}
+
+fn interrupt_key(turn: &str) -> NaturalKey {
+    NaturalKey::new(&["interrupt", turn])
+}
+
+fn typed_skill(turn: &str, name: &str) -> (NaturalKey, Happening) {
+    let name = clean(name, NAME_CHARS);
+    (
+        NaturalKey::new(&["skill", turn, &name]),
+        Happening::Skill { name, by: Invoker::User, outcome: Outcome::Ok },
+    )
 }
 
 /// What would be stored of a prompt as the user's own words.

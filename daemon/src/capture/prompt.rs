@@ -8,7 +8,9 @@ pub const PROMPT_CHARS: usize = 2_000;
 const ASIDE_CHARS: usize = 300;
 
 /// How turns begin that the client or another agent writes in the user's role.
-const MACHINE_OPENINGS: [&str; 14] = [
+const MACHINE_OPENINGS: [&str; 16] = [
+    "Operation stopped by hook:",
+    "[Request interrupted by user",
     "<task-notification",
     "<teammate-message",
     "<agent-message",

@@ -5,8 +5,8 @@ use serde_json::value::RawValue;
 
 use super::prompt::PROMPT_CHARS;
 use super::wire_text::{WireText, lenient};
-use super::{NAME_CHARS, NaturalKey, clean, redact};
-use crate::model::{Happening, Invoker, Outcome};
+use super::{NAME_CHARS, NaturalKey, clean, redact, symptom};
+use crate::model::{Happening, Invoker, Outcome, Symptom};
 use crate::text::pattern;
 
 const COMMAND_CHARS: usize = 400;
@@ -19,13 +19,26 @@ const REJECTED: &str = "The user doesn't want to proceed with this tool use.";
 #[serde(default)]
 pub struct WireInput {
     pub command: Option<WireText>,
-    #[serde(alias = "notebook_path")]
+    #[serde(alias = "notebook_path", alias = "path")]
     pub file_path: Option<WireText>,
-    #[serde(alias = "new_string", alias = "new_source")]
+    #[serde(alias = "new_string", alias = "new_source", alias = "newText")]
     pub content: Option<WireText>,
     pub url: Option<WireText>,
     pub skill: Option<WireText>,
     pub prompt: Option<WireText>,
+}
+
+impl WireInput {
+    pub fn target(&self) -> String {
+        clean(
+            self.command
+                .as_deref()
+                .or(self.file_path.as_deref())
+                .or(self.skill.as_deref())
+                .unwrap_or_default(),
+            NAME_CHARS,
+        )
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -41,6 +54,8 @@ pub struct WireResult {
 
 pub enum Ending<'a> {
     Finished(Option<&'a RawValue>),
+    /// It finished, and all that is known is its output.
+    Printed(&'a str),
     Failed(&'a str),
 }
 
@@ -52,6 +67,7 @@ pub fn key(tool_use_id: &str) -> NaturalKey {
 pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happening> {
     let (result, error): (WireResult, _) = match ending {
         Ending::Finished(result) => (lenient(result).unwrap_or_default(), None),
+        Ending::Printed(output) => (WireResult { stdout: output.into(), ..WireResult::default() }, None),
         Ending::Failed(error) => (WireResult::default(), Some(error)),
     };
     let error =
@@ -67,7 +83,10 @@ pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happen
             let private = redact::is_secrets_file(input.file_path.as_deref()?);
             Happening::Edit {
                 path: path()?,
-                preview: preview(input.content.as_deref().unwrap_or_default(), PREVIEW_CHARS, private),
+                preview: clean(
+                    input.content.as_deref().map_or("", |text| if private { redact::MARK } else { text }),
+                    PREVIEW_CHARS,
+                ),
                 created: result.r#type.as_deref() == Some("create"),
                 // The error repeats the text that was not found.
                 outcome: match outcome(None) {
@@ -104,35 +123,45 @@ pub fn rejection(tool: &str, input: &WireInput, response: &str) -> Option<Happen
         let client_note = pattern!(r"(?s)\s*(?:\n\nNote: The user's next message|<system-reminder>).*");
         clean(&client_note.replace(said, ""), PROMPT_CHARS)
     });
-    let target = input.command.as_deref().or(input.file_path.as_deref()).or(input.skill.as_deref());
     Some(Happening::Rejection {
         tool: clean(tool, NAME_CHARS),
-        target: clean(target.unwrap_or_default(), NAME_CHARS),
+        target: input.target(),
         feedback: feedback.filter(|said| !said.is_empty()),
     })
 }
 
 fn command(line: &str, result: &WireResult, error: Option<&str>) -> Happening {
     let private = redact::reveals_secrets(line);
-    let (output, outcome) = match error {
+    let (output, chars, outcome) = match error {
         Some(error) => {
-            let status = pattern!(r"\A(?:Error: )?Exit code (\d+)\n?");
-            let output = preview(&status.replace(error, ""), FAILED_OUTPUT_CHARS, private);
-            (output, Outcome::Failed { code: number(status, error), error: String::new() })
+            let status =
+                pattern!(r"\A(?:Error: )?Exit code ([0-9]+)\n?|\n*Command exited with code ([0-9]+)\)?\z");
+            (
+                status.replace(error, "").into_owned(),
+                FAILED_OUTPUT_CHARS,
+                Outcome::Failed { code: number(status, error), error: String::new() },
+            )
         }
-        None => (preview(&[&*result.stdout, &*result.stderr].join("\n"), OUTPUT_CHARS, private), Outcome::Ok),
+        None => ([&*result.stdout, &*result.stderr].join("\n"), OUTPUT_CHARS, Outcome::Ok),
     };
+    let output = if private { redact::MARK.into() } else { without_colour(&output) };
+    let symptom = symptom::read(&output, error.is_some())
+        .map(|(trouble, line)| Symptom { trouble, line: clean(line, PREVIEW_CHARS) });
     let line = if private { redact::assignments(line) } else { line.into() };
-    Happening::Command { command: clean(&line, COMMAND_CHARS), output, outcome }
+    Happening::Command {
+        command: clean(&line, COMMAND_CHARS),
+        output: clean(&output, chars),
+        outcome,
+        symptom,
+    }
 }
 
-fn preview(text: &str, chars: usize, private: bool) -> String {
-    let colour = pattern!(r"\x1b\[[0-9;?]*[A-Za-z]");
-    if private { redact::MARK.into() } else { clean(&colour.replace_all(text, ""), chars) }
+fn without_colour(text: &str) -> std::borrow::Cow<'_, str> {
+    pattern!(r"\x1b\[[0-9;?]*[A-Za-z]").replace_all(text, "")
 }
 
 fn number(pattern: &regex::Regex, text: &str) -> Option<i32> {
-    pattern.captures(text)?[1].parse().ok()
+    pattern.captures(text)?.iter().skip(1).flatten().next()?.as_str().parse().ok()
 }
 
 fn host(url: &str) -> Option<String> {

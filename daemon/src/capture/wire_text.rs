@@ -8,6 +8,12 @@ use serde::de::{Deserialize, Deserializer, Error, Visitor};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct WireText(String);
 
+impl From<&str> for WireText {
+    fn from(text: &str) -> Self {
+        Self(text.into())
+    }
+}
+
 impl Deref for WireText {
     type Target = str;
 

@@ -39,7 +39,13 @@ pub enum Command {
         format: Format,
     },
     /// Print the text that Claude reads to evolve the skills
-    Brief,
+    Brief {
+        /// Only this session, with its events
+        #[arg(long, value_name = "ID")]
+        session: Option<String>,
+    },
+    /// Learn from earlier sessions
+    Import(Import),
     /// File a proposal from JSON on standard input
     Propose(Format),
     /// Rank prompts: JSON lines of {"text", "previous"} on standard input
@@ -98,6 +104,21 @@ pub struct Choice {
     /// Do not ask
     #[arg(long)]
     pub yes: bool,
+}
+
+#[derive(Args)]
+pub struct Import {
+    pub source: crate::capture::transcript::Format,
+    /// A file or a folder. Default: where that client keeps its sessions
+    pub path: Option<PathBuf>,
+    /// Only the last N days
+    #[arg(long, value_name = "N")]
+    pub days: Option<u32>,
+    /// Keep reading OpenClaw's folder as it grows
+    #[arg(long)]
+    pub follow: bool,
+    #[command(flatten)]
+    pub format: Format,
 }
 
 #[derive(Args)]

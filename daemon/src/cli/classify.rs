@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::terminal::{Misuse, json};
 use crate::capture::own_words;
-use crate::signals::ranker::{self, Situation};
+use crate::signals::ranker::{self, Situation, Taste};
 
 #[derive(Deserialize)]
 struct Line {
@@ -26,7 +26,7 @@ pub fn run() -> Result<()> {
         })?;
         let situation =
             Situation { previous: previous.as_deref().unwrap_or_default(), ..Situation::default() };
-        json(&ranker::judge(&own_words(&text), &situation))?;
+        json(&ranker::judge(&own_words(&text), &situation, &Taste::default()))?;
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ mod data;
 mod decide;
 mod demo;
 mod doctor;
+mod import;
 mod report;
 mod terminal;
 
@@ -48,7 +49,9 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Status(format) => report::status(&client, format),
         Command::Signals { all, format } => report::signals(&client, all, format),
-        Command::Brief => say(client.call(GetBrief { begin_analysis: false })?.trim_end()),
+        Command::Brief { session } => {
+            say(client.call(GetBrief { begin_analysis: false, session })?.trim_end())
+        }
         Command::Log(format) => report::log(&client, format),
         Command::Propose(format) => decide::propose(&client, format),
         Command::Inbox(format) => decide::inbox(&client, format),
@@ -61,6 +64,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Forget { subject, yes } => data::forget(&client, subject, yes),
         Command::Cleanup(cleanup) => data::cleanup(&client, cleanup),
         Command::Export(what) => data::export(&client, what),
+        Command::Import(what) => import::run(&client, what),
         Command::Classify => classify::run(),
         Command::Demo => demo::run(),
         Command::Doctor(format) => return doctor::run(&client, format),

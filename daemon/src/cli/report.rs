@@ -4,12 +4,12 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 
 use super::arguments::Format;
 use super::terminal::report;
 use crate::evolve::review;
 use crate::evolve::trigger::Trigger;
+use crate::model::Time;
 use crate::ops::analysis::{ListSignals, SignalRow};
 use crate::ops::changes::{ListLedger, ProposalRow};
 use crate::ops::client::Client;
@@ -74,7 +74,7 @@ fn describe_trigger(project: &ProjectStatus) -> String {
 }
 
 fn local(at: Timestamp) -> String {
-    at.to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+    Time(at.as_millisecond()).minute()
 }
 
 pub fn signals(client: &Client, with_candidates: bool, format: Format) -> Result<()> {

@@ -1,7 +1,7 @@
 //! `config.toml` in the data folder. A repository has no way to set any of it.
 
+mod edit;
 mod live;
-mod pause;
 mod values;
 
 use std::collections::BTreeMap;
@@ -11,8 +11,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use skill_evo_hook::home::Home;
 
+pub use edit::{set_followed, set_paused};
 pub use live::LiveConfig;
-pub use pause::set_paused;
 use values::{Count, Folder, Hours, Share};
 
 use crate::project::Project;
@@ -30,6 +30,7 @@ pub struct Config {
     trigger: Trigger,
     retention: Retention,
     daemon: Daemon,
+    follow: Follow,
     projects: BTreeMap<Folder, ProjectSection>,
 }
 
@@ -52,6 +53,7 @@ struct Capture {
 struct Trigger {
     pending_signals: Option<Count>,
     sessions: Option<Count>,
+    review_prompts: Option<Count>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -67,6 +69,12 @@ struct Daemon {
     idle_hours: Option<Hours>,
 }
 
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Follow {
+    openclaw: Option<Folder>,
+}
+
 /// What holds for one project.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ProjectSettings {
@@ -75,6 +83,7 @@ pub struct ProjectSettings {
     pub tool_sample: f64,
     pub trigger_signals: u32,
     pub trigger_sessions: u32,
+    pub review_prompts: u32,
 }
 
 impl Config {
@@ -102,11 +111,16 @@ impl Config {
             tool_sample: sections.iter().find_map(|(capture, _)| capture.tool_sample).map_or(1.0, |it| it.0),
             trigger_signals: triggers().find_map(|trigger| trigger.pending_signals).map_or(5, |it| it.0),
             trigger_sessions: triggers().find_map(|trigger| trigger.sessions).map_or(3, |it| it.0),
+            review_prompts: triggers().find_map(|trigger| trigger.review_prompts).map_or(10, |it| it.0),
         }
     }
 
     pub fn is_paused(&self) -> bool {
         self.capture.paused
+    }
+
+    pub fn followed_openclaw(&self) -> Option<PathBuf> {
+        self.follow.openclaw.as_ref().map(|folder| folder.0.clone())
     }
 
     pub fn event_days(&self) -> u32 {

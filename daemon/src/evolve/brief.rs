@@ -1,11 +1,12 @@
 //! The text that Claude reads to evolve a project's instructions.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use super::digest;
 use super::passages::Index;
+use super::{digest, recap};
 use crate::capture::redact::redact;
-use crate::model::{Filed, Proposal, SignalId, SignalKind};
+use crate::model::{Event, Filed, Proposal, SignalId, SignalKind};
 use crate::project::instructions::{InstructionFile, Role};
 use crate::signals::cluster::{Cluster, cluster};
 use crate::text::{counted, one_line, tokens};
@@ -23,6 +24,9 @@ pub struct Material<'a> {
     pub teaching: &'a [Filed],
     pub informing: &'a [Filed],
     pub pending: u32,
+    /// The events of the one session that the brief is about, if it is about one.
+    pub events: &'a [Event],
+    pub checkout: &'a str,
 }
 
 pub struct Brief {
@@ -53,7 +57,7 @@ pub fn compose(material: &Material) -> Brief {
     let teaching = cluster(material.teaching);
     let shown = page.section(
         "Signals",
-        TOKEN_BUDGET - 300 - page.spent(),
+        TOKEN_BUDGET.saturating_sub(if material.events.is_empty() { 500 } else { 1_200 } + page.spent()),
         teaching.iter().map(|it| entry(it, Some(&index))),
     );
     let mut covered: Vec<SignalId> =
@@ -62,7 +66,12 @@ pub fn compose(material: &Material) -> Brief {
 
     let is_candidate = |filed: &&Filed| filed.signal.kind == SignalKind::Candidate;
     let background = cluster(material.informing.iter().filter(|filed| !is_candidate(filed)));
-    page.section("Background, which nobody stated", 400, background.iter().map(|it| entry(it, None)));
+    page.section(
+        "Background, which is no lesson on its own",
+        600,
+        background.iter().map(|it| entry(it, None)),
+    );
+    page.recap(material.events, material.checkout);
     let candidates = cluster(material.informing.iter().filter(is_candidate));
     page.section(
         "Lower-ranked prompts, which may hold a lesson",
@@ -87,6 +96,26 @@ struct Page {
 impl Page {
     fn spent(&self) -> usize {
         tokens(&self.text)
+    }
+
+    /// The events that say most and fit, in the order of time.
+    fn recap(&mut self, events: &[Event], checkout: &str) {
+        let line = |index: usize| {
+            Some((
+                index,
+                format!("- {} {}\n", events[index].id.citation(), recap::describe(&events[index], checkout)?),
+            ))
+        };
+        let mut room = TOKEN_BUDGET.saturating_sub(self.spent() + 50);
+        let fits =
+            |(_, line): &(usize, String)| room.checked_sub(tokens(line)).map(|rest| room = rest).is_some();
+        let chosen: BTreeMap<usize, String> =
+            recap::by_interest(events).into_iter().filter_map(line).take_while(fits).collect();
+        self.section(
+            "Events of this session, which can be cited like signals",
+            TOKEN_BUDGET,
+            chosen.into_values(),
+        );
     }
 
     /// Adds items until `allowance` or the page is used up, and returns how many.
@@ -115,7 +144,12 @@ fn proposal_line(proposal: &Proposal) -> String {
 fn entry(cluster: &Cluster, index: Option<&Index>) -> String {
     let leader = cluster.members[0];
     let ids: Vec<&str> = cluster.members.iter().take(CITED_MEMBERS).map(|it| it.id.0.as_str()).collect();
-    let mut text = format!("- {} [{}, {}", ids.join(", "), leader.kind, leader.at.date());
+    let mut text = format!(
+        "- {} [{}, {}",
+        ids.join(", "),
+        leader.kind,
+        cluster.members.iter().map(|it| it.at).max().unwrap_or_default().minute()
+    );
     if cluster.members.len() > 1 {
         let _ = write!(
             text,
@@ -124,11 +158,14 @@ fn entry(cluster: &Cluster, index: Option<&Index>) -> String {
             counted(cluster.conversations.len(), "session")
         );
     }
-    let quote = one_line(&leader.quote, if index.is_some() { 400 } else { 200 });
+    let quote = one_line(&leader.quote, if index.is_some() || !leader.kind.is_stated() { 500 } else { 200 });
     let _ = match leader.kind.is_stated() {
         true => writeln!(text, "] The user said: \"{quote}\""),
         false => writeln!(text, "] {quote}"),
     };
+    for other in &cluster.conflicts {
+        let _ = writeln!(text, "  Conflicts with {other}: the later one holds.");
+    }
     let Some(index) = index else { return text };
     if let Some(other) = cluster.members.iter().find(|member| member.quote != leader.quote) {
         let _ = writeln!(text, "  Also: \"{}\"", one_line(&other.quote, 160));

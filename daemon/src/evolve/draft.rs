@@ -23,7 +23,7 @@ const RULE_CHARS: usize = 400;
 pub struct Draft {
     /// The rule in a few words of your own. It goes into a committed file, so do not quote the user.
     pub title: String,
-    /// Signal ids, or "last-prompt" when the user has just asked for this edit.
+    /// Ids of signals or events, or "last-prompt" when the user has just asked for this edit.
     pub evidence: Vec<String>,
     pub edits: Vec<DraftEdit>,
     /// Optional: the command that breaks the rule.

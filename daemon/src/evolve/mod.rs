@@ -9,6 +9,7 @@ mod lesson_file;
 mod passages;
 pub mod plan;
 pub mod quiet;
+pub mod recap;
 pub mod revert;
 pub mod review;
 mod splice;

@@ -9,10 +9,16 @@ use crate::model::Time;
 pub enum Voice {
     /// The line at a session's start.
     Trigger,
-    /// Everything else that the user sees without having asked. They share one allowance.
+    /// Every other line that the user sees without having asked. They share one allowance.
     Offer,
+    /// A proposal that Claude puts to the user.
+    Proposal,
     /// The note to Claude after a likely correction, which the user does not see.
     Nudge,
+}
+
+impl Voice {
+    pub const SEEN: [Self; 3] = [Self::Trigger, Self::Offer, Self::Proposal];
 }
 
 const LONGEST_BACK_OFF_DAYS: u32 = 16;

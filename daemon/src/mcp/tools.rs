@@ -20,7 +20,10 @@ pub struct Described {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct NoInput {}
+struct BriefInput {
+    /// A session id, to cover that session alone and list its events.
+    session: Option<String>,
+}
 
 #[derive(Deserialize, JsonSchema)]
 struct ApplyInput {
@@ -30,7 +33,7 @@ struct ApplyInput {
 
 pub fn described() -> [Described; 4] {
     [
-        describe::<NoInput>(
+        describe::<BriefInput>(
             "brief",
             "Begins an analysis: this project's new corrections and other signals, ranked, beside the instructions \
              that they touch. End it with `finish`.",
@@ -62,7 +65,8 @@ fn describe<Input: JsonSchema>(name: &'static str, description: &'static str) ->
 
 pub fn call(client: &Client, tool: &str, arguments: Value, tool_use_id: String) -> Result<String> {
     Ok(match tool {
-        "brief" => client.call(GetBrief { begin_analysis: true })?,
+        "brief" => client
+            .call(GetBrief { begin_analysis: true, session: from_value::<BriefInput>(arguments)?.session })?,
         "propose" => {
             let id = client.call(Propose(from_value(arguments)?))?.id;
             format!("Filed as {id}. Call `apply` with this id to ask the user.")

@@ -16,11 +16,20 @@ impl std::fmt::Display for EventId {
     }
 }
 
+impl EventId {
+    /// The short form by which a proposal cites the event.
+    pub fn citation(&self) -> String {
+        format!("e-{}", &self.to_string()[..12])
+    }
+}
+
 /// One thing that happened, redacted and trimmed.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
     pub id: EventId,
     pub at: Time,
+    /// The skill that was in effect, as the transcript tells.
+    pub skill: Option<String>,
     pub what: Happening,
 }
 
@@ -52,6 +61,8 @@ pub enum Happening {
         command: String,
         output: String,
         outcome: Outcome,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        symptom: Option<Symptom>,
     },
     Edit {
         path: String,
@@ -81,12 +92,50 @@ pub enum Happening {
         target: String,
         feedback: Option<String>,
     },
+    /// The user allowed a call, and added some words.
+    Approval {
+        tool: String,
+        target: String,
+        note: String,
+    },
     Interrupt,
+    /// The user changed a file that Claude had written. At 0 percent, they changed it back.
+    UserEdit {
+        path: String,
+        percent: u8,
+        diff: String,
+    },
+    Toolchain {
+        added: Vec<String>,
+        removed: Vec<String>,
+    },
+}
+
+/// A failure as a command's output shows it, whatever the exit code.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Symptom {
+    pub trouble: Trouble,
+    pub line: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trouble {
+    /// The command was wrong: its tool, a flag, a path or the folder.
+    Invocation,
+    /// It ran, and found the code wanting.
+    Work,
+    Other,
 }
 
 impl Happening {
     pub fn kind(&self) -> &'static str {
         self.into()
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self, Self::Command { symptom: Some(_), .. })
+            || self.outcome().is_some_and(|it| *it != Outcome::Ok)
     }
 
     /// The outcome, if this is a tool call.

@@ -6,13 +6,15 @@ mod lesson;
 mod proposal;
 mod signal;
 mod time;
+mod usage;
 
 pub use change::FileChange;
-pub use event::{Author, Event, EventId, Happening, Invoker, Outcome, SessionSource};
+pub use event::{Author, Event, EventId, Happening, Invoker, Outcome, SessionSource, Symptom, Trouble};
 pub use lesson::{Lesson, Matcher};
 pub use proposal::{Edit, Evidence, Proposal, ProposalId, ProposalState};
 pub use signal::{Conversation, Filed, Review, Signal, SignalId, SignalKind};
 pub use time::Time;
+pub use usage::{Tokens, Usage};
 
 /// An id that people see and type.
 macro_rules! text_id {

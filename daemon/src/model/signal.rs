@@ -40,6 +40,15 @@ pub enum SignalKind {
     Instruction,
     /// A prompt that ranks too low to be either, and only fills the brief's spare room.
     Candidate,
+    Praise,
+    Recovery,
+    /// A web site that failed one way and worked another.
+    Site,
+    UserEdit,
+    Toolchain,
+    Structure,
+    /// No detector yields this: it is an event that a proposal cites.
+    Event,
     Failure,
     Interrupt,
     HotFile,
@@ -49,12 +58,12 @@ pub enum SignalKind {
 impl SignalKind {
     /// Whether it counts as pending, and so can set off the trigger.
     pub fn teaches(self) -> bool {
-        matches!(self, Self::Correction | Self::Instruction)
+        matches!(self, Self::Correction | Self::Instruction | Self::Recovery | Self::Site)
     }
 
     /// Whether the quote is the user's own words.
     pub fn is_stated(self) -> bool {
-        matches!(self, Self::Correction | Self::Instruction | Self::Candidate)
+        matches!(self, Self::Correction | Self::Instruction | Self::Candidate | Self::Praise)
     }
 }
 

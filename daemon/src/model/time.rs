@@ -28,6 +28,10 @@ impl Time {
         Timestamp::from_millisecond(self.0).unwrap_or_default()
     }
 
+    pub fn minute(self) -> String {
+        self.timestamp().to_zoned_datetime(TimeZone::system()).strftime("%Y-%m-%d %H:%M").to_string()
+    }
+
     /// The day on the user's calendar.
     pub fn date(self) -> impl fmt::Display {
         self.timestamp().to_zoned_datetime(TimeZone::system()).date()

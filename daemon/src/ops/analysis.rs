@@ -1,6 +1,8 @@
 //! Reading a project's signals: as a list, or as the brief for an analysis.
 
-use anyhow::{Result, ensure};
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -10,12 +12,14 @@ use super::{Operation, Scope};
 use crate::evolve::brief::{self, Material};
 use crate::evolve::digest;
 use crate::evolve::quiet::{Quiet, Voice};
-use crate::model::{Filed, ProposalId, ProposalState, SignalId, SignalKind};
+use crate::model::{ProposalId, ProposalState, SignalId, SignalKind};
 use crate::project::instructions;
-use crate::store::{proposals, sessions, signals, voices};
+use crate::signals::cluster::cluster;
+use crate::store::{events, proposals, sessions, signals, voices};
+use crate::text::one_line;
 
 /// More signals than a brief can show, so that clusters are counted well.
-const CONSIDERED: u32 = 2_000;
+pub const CONSIDERED: u32 = 2_000;
 
 #[derive(Serialize, Deserialize)]
 pub struct ListSignals {
@@ -32,6 +36,12 @@ pub struct SignalRow {
     pub context: String,
     pub session: String,
     pub at: Timestamp,
+    /// The best signal among those that say the same.
+    pub cluster: SignalId,
+    /// In how many independent sessions that was said. `score` has grown with each.
+    pub sessions: usize,
+    /// The clusters that say the opposite.
+    pub conflicts: Vec<SignalId>,
 }
 
 impl Operation for ListSignals {
@@ -40,18 +50,28 @@ impl Operation for ListSignals {
 
     fn run(self, scope: &Scope) -> Result<Self::Output> {
         let open = |teaching| scope.store().read(|db| signals::open(db, scope.id, teaching, u32::MAX));
-        let row = |Filed { signal, session, .. }| SignalRow {
-            pending: signal.kind.teaches(),
-            at: signal.at.timestamp(),
-            id: signal.id,
-            kind: signal.kind,
-            score: signal.score,
-            quote: signal.quote,
-            context: signal.context,
-            session,
-        };
-        let rows = open(true)?.into_iter().chain(open(false)?).map(row);
-        Ok(rows.filter(|row| self.with_candidates || row.kind != SignalKind::Candidate).collect())
+        let mut rows = Vec::new();
+        for mut filed in [open(true)?, open(false)?] {
+            filed.retain(|it| self.with_candidates || it.signal.kind != SignalKind::Candidate);
+            let sessions: HashMap<&SignalId, &String> =
+                filed.iter().map(|it| (&it.signal.id, &it.session)).collect();
+            for cluster in cluster(&filed) {
+                rows.extend(cluster.members.iter().map(|signal| SignalRow {
+                    id: signal.id.clone(),
+                    kind: signal.kind,
+                    score: cluster.confidence_in(signal),
+                    quote: signal.quote.clone(),
+                    pending: signal.kind.teaches(),
+                    context: signal.context.clone(),
+                    session: sessions[&signal.id].clone(),
+                    at: signal.at.timestamp(),
+                    cluster: cluster.members[0].id.clone(),
+                    sessions: cluster.conversations.len(),
+                    conflicts: cluster.conflicts.iter().copied().cloned().collect(),
+                }));
+            }
+        }
+        Ok(rows)
     }
 }
 
@@ -59,6 +79,9 @@ impl Operation for ListSignals {
 pub struct GetBrief {
     /// Whether this begins an analysis, or is only a look.
     pub begin_analysis: bool,
+    /// The client's id of the one session to cover.
+    #[serde(default)]
+    pub session: Option<String>,
 }
 
 impl Operation for GetBrief {
@@ -69,21 +92,42 @@ impl Operation for GetBrief {
         let root = &scope.project.checkout;
         let files = instructions::read_all(root);
         let brief = scope.store().read(|db| {
+            let find = |id: &String| {
+                let found = sessions::find(db, id)?.filter(|session| session.project_id == scope.id);
+                found.map(|session| session.id).with_context(|| {
+                    format!("nothing of the session `{}` is on record in this project", one_line(id, 60))
+                })
+            };
+            let session = self.session.as_ref().map(find).transpose()?;
+            let open = |teaching| match session {
+                Some(session) => signals::open_in(db, session, teaching, CONSIDERED),
+                None => signals::open(db, scope.id, teaching, CONSIDERED),
+            };
             Ok(brief::compose(&Material {
                 digest: &instructions::read_small(&root.join(digest::PATH)).unwrap_or_default(),
                 files: &files,
                 waiting: &proposals::in_state(db, scope.id, ProposalState::Waiting)?,
                 rejected: &proposals::in_state(db, scope.id, ProposalState::Rejected)?,
-                teaching: &signals::open(db, scope.id, true, CONSIDERED)?,
-                informing: &signals::open(db, scope.id, false, CONSIDERED)?,
-                pending: signals::pending(db, scope.id)?,
+                teaching: &open(true)?,
+                informing: &open(false)?,
+                pending: session.map_or_else(
+                    || signals::pending(db, scope.id),
+                    |session| signals::pending_in(db, session),
+                )?,
+                events: &session.map_or(Ok(Vec::new()), |session| events::latest(db, session, CONSIDERED))?,
+                checkout: &root.to_string_lossy(),
             }))
         })?;
         let mut heading = format!("# skill-evo brief for {}", root.display());
         if self.begin_analysis {
             let analysis = scope.store().write(|db| {
                 let project = sessions::ensure_project(db, &scope.project.identity)?;
-                voices::update(db, project, Voice::Trigger, Quiet::heeded)?;
+                voices::update(
+                    db,
+                    project,
+                    if self.session.is_some() { Voice::Offer } else { Voice::Trigger },
+                    Quiet::heeded,
+                )?;
                 signals::begin_analysis(db, project, &brief.covered)
             })?;
             heading += &format!(" (analysis {analysis})");

@@ -1,4 +1,4 @@
-//! The work that is kept off the hooks' path: draining the spool and extracting signals.
+//! The work that is kept off the hooks' path: draining the spool, reading transcripts and extracting signals.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -7,9 +7,10 @@ use anyhow::Result;
 use skill_evo_hook::frame::Frame;
 use skill_evo_hook::spool;
 
-use super::{Engine, hold, hook, status};
+use super::{Engine, hold, hook, status, transcripts};
 use crate::capture::Skip;
 use crate::model::{Signal, SignalId, Time};
+use crate::observe::News;
 use crate::signals::{self, Timeline};
 use crate::store::sessions::Session;
 use crate::store::{self, Db, counters, events, sessions};
@@ -27,8 +28,15 @@ pub fn is_needed(engine: &Engine, db: &Db) -> Result<bool> {
 
 /// What fails stays in the spool, or stays dirty, for the next time.
 pub fn run_or_log(engine: &Engine) {
+    run_over(engine, 1);
+}
+
+/// `days` is how far back a session may have been active for its transcript to be looked at.
+pub fn run_over(engine: &Engine, days: u32) {
     let _only_one = hold(&engine.catching_up);
-    if let Err(error) = drain_spool(engine).and_then(|()| extract(engine)) {
+    engine.tell_observer(News::FollowOpenclaw(engine.config.current().config.followed_openclaw()));
+    let read_logs = |()| transcripts::read_followed(engine, Time::now().minus_days(days));
+    if let Err(error) = drain_spool(engine).and_then(read_logs).and_then(|()| extract(engine)) {
         tracing::warn!("cannot catch up: {error:#}");
         engine.stop_if_damaged(&error);
     }
@@ -59,35 +67,39 @@ fn drain_spool(engine: &Engine) -> Result<()> {
 }
 
 fn extract(engine: &Engine) -> Result<()> {
-    for session in engine.store.write(sessions::take_dirty)? {
-        let stored = engine.store.read(|db| store::signals::revisable(db, session.id))?;
-        let mut stale: HashMap<SignalId, Signal> = stored.into_iter().map(|it| (it.id.clone(), it)).collect();
-        let mut found = detect(engine, &session)?;
-        found.retain(|signal| stale.remove(&signal.id).as_ref() != Some(signal));
-        for slice in found.chunks(SLICE) {
-            engine
-                .store
-                .write(|db| slice.iter().try_for_each(|signal| store::signals::save(db, &session, signal)))?;
-        }
-        engine.store.write(|db| {
-            stale.keys().try_for_each(|id| store::signals::withdraw(db, id))?;
-            sessions::mark_extracted(db, session.id)
-        })?;
-    }
-    Ok(())
+    engine.store.write(sessions::take_dirty)?.iter().try_for_each(|session| extract_from(engine, session))
 }
 
-fn detect(engine: &Engine, session: &Session) -> Result<Vec<Signal>> {
+fn extract_from(engine: &Engine, session: &Session) -> Result<()> {
+    let store = &engine.store;
+    let stored = store.read(|db| store::signals::revisable(db, session.id))?;
+    let mut stale: HashMap<SignalId, Signal> = stored.into_iter().map(|it| (it.id.clone(), it)).collect();
     let name = format!("{}\n{}", session.project.identity.display(), session.client_id);
-    let checkout = session.project.checkout.to_string_lossy();
-    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    let (checkout, taste) = (session.project.checkout.to_string_lossy(), store.read(|db| engine.taste(db))?);
+    let mut seen = HashSet::new();
     for skip in (0..).step_by(WINDOW as usize) {
-        let events = engine.store.read(|db| events::of_session(db, session.id, skip, WINDOW))?;
-        let signals = signals::detect(&Timeline { name: &name, checkout: &checkout, events: &events });
-        found.extend(signals.into_iter().filter(|signal| seen.insert(signal.id.clone())));
+        let events = store.read(|db| events::of_session(db, session.id, skip, WINDOW))?;
+        let attempts = signals::attempts(&events);
+        let mut found = signals::detect(&Timeline {
+            name: &name,
+            checkout: &checkout,
+            events: &events,
+            attempts: &attempts,
+            taste: &taste,
+        });
+        found.retain(|signal| {
+            seen.insert(signal.id.clone()) && stale.remove(&signal.id).as_ref() != Some(signal)
+        });
+        for slice in found.chunks(SLICE) {
+            store
+                .write(|db| slice.iter().try_for_each(|signal| store::signals::save(db, session, signal)))?;
+        }
         if events.len() < WINDOW as usize {
             break;
         }
     }
-    Ok(found)
+    store.write(|db| {
+        stale.keys().try_for_each(|id| store::signals::withdraw(db, id))?;
+        sessions::mark_extracted(db, session.id)
+    })
 }

@@ -135,6 +135,7 @@ impl Operation for Confirm {
                 store.write(|db| settle(db, &proposal, ProposalState::Undone, Review::Reviewed))?;
             }
         }
+        scope.engine.relearn_taste();
         Ok(files.into_iter().map(|file| file.path).collect())
     }
 }
@@ -148,7 +149,7 @@ fn accept(scope: &Scope, proposal: &Proposal, checkout: &Checkout, files: &[File
     let written = checkout.apply(files);
     scope.store().write(|db| match written {
         Ok(()) => {
-            [Voice::Trigger, Voice::Offer]
+            Voice::SEEN
                 .into_iter()
                 .try_for_each(|voice| voices::update(db, scope.id, voice, Quiet::heeded))?;
             settle(db, proposal, ProposalState::Accepted, Review::Accepted)
@@ -201,7 +202,9 @@ impl Operation for Reject {
                 "{id} has been accepted; `skill-evo undo {id}` takes it back"
             );
             settle(db, &proposal, ProposalState::Rejected, Review::Dismissed)
-        })
+        })?;
+        scope.engine.relearn_taste();
+        Ok(())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Turning skill-evo down: pausing capture and snoozing its offers. And the doctor's probe.
+//! Choosing what is captured, and snoozing offers. And the doctor's probe.
 
 use std::{fs, io};
 
@@ -25,16 +25,36 @@ impl Operation for Pause {
     type Output = bool;
 
     fn run(self, scope: &Scope) -> Result<bool> {
-        let path = resolved(&config::path(&scope.engine.home));
-        let text = match fs::read_to_string(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-            read => read.with_context(|| format!("cannot read {}", path.display()))?,
-        };
         let folder = self.this_project_only.then(|| scope.project.main_folder());
-        write_atomically(&path, config::set_paused(&text, folder, self.paused)?.as_bytes(), 0o600)
-            .with_context(|| format!("cannot write {}", path.display()))?;
+        edit_config(scope, |text| config::set_paused(text, folder, self.paused))?;
         let settings = scope.settings();
         Ok(!(settings.paused || settings.excluded))
+    }
+}
+
+fn edit_config(scope: &Scope, edit: impl FnOnce(&str) -> Result<String>) -> Result<()> {
+    let path = resolved(&config::path(&scope.engine.home));
+    let text = match fs::read_to_string(&path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+        read => read.with_context(|| format!("cannot read {}", path.display()))?,
+    };
+    write_atomically(&path, edit(&text)?.as_bytes(), 0o600)
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Follow {
+    pub openclaw: std::path::PathBuf,
+}
+
+impl Operation for Follow {
+    const NAME: &str = "follow";
+    type Output = ();
+
+    fn run(self, scope: &Scope) -> Result<()> {
+        edit_config(scope, |text| config::set_followed(text, &self.openclaw))?;
+        super::catch_up::run_or_log(scope.engine);
+        Ok(())
     }
 }
 
@@ -52,7 +72,7 @@ impl Operation for Snooze {
         scope.store().write(|db| {
             let project = sessions::ensure_project(db, &scope.project.identity)?;
             let snooze = |voice| voices::update(db, project, voice, |quiet| quiet.snooze(until));
-            [Voice::Trigger, Voice::Offer].into_iter().try_for_each(snooze)
+            Voice::SEEN.into_iter().try_for_each(snooze)
         })?;
         Ok(until)
     }

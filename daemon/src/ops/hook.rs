@@ -1,6 +1,7 @@
 //! One hook call: commit its events, then answer it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,27 +10,26 @@ use skill_evo_hook::frame::Frame;
 
 use super::changes::{Decision, question};
 use super::ingest::Intake;
-use super::{Engine, catch_up, status};
+use super::speak::Speaker;
+use super::{Engine, catch_up};
 use crate::advise::guard::{self, Guarded};
-use crate::advise::{Answer, Permission, offers};
-use crate::capture::Skip;
+use crate::advise::{Answer, Permission};
 use crate::capture::hook_payload::{self, HookCall, HookEvent, Intent};
+use crate::capture::transcript::Format;
+use crate::capture::{Origin, Sighting, Skip};
 use crate::config::ProjectSettings;
 use crate::evolve::checkout::Checkout;
 use crate::evolve::quiet::Voice;
 use crate::evolve::review::Shown;
-use crate::evolve::trigger::Trigger;
-use crate::model::{Happening, ProposalId, Time};
+use crate::model::{Happening, Outcome, ProposalId, Time};
+use crate::observe::{self, News};
 use crate::project::Project;
-use crate::signals::{Timeline, words};
 use crate::store::sessions::Session;
-use crate::store::{Db, ProjectId, counters, events, proposals, sessions, signals, transact, voices};
+use crate::store::{Db, ProjectId, counters, proposals, sessions, transact, transcripts, voices};
 use crate::text::one_line;
 
 /// How long SessionStart waits for signals that are still being extracted.
 const CATCH_UP_TIME: Duration = Duration::from_millis(100);
-/// The events that a prompt is judged by while the hook waits.
-const RECENT_EVENTS: u32 = 30;
 
 /// A call whose events are committed.
 pub struct Recorded {
@@ -44,8 +44,12 @@ pub struct Recorded {
 
 /// What in a call may deserve an answer.
 enum Cause {
-    SessionStart { is_new: bool },
+    SessionStart {
+        is_new: bool,
+    },
     Words,
+    /// Claude has finished, and is not waiting for an answer.
+    Pause,
     Nothing,
 }
 
@@ -61,6 +65,11 @@ pub fn record(engine: &Engine, db: &Db, frame: Option<&Frame>, received: Time) -
         Err(skip) => return counters::add(db, skip, 1).map(|()| None),
     };
     call.skips.iter().try_for_each(|skip| counters::add(db, *skip, 1))?;
+    let (session, at) =
+        (call.origin.session.clone(), frame.and_then(|frame| frame.clock).map_or(received, Time));
+    if call.intent.as_ref().is_some_and(|intent| intent.tool == "Bash") {
+        engine.tell_observer(News::CommandBegan { session, at });
+    }
     if call.sightings.is_empty() && call.intent.as_ref().and_then(guard::recognise).is_none() {
         return Ok(None);
     }
@@ -72,13 +81,30 @@ pub fn record(engine: &Engine, db: &Db, frame: Option<&Frame>, received: Time) -
                 Some(Cause::SessionStart { is_new: source.is_new_session() })
             }
             Happening::Prompt { .. } | Happening::Rejection { .. } => Some(Cause::Words),
+            Happening::Reply { end } if !(call.is_waiting || end.ends_with(['?', '？'])) => {
+                Some(Cause::Pause)
+            }
             _ => None,
         };
-        if intake.record(sighting)? {
+        let news = news_of(&sighting, &call.origin, &intake.project.checkout);
+        if intake.record(sighting)?.is_none() {
             cause = own_cause.unwrap_or(cause);
+            news.into_iter().for_each(|news| engine.tell_observer(news));
         }
     }
-    if intake.became_dirty {
+    // A transcript is taken up at the edges of turns, which spares the many tool calls a write.
+    let is_edge = matches!(
+        call.event,
+        HookEvent::SessionStart
+            | HookEvent::UserPromptSubmit
+            | HookEvent::Stop
+            | HookEvent::Interrupt
+            | HookEvent::SessionEnd
+    );
+    let log = call.transcript.as_ref().filter(|_| is_edge && intake.session.is_some());
+    log.map(|log| transcripts::follow(db, log, Format::ClaudeCode, Some(&call.origin.session)))
+        .transpose()?;
+    if intake.became_dirty || log.is_some() {
         engine.behind.notify_one();
     }
     let Intake { project, settings, session, .. } = intake;
@@ -90,6 +116,24 @@ pub fn record(engine: &Engine, db: &Db, frame: Option<&Frame>, received: Time) -
         session,
         cause,
     }))
+}
+
+/// What the observer of files needs to know of an event. One from the spool is too old to say what a file held.
+fn news_of(sighting: &Sighting, origin: &Origin, checkout: &Path) -> Option<News> {
+    let (origin, checkout, at) = (origin.clone(), checkout.to_owned(), sighting.at);
+    match &sighting.what {
+        Happening::Edit { path, outcome: Outcome::Ok, .. } if Time::now().0 - at.0 < 1_000 => {
+            let file = Path::new(path).canonicalize().ok()?;
+            Some(News::Wrote { text: observe::snapshot(&file)?, origin, checkout, file })
+        }
+        Happening::Command { .. } => Some(News::CommandEnded { session: origin.session, at }),
+        Happening::SessionStart { .. }
+        | Happening::SessionEnd { .. }
+        | Happening::Reply { .. }
+        | Happening::Interrupt
+        | Happening::Rejection { .. } => Some(News::Paused { origin, checkout }),
+        _ => None,
+    }
 }
 
 /// Handles a live call. `reply` sends the answer, and what the answer implies (that the trigger has
@@ -125,29 +169,14 @@ impl Recorded {
         let Some(session) = self.session.as_ref().filter(|_| self.attended) else {
             return Ok(Answer::default());
         };
-        match self.cause {
-            Cause::SessionStart { is_new: true } => match status::take_notice(engine) {
-                Some(notice) => {
-                    Ok(Answer { message: Some(format!("skill-evo: {notice}.")), ..Answer::default() })
-                }
-                None => self.trigger(db, session.project_id),
-            },
-            Cause::Words => nudge(db, session),
-            _ => Ok(Answer::default()),
-        }
-    }
-
-    fn trigger(&self, db: &Db, project: ProjectId) -> Result<Answer> {
-        let now = Time::now();
-        if !voices::load(db, project, Voice::Trigger)?.may_speak(now) {
-            return Ok(Answer::default());
-        }
-        let (state, pending) = status::trigger(db, project, &self.settings)?;
-        let Some(best) = signals::open(db, project, true, 1)?.pop().filter(|_| state == Trigger::Due) else {
-            return Ok(Answer::default());
+        let speaker = Speaker { engine, db, session, settings: &self.settings };
+        let answer = match self.cause {
+            Cause::SessionStart { is_new: true } => speaker.at_start(self.call.transcript.as_deref())?,
+            Cause::Words => speaker.after_words()?,
+            Cause::Pause => speaker.at_pause()?,
+            _ => None,
         };
-        voices::update(db, project, Voice::Trigger, |quiet| quiet.spoke(now))?;
-        Ok(offers::trigger(pending, &best.signal))
+        Ok(answer.unwrap_or_default())
     }
 
     fn permission(&self, db: &Db, intent: &Intent) -> Result<Option<Permission>> {
@@ -165,7 +194,7 @@ impl Recorded {
                 let permission = guard::ask(question.shown, intent, self.attended);
                 if matches!(permission, Permission::Ask { .. }) {
                     proposals::grant(db, &intent.tool_use_id, &id, &question.fingerprint)?;
-                    voices::update(db, project, Voice::Offer, |quiet| quiet.spoke(Time::now()))?;
+                    voices::update(db, project, Voice::Proposal, |quiet| quiet.spoke(Time::now()))?;
                 }
                 permission
             }
@@ -185,30 +214,9 @@ impl Recorded {
     }
 }
 
-fn nudge(db: &Db, session: &Session) -> Result<Answer> {
-    let recent = events::latest(db, session.id, RECENT_EVENTS)?;
-    let checkout = session.project.checkout.to_string_lossy();
-    let timeline = Timeline { name: &session.client_id, checkout: &checkout, events: &recent };
-    let is_words = |what: &Happening| matches!(what, Happening::Prompt { .. } | Happening::Rejection { .. });
-    let heard = recent
-        .iter()
-        .rposition(|event| is_words(&event.what))
-        .and_then(|index| words::hear(&timeline, index));
-    let Some(heard) = heard.filter(|heard| heard.signal.kind.teaches()) else { return Ok(Answer::default()) };
-    let (project, now) = (session.project_id, Time::now());
-    // "Remember this" is no unasked offer, so the allowance does not apply to it.
-    if !heard.judgement.requested {
-        let has_room = voices::load(db, project, Voice::Nudge)?.times_today(now) < offers::NUDGES_A_DAY;
-        if !(has_room && voices::load(db, project, Voice::Offer)?.may_speak(now)) {
-            return Ok(Answer::default());
-        }
-        voices::update(db, project, Voice::Nudge, |quiet| quiet.spoke(now))?;
-    }
-    Ok(offers::nudge(&heard.signal))
-}
-
 /// Compiles the patterns on the hooks' path, so that the first hooks do not wait for that.
 pub fn warm_up() {
     crate::capture::redact::redact("");
-    crate::signals::ranker::judge("", &Default::default());
+    crate::capture::symptom::read("", false);
+    crate::signals::ranker::judge("warm", &Default::default(), &Default::default());
 }

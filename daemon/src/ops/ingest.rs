@@ -1,16 +1,18 @@
 //! The one way in for events, whoever saw them.
 
 use std::fs;
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 
 use crate::capture::tombstone::Tombstone;
 use crate::capture::{Occurrence, Origin, Place, Sighting, Skip};
 use crate::config::{Config, ProjectSettings};
-use crate::model::{Author, Event, Happening, Outcome, SessionSource, Time};
+use crate::model::{Author, Event, EventId, Happening, Outcome, SessionSource, Time, Usage};
 use crate::project::{Project, instructions};
+use crate::store::events::{Known, Witness};
 use crate::store::sessions::Session;
-use crate::store::{Db, counters, events, forget, sessions};
+use crate::store::{Db, SessionId, counters, events, forget, sessions, transcripts};
 use crate::text::hex_digest;
 
 /// Stores what one session did, inside the caller's transaction.
@@ -24,6 +26,8 @@ pub struct Intake<'a> {
     pub session: Option<Session>,
     /// The session's signals were up to date, and no longer are.
     pub became_dirty: bool,
+    is_log: bool,
+    pause: Option<RangeInclusive<Time>>,
 }
 
 impl<'a> Intake<'a> {
@@ -42,17 +46,49 @@ impl<'a> Intake<'a> {
             tombstones,
             session: None,
             became_dirty: false,
+            is_log: false,
+            pause: None,
         })
     }
 
-    /// Whether the event is new. One that is not is counted under the reason.
-    pub fn record(&mut self, sighting: Sighting) -> Result<bool> {
-        let skip = self.store(sighting)?;
-        skip.map(|skip| counters::add(self.db, skip, 1)).transpose().map(|counted| counted.is_none())
+    /// The events come from a transcript, and not from a hook.
+    pub fn for_log(self) -> Result<Self> {
+        Ok(Self { is_log: true, pause: transcripts::pause(self.db, self.client_id)?, ..self })
     }
 
-    fn store(&mut self, Sighting { key, at, what }: Sighting) -> Result<Option<Skip>> {
-        let mut event = Event { id: key.id_in(&self.project.identity.to_string_lossy()), at, what };
+    /// Why the event was not stored, if it was not. That is counted, except where a log repeats what is known.
+    pub fn record(&mut self, sighting: Sighting) -> Result<Option<Skip>> {
+        let at = sighting.at;
+        let skip = self.store(sighting)?;
+        if skip == Some(Skip::Paused) && !self.is_log {
+            transcripts::note_pause(self.db, self.client_id, at)?;
+        }
+        skip.filter(|skip| !(self.is_log && *skip == Skip::Duplicate))
+            .map(|skip| counters::add(self.db, skip, 1))
+            .transpose()?;
+        Ok(skip)
+    }
+
+    pub fn spend(&mut self, usage: &Usage) -> Result<()> {
+        let what = Happening::Reply { end: usage.skill.clone().unwrap_or_default() };
+        let event = Event { id: EventId { key: usage.key, occurrence: 0 }, at: usage.at, skill: None, what };
+        if self.objection(&event).is_some() {
+            return Ok(());
+        }
+        // Usage alone makes no session, or each copy of a log would add one.
+        self.known_session()?.map_or(Ok(()), |session| transcripts::record_usage(self.db, session, usage))
+    }
+
+    fn known_session(&mut self) -> Result<Option<SessionId>> {
+        if self.session.is_none() {
+            self.session = sessions::find(self.db, self.client_id)?
+                .filter(|known| known.project.identity == self.project.identity);
+        }
+        Ok(self.session.as_ref().map(|session| session.id))
+    }
+
+    fn store(&mut self, Sighting { key, at, skill, what }: Sighting) -> Result<Option<Skip>> {
+        let mut event = Event { id: key.id_in(&self.project.identity.to_string_lossy()), at, skill, what };
         if let Some(skip) = self.objection(&event) {
             return Ok(Some(skip));
         }
@@ -63,19 +99,25 @@ impl<'a> Intake<'a> {
         if let Some(delivery) = delivery {
             event.id.occurrence = events::occurrence_of(self.db, event.id.key, delivery)?;
         }
-        if let Some(known) = events::find(self.db, event.id)? {
-            let better = enriched(&known.what, event.what);
-            if better.is_some() || delivery.is_some() {
-                events::enrich(self.db, event.id, better.as_ref().unwrap_or(&known.what), delivery)?;
-                self.became_dirty |= sessions::mark_dirty(self.db, known.session)?;
-            }
+        let by = Witness { delivery, is_log: self.is_log };
+        let mut known = events::find(self.db, event.id)?;
+        if known.is_none() && events::is_retired(self.db, event.id)? {
             return Ok(Some(Skip::Duplicate));
         }
-        if events::is_retired(self.db, event.id)? {
-            return Ok(Some(Skip::Duplicate));
+        if known.is_none()
+            && self.is_log
+            && matches!(event.what, Happening::Prompt { .. })
+            && let Some(session) = self.known_session()?
+            && let Some(twin) = events::unlogged_twin(self.db, session, &event)?
+        {
+            events::retire(self.db, std::mem::replace(&mut event.id, twin))?;
+            known = events::find(self.db, twin)?;
+        }
+        if let Some(known) = known {
+            return self.see_again(known, event, by).map(|()| Some(Skip::Duplicate));
         }
         let session = self.session(at)?.id;
-        events::insert(self.db, session, &event, delivery)?;
+        events::insert(self.db, session, &event, by)?;
         match &event.what {
             Happening::SessionStart { source: SessionSource::Fork } => sessions::mark_fork(self.db, session)?,
             Happening::SessionStart { .. } | Happening::SessionEnd { .. } => {}
@@ -85,6 +127,30 @@ impl<'a> Intake<'a> {
             sessions::record_exposure(self.db, session, &path, &version, at)?;
         }
         Ok(None)
+    }
+
+    fn see_again(&mut self, known: Known, event: Event, by: Witness) -> Result<()> {
+        if by.is_log && self.known_session()? != Some(known.session) {
+            let session = self.session(event.at)?.id;
+            sessions::link(self.db, session, known.session)?;
+        }
+        // Whoever knows a prompt for a machine's is right.
+        let is_unmasked = matches!(
+            (&known.what, &event.what),
+            (
+                Happening::Prompt { author: Author::User, .. },
+                Happening::Prompt { author: Author::Machine, .. }
+            )
+        );
+        if is_unmasked || by.delivery.is_some() || (by.is_log && !known.logged) {
+            events::enrich(
+                self.db,
+                &if is_unmasked { event } else { Event { what: known.what, ..event } },
+                by,
+            )?;
+            self.became_dirty |= sessions::mark_dirty(self.db, known.session)?;
+        }
+        Ok(())
     }
 
     fn session(&mut self, at: Time) -> Result<&Session> {
@@ -103,9 +169,13 @@ impl<'a> Intake<'a> {
         let draw = f64::from(u16::from_be_bytes([event.id.key[0], event.id.key[1]])) / 65_536.0;
         let may_be_sampled =
             event.what.outcome() == Some(&Outcome::Ok) && !matches!(event.what, Happening::Skill { .. });
+        // A log notes a thing at a slightly different time than its hook.
+        let is_near = |pause: &RangeInclusive<Time>| {
+            (pause.start().0 - 2_000..=pause.end().0 + 2_000).contains(&event.at.0)
+        };
         let objections = [
             (self.settings.excluded, Skip::Excluded),
-            (self.settings.paused, Skip::Paused),
+            (self.settings.paused || self.pause.as_ref().is_some_and(is_near), Skip::Paused),
             (may_be_sampled && draw >= self.settings.tool_sample, Skip::SampledOut),
             (self.tombstones.iter().any(is_buried), Skip::Forgotten),
         ];
@@ -125,16 +195,5 @@ impl<'a> Intake<'a> {
         let text = (written <= event.at).then(|| instructions::read_small(&file))??;
         let path = file.strip_prefix(&self.project.checkout).unwrap_or(&file);
         Some((path.to_string_lossy().into(), hex_digest(&[&text])))
-    }
-}
-
-/// What a second sighting adds to the first. Whoever knows a prompt for a machine's is right.
-fn enriched(known: &Happening, seen: Happening) -> Option<Happening> {
-    match (known, &seen) {
-        (
-            Happening::Prompt { author: Author::User, .. },
-            Happening::Prompt { author: Author::Machine, .. },
-        ) => Some(seen),
-        _ => None,
     }
 }

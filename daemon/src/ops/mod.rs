@@ -8,12 +8,17 @@ pub mod client;
 pub mod control;
 pub mod erase;
 pub mod hook;
+pub mod import;
 mod ingest;
+pub mod observations;
 pub mod propose;
+mod speak;
 pub mod status;
+pub mod transcripts;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, bail};
 use serde::de::DeserializeOwned;
@@ -24,8 +29,10 @@ use tokio::sync::Notify;
 
 use crate::config::{self, LiveConfig, ProjectSettings};
 use crate::evolve::checkout::Checkout;
+use crate::observe::News;
 use crate::project::{Project, user_home};
-use crate::store::{Db, ProjectId, Store, open, sessions};
+use crate::signals::ranker::Taste;
+use crate::store::{Db, ProjectId, Store, open, sessions, signals};
 
 /// What a running daemon holds.
 pub struct Engine {
@@ -36,13 +43,16 @@ pub struct Engine {
     /// There is something for `catch_up` to do.
     pub behind: Notify,
     pub stopping: Notify,
+    pub observer: Sender<News>,
+    /// Learnt when it is first needed, and again after each verdict.
+    taste: Mutex<Option<Arc<Taste>>>,
     catching_up: Mutex<()>,
     /// Held from planning a change until its files are written.
     changing_files: Mutex<()>,
 }
 
 impl Engine {
-    pub fn new(home: Home, store: Store, url: Option<String>) -> Self {
+    pub fn new(home: Home, store: Store, url: Option<String>, observer: Sender<News>) -> Self {
         Self {
             config: LiveConfig::new(config::path(&home)),
             home,
@@ -50,9 +60,27 @@ impl Engine {
             url,
             behind: Notify::new(),
             stopping: Notify::new(),
+            observer,
+            taste: Mutex::new(None),
             catching_up: Mutex::new(()),
             changing_files: Mutex::new(()),
         }
+    }
+
+    fn taste(&self, db: &Db) -> Result<Arc<Taste>> {
+        let mut taste = hold(&self.taste);
+        match &*taste {
+            Some(taste) => Ok(Arc::clone(taste)),
+            None => Ok(Arc::clone(taste.insert(Arc::new(Taste::learn(&signals::verdicts(db)?))))),
+        }
+    }
+
+    fn relearn_taste(&self) {
+        *hold(&self.taste) = None;
+    }
+
+    fn tell_observer(&self, news: News) {
+        let _ = self.observer.send(news);
     }
 
     /// A damaged database is not served: the daemon leaves, and the next one sets it aside.
@@ -64,8 +92,8 @@ impl Engine {
     }
 }
 
-/// These locks guard no data, so a panic under one spoils nothing.
-fn hold(lock: &Mutex<()>) -> MutexGuard<'_, ()> {
+/// These locks guard nothing that a panic could leave half done.
+fn hold<T>(lock: &Mutex<T>) -> MutexGuard<'_, T> {
     lock.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -116,6 +144,8 @@ fn known_project(db: &Db, project: &Project) -> Result<Option<(ProjectId, Projec
 /// An MCP server outlives upgrades of the daemon, so an operation only ever gains optional fields.
 pub trait Operation: Serialize + DeserializeOwned {
     const NAME: &str;
+    /// Whether it waits until all that has happened is stored and its signals extracted.
+    const NEEDS_SIGNALS: bool = true;
     type Output: Serialize + DeserializeOwned;
 
     fn run(self, scope: &Scope) -> Result<Self::Output>;
@@ -128,16 +158,17 @@ struct Request<Input> {
     input: Input,
 }
 
-/// Runs a request from the socket, on everything that has happened up to now.
+/// Runs a request from the socket.
 pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
     let request: Request<&RawValue> = serde_json::from_slice(request)?;
-    catch_up::run_or_log(engine);
-    let scope = Scope::of(engine, &request.folder)?;
     macro_rules! offer {
         ($($operation:ty),* $(,)?) => {$(
             if request.name == <$operation>::NAME {
                 let operation: $operation = serde_json::from_str(request.input.get())?;
-                return Ok(serde_json::to_vec(&operation.run(&scope)?)?);
+                if <$operation>::NEEDS_SIGNALS {
+                    catch_up::run_or_log(engine);
+                }
+                return Ok(serde_json::to_vec(&operation.run(&Scope::of(engine, &request.folder)?)?)?);
             }
         )*};
     }
@@ -154,6 +185,9 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         changes::Apply,
         changes::Reject,
         changes::Withdraw,
+        import::ImportPortion,
+        import::FinishImport,
+        control::Follow,
         control::Pause,
         control::Snooze,
         control::TakeProbe,

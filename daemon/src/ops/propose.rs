@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Operation, Scope};
 use crate::evolve::draft::{self, Draft};
-use crate::evolve::plan;
-use crate::model::{Evidence, Filed, Proposal, ProposalId, ProposalState, Time};
+use crate::evolve::{plan, recap};
+use crate::model::{
+    Evidence, Filed, Happening, Proposal, ProposalId, ProposalState, Signal, SignalKind, Time,
+};
 use crate::signals::words;
 use crate::store::{Db, ProjectId, events, proposals, signals};
 use crate::text::one_line;
@@ -30,7 +32,7 @@ impl Operation for Propose {
     type Output = Proposed;
 
     fn run(self, scope: &Scope) -> Result<Proposed> {
-        let evidence = scope.store().read(|db| evidence(db, scope.id, &self.0.evidence))?;
+        let evidence = scope.store().read(|db| evidence(db, scope, &self.0.evidence))?;
         let checkout = scope.checkout();
         let proposal = self.0.into_proposal(evidence, &checkout, Time::now())?;
         plan::plan(&proposal, &checkout)?;
@@ -42,17 +44,34 @@ impl Operation for Propose {
     }
 }
 
-fn evidence(db: &Db, project: ProjectId, ids: &[String]) -> Result<Vec<Evidence>> {
+fn evidence(db: &Db, scope: &Scope, ids: &[String]) -> Result<Vec<Evidence>> {
+    let project = scope.id;
     ensure!(
         (1..=EVIDENCE_LIMIT).contains(&ids.len()),
         "a proposal needs evidence: 1 to {EVIDENCE_LIMIT} signal ids, or \"{LAST_PROMPT}\" if the user has just asked for it"
     );
     let (mut evidence, mut conversations) = (Vec::<Evidence>::new(), HashSet::new());
+    let mut outcomes = Vec::new();
     for id in ids {
         let (signal, session) = if id == LAST_PROMPT {
             let (event, session) =
                 events::last_prompt(db, project)?.context("no prompt of the user's is on record here")?;
             (words::as_candidate(&event), session)
+        } else if let Some((event, session)) = events::cited(db, project, id)? {
+            let quote = recap::describe(&event, &scope.project.checkout.to_string_lossy());
+            let quote =
+                quote.with_context(|| format!("the event {id} shows nothing that a rule could rest on"))?;
+            outcomes.extend(event.what.outcome().map(|_| (event.at, event.what.has_failed())));
+            let signal = words::as_candidate(&event);
+            let is_words = matches!(event.what, Happening::Prompt { .. });
+            (
+                if is_words {
+                    signal
+                } else {
+                    Signal { id: id.clone().into(), kind: SignalKind::Event, quote, ..signal }
+                },
+                session,
+            )
         } else {
             let invented = || {
                 format!(
@@ -75,10 +94,14 @@ fn evidence(db: &Db, project: ProjectId, ids: &[String]) -> Result<Vec<Evidence>
             });
         }
     }
+    let is_verified = outcomes
+        .iter()
+        .any(|(at, failed)| *failed && outcomes.iter().any(|(later, failed)| later >= at && !failed));
     ensure!(
-        conversations.len() > 1
+        is_verified
+            || conversations.len() > 1
             || evidence.iter().any(|cited| cited.kind.is_stated() || cited.kind.teaches()),
-        "a pattern that nobody stated needs evidence from two independent sessions; cite more, or leave it for now"
+        "a pattern that nobody stated needs evidence from two independent sessions, or a failure with what then worked; cite more, or leave it for now"
     );
     Ok(evidence)
 }

@@ -44,13 +44,20 @@ impl Project {
     }
 }
 
-fn common_directory(checkout: &Path) -> Option<PathBuf> {
+/// The checkout's own part of the repository, with its HEAD and index.
+pub fn git_folder(checkout: &Path) -> Option<PathBuf> {
     let marker = checkout.join(".git");
     if marker.join("HEAD").exists() {
         return Some(marker);
     }
-    let pointer = fs::read_to_string(marker).ok()?;
-    let own = checkout.join(pointer.strip_prefix("gitdir:")?.trim());
+    Some(checkout.join(fs::read_to_string(marker).ok()?.strip_prefix("gitdir:")?.trim()))
+}
+
+fn common_directory(checkout: &Path) -> Option<PathBuf> {
+    let own = git_folder(checkout)?;
+    if own == checkout.join(".git") {
+        return Some(own);
+    }
     // A linked worktree names the shared directory; a submodule is a repository of its own.
     let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
     own.join(common.trim()).canonicalize().ok()

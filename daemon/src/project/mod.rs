@@ -1,11 +1,14 @@
 //! A project on disk: which one a folder belongs to, and its instruction files.
 
+pub mod history;
 mod identity;
 pub mod instructions;
+pub mod manifest;
+pub mod toolchain;
 
 use std::path::{Path, PathBuf};
 
-pub use identity::Project;
+pub use identity::{Project, git_folder};
 
 pub fn user_home() -> Option<PathBuf> {
     directories::BaseDirs::new().map(|folders| folders.home_dir().to_owned())

@@ -16,12 +16,15 @@ use skill_evo_hook::home::{Home, create_private_folder};
 use skill_evo_hook::version::Version;
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::ops::observations::Observations;
 use crate::ops::{Engine, catch_up, status};
 use crate::store::open;
-use crate::{http, log, text};
+use crate::{http, log, observe, text};
 
 /// How long the spool may hold up the socket, so that the first SessionStart knows what was in it.
 const FIRST_CATCH_UP: Duration = Duration::from_millis(500);
+/// The client keeps its transcripts this long.
+const TRANSCRIPT_DAYS: u32 = 30;
 const LAST_WORK: Duration = Duration::from_secs(2);
 
 /// Returns `false` at once if a daemon that is not older already runs.
@@ -49,12 +52,18 @@ fn serve(home: &Home) -> Result<bool> {
     }
     let web = http::listen().inspect_err(|error| tracing::warn!("no HTTP: {error:#}")).ok();
     let url = web.as_ref().and_then(|web| web.local_addr().ok()).map(|address| format!("http://{address}"));
-    let engine = Arc::new(Engine::new(home.clone(), store, url));
+    let (news, inbox) = std::sync::mpsc::channel();
+    let engine = Arc::new(Engine::new(home.clone(), store, url, news.clone()));
+    let observations = Observations(Arc::downgrade(&engine));
+    std::thread::spawn(move || {
+        observe::run(observations, news, inbox)
+            .inspect_err(|error| tracing::warn!("no observer of files: {error}"))
+    });
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let _watcher = watch::start(&engine).inspect_err(|error| tracing::warn!("no file watcher: {error}"));
         let catching_up = Arc::clone(&engine);
-        let first = tokio::task::spawn_blocking(move || catch_up::run_or_log(&catching_up));
+        let first = tokio::task::spawn_blocking(move || catch_up::run_over(&catching_up, TRANSCRIPT_DAYS));
         crate::ops::hook::warm_up();
         let _ = tokio::time::timeout(FIRST_CATCH_UP, first).await;
         let listener = socket::listen(home).context("cannot open the socket")?;

@@ -30,10 +30,13 @@ pub fn listen(home: &Home) -> io::Result<UnixListener> {
 }
 
 pub async fn serve_until_idle(listener: UnixListener, engine: &Arc<Engine>) {
-    while let Ok(accepted) = timeout(engine.config.current().config.idle_time(), listener.accept()).await {
-        match accepted {
-            Ok((stream, _)) => drop(tokio::spawn(converse(stream, Arc::clone(engine)))),
-            Err(error) => {
+    loop {
+        match timeout(engine.config.current().config.idle_time(), listener.accept()).await {
+            // OpenClaw has no hook that would start the daemon again.
+            Err(_) if engine.config.current().config.followed_openclaw().is_some() => {}
+            Err(_) => return,
+            Ok(Ok((stream, _))) => drop(tokio::spawn(converse(stream, Arc::clone(engine)))),
+            Ok(Err(error)) => {
                 // Out of descriptors, most likely. Hooks spool meanwhile.
                 tracing::warn!("cannot accept: {error}");
                 sleep(Duration::from_millis(100)).await;

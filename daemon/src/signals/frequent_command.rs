@@ -3,19 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Timeline, repetition_score, signal};
-use crate::model::{Event, Happening, Signal, SignalKind};
-use crate::text::shell::simple_commands;
+use crate::model::{Event, Signal, SignalKind};
 
 pub fn detect(timeline: &Timeline) -> Vec<Signal> {
     let mut runs: BTreeMap<String, Vec<&Event>> = BTreeMap::new();
-    for event in timeline.events {
-        let Happening::Command { command, .. } = &event.what else { continue };
-        let openings: BTreeSet<String> = (simple_commands(command).iter())
-            .filter(|command| !command.is_routine())
+    for attempt in timeline.attempts {
+        let openings: BTreeSet<String> = (attempt.commands.iter())
             .map(|command| command.words().iter().take(3).cloned().collect::<Vec<_>>().join(" "))
             .collect();
         for opening in openings {
-            runs.entry(opening).or_default().push(event);
+            runs.entry(opening).or_default().push(attempt.event);
         }
     }
     let frequent = |(opening, events): (String, Vec<&Event>)| {

@@ -1,15 +1,25 @@
 //! A session's events to signals: a file per detector, and no I/O.
 
+mod attempt;
 pub mod cluster;
 mod failure;
 mod frequent_command;
 mod hot_file;
 mod interrupt;
 pub mod ranker;
+mod recovery;
+mod site;
+mod stance;
+mod structure;
+mod toolchain;
+mod user_edit;
 pub mod words;
 
 use crate::model::{Event, Signal, SignalId, SignalKind};
 use crate::text;
+use attempt::Attempt;
+pub use attempt::attempts;
+use ranker::Taste;
 
 /// What the detectors look at.
 pub struct Timeline<'a> {
@@ -18,6 +28,9 @@ pub struct Timeline<'a> {
     pub checkout: &'a str,
     /// In the order of time.
     pub events: &'a [Event],
+    /// Its commands, parsed once for all detectors.
+    pub attempts: &'a [Attempt<'a>],
+    pub taste: &'a Taste,
 }
 
 impl Timeline<'_> {
@@ -27,9 +40,21 @@ impl Timeline<'_> {
 }
 
 pub fn detect(timeline: &Timeline) -> Vec<Signal> {
-    let detectors =
-        [words::detect, failure::detect, interrupt::detect, hot_file::detect, frequent_command::detect];
-    detectors.into_iter().flat_map(|detect| detect(timeline)).collect()
+    let detectors = [
+        words::detect,
+        recovery::detect,
+        site::detect,
+        user_edit::detect,
+        toolchain::detect,
+        structure::detect,
+        failure::detect,
+        interrupt::detect,
+        hot_file::detect,
+        frequent_command::detect,
+    ];
+    let mut signals: Vec<Signal> = detectors.into_iter().flat_map(|detect| detect(timeline)).collect();
+    signals.extend(recovery::corrected(timeline, &signals));
+    signals
 }
 
 const CITED_EVENTS: usize = 8;
@@ -57,7 +82,8 @@ pub mod script {
     //! Made-up sessions for the detectors' tests.
 
     use super::*;
-    use crate::model::{Author, EventId, Happening, Outcome, Time};
+    use crate::capture::symptom;
+    use crate::model::{Author, EventId, Happening, Outcome, Symptom, Time};
 
     pub fn said(text: &str) -> Happening {
         Happening::Prompt { text: text.into(), author: Author::User, pasted: None }
@@ -67,13 +93,27 @@ pub mod script {
         Happening::Reply { end: end.into() }
     }
 
-    pub fn ran(command: &str, output: &str) -> Happening {
-        Happening::Command { command: command.into(), output: output.into(), outcome: Outcome::Ok }
+    fn command(command: &str, output: &str, outcome: Outcome) -> Happening {
+        let symptom = symptom::read(output, outcome != Outcome::Ok)
+            .map(|(trouble, line)| Symptom { trouble, line: line.into() });
+        Happening::Command { command: command.into(), output: output.into(), outcome, symptom }
     }
 
-    pub fn failed(command: &str, output: &str) -> Happening {
-        let outcome = Outcome::Failed { code: Some(1), error: String::new() };
-        Happening::Command { command: command.into(), output: output.into(), outcome }
+    pub fn ran(line: &str, output: &str) -> Happening {
+        command(line, output, Outcome::Ok)
+    }
+
+    pub fn failed(line: &str, output: &str) -> Happening {
+        command(line, output, Outcome::Failed { code: Some(1), error: String::new() })
+    }
+
+    pub fn created(path: &str) -> Happening {
+        Happening::Edit {
+            path: format!("/shop/{path}"),
+            preview: String::new(),
+            created: true,
+            outcome: Outcome::Ok,
+        }
     }
 
     pub fn edited(path: &str) -> Happening {
@@ -89,10 +129,17 @@ pub mod script {
         let event = |(index, what): (usize, Happening)| Event {
             id: EventId { key: [0; 16], occurrence: index as u32 },
             at: Time(index as i64 * 1000),
+            skill: None,
             what,
         };
         let events: Vec<Event> = happenings.into_iter().enumerate().map(event).collect();
-        detect(&Timeline { name: "session", checkout: "/shop", events: &events })
+        detect(&Timeline {
+            name: "session",
+            checkout: "/shop",
+            events: &events,
+            attempts: &attempts(&events),
+            taste: &Taste::default(),
+        })
     }
 
     pub fn quotes(kind: SignalKind, happenings: impl IntoIterator<Item = Happening>) -> Vec<String> {

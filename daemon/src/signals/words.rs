@@ -1,10 +1,11 @@
-//! What the user said: in a prompt, or while turning a call down.
+//! What the user said: in a prompt, or while allowing a call or turning it down.
 
 use super::ranker::{self, Judgement, Kind, Situation};
 use super::{Timeline, signal};
-use crate::model::{Author, Event, Happening, Outcome, Signal, SignalKind};
+use crate::model::{Author, Event, Happening, Signal, SignalKind};
 use crate::text::{self, one_line};
 
+const PRAISE_SCORE: f64 = 0.25;
 const QUOTE_CHARS: usize = 600;
 
 pub fn detect(timeline: &Timeline) -> Vec<Signal> {
@@ -22,24 +23,47 @@ pub fn hear(timeline: &Timeline, index: usize) -> Option<Heard> {
     let words = match &event.what {
         Happening::Prompt { text, author: Author::User, .. } if !was_scheduled(text, earlier) => text,
         Happening::Rejection { feedback: Some(feedback), .. } => feedback,
+        Happening::Approval { note, .. } => note,
         _ => return None,
     };
     let is_prompt = |event: &Event| matches!(event.what, Happening::Prompt { author: Author::User, .. });
     let turn = &timeline.events[earlier.iter().rposition(is_prompt).map_or(0, |last| last + 1)..=index];
-    let judgement = ranker::judge(words, &situation(turn));
+    let judgement = {
+        // Claude may have been stopped before it replied.
+        let has_worked = earlier.iter().rev().any(|event| event.what.outcome().is_some());
+        let mut situation = situation(turn);
+        if situation.previous.is_empty()
+            && (has_worked || situation.rejected || situation.approved || situation.interrupted)
+        {
+            situation.previous = "…";
+        }
+        ranker::judge(words, &situation, timeline.taste)
+    };
     let kind = match judgement.kind {
         Kind::Correction => SignalKind::Correction,
         Kind::Instruction => SignalKind::Instruction,
+        // A bare "perfect!" does not say what was good.
+        Kind::Praise if text::terms::terms(words).len() < 2 => return None,
+        Kind::Praise => SignalKind::Praise,
         _ if judgement.is_candidate() => SignalKind::Candidate,
         _ => return None,
     };
-    let signal = Signal { context: context(timeline, turn), ..quoting(event, words, kind, judgement.score) };
+    let signal = Signal {
+        context: context(timeline, turn),
+        ..quoting(event, words, kind, if kind == SignalKind::Praise { PRAISE_SCORE } else { judgement.score })
+    };
     Some(Heard { signal, judgement })
 }
 
 /// A prompt as evidence, whatever its rank.
 pub fn as_candidate(prompt: &Event) -> Signal {
-    let words = if let Happening::Prompt { text, .. } = &prompt.what { text } else { "" };
+    let words = match &prompt.what {
+        Happening::Prompt { text, pasted: Some(pasted), .. } => {
+            &format!("{text} [pasted: {}]", one_line(pasted, 120))
+        }
+        Happening::Prompt { text, .. } => text,
+        _ => "",
+    };
     quoting(prompt, words, SignalKind::Candidate, 0.0)
 }
 
@@ -63,8 +87,19 @@ fn situation(turn: &[Event]) -> Situation<'_> {
         Happening::Reply { end } => Some(end.as_str()),
         _ => None,
     });
-    let rejected = matches!(turn.last().map(|event| &event.what), Some(Happening::Rejection { .. }));
-    Situation { previous: reply.unwrap_or_default(), rejected }
+    let (last, mut before) =
+        (turn.last().map(|event| &event.what), turn.iter().rev().skip(1).map(|event| &event.what));
+    Situation {
+        previous: reply.unwrap_or_default(),
+        rejected: matches!(last, Some(Happening::Rejection { .. })),
+        approved: matches!(last, Some(Happening::Approval { .. })),
+        interrupted: before.clone().any(|what| matches!(what, Happening::Interrupt)),
+        rewritten: before.clone().any(|what| matches!(what, Happening::UserEdit { .. })),
+        claude_edited: before.clone().any(|what| matches!(what, Happening::Edit { .. })),
+        failed: before
+            .find(|what| matches!(what, Happening::Command { .. }))
+            .is_some_and(Happening::has_failed),
+    }
 }
 
 /// The last thing that Claude did and the last that it said.
@@ -73,8 +108,11 @@ fn context(timeline: &Timeline, turn: &[Event]) -> String {
         Happening::Rejection { tool, target, .. } => {
             Some(format!("the user turned down {tool} `{}`", one_line(timeline.relative(target), 120)))
         }
-        Happening::Command { command, outcome, .. } => {
-            let ending = if *outcome == Outcome::Ok { "" } else { ", which failed" };
+        Happening::Approval { tool, target, .. } => {
+            Some(format!("the user allowed {tool} `{}`", one_line(timeline.relative(target), 120)))
+        }
+        Happening::Command { command, .. } => {
+            let ending = if event.what.has_failed() { ", which failed" } else { "" };
             Some(format!("Claude ran `{}`{ending}", one_line(command, 120)))
         }
         Happening::Edit { path, .. } => Some(format!("Claude edited {}", timeline.relative(path))),
@@ -82,11 +120,12 @@ fn context(timeline: &Timeline, turn: &[Event]) -> String {
     });
     let skill = turn.iter().rev().find_map(|event| match &event.what {
         Happening::Skill { name, .. } => Some(format!("the skill {name} was loaded")),
-        _ => None,
+        _ => event.skill.as_ref().map(|name| format!("the skill {name} was in effect")),
     });
     let reply = Some(situation(turn).previous).filter(|end| !end.is_empty());
     let reply = reply.map(|end| format!("Claude's reply ended: {}", one_line(text::tail(end, 160), 160)));
-    [skill, deed, reply].into_iter().flatten().collect::<Vec<_>>().join("; ")
+    let stopped = situation(turn).interrupted.then(|| "the user interrupted it".into());
+    [skill, deed, stopped, reply].into_iter().flatten().collect::<Vec<_>>().join("; ")
 }
 
 #[cfg(test)]

@@ -6,18 +6,21 @@ use crate::model::{Event, EventId, Happening, Time};
 
 fn event(row: &Row) -> rusqlite::Result<Event> {
     let id = EventId { key: row.get("key")?, occurrence: row.get("occurrence")? };
-    Ok(Event { id, at: row.get("at")?, what: body(row)? })
+    Ok(Event { id, at: row.get("at")?, skill: row.get("skill")?, what: body(row)? })
 }
 
 /// An event that is already stored.
 pub struct Known {
     pub session: SessionId,
+    pub logged: bool,
     pub what: Happening,
 }
 
 pub fn find(db: &Db, id: EventId) -> Result<Option<Known>> {
-    let sql = "SELECT session, body FROM events WHERE key = ?1 AND occurrence = ?2";
-    first(db, sql, params![id.key, id.occurrence], |row| Ok(Known { session: row.get(0)?, what: body(row)? }))
+    let sql = "SELECT session, logged, body FROM events WHERE key = ?1 AND occurrence = ?2";
+    first(db, sql, params![id.key, id.occurrence], |row| {
+        Ok(Known { session: row.get(0)?, logged: row.get(1)?, what: body(row)? })
+    })
 }
 
 pub fn is_retired(db: &Db, id: EventId) -> Result<bool> {
@@ -34,21 +37,62 @@ pub fn occurrence_of(db: &Db, key: [u8; 16], delivery: &str) -> Result<u32> {
     one(db, sql, params![key, delivery])
 }
 
-pub fn insert(db: &Db, session: SessionId, event: &Event, delivery: Option<&str>) -> Result<()> {
-    let Event { id, at, what } = event;
+/// Who saw an event.
+#[derive(Clone, Copy)]
+pub struct Witness<'a> {
+    pub delivery: Option<&'a str>,
+    pub is_log: bool,
+}
+
+pub fn insert(db: &Db, session: SessionId, event: &Event, by: Witness) -> Result<()> {
+    let Event { id, at, skill, what } = event;
     run(
         db,
-        "INSERT INTO events (session, key, occurrence, delivery, kind, at, ingested_at, body)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
-        params![session, id.key, id.occurrence, delivery, what.kind(), at, Time::now(), Json(what)],
+        "INSERT INTO events (session, key, occurrence, delivery, logged, skill, kind, at, ingested_at, body)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+        params![
+            session,
+            id.key,
+            id.occurrence,
+            by.delivery,
+            by.is_log,
+            skill,
+            what.kind(),
+            at,
+            Time::now(),
+            Json(what)
+        ],
     )
     .map(drop)
 }
 
-pub fn enrich(db: &Db, id: EventId, what: &Happening, delivery: Option<&str>) -> Result<()> {
-    let sql = "UPDATE events SET kind = ?3, body = ?4, delivery = coalesce(delivery, ?5)
+pub fn enrich(db: &Db, event: &Event, by: Witness) -> Result<()> {
+    let Event { id, skill, what, .. } = event;
+    let sql = "UPDATE events SET body = ?3, delivery = coalesce(delivery, ?4), logged = logged OR ?5, skill = coalesce(?6, skill)
                WHERE key = ?1 AND occurrence = ?2";
-    run(db, sql, params![id.key, id.occurrence, what.kind(), Json(what), delivery]).map(drop)
+    run(db, sql, params![id.key, id.occurrence, Json(what), by.delivery, by.is_log, skill]).map(drop)
+}
+
+/// A prompt typed during one turn may be logged as the start of the next, under another key.
+pub fn unlogged_twin(db: &Db, session: SessionId, prompt: &Event) -> Result<Option<EventId>> {
+    let sql = "SELECT key, occurrence FROM events WHERE session = ?1 AND at BETWEEN ?2 - 3600000 AND ?2 + 10000
+               AND delivery IS NOT NULL AND NOT logged AND body ->> 'text' = ?3 ->> 'text' ORDER BY at LIMIT 1";
+    first(db, sql, params![session, prompt.at, Json(&prompt.what)], |row| {
+        Ok(EventId { key: row.get(0)?, occurrence: row.get(1)? })
+    })
+}
+
+pub fn retire(db: &Db, id: EventId) -> Result<()> {
+    run(db, "INSERT OR IGNORE INTO retired_keys VALUES (?1, ?2)", params![id.key, id.occurrence]).map(drop)
+}
+
+/// The event behind `EventId::citation`, and the client's id for its session.
+pub fn cited(db: &Db, project: ProjectId, citation: &str) -> Result<Option<(Event, String)>> {
+    let sql = "SELECT events.*, client_id FROM events CROSS JOIN sessions ON session = sessions.id WHERE project = ?1
+               AND length(?2) = 12 AND key BETWEEN unhex(?2) AND unhex(?2 || 'ffffffffffffffffffff')";
+    first(db, sql, params![project, citation.strip_prefix("e-")], |row| {
+        Ok((event(row)?, row.get("client_id")?))
+    })
 }
 
 /// A stretch of the session, in the order of time.

@@ -10,6 +10,10 @@ use super::Db;
 pub fn everything(db: &Db, out: &mut dyn Write) -> Result<()> {
     events(db, "true", &[], out)?;
     signals(db, "true", &[], out)?;
+    let usage = "SELECT json_object('type', 'usage', 'project', identity, 'session', client_id, 'at', at, 'skill', skill,
+            'input', input, 'output', output, 'cache_read', cache_read, 'cache_write', cache_write)
+        FROM usage JOIN sessions ON sessions.id = session JOIN projects ON projects.id = project";
+    lines(db, usage, &[], out)?;
     // A proposal's edits quote the user's files as they were, secrets and all, so only their paths go.
     let proposals = "SELECT json_object('type', 'proposal', 'project', identity, 'id', proposals.id, 'state', state,
             'at', created_at, 'title', body ->> 'title', 'evidence', body -> 'evidence', 'lesson', body -> 'lesson',
@@ -21,7 +25,7 @@ pub fn everything(db: &Db, out: &mut dyn Write) -> Result<()> {
 pub fn events(db: &Db, condition: &str, values: &[&dyn ToSql], out: &mut dyn Write) -> Result<()> {
     let sql = format!(
         "SELECT json_patch(json_object('type', 'event', 'project', identity, 'session', client_id,
-             'id', lower(hex(key)) || '.' || occurrence, 'at', at), body)
+             'id', lower(hex(key)) || '.' || occurrence, 'at', at, 'skill', skill), body)
          FROM events CROSS JOIN sessions ON sessions.id = session CROSS JOIN projects ON projects.id = project
          WHERE {condition} ORDER BY events.id"
     );

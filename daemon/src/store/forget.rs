@@ -34,6 +34,8 @@ pub fn project(db: &Db, project: ProjectId) -> Result<Erased> {
         signals: one(db, "SELECT count(*) FROM signals WHERE project = ?1", [project])?,
         proposals: one(db, "SELECT count(*) FROM proposals WHERE project = ?1", [project])?,
     };
+    run(db, "DELETE FROM transcripts WHERE cursor ->> 'session' IN (SELECT client_id FROM sessions WHERE project = ?1)
+ OR client_id IN (SELECT client_id FROM sessions WHERE project = ?1)", [project])?;
     run(db, "DELETE FROM projects WHERE id = ?1", [project])?;
     Ok(erased)
 }
@@ -43,6 +45,8 @@ pub fn session(db: &Db, client_id: &str) -> Result<Erased> {
     let own = "session IN (SELECT id FROM sessions WHERE client_id = ?1)";
     let events = erase_events(db, own, params![client_id])?;
     let signals = run(db, &format!("DELETE FROM signals WHERE {own}"), [client_id])? as u32;
+    run(db, "DELETE FROM transcripts WHERE ?1 IN (client_id, cursor ->> 'session')", [client_id])?;
+    run(db, "DELETE FROM pauses WHERE client_id = ?1", [client_id])?;
     run(db, "DELETE FROM sessions WHERE client_id = ?1", [client_id])?;
     let proposals = erase_evidence(db, "value ->> 'session' = ?1", params![client_id])?;
     Ok(Erased { events, signals, proposals })
@@ -61,6 +65,11 @@ pub fn phrase(db: &Db, phrase: &Phrase) -> Result<Erased> {
     let signals = run(db, &format!("DELETE FROM signals WHERE {condition}"), [])? as u32;
     run(db, &format!("DELETE FROM sessions WHERE id IN ({named})"), [])?;
     run(db, "DELETE FROM exposures WHERE has_phrase(json_quote(path))", [])?;
+    run(db, "DELETE FROM transcripts WHERE has_phrase(json_quote(path)) OR has_phrase(cursor)", [])?;
+    run(db, "DELETE FROM toolchains WHERE has_phrase(json_quote(checkout)) OR has_phrase(body)", [])?;
+    for table in ["events", "usage"] {
+        run(db, &format!("UPDATE {table} SET skill = NULL WHERE has_phrase(json_quote(skill))"), [])?;
+    }
     let unsupported = erase_evidence(db, "has_phrase(value)", &[])?;
     let quoting = run(
         db,

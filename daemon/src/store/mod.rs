@@ -4,11 +4,13 @@ pub mod counters;
 pub mod events;
 pub mod export;
 pub mod forget;
+pub mod marks;
 pub mod open;
 pub mod proposals;
 pub mod retention;
 pub mod sessions;
 pub mod signals;
+pub mod transcripts;
 pub mod voices;
 
 use std::path::{Path, PathBuf};
@@ -72,7 +74,7 @@ pub fn transact<T>(db: &Db, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
     Ok(result)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ProjectId(i64);
 
 impl ProjectId {

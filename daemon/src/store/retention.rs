@@ -67,6 +67,7 @@ pub fn expire_events(db: &Db, first_kept: i64) -> Result<bool> {
 /// Proposals keep their own copy of the evidence, and do not expire.
 pub fn expire_history(db: &Db, cutoffs: Cutoffs) -> Result<()> {
     run(db, &format!("DELETE FROM signals WHERE {OLD_SIGNALS}"), [cutoffs.events, cutoffs.history])?;
+    run(db, "DELETE FROM transcripts WHERE active_at < ?1", [cutoffs.history])?;
     run(db, "DELETE FROM analyses WHERE started_at < ?1", [cutoffs.history])?;
     run(
         db,

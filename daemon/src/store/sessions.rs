@@ -111,3 +111,21 @@ pub fn drop_if_unused(db: &Db, project: ProjectId) -> Result<()> {
                AND NOT EXISTS (SELECT 1 FROM proposals WHERE project = ?1)";
     run(db, sql, [project]).map(drop)
 }
+
+/// The session repeats events of another, so it is a fork or a resumed copy of that conversation.
+pub fn link(db: &Db, session: SessionId, other: SessionId) -> Result<()> {
+    let sql = "UPDATE sessions SET is_fork = 1, origin = (SELECT coalesce(origin, id) FROM sessions WHERE id = ?2)
+               WHERE id = ?1 AND origin IS NULL AND id != (SELECT coalesce(origin, id) FROM sessions WHERE id = ?2)";
+    run(db, sql, [session, other]).map(drop)
+}
+
+/// Long is this many prompts, or ten times as many events.
+pub fn is_long_and_unreviewed(db: &Db, session: SessionId, prompts: u32) -> Result<bool> {
+    let sql = "SELECT NOT review_offered AND (SELECT count(*) >= 10 * ?2 OR total(kind = 'prompt') >= ?2
+                   FROM (SELECT kind FROM events WHERE session = ?1 LIMIT 10 * ?2)) FROM sessions WHERE id = ?1";
+    one(db, sql, params![session, prompts])
+}
+
+pub fn mark_review_offered(db: &Db, session: SessionId) -> Result<()> {
+    run(db, "UPDATE sessions SET review_offered = 1 WHERE id = ?1", [session]).map(drop)
+}

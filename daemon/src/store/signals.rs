@@ -88,3 +88,22 @@ pub fn finish_analysis(db: &Db, project: ProjectId, analysis: i64) -> Result<boo
     )?;
     Ok(true)
 }
+
+pub fn pending_in(db: &Db, session: SessionId) -> Result<u32> {
+    one(db, "SELECT count(*) FROM signals WHERE session = ?1 AND review = 'open' AND teaches = 1", [session])
+}
+
+pub fn open_in(db: &Db, session: SessionId, teaching: bool, limit: u32) -> Result<Vec<Filed>> {
+    let sql = select_signals!(
+        "WHERE session = ?1 AND review = 'open' AND teaches = ?2 ORDER BY score DESC LIMIT ?3"
+    );
+    all(db, sql, params![session, teaching, limit], filed)
+}
+
+/// The user's words that proposals have rested on, the latest first, with whether they said yes.
+pub fn verdicts(db: &Db) -> Result<Vec<(String, bool)>> {
+    let sql = "SELECT value ->> 'quote', state = 'accepted' FROM proposals, json_each(body, '$.evidence')
+               WHERE state IN ('accepted', 'rejected') AND value ->> 'kind' IN ('correction', 'instruction', 'candidate')
+               ORDER BY decided_at DESC LIMIT 100";
+    all(db, sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
+}

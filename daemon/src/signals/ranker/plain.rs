@@ -13,7 +13,7 @@ pub enum Plain {
     Harmless,
 }
 
-/// `words` is in lower case.
+/// `words` is as `Prose` leaves it.
 pub fn read(words: &str) -> Option<Plain> {
     let own_slip = pattern!(concat!(
         r"\A(?:(?:oh|ah|oops|sorry|no|wait)[ ,.!]+)*(?:my (?:mistake|bad|fault)|(?:sorry|oops),? i meant|i was wrong|i misspoke)",

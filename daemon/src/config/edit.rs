@@ -1,3 +1,5 @@
+//! Changing one setting. Comments and layout are kept.
+
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
@@ -5,12 +7,24 @@ use toml_edit::{DocumentMut, Item, Table, value};
 
 use super::Config;
 
-/// `text` with `capture.paused` set for one folder or for all. Comments and layout are kept.
+/// `text` with `capture.paused` set for one folder or for all.
 pub fn set_paused(text: &str, folder: Option<&Path>, paused: bool) -> Result<String> {
-    Config::parse(text).map_err(|problem| anyhow!("fix config.toml first: {problem}"))?;
-    let mut document: DocumentMut = text.parse()?;
+    let document = valid(text)?;
     let written = folder.map(|folder| section_name(&document, folder));
-    let keys = written.iter().flat_map(|folder| ["projects", folder]).chain(["capture"]);
+    let keys: Vec<&str> = written.iter().flat_map(|folder| ["projects", folder]).chain(["capture"]).collect();
+    set(document, &keys, "paused", value(paused))
+}
+
+pub fn set_followed(text: &str, openclaw: &Path) -> Result<String> {
+    set(valid(text)?, &["follow"], "openclaw", value(openclaw.to_string_lossy().as_ref()))
+}
+
+fn valid(text: &str) -> Result<DocumentMut> {
+    Config::parse(text).map_err(|problem| anyhow!("fix config.toml first: {problem}"))?;
+    Ok(text.parse()?)
+}
+
+fn set(mut document: DocumentMut, keys: &[&str], name: &str, setting: Item) -> Result<String> {
     let mut item = document.as_item_mut();
     for key in keys {
         let mut section = Table::new();
@@ -18,7 +32,7 @@ pub fn set_paused(text: &str, folder: Option<&Path>, paused: bool) -> Result<Str
         let table = item.as_table_like_mut().context("config.toml has a value where a section belongs")?;
         item = table.entry(key).or_insert(Item::Table(section));
     }
-    item["paused"] = value(paused);
+    item[name] = setting;
     Ok(document.to_string())
 }
 

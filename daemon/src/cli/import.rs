@@ -1,0 +1,139 @@
+//! `skill-evo import`: a client's earlier sessions.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use super::arguments::Import;
+use super::terminal::{Misuse, report};
+use crate::capture::transcript::Format;
+use crate::model::Time;
+use crate::ops::client::Client;
+use crate::ops::control::Follow;
+use crate::ops::import::{FinishImport, Found, Highlight, ImportPortion, Progress};
+use crate::ops::transcripts::{Tally, format_of};
+use crate::project::history;
+use crate::text::{counted, one_line};
+
+#[derive(Serialize)]
+struct Imported {
+    files: usize,
+    #[serde(flatten)]
+    tally: Tally,
+    refused: Vec<String>,
+    #[serde(flatten)]
+    found: Found,
+    following: bool,
+}
+
+pub fn run(client: &Client, Import { source, path, days, follow, format }: Import) -> Result<()> {
+    let path =
+        path.or_else(|| history::default_folder(source)).context("there is no home folder; give a PATH")?;
+    let path = path.canonicalize().with_context(|| {
+        format!("there are no {source} sessions at {}; give their file or folder", path.display())
+    })?;
+    if follow && (source != Format::Openclaw || !path.is_dir()) {
+        bail!(Misuse("--follow is for OpenClaw's folder; Claude Code's sessions are followed anyway".into()));
+    }
+    let since = days.map_or(Time(0), |days| Time::now().minus_days(days));
+    let (files, refused) = choose(&path, source, since);
+    ensure!(!files.is_empty() || refused.is_empty(), "nothing was imported:\n{}", listed(&refused));
+
+    let bar = ProgressBar::new(files.iter().map(|(_, length)| length).sum());
+    bar.set_style(ProgressStyle::with_template("Importing {wide_bar} {bytes}/{total_bytes}")?);
+    let (mut tally, mut done) = (Tally::default(), 0);
+    for (file, length) in &files {
+        let mut progress = Progress { tally, ..Progress::default() };
+        while !progress.is_done {
+            progress = client.call(ImportPortion { path: file.clone(), format: source, since, progress })?;
+            bar.set_position(done + progress.cursor.offset);
+        }
+        (tally, done) = (progress.tally, done + length);
+    }
+    let found = client.call(FinishImport { projects: tally.projects.clone() })?;
+    bar.finish_and_clear();
+    if follow {
+        client.call(Follow { openclaw: path })?;
+    }
+    report(format, &Imported { files: files.len(), tally, refused, found, following: follow }, describe)
+}
+
+/// The files to read with their lengths, and why each of the others is refused.
+fn choose(path: &Path, source: Format, since: Time) -> (Vec<(PathBuf, u64)>, Vec<String>) {
+    let (mut files, mut refused) = (Vec::new(), Vec::new());
+    for file in if path.is_dir() { history::logs(path).collect() } else { vec![path.to_owned()] } {
+        let is_new = |it: &fs::Metadata| it.modified().is_ok_and(|written| Time::from(written) >= since);
+        let Some(about) = fs::metadata(&file).ok().filter(|it| !it.is_file() || (it.len() > 0 && is_new(it)))
+        else {
+            continue;
+        };
+        let name = file.display();
+        match about.is_file().then(|| format_of(&file)) {
+            Some(Ok(Some(format))) if format == source => files.push((file, about.len())),
+            Some(Ok(Some(other))) => refused
+                .push(format!("{name} is a log of {other}, not of {source}; use `skill-evo import {other}`")),
+            Some(Ok(None)) => {
+                refused.push(format!("{name} is not a session log of {source}, which is JSON lines in UTF-8"))
+            }
+            Some(Err(error)) => refused.push(format!("{error:#}")),
+            None => refused.push(format!("{name} is not a regular file; save it as one first")),
+        }
+    }
+    (files, refused)
+}
+
+fn listed(refused: &[String]) -> String {
+    let more = (refused.len() > 10).then(|| format!("and {} more", refused.len() - 10));
+    refused.iter().take(10).chain(&more).map(|reason| format!("  {reason}\n")).collect()
+}
+
+fn describe(Imported { files, tally, refused, found, following }: &Imported) -> String {
+    let projects = counted(tally.projects.len(), "project");
+    let mut text = format!(
+        "Read {} from {projects}: {}",
+        counted(*files, "file"),
+        counted(tally.new_events, "new event")
+    );
+    let others = [
+        (tally.known_events, "event", "already known"),
+        (tally.withheld_events, "event", "left out by your settings"),
+        (tally.broken_lines, "broken line", "skipped"),
+    ];
+    text.extend(
+        others
+            .iter()
+            .filter(|(count, ..)| *count > 0)
+            .map(|(count, noun, fate)| format!(", {} {fate}", counted(*count, noun))),
+    );
+    text += ".\n";
+    if !refused.is_empty() {
+        text += &format!("\nRefused:\n{}", listed(refused));
+    }
+    if found.pending_signals > 0 {
+        text += &format!("\n{} to learn from. The strongest:\n", counted(found.pending_signals, "signal"));
+        text.extend(found.highlights.iter().map(highlight));
+        text +=
+            "\nRun /skill-evo evolve in Claude Code, in the project concerned, to turn them into rules.\n";
+    }
+    text + if *following {
+        "New sessions there are now read as they happen; `[follow]` in config.toml ends that."
+    } else {
+        ""
+    }
+}
+
+fn highlight(Highlight { project, kind, quote, times, sessions, .. }: &Highlight) -> String {
+    let often = if *times == 1 {
+        "once".into()
+    } else {
+        format!("{times} times in {}", counted(*sessions, "session"))
+    };
+    let (quote, project) = (one_line(quote, 140), project.display());
+    match kind.is_stated() {
+        true => format!("  \"{quote}\"\n      you corrected this {often} ({project})\n"),
+        false => format!("  {quote}\n      this happened {often} ({project})\n"),
+    }
+}

@@ -1,0 +1,67 @@
+//! Storing what `observe` has seen.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Weak;
+
+use anyhow::{Context, Result};
+
+use super::Engine;
+use super::ingest::Intake;
+use crate::capture::redact::redact;
+use crate::capture::transcript::Format;
+use crate::capture::{NaturalKey, Origin, Sighting};
+use crate::model::{Happening, Time};
+use crate::observe::Record;
+use crate::store::{marks, sessions, transcripts};
+
+/// Weak, so that the database is closed when the daemon leaves.
+pub struct Observations(pub Weak<Engine>);
+
+impl Observations {
+    fn with<T>(&self, work: impl FnOnce(&Engine) -> Result<T>) -> Result<T> {
+        work(&*self.0.upgrade().context("the daemon is stopping")?)
+    }
+}
+
+impl Record for Observations {
+    fn event(&self, origin: &Origin, at: Time, what: Happening) -> Result<()> {
+        let key = NaturalKey::new(&["observed", &origin.session, &format!("{at:?}{what:?}")]);
+        self.with(|engine| {
+            let sighting = Sighting { key, at, skill: None, what };
+            engine
+                .store
+                .write(|db| Intake::open(db, &engine.config.current().config, origin)?.record(sighting))?;
+            engine.behind.notify_one();
+            Ok(())
+        })
+    }
+
+    fn toolchain(&self, origin: &Origin, names: BTreeSet<String>) -> Result<()> {
+        let names: BTreeSet<String> = names.iter().map(|name| redact(name)).collect();
+        let earlier = self.with(|engine| {
+            engine.store.write(|db| {
+                let Some(session) = sessions::find(db, &origin.session)? else { return Ok(None) };
+                let earlier = marks::toolchain(db, &session.project.checkout)?;
+                if earlier.as_ref() != Some(&names) {
+                    marks::save_toolchain(db, session.project_id, &session.project.checkout, &names)?;
+                }
+                Ok(earlier)
+            })
+        })?;
+        let Some(earlier) = earlier.filter(|earlier| *earlier != names) else { return Ok(()) };
+        let [added, removed] =
+            [&names - &earlier, &earlier - &names].map(|names| names.into_iter().take(20).collect());
+        self.event(origin, Time::now(), Happening::Toolchain { added, removed })
+    }
+
+    fn openclaw_logs(&self, logs: &[PathBuf]) -> Result<()> {
+        self.with(|engine| {
+            engine.store.write(|db| {
+                logs.iter().try_for_each(|log| transcripts::follow(db, log, Format::Openclaw, None))
+            })?;
+            engine.behind.notify_one();
+            Ok(())
+        })
+    }
+}

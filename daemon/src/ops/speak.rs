@@ -1,0 +1,127 @@
+//! Whether a hook says something unasked. `advise::offers` has the words.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Engine, status};
+use crate::advise::{Answer, offers};
+use crate::capture::transcript::Format;
+use crate::config::ProjectSettings;
+use crate::evolve::quiet::Voice;
+use crate::evolve::trigger::Trigger;
+use crate::model::{Happening, Time};
+use crate::project::history;
+use crate::signals::{Timeline, words};
+use crate::store::marks::{self, Milestone};
+use crate::store::sessions::Session;
+use crate::store::{Db, events, sessions, signals, voices};
+
+/// The events that a prompt is judged by while the hook waits.
+const RECENT_EVENTS: u32 = 30;
+/// Claude is interrupted for less doubtful words than those that go into the brief.
+const NUDGE_SCORE: f64 = 0.45;
+
+pub struct Speaker<'a> {
+    pub engine: &'a Engine,
+    pub db: &'a Db,
+    pub session: &'a Session,
+    pub settings: &'a ProjectSettings,
+}
+
+impl Speaker<'_> {
+    /// One line at most: a fault, else the trigger, else the offer to import.
+    pub fn at_start(&self, own_log: Option<&Path>) -> Result<Option<Answer>> {
+        if let Some(notice) = status::take_notice(self.engine) {
+            return Ok(Some(Answer::message(format!("skill-evo: {notice}."))));
+        }
+        self.trigger()?.map_or_else(|| self.import(own_log), |answer| Ok(Some(answer)))
+    }
+
+    fn may_speak(&self, voice: Voice) -> Result<bool> {
+        Ok(voices::load(self.db, self.session.project_id, voice)?.may_speak(Time::now()))
+    }
+
+    fn spoke(&self, voice: Voice) -> Result<()> {
+        voices::update(self.db, self.session.project_id, voice, |quiet| quiet.spoke(Time::now()))
+    }
+
+    fn trigger(&self) -> Result<Option<Answer>> {
+        let project = self.session.project_id;
+        if !self.may_speak(Voice::Trigger)? {
+            return Ok(None);
+        }
+        let (state, pending) = status::trigger(self.db, project, self.settings)?;
+        let Some(best) = signals::open(self.db, project, true, 1)?.pop().filter(|_| state == Trigger::Due)
+        else {
+            return Ok(None);
+        };
+        self.spoke(Voice::Trigger)?;
+        Ok(Some(offers::trigger(pending, &best.signal)))
+    }
+
+    fn import(&self, own_log: Option<&Path>) -> Result<Option<Answer>> {
+        if marks::is_reached(self.db, Milestone::ImportOffered)? || !self.may_speak(Voice::Offer)? {
+            return Ok(None);
+        }
+        // Sessions from now on are captured anyway, so there is nothing to offer later.
+        marks::reach(self.db, Milestone::ImportOffered)?;
+        let is_earlier = |log: &Path| {
+            Some(log) != own_log && log.file_stem().is_some_and(|id| *id != *self.session.client_id)
+        };
+        if !history::default_folder(Format::ClaudeCode)
+            .is_some_and(|folder| history::logs(&folder).any(|log| is_earlier(&log)))
+        {
+            return Ok(None);
+        }
+        self.spoke(Voice::Offer)?;
+        Ok(Some(offers::import()))
+    }
+
+    pub fn after_words(&self) -> Result<Option<Answer>> {
+        let recent = events::latest(self.db, self.session.id, RECENT_EVENTS)?;
+        let (checkout, taste) =
+            (self.session.project.checkout.to_string_lossy(), self.engine.taste(self.db)?);
+        let timeline = Timeline {
+            name: &self.session.client_id,
+            checkout: &checkout,
+            events: &recent,
+            attempts: &[],
+            taste: &taste,
+        };
+        let is_words =
+            |what: &Happening| matches!(what, Happening::Prompt { .. } | Happening::Rejection { .. });
+        let heard = recent
+            .iter()
+            .rposition(|event| is_words(&event.what))
+            .and_then(|index| words::hear(&timeline, index));
+        let Some(heard) = heard.filter(|it| it.signal.kind.teaches() && it.signal.score >= NUDGE_SCORE)
+        else {
+            return Ok(None);
+        };
+        // "Remember this" is no unasked offer, so the allowance does not apply to it.
+        if !heard.judgement.requested {
+            let today =
+                voices::load(self.db, self.session.project_id, Voice::Nudge)?.times_today(Time::now());
+            if today >= offers::NUDGES_A_DAY || !self.may_speak(Voice::Proposal)? {
+                return Ok(None);
+            }
+            self.spoke(Voice::Nudge)?;
+        }
+        Ok(Some(offers::nudge(&heard.signal)))
+    }
+
+    pub fn at_pause(&self) -> Result<Option<Answer>> {
+        let session = self.session.id;
+        let is_due = self.may_speak(Voice::Offer)?
+            && self.may_speak(Voice::Proposal)?
+            && sessions::is_long_and_unreviewed(self.db, session, self.settings.review_prompts)?;
+        let pending = if is_due { signals::pending_in(self.db, session)? } else { 0 };
+        if pending == 0 {
+            return Ok(None);
+        }
+        sessions::mark_review_offered(self.db, session)?;
+        self.spoke(Voice::Offer)?;
+        Ok(Some(offers::review(pending)))
+    }
+}

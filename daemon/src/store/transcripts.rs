@@ -1,0 +1,63 @@
+//! The logs that the daemon follows, and the token usage found in them.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use rusqlite::params;
+
+use super::{Db, Json, SessionId, all, first, path_text, run};
+use crate::capture::transcript::{Cursor, Format};
+use crate::model::{Time, Tokens, Usage};
+
+pub struct Followed {
+    pub path: PathBuf,
+    pub format: Format,
+    pub cursor: Cursor,
+    /// The file's length when it was last read.
+    pub length: u64,
+}
+
+/// `session` is the client's id, where it is known.
+pub fn follow(db: &Db, path: &Path, format: Format, session: Option<&str>) -> Result<()> {
+    let sql = "INSERT INTO transcripts (path, format, client_id, active_at) VALUES (?1, ?2, ?3, ?4)
+               ON CONFLICT DO UPDATE SET active_at = ?4";
+    run(db, sql, params![path_text(path), Json(format), session, Time::now()]).map(drop)
+}
+
+pub fn active_since(db: &Db, since: Time) -> Result<Vec<Followed>> {
+    all(db, "SELECT path, format, cursor, length FROM transcripts WHERE active_at >= ?1", [since], |row| {
+        let (Json(format), Json(cursor)) = (row.get(1)?, row.get(2)?);
+        Ok(Followed {
+            path: row.get::<_, String>(0)?.into(),
+            format,
+            cursor,
+            length: row.get::<_, i64>(3)? as u64,
+        })
+    })
+}
+
+pub fn mark_read(db: &Db, path: &Path, cursor: &Cursor, length: u64) -> Result<()> {
+    let sql = "UPDATE transcripts SET cursor = ?2, length = ?3 WHERE path = ?1";
+    run(db, sql, params![path_text(path), Json(cursor), length as i64]).map(drop)
+}
+
+/// Capture was paused at this moment of the session, so its log must not fill the gap.
+pub fn note_pause(db: &Db, client_id: &str, at: Time) -> Result<()> {
+    let sql = "INSERT INTO pauses VALUES (?1, ?2, ?2) ON CONFLICT DO UPDATE SET first = min(first, ?2), last = max(last, ?2)";
+    run(db, sql, params![client_id, at]).map(drop)
+}
+
+/// From the session's first paused event to its last.
+pub fn pause(db: &Db, client_id: &str) -> Result<Option<RangeInclusive<Time>>> {
+    first(db, "SELECT first, last FROM pauses WHERE client_id = ?1", [client_id], |row| {
+        Ok(row.get(0)?..=row.get(1)?)
+    })
+}
+
+pub fn record_usage(db: &Db, session: SessionId, usage: &Usage) -> Result<()> {
+    let Tokens { input, output, cache_read, cache_write } = usage.tokens;
+    let sql = "INSERT INTO usage VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT DO UPDATE SET output = ?6 WHERE output < ?6";
+    run(db, sql, params![usage.key, session, usage.at, usage.skill, input, output, cache_read, cache_write])
+        .map(drop)
+}

@@ -1,0 +1,94 @@
+//! The ranker's time, and import against `jq -c .` on the same files.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use serde_json::json;
+
+use crate::rig::Rig;
+
+const PROMPTS: [&str; 4] = [
+    "ok, but shouldn't the cart total be rounded before the tax is added? We do that everywhere else.",
+    "现在的颜色有点太暗了，請改回原來的樣式，其他部分不要動",
+    "Add a page that lists all orders, with paging and a filter by status. Follow the design of the users page, write tests for the filter, and tell me what you would change in the API.",
+    "commit and push",
+];
+
+pub fn ranker(release: &Path) {
+    let (rig, count) = (Rig::holding(release, 0), 40_000);
+    let line = |number: usize| {
+        format!("{}\n", json!({"text": format!("{} {number}", PROMPTS[number % 4]), "previous": "Done."}))
+    };
+    let input = rig.home.path().join("prompts");
+    fs::write(&input, (0..count).map(line).collect::<String>()).unwrap();
+    let began = Instant::now();
+    let mut classify = rig.command(rig.shim.with_file_name("skill-evo"));
+    assert!(
+        classify
+            .arg("classify")
+            .stdin(File::open(input).unwrap())
+            .stdout(Stdio::null())
+            .status()
+            .unwrap()
+            .success()
+    );
+    println!("Ranker, with redaction and JSON: {:.0?} a prompt", began.elapsed() / count as u32);
+}
+
+/// Copies of the recorded sessions, with new ids, in sessions of about 1.4 MB. `SKILL_EVO_BENCH_LOGS` names other ones.
+fn write_history(folder: &Path, bytes: usize) {
+    let recorded = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/transcripts");
+    let models = fs::read_dir(std::env::var_os("SKILL_EVO_BENCH_LOGS").map_or(recorded, Into::into)).unwrap();
+    let model: String = models.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let ids = regex::Regex::new(r#""(?:uuid|promptId|sessionId)":"|"(?:toolu|msg)_"#).unwrap();
+    let copies = 1_400_000usize.div_ceil(model.len());
+    fs::create_dir(folder).unwrap();
+    for session in 0..bytes.div_ceil(copies * model.len()) {
+        let mut file = BufWriter::new(File::create(folder.join(format!("{session}.jsonl"))).unwrap());
+        for copy in 0..copies {
+            // Later copies are later in time, as in a real session.
+            let text = ids.replace_all(&model, format!("${{0}}{session}-{copy}-"));
+            file.write_all(
+                text.replace(r#""timestamp":"2026"#, &format!(r#""timestamp":"{}"#, 2000 + copy)).as_bytes(),
+            )
+            .unwrap();
+        }
+    }
+}
+
+fn peak_mib(pid: u32) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    Some(status.split("VmHWM:").nth(1)?.split_whitespace().next()?.parse::<u64>().ok()? / 1024)
+}
+
+pub fn import(release: &Path) {
+    for megabytes in [100, 1_000] {
+        let rig = Rig::holding(release, 0);
+        let folder = rig.home.path().join("history");
+        write_history(&folder, megabytes * 1_000_000);
+        let began = Instant::now();
+        let files = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
+        assert!(
+            Command::new("jq")
+                .args(["-c", "."])
+                .args(files)
+                .stdout(Stdio::null())
+                .status()
+                .expect("jq is needed")
+                .success()
+        );
+        let (jq, began) = (began.elapsed(), Instant::now());
+        rig.cli(&["import", "claude-code", folder.to_str().unwrap()]);
+        let (ratio, peak) = (
+            began.elapsed().div_duration_f64(jq),
+            peak_mib(rig.pid()).map_or("unknown".into(), |mib| mib.to_string()),
+        );
+        println!(
+            "Import of {megabytes} MB, {} events: {ratio:.2}× jq ({jq:.1?}), peak {peak} MiB",
+            rig.status()["events"]
+        );
+    }
+}

@@ -1,0 +1,162 @@
+//! History from three clients.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn lines(lines: impl IntoIterator<Item = Value>) -> String {
+    lines.into_iter().map(|line| format!("{line}\n")).collect()
+}
+
+/// As old clients wrote it, with no prompt ids. Each prompt is its own uuid.
+fn claude_log(sandbox: &Sandbox, session: &str, day: &str, prompts: &[(&str, &str)]) -> String {
+    let line = |(uuid, text): &(&str, &str)| json!({"type": "user", "sessionId": session, "cwd": sandbox.project, "uuid": uuid, "timestamp": format!("{day}T10:00:00Z"), "message": {"content": text}});
+    lines(prompts.iter().map(line))
+}
+
+fn keep(sandbox: &Sandbox, session: &str, prompts: &[(&str, &str)]) {
+    sandbox.write(
+        sandbox.home.join(format!(".claude/projects/-shop/{session}.jsonl")),
+        claude_log(sandbox, session, "2026-01-05", prompts),
+    );
+}
+
+#[test]
+fn history_is_offered_once_and_ends_with_what_recurs() {
+    let sandbox = Sandbox::new();
+    keep(&sandbox, "a", &[("1", "no, use pnpm"), ("2", "I told you: pnpm")]);
+    keep(
+        &sandbox,
+        "b",
+        &[("3", "no, use pnpm here"), ("4", "<teammate-message>no, use npm</teammate-message>")],
+    );
+    assert_has(sandbox.session("first").start()["systemMessage"].to_string(), "import");
+    assert_eq!(sandbox.session("second").at(&sandbox.home).start(), Value::Null);
+    assert_has(sandbox.cli(&["import", "claude-code"]).ok(), "you corrected this 3 times in 2 sessions");
+
+    let before = sandbox.status();
+    keep(&sandbox, "fork", &[("1", "no, use pnpm"), ("2", "I told you: pnpm")]);
+    assert_eq!(sandbox.json(&["import", "claude-code"])["new_events"], 0);
+    assert_eq!(sandbox.status(), before);
+    keep(&sandbox, "fork", &[("1", "no, use pnpm"), ("5", "no, just use pnpm")]);
+    assert_has(sandbox.cli(&["import", "claude-code"]).ok(), "4 times in 2 sessions");
+}
+
+#[test]
+fn what_expired_or_was_forgotten_is_not_imported_again() {
+    let sandbox = Sandbox::new();
+    keep(&sandbox, "a", &[("1", "no, use pnpm")]);
+    keep(&sandbox, "b", &[("2", "no, use tabs")]);
+    sandbox.cli(&["import", "claude-code"]).ok();
+    sandbox.cli(&["forget", "session", "a", "--yes"]).ok();
+    sandbox.cli(&["cleanup", "--days", "0"]).ok();
+    assert_eq!(sandbox.json(&["import", "claude-code"])["new_events"], 0);
+}
+
+#[test]
+fn broken_lines_are_counted_and_old_ones_can_be_left_out() {
+    let sandbox = Sandbox::new();
+    let today = jiff::Timestamp::now().to_string();
+    let [old, new] = [("2020-01-01", "old"), (&today[..10], "new")]
+        .map(|(day, text)| claude_log(&sandbox, "a", day, &[(text, text)]));
+    let huge = format!("{{\"type\":\"user\",\"x\":\"{}\"}}\n", "x".repeat(50 << 20));
+    sandbox.write(
+        "a.jsonl",
+        format!("\u{feff}{old}not json\n{huge}\n{}{}", new.replace('\n', "\r\n"), &new[..40]),
+    );
+    let imported = sandbox.json(&["import", "claude-code", "a.jsonl", "--days", "7"]);
+    assert_eq!((&imported["new_events"], &imported["broken_lines"]), (&json!(1), &json!(3)));
+    assert_eq!(sandbox.status()["skipped"], json!({"broken_line": 2, "oversized_line": 1}));
+    assert_eq!(sandbox.json(&["import", "claude-code", "a.jsonl"])["new_events"], 1);
+}
+
+fn openclaw_log(sandbox: &Sandbox) -> String {
+    let message = |(second, message): (usize, Value)| json!({"type": "message", "timestamp": format!("2026-01-05T10:00:0{second}Z"), "message": message});
+    let run = |id, command| json!({"role": "assistant", "content": [{"type": "toolCall", "id": id, "name": "exec", "arguments": {"command": command}}]});
+    let messages = [
+        json!({"role": "user", "content": "[cron:1] never skip the report"}),
+        run("1", "python seed.py"),
+        json!({"role": "toolResult", "toolCallId": "1", "isError": true, "content": [{"type": "text", "text": "python: not found\n\nCommand exited with code 127"}]}),
+        run("2", "python3 seed.py"),
+        json!({"role": "toolResult", "toolCallId": "2", "content": "seeded"}),
+        json!({"role": "user", "content": [{"type": "text", "text": "no, use tabs"}]}),
+    ];
+    lines(
+        [json!({"type": "session", "id": "s", "cwd": sandbox.project})]
+            .into_iter()
+            .chain(messages.into_iter().enumerate().map(message)),
+    )
+}
+
+fn codex_log(sandbox: &Sandbox) -> String {
+    let call = |id, arguments: Value| {
+        (
+            "response_item",
+            json!({"type": "function_call", "name": "shell", "call_id": id, "arguments": arguments.to_string()}),
+        )
+    };
+    let output =
+        |id, text| ("response_item", json!({"type": "function_call_output", "call_id": id, "output": text}));
+    let items = [
+        ("session_meta", json!({"id": "s", "cwd": sandbox.project})),
+        (
+            "response_item",
+            json!({"type": "message", "role": "user", "content": [{"text": "# AGENTS.md\nNever use npm"}]}),
+        ),
+        call("1", json!({"command": ["bash", "-lc", "python seed.py"]})),
+        output("1", "Exit code: 127\nOutput:\npython: not found"),
+        call("2", json!({"command": "python3 seed.py"})),
+        output("2", r#"{"output": "seeded", "metadata": {"exit_code": 0}}"#),
+        ("event_msg", json!({"type": "user_message", "message": "no, use tabs"})),
+    ];
+    lines(items.into_iter().enumerate().map(|(second, (kind, payload))| json!({"timestamp": format!("2026-01-05T10:00:0{second}Z"), "type": kind, "payload": payload})))
+}
+
+#[test]
+fn other_clients_yield_the_same_signals_from_their_own_folders() {
+    for (source, folder, log) in [
+        ("openclaw", ".openclaw/agents/main/sessions", openclaw_log as fn(&Sandbox) -> String),
+        ("codex", ".codex/sessions/2026", codex_log),
+    ] {
+        let sandbox = Sandbox::new();
+        assert_has(sandbox.cli(&["import", source]).refused(), &format!("no {source} sessions at"));
+        let file = sandbox.home.join(folder).join("s.jsonl");
+        sandbox.write(&file, log(&sandbox));
+        assert_has(
+            sandbox.cli(&["import", "claude-code", file.to_str().unwrap()]).refused(),
+            &format!("s.jsonl is a log of {source}"),
+        );
+        sandbox.cli(&["import", source]).ok();
+        assert_eq!(sandbox.json(&["import", source])["new_events"], 0);
+        assert_eq!(
+            sandbox.quotes("recovery"),
+            ["`python seed.py` failed (python: not found); `python3 seed.py` worked"]
+        );
+        assert_eq!(
+            (sandbox.quotes("correction"), sandbox.status()["pending_signals"].take()),
+            (vec!["no, use tabs".into()], json!(2))
+        );
+    }
+}
+
+#[test]
+fn a_file_that_is_no_log_is_refused_by_name() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes.jsonl", "{\"text\": \"hello\"}\n");
+    assert_has(sandbox.cli(&["import", "codex", "."]).refused(), "notes.jsonl is not a session log");
+}
+
+#[test]
+fn a_followed_folder_is_read_as_it_grows() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir_all(sandbox.home.join(".openclaw/agents/main/sessions")).unwrap();
+    sandbox.cli(&["import", "openclaw", "--follow"]).ok();
+    sandbox.write(sandbox.home.join(".openclaw/agents/main/sessions/s.jsonl"), openclaw_log(&sandbox));
+    // Asked of the database, since a command would itself set the daemon to work.
+    eventually("the session is read", || {
+        sandbox
+            .database()
+            .query_row("SELECT 1 FROM signals WHERE kind = 'correction'", [], |_| Ok(()))
+            .is_ok()
+    });
+}
