@@ -54,7 +54,7 @@ fn packages(command: &SimpleCommand) -> Vec<(String, bool)> {
     };
     let mut words = (arguments.iter().enumerate())
         .filter(|(index, word)| {
-            !word.starts_with(['-', '.', '/']) && !(*index > 0 && takes_a_value(&arguments[index - 1]))
+            !(word.starts_with(['-', '.', '/']) || *index > 0 && takes_a_value(&arguments[index - 1]))
         })
         .map(|(_, word)| word.as_str());
     let came = match (command.program(), words.next()) {
