@@ -121,6 +121,7 @@ CREATE TABLE signals (
     body TEXT NOT NULL
 ) STRICT;
 CREATE INDEX signals_by_review ON signals (project, review, teaches, score);
+CREATE INDEX signals_by_kind ON signals (project, kind, at);
 CREATE INDEX signals_by_session ON signals (session, review, teaches);
 
 -- A brief that Claude is working through, and the signals that finishing it will settle.

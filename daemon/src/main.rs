@@ -2,9 +2,11 @@
 
 mod advise;
 mod capture;
+mod check;
 mod cli;
 mod config;
 mod evolve;
+mod forge;
 mod http;
 mod install;
 mod log;

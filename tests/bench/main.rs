@@ -1,6 +1,7 @@
 //! `cargo bench`: what hooks cost, as ratios to `/bin/true` in the same run, and what the daemon holds.
 //! `cargo bench -- PART` runs one part. `docs/benchmarks.md` has the method and the figures.
 
+mod checking;
 mod history;
 mod rig;
 
@@ -26,6 +27,9 @@ fn main() {
         |part: &str| std::env::args().skip(1).filter(|word| word != "--bench").all(|word| word == part);
     if wanted("hooks") {
         plumbing(release.path());
+    }
+    if wanted("check") {
+        checking::run(release.path());
     }
     if wanted("history") {
         history::ranker(release.path());

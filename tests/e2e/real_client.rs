@@ -24,7 +24,13 @@ fn claude(turn: &Turn) -> Option<Value> {
     };
     let apply = || tool(APPLY, json!({"id": turn.last(r"(p-[0-9a-f]{10})")}));
     match turn.step {
-        step if turn.prompt.contains("Evolve this project's instructions") => match step {
+        step if turn.prompt.contains("The user asked: ``") => match step {
+            0 => ours("scan", json!({})),
+            1 => ours("forge", json!({"piece": "debug", "lint": "make lint"})),
+            2 => apply(),
+            _ => None,
+        },
+        step if turn.prompt.contains("Follow the one section that fits") => match step {
             0 => ours("brief", json!({})),
             1 => propose(),
             2 => apply(),
@@ -146,6 +152,43 @@ fn the_loop_works_without_a_marketplace() {
 fn a_longer_diff_is_shown_to_its_last_line() {
     let (sandbox, _api) = installed();
     confirm_in_the_moment(&sandbox, &[], "no, use pnpm in this repo, and say so at length");
+}
+
+#[test]
+#[ignore = "needs the client"]
+fn a_forged_skill_is_confirmed_and_then_listed() {
+    let (sandbox, api) = installed();
+    sandbox.write("Makefile", "test:\nlint:\n");
+    let mut session = sandbox.open_terminal(&[]);
+    session.enter("/skill-evo");
+    assert_has(session.wait_for(QUESTION), "+ - Lint: `make lint`");
+    session.choose("Yes");
+    session.wait_for("All done.");
+    session.exit();
+    sandbox.cli(&["init", "--yes"]).ok();
+    api.take_requests();
+    sandbox.claude(&["-p", "hello"]).ok();
+    let request = api.take_requests()[0].to_string();
+    for listed in [
+        "shop-debug: Use whenever",
+        "shop-skill: Use when",
+        "skill-evo:security-audit",
+        "skill-evo:consistency-audit",
+    ] {
+        assert_has(&request, listed);
+    }
+}
+
+#[test]
+#[ignore = "needs the client"]
+fn a_stale_skill_reaches_claude_with_its_correction() {
+    let (sandbox, api) = installed();
+    sandbox.write_all(&[
+        (".claude/skills/ship/SKILL.md", "---\ndescription: Use when shipping.\n---\nRun `make ship-it`.\n"),
+        ("Makefile", "ship_it:\n"),
+    ]);
+    sandbox.claude(&["-p", "/ship"]).ok();
+    assert_has(sent(&api), "Use make ship_it instead");
 }
 
 #[test]

@@ -31,20 +31,26 @@ pub fn read(output: &str, failed: bool) -> Option<(Trouble, &str)> {
         (invocation, Trouble::Invocation, !has_run),
         (other, Trouble::Other, failed || !has_run),
     ];
-    let line_at =
-        |place: usize| output[output[..place].rfind('\n').map_or(0, |end| end + 1)..].lines().next();
     let is_warning = |line: &&str| pattern!(r"\A\W*(?:npm )?(?:WARN|[Ww]arn)").is_match(line);
     let first = |pattern: &regex::Regex| {
         pattern
             .find_iter(output)
             .take(20)
-            .filter_map(|found| line_at(found.start()))
+            .map(|found| line_at(output, found.start()))
             .find(|line| !is_warning(line))
     };
     readings
         .into_iter()
         .filter(|(.., applies)| *applies)
         .find_map(|(pattern, trouble, _)| Some((trouble, first(pattern)?)))
+}
+
+pub fn deprecation(output: &str) -> Option<&str> {
+    Some(line_at(output, pattern!(r"(?:is|are|been|was|now|warn|WARN|of) +deprecated").find(output)?.start()))
+}
+
+fn line_at(output: &str, place: usize) -> &str {
+    output[output[..place].rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -147,12 +147,14 @@ fn command(line: &str, result: &WireResult, error: Option<&str>) -> Happening {
     let output = if private { redact::MARK.into() } else { without_colour(&output) };
     let symptom = symptom::read(&output, error.is_some())
         .map(|(trouble, line)| Symptom { trouble, line: clean(line, PREVIEW_CHARS) });
+    let deprecation = symptom::deprecation(&output).map(|line| clean(line, PREVIEW_CHARS));
     let line = if private { redact::assignments(line) } else { line.into() };
     Happening::Command {
         command: clean(&line, COMMAND_CHARS),
         output: clean(&output, chars),
         outcome,
         symptom,
+        deprecation,
     }
 }
 

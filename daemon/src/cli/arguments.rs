@@ -44,6 +44,23 @@ pub enum Command {
         #[arg(long, value_name = "ID")]
         session: Option<String>,
     },
+    /// Find stale and unsound statements in the instruction files
+    Check(Check),
+    /// Show what the project is made of
+    Scan {
+        /// Default: the project that holds the working directory
+        path: Option<PathBuf>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Propose a CLAUDE.md, skills and commands from the scan
+    Init(Init),
+    /// Check the project for the daemon
+    #[command(hide = true)]
+    Inspect {
+        #[arg(long)]
+        staged: bool,
+    },
     /// Learn from earlier sessions
     Import(Import),
     /// File a proposal from JSON on standard input
@@ -104,6 +121,51 @@ pub struct Choice {
     /// Do not ask
     #[arg(long)]
     pub yes: bool,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// A project, or a folder or a file of one
+    pub path: Option<PathBuf>,
+    #[arg(long, default_value = "text")]
+    pub format: Output,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    pub json: bool,
+    /// Show each known fix, and apply it on a yes. `undo` takes it back
+    #[arg(long, conflicts_with_all = ["json", "format"])]
+    pub fix: bool,
+    /// With --fix, do not ask
+    #[arg(long, requires = "fix")]
+    pub yes: bool,
+    /// Explain the rules, and check nothing
+    #[arg(long, exclusive = true)]
+    pub rules: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Output {
+    Text,
+    Json,
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// Do not ask
+    #[arg(long)]
+    pub yes: bool,
+    /// Only show what would be written
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Make these too, though the scan does not call for them
+    #[arg(long, value_name = "PIECE", value_delimiter = ',')]
+    pub with: Vec<crate::forge::Piece>,
+    /// What the names of skills and commands start with
+    #[arg(long)]
+    pub prefix: Option<String>,
 }
 
 #[derive(Args)]

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::arguments::{Choice, Format};
 use super::terminal::{Misuse, ask, json, report, require_yes, say, show_diff};
 use crate::model::ProposalId;
-use crate::ops::changes::{Confirm, Decision, ListInbox, Preview, Reject, Withdraw};
+use crate::ops::changes::{Confirm, Decision, ListInbox, Preview, Question, Reject, Withdraw};
 use crate::ops::client::Client;
 use crate::ops::propose::Propose;
 
@@ -30,15 +30,32 @@ pub fn confirm(client: &Client, Choice { id, yes }: Choice, decision: Decision) 
     if !yes {
         require_yes(if decision == Decision::Accept { "Apply it?" } else { "Undo it?" })?;
     }
-    carry_out(client, id, decision, question.fingerprint)
+    carry_out(client, id, decision, question.fingerprint).map(drop)
 }
 
-fn carry_out(client: &Client, id: ProposalId, decision: Decision, fingerprint: String) -> Result<()> {
-    client.call(Confirm { id: id.clone(), decision, fingerprint })?;
+/// Shows a proposal and asks: yes, no or skip. Returns the paths that were written.
+pub fn offer(client: &Client, question: Question, id: ProposalId, yes: bool) -> Result<Vec<String>> {
+    show_diff(&question.shown.text)?;
+    let written = match if yes { Some("yes") } else { ask("Apply it?", &["yes", "no", "skip"])? } {
+        Some("yes") => carry_out(client, id, Decision::Accept, question.fingerprint)?,
+        Some("no") => reject(client, id).map(|()| Vec::new())?,
+        _ => say("Skipped. It stays in the inbox.").map(|()| Vec::new())?,
+    };
+    say("").map(|()| written)
+}
+
+fn carry_out(
+    client: &Client,
+    id: ProposalId,
+    decision: Decision,
+    fingerprint: String,
+) -> Result<Vec<String>> {
+    let written = client.call(Confirm { id: id.clone(), decision, fingerprint })?;
     say(match decision {
         Decision::Accept => format!("Applied. `skill-evo undo {id}` takes it back."),
         Decision::Undo => format!("Undone. `skill-evo accept {id}` applies it again."),
-    })
+    })?;
+    Ok(written)
 }
 
 pub fn reject(client: &Client, id: ProposalId) -> Result<()> {
@@ -58,20 +75,16 @@ pub fn inbox(client: &Client, format: Format) -> Result<()> {
     }
     let total = waiting.len();
     for (index, row) in waiting.into_iter().enumerate() {
-        say(format!("{}── {} of {total} ──", if index > 0 { "\n" } else { "" }, index + 1))?;
-        let question = client.call(Preview { id: row.id.clone(), decision: Decision::Accept });
-        let answer = match &question {
-            Ok(question) => {
-                show_diff(&question.shown.text).and_then(|()| ask("Apply it?", &["yes", "no", "skip"]))?
+        say(format!("── {} of {total} ──", index + 1))?;
+        match client.call(Preview { id: row.id.clone(), decision: Decision::Accept }) {
+            Ok(question) => drop(offer(client, question, row.id, false)?),
+            Err(stale) => {
+                say(format!("{}\n\n{stale:#}\n", row.title))?;
+                match ask("Drop it?", &["drop", "skip"])? {
+                    Some("drop") => client.call(Withdraw { id: row.id }).and_then(|()| say("Dropped.\n"))?,
+                    _ => say("Skipped. It stays in the inbox.\n")?,
+                }
             }
-            Err(stale) => say(format!("{}\n\n{stale:#}\n", row.title))
-                .and_then(|()| ask("Drop it?", &["drop", "skip"]))?,
-        };
-        match (answer, question) {
-            (Some("yes"), Ok(question)) => carry_out(client, row.id, Decision::Accept, question.fingerprint)?,
-            (Some("no"), _) => reject(client, row.id)?,
-            (Some("drop"), _) => client.call(Withdraw { id: row.id }).and_then(|()| say("Dropped."))?,
-            _ => say("Skipped. It stays in the inbox.")?,
         }
     }
     Ok(())

@@ -13,12 +13,19 @@ use super::terminal::{say, show_diff};
 use crate::ops::analysis::SignalRow;
 use crate::ops::propose::Proposed;
 
-const FILES: [(&str, &str); 2] = [
-    ("CLAUDE.md", "# Shop\n\n## Conventions\n\n- Prices are integers, in cents.\n"),
+const FILES: [(&str, &str); 3] = [
+    (
+        "CLAUDE.md",
+        "# Shop\n\n## Conventions\n\n- Prices are integers, in cents.\n- Build with `pnpm run build-web`.\n",
+    ),
     (
         ".claude/skills/add-dependency/SKILL.md",
         "---\nname: add-dependency\ndescription: Use when adding a package to the shop.\nversion: 1.0.0\n---\n\n\
          1. Run `npm install NAME`.\n2. Commit the lockfile with the change.\n",
+    ),
+    (
+        "package.json",
+        r#"{"name": "shop", "scripts": {"test": "vitest", "build:web": "vite build"}, "devDependencies": {"vitest": "4"}}"#,
     ),
 ];
 
@@ -61,6 +68,14 @@ struct Stage {
 impl Stage {
     fn play(&self) -> Result<()> {
         say("A made-up project, with its own scratch daemon. Nothing of yours is read or changed.\n")?;
+        say(format!("`skill-evo check` finds what has gone stale:\n\n{}", self.cli(&["check"], "")?))?;
+        say(format!("`skill-evo scan` reads the project:\n\n{}", self.cli(&["scan"], "")?))?;
+        let planned = self.cli(&["init", "--dry-run"], "")?;
+        let titles: Vec<&str> = planned.lines().filter_map(|line| Some(line.split_once(" (p-")?.0)).collect();
+        say(format!(
+            "From that, `skill-evo init` or `/skill-evo` would offer:\n  {}\n\nThen it learns from your sessions:\n",
+            titles.join("\n  ")
+        ))?;
         for (index, [task, command, correction]) in HISTORY.into_iter().enumerate() {
             let session = format!("session-{}", index + 1);
             say(format!("Session {}", index + 1))?;
@@ -122,7 +137,11 @@ impl Stage {
             })?;
         child.stdin.take().context("no pipe to the child")?.write_all(input.as_bytes())?;
         let output = child.wait_with_output()?;
-        ensure!(output.status.success(), "the demo stopped at `skill-evo {}`", arguments.join(" "));
+        ensure!(
+            output.status.success() || arguments == ["check"],
+            "the demo stopped at `skill-evo {}`",
+            arguments.join(" ")
+        );
         Ok(String::from_utf8_lossy(&output.stdout).into())
     }
 }

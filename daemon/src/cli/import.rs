@@ -15,7 +15,7 @@ use crate::ops::client::Client;
 use crate::ops::control::Follow;
 use crate::ops::import::{FinishImport, Found, Highlight, ImportPortion, Progress};
 use crate::ops::transcripts::{Tally, format_of};
-use crate::project::history;
+use crate::project::client_logs;
 use crate::text::{counted, one_line};
 
 #[derive(Serialize)]
@@ -30,8 +30,9 @@ struct Imported {
 }
 
 pub fn run(client: &Client, Import { source, path, days, follow, format }: Import) -> Result<()> {
-    let path =
-        path.or_else(|| history::default_folder(source)).context("there is no home folder; give a PATH")?;
+    let path = path
+        .or_else(|| client_logs::default_folder(source))
+        .context("there is no home folder; give a PATH")?;
     let path = path.canonicalize().with_context(|| {
         format!("there are no {source} sessions at {}; give their file or folder", path.display())
     })?;
@@ -64,7 +65,7 @@ pub fn run(client: &Client, Import { source, path, days, follow, format }: Impor
 /// The files to read with their lengths, and why each of the others is refused.
 fn choose(path: &Path, source: Format, since: Time) -> (Vec<(PathBuf, u64)>, Vec<String>) {
     let (mut files, mut refused) = (Vec::new(), Vec::new());
-    for file in if path.is_dir() { history::logs(path).collect() } else { vec![path.to_owned()] } {
+    for file in if path.is_dir() { client_logs::logs(path).collect() } else { vec![path.to_owned()] } {
         let is_new = |it: &fs::Metadata| it.modified().is_ok_and(|written| Time::from(written) >= since);
         let Some(about) = fs::metadata(&file).ok().filter(|it| !it.is_file() || (it.len() > 0 && is_new(it)))
         else {

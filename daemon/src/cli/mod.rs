@@ -1,12 +1,15 @@
 //! The command line. Exit 0 is success, 1 is findings or a refusal, and 2 is misuse.
 
 mod arguments;
+mod check;
 mod classify;
 mod data;
 mod decide;
 mod demo;
+mod diagnostics;
 mod doctor;
 mod import;
+mod init;
 mod report;
 mod terminal;
 
@@ -21,6 +24,8 @@ use skill_evo_hook::version::Version;
 use crate::ops::analysis::GetBrief;
 use crate::ops::changes::Decision;
 use crate::ops::client::Client;
+use crate::ops::inspection;
+use crate::project::Project;
 use crate::text::printable;
 use crate::{install, mcp, server};
 use arguments::{Arguments, Command, DaemonCommand};
@@ -65,6 +70,12 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Cleanup(cleanup) => data::cleanup(&client, cleanup),
         Command::Export(what) => data::export(&client, what),
         Command::Import(what) => import::run(&client, what),
+        Command::Check(options) => return check::run(&client, options),
+        Command::Scan { path, format } => init::scan(&client, path, format),
+        Command::Init(options) => init::run(&client, options),
+        Command::Inspect { staged } => {
+            terminal::json(&inspection::report(&client.home, &Project::of(&client.folder), staged))
+        }
         Command::Classify => classify::run(),
         Command::Demo => demo::run(),
         Command::Doctor(format) => return doctor::run(&client, format),

@@ -13,7 +13,7 @@ use skill_evo_hook::home::Home;
 
 pub use edit::{set_followed, set_paused};
 pub use live::LiveConfig;
-use values::{Count, Folder, Hours, Share};
+use values::{Count, Folder, Hours, Share, Silenced};
 
 use crate::project::Project;
 
@@ -28,6 +28,7 @@ pub struct Config {
     exclude: Vec<Folder>,
     capture: Capture,
     trigger: Trigger,
+    check: Check,
     retention: Retention,
     daemon: Daemon,
     follow: Follow,
@@ -37,6 +38,7 @@ pub struct Config {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct ProjectSection {
+    check: Check,
     capture: Capture,
     trigger: Trigger,
 }
@@ -73,6 +75,13 @@ struct Daemon {
 #[serde(default, deny_unknown_fields)]
 struct Follow {
     openclaw: Option<Folder>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Check {
+    /// Rules by name, and single findings by id.
+    ignore: Vec<Silenced>,
 }
 
 /// What holds for one project.
@@ -113,6 +122,17 @@ impl Config {
             trigger_sessions: triggers().find_map(|trigger| trigger.sessions).map_or(3, |it| it.0),
             review_prompts: triggers().find_map(|trigger| trigger.review_prompts).map_or(10, |it| it.0),
         }
+    }
+
+    pub fn silences(&self, project: &Project, finding: &crate::model::Finding) -> bool {
+        let sections = self
+            .projects
+            .iter()
+            .filter(|(folder, _)| project.folders().any(|own| own.starts_with(&folder.0)));
+        sections
+            .flat_map(|(_, section)| &section.check.ignore)
+            .chain(&self.check.ignore)
+            .any(|it| it.0 == finding.rule || it.0 == finding.id)
     }
 
     pub fn is_paused(&self) -> bool {

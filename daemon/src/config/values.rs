@@ -64,3 +64,18 @@ impl TryFrom<PathBuf> for Folder {
         Ok(Self(crate::project::resolved(&folder)))
     }
 }
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Silenced(pub String);
+
+impl TryFrom<String> for Silenced {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        match name.starts_with("f-") || crate::check::rules().any(|rule| rule.name == name) {
+            true => Ok(Self(name)),
+            false => Err(format!("`{name}` is no finding's id, and no rule of `skill-evo check --rules`")),
+        }
+    }
+}

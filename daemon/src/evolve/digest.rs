@@ -47,8 +47,15 @@ mod tests {
     fn the_oldest_entries_make_room_and_the_users_notes_stay() {
         let add = |digest: String, number: u32| {
             let (id, title) = (ProposalId(format!("p-{number}")), format!("Rule {number}"));
-            let proposal =
-                Proposal { id, title, created_at: Time(0), evidence: vec![], edits: vec![], lesson: None };
+            let proposal = Proposal {
+                id,
+                title,
+                created_at: Time(0),
+                by: Default::default(),
+                evidence: vec![],
+                edits: vec![],
+                lesson: None,
+            };
             with(Some(&digest), &proposal)
         };
         let digest = (0..100).fold("- my own note".into(), add);

@@ -7,8 +7,10 @@ use similar::{ChangeTag, TextDiff};
 
 use super::checkout::Checkout;
 use super::{fence, plan, splice};
-use crate::model::{Edit, Evidence, FileChange, Lesson, Matcher, Proposal, ProposalId, Time};
-use crate::project::instructions::{Role, role_of};
+use crate::model::{
+    Edit, Evidence, FileChange, Lesson, Matcher, Proposal, ProposalId, Proposer, SignalKind, Time,
+};
+use crate::project::instructions::{FULL_SKILL_BYTES, Role, role_of, weight};
 use crate::text::frontmatter::Frontmatter;
 use crate::text::terms::{Terms, likeness, terms};
 use crate::text::{head, hex_digest, pattern};
@@ -23,7 +25,7 @@ const RULE_CHARS: usize = 400;
 pub struct Draft {
     /// The rule in a few words of your own. It goes into a committed file, so do not quote the user.
     pub title: String,
-    /// Ids of signals or events, or "last-prompt" when the user has just asked for this edit.
+    /// Ids of signals, events or findings, or "last-prompt" when the user has just asked for this edit.
     pub evidence: Vec<String>,
     pub edits: Vec<DraftEdit>,
     /// Optional: the command that breaks the rule.
@@ -61,16 +63,32 @@ impl Draft {
         let edits: Vec<Edit> =
             self.edits.into_iter().map(|edit| edit.resolve(checkout)).collect::<Result<_>>()?;
         let files = plan::edited_files(&edits, checkout)?;
-        let lesson = added_rule(&edits, &files, checkout).map(|(home, rule)| Lesson {
-            name: slug(&title),
-            rule: if rule.chars().count() > RULE_CHARS { title.clone() } else { rule },
-            home,
-            breach: self.breach,
-            instead: self.instead,
+        for skill in files.iter().filter(|file| role_of(&file.path) == Some(Role::Skill)) {
+            let [before, after] =
+                [&skill.before, &skill.after].map(|text| weight(text.as_deref().unwrap_or_default()));
+            // The version may gain a digit.
+            ensure!(
+                before < FULL_SKILL_BYTES || after <= before + 1,
+                "{} has 15 KB or more; compress it before adding, in this proposal or one before it",
+                skill.path
+            );
+        }
+        let is_a_new_skill = files.iter().any(|file| {
+            file.before.is_none() && matches!(role_of(&file.path), Some(Role::Skill | Role::Command))
         });
+        let is_a_repair = evidence.iter().all(|cited| cited.kind == SignalKind::Finding);
+        let lesson = added_rule(&edits, &files, checkout).filter(|_| !is_a_repair && !is_a_new_skill).map(
+            |(home, rule)| Lesson {
+                name: slug(&title),
+                rule: if rule.chars().count() > RULE_CHARS { title.clone() } else { rule },
+                home,
+                breach: self.breach,
+                instead: self.instead,
+            },
+        );
         let cited: Vec<&str> = evidence.iter().map(|evidence| evidence.id.as_str()).collect();
         let id = ProposalId(format!("p-{}", &hex_digest(&[&title, &format!("{edits:?}{cited:?}")])[..10]));
-        Ok(Proposal { id, title, created_at: now, evidence, edits, lesson })
+        Ok(Proposal { id, title, created_at: now, by: Proposer::Caller, evidence, edits, lesson })
     }
 }
 

@@ -12,5 +12,5 @@ pub mod quiet;
 pub mod recap;
 pub mod revert;
 pub mod review;
-mod splice;
+pub mod splice;
 pub mod trigger;

@@ -4,11 +4,12 @@ use anyhow::{Context, Result, ensure};
 
 use super::checkout::Checkout;
 use super::{digest, fence, lesson_file, splice};
-use crate::model::{Edit, FileChange, Proposal};
+use crate::model::{Edit, FileChange, Proposal, Proposer};
 use crate::project::instructions::{LESSONS, Role, role_of};
+use crate::project::knowledge;
 use crate::text::{hex_digest, one_line, printable};
 
-/// The proposal's own edits first, then its lesson and the digest.
+/// The proposal's own edits first, then its lesson, the knowledge index and the digest.
 pub fn plan(proposal: &Proposal, checkout: &Checkout) -> Result<Vec<FileChange>> {
     let mut files = edited_files(&proposal.edits, checkout)?;
     if let Some(lesson) = &proposal.lesson {
@@ -18,9 +19,33 @@ pub fn plan(proposal: &Proposal, checkout: &Checkout) -> Result<Vec<FileChange>>
         }
         files.push(FileChange { after: Some(lesson_file::render(lesson)), ..file });
     }
-    let file = checkout.open(digest::PATH)?;
-    files.push(FileChange { after: Some(digest::with(file.before.as_deref(), proposal)), ..file });
+    files.extend(index_update(&files, checkout)?);
+    // A mechanical fix or a generated file settles no question.
+    if proposal.by == Proposer::Caller {
+        let file = checkout.open(digest::PATH)?;
+        files.push(FileChange { after: Some(digest::with(file.before.as_deref(), proposal)), ..file });
+    }
     Ok(files)
+}
+
+/// A note that comes or goes takes its entry in the knowledge index with it.
+fn index_update(files: &[FileChange], checkout: &Checkout) -> Result<Option<FileChange>> {
+    let notes: Vec<&FileChange> = files.iter().filter(|file| knowledge::is_note(&file.path)).collect();
+    if notes.is_empty() || files.iter().any(|file| file.path == knowledge::INDEX) {
+        return Ok(None);
+    }
+    let index = checkout.open(knowledge::INDEX)?;
+    let mut text = index.before.clone().unwrap_or("# Knowledge\n".into());
+    for note in notes {
+        let present = Vec::from_iter(note.after.as_deref().map(|text| (note.path.as_str(), text)));
+        if let Some((_, change)) =
+            knowledge::corrections(&text, &present).into_iter().find(|(name, _)| note.path.ends_with(name))
+        {
+            let entry = splice::with_line_end(&change.text, splice::line_end(&text));
+            text.replace_range(change.place, &entry);
+        }
+    }
+    Ok(Some(FileChange { after: Some(text), ..index }).filter(|index| index.before != index.after))
 }
 
 pub fn edited_files(edits: &[Edit], checkout: &Checkout) -> Result<Vec<FileChange>> {

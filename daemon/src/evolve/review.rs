@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use similar::{ChangeTag, TextDiff};
 
 use super::digest;
-use crate::model::{Evidence, FileChange, Proposal};
+use crate::model::{Evidence, FileChange, Proposal, SignalKind};
 use crate::project::instructions::{Role, role_of};
 use crate::text::{one_line, printable};
 
@@ -44,9 +44,10 @@ pub fn of_undo(proposal: &Proposal, files: &[FileChange]) -> Shown {
 
 pub fn citation(evidence: &Evidence) -> String {
     let (date, quote) = (evidence.at.date(), one_line(&evidence.quote, 240));
-    match evidence.kind.is_stated() {
-        true => format!("You said, on {date}: \"{quote}\"\n"),
-        false => format!("Seen on {date}: {quote}\n"),
+    match evidence.kind {
+        kind if kind.is_stated() => format!("You said, on {date}: \"{quote}\"\n"),
+        SignalKind::Finding | SignalKind::Scan => format!("{quote}\n"),
+        _ => format!("Seen on {date}: {quote}\n"),
     }
 }
 

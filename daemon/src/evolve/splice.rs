@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use anyhow::{Result, bail, ensure};
 
+use crate::model::{Edit, Splice};
 use crate::text::frontmatter::Frontmatter;
 
 /// The line end that most of the text uses.
@@ -50,6 +51,24 @@ pub fn with_version(text: &str, version: &str) -> Option<String> {
 pub fn with_next_patch(text: &str) -> Option<String> {
     let (release, patch) = version(text)?.rsplit_once('.')?;
     with_version(text, &format!("{release}.{}", patch.parse::<u64>().ok()?.checked_add(1)?))
+}
+
+/// Carries `splice` out in `text`, and returns it as an edit with just enough around it to be found again.
+pub fn as_edit(path: &str, text: &mut String, splice: &Splice) -> Edit {
+    let (mut start, mut end) = (splice.place.start, splice.place.end);
+    let is_unique = |passage: &str| !passage.trim().is_empty() && text.find(passage) == text.rfind(passage);
+    while !is_unique(&text[start..end]) && (start > 0 || end < text.len()) {
+        // Whole words at a time, so that no line end is cut in two.
+        start = text[..start].trim_end().trim_end_matches(|c: char| !c.is_whitespace()).len();
+        end = text.len() - text[end..].trim_start().trim_start_matches(|c: char| !c.is_whitespace()).len();
+    }
+    let old = text[start..end].to_owned();
+    text.replace_range(splice.place.clone(), &splice.text);
+    Edit::Replace {
+        path: path.into(),
+        old,
+        new: text[start..end + splice.text.len() - splice.place.len()].into(),
+    }
 }
 
 #[cfg(test)]

@@ -18,9 +18,13 @@ use crate::evolve::checkout::write_atomically;
 use crate::project::client_home;
 use settings::Settings;
 
-const PLUGIN_FILES: [(&str, &str); 2] = [
+const PLUGIN_FILES: [(&str, &str); 6] = [
     (".claude-plugin/plugin.json", include_str!("../../../plugin/.claude-plugin/plugin.json")),
     ("skills/skill-evo/SKILL.md", include_str!("../../../plugin/skills/skill-evo/SKILL.md")),
+    ("agents/security-audit.md", include_str!("../../../plugin/agents/security-audit.md")),
+    ("agents/structure-audit.md", include_str!("../../../plugin/agents/structure-audit.md")),
+    ("agents/content-audit.md", include_str!("../../../plugin/agents/content-audit.md")),
+    ("agents/consistency-audit.md", include_str!("../../../plugin/agents/consistency-audit.md")),
 ];
 
 fn client_folder() -> Result<PathBuf> {

@@ -1,4 +1,4 @@
-//! The four tools. Their descriptions are prompts, and all that Claude has after a correction.
+//! The tools. Their descriptions are prompts, and all that Claude has after a correction.
 
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
@@ -7,9 +7,12 @@ use serde::Deserialize;
 use serde_json::{Map, Value, from_value};
 
 use crate::evolve::draft::Draft;
+use crate::model::Finding;
 use crate::ops::analysis::{Finish, GetBrief};
 use crate::ops::changes::Apply;
 use crate::ops::client::Client;
+use crate::ops::fixing::{FileFixes, Filed};
+use crate::ops::forging::{ForgePiece, Survey};
 use crate::ops::propose::Propose;
 use crate::text::counted;
 
@@ -31,7 +34,16 @@ struct ApplyInput {
     id: String,
 }
 
-pub fn described() -> [Described; 4] {
+#[derive(Deserialize, JsonSchema)]
+struct CheckInput {
+    /// The name of one skill or command. Default: all instruction files.
+    skill: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct NoInput {}
+
+pub fn described() -> [Described; 7] {
     [
         describe::<BriefInput>(
             "brief",
@@ -47,6 +59,18 @@ pub fn described() -> [Described; 4] {
             "apply",
             "Shows the user a proposal's diff and evidence, and writes it if they say yes. This is the only \
              confirmation needed. If they say no, it stays in their inbox: do not retry, or make the edit yourself.",
+        ),
+        describe::<CheckInput>(
+            "check",
+            "Finds stale and unsound statements in the project's instruction files, each with its proof, and files the known fixes as proposals. Changes no file.",
+        ),
+        describe::<NoInput>(
+            "scan",
+            "The project's stack and commands, the health of its skills, and numbered opportunities to improve them.",
+        ),
+        describe::<ForgePiece>(
+            "forge",
+            "Files one standard piece of the project's skill system as a proposal, filled from the scan. The other inputs are the user's answers, and override the scan; repeat them in every call.",
         ),
         describe::<Finish>(
             "finish",
@@ -88,6 +112,38 @@ pub fn call(client: &Client, tool: &str, arguments: Value, tool_use_id: String) 
                 counted(proposals, "proposal")
             )
         }
+        "check" => {
+            let within = from_value::<CheckInput>(arguments)?
+                .skill
+                .map_or(String::new(), |name| format!("/{}", name.trim_start_matches('/')));
+            findings(&client.call(FileFixes { within, is_asked_for: true })?)
+        }
+        "scan" => client.call(Survey)?,
+        "forge" => match client.call(from_value::<ForgePiece>(arguments)?)? {
+            Some(id) => format!("Filed as {id}. Call `apply` with this id to ask the user."),
+            None => "The project has this already, or there is nothing to put in it.".into(),
+        },
         _ => bail!("there is no tool `{tool}`"),
     })
+}
+
+fn findings(Filed { findings, fixes, files }: &Filed) -> String {
+    const SHOWN: usize = 60;
+    let line = |finding: &Finding| {
+        let Finding { id, category, severity, file, line, message, proof, .. } = finding;
+        let remedy = match (fixes.iter().find(|(_, fixed)| fixed.contains(id)), &finding.fix) {
+            (Some((proposal, _)), _) => format!(" Fix filed as {proposal}."),
+            (None, Some(fix)) => format!(" Right would be: {fix}"),
+            (None, None) => String::new(),
+        };
+        format!("- {id} [{category}, {severity}] {file}:{line}: {message}: {proof}.{remedy}\n")
+    };
+    let more = if findings.len() > SHOWN { format!(" The first {SHOWN}:") } else { String::new() };
+    let listed = files.iter().take(SHOWN).cloned().collect::<Vec<_>>().join(", ");
+    let lines: String = findings.iter().take(SHOWN).map(line).collect();
+    format!(
+        "Read {}: {listed}\n\n{}.{more}\n{lines}",
+        counted(files.len(), "file"),
+        counted(findings.len(), "finding")
+    )
 }

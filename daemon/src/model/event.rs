@@ -63,6 +63,9 @@ pub enum Happening {
         outcome: Outcome,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         symptom: Option<Symptom>,
+        /// A line of the output that calls something deprecated.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        deprecation: Option<String>,
     },
     Edit {
         path: String,

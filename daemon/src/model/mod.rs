@@ -2,6 +2,7 @@
 
 mod change;
 mod event;
+mod finding;
 mod lesson;
 mod proposal;
 mod signal;
@@ -10,8 +11,9 @@ mod usage;
 
 pub use change::FileChange;
 pub use event::{Author, Event, EventId, Happening, Invoker, Outcome, SessionSource, Symptom, Trouble};
+pub use finding::{Category, Finding, Severity, Splice};
 pub use lesson::{Lesson, Matcher};
-pub use proposal::{Edit, Evidence, Proposal, ProposalId, ProposalState};
+pub use proposal::{Edit, Evidence, Proposal, ProposalId, ProposalState, Proposer};
 pub use signal::{Conversation, Filed, Review, Signal, SignalId, SignalKind};
 pub use time::Time;
 pub use usage::{Tokens, Usage};

@@ -10,10 +10,32 @@ pub struct Proposal {
     pub id: ProposalId,
     pub title: String,
     pub created_at: Time,
+    #[serde(default)]
+    pub by: Proposer,
     pub evidence: Vec<Evidence>,
     pub edits: Vec<Edit>,
     /// The record of the rule that the edits add, if they add one.
     pub lesson: Option<Lesson>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Proposer {
+    /// Claude or a script, through `propose`.
+    #[default]
+    Caller,
+    /// The fix of a finding, which is withdrawn when this checkout no longer has it.
+    Check {
+        checkout: std::path::PathBuf,
+    },
+    Forge,
+}
+
+impl ProposalId {
+    /// For the same edits made a second time.
+    pub fn successor(&self) -> Self {
+        Self(format!("p-{}", &crate::text::hex_digest(&[&self.0])[..10]))
+    }
 }
 
 /// A copy of what was cited, which stays with the change after the signal has expired.

@@ -47,12 +47,15 @@ pub enum SignalKind {
     UserEdit,
     Toolchain,
     Structure,
-    /// No detector yields this: it is an event that a proposal cites.
-    Event,
+    Deprecation,
     Failure,
     Interrupt,
     HotFile,
     FrequentCommand,
+    // No detector yields the rest. They are what else a proposal can cite.
+    Event,
+    Finding,
+    Scan,
 }
 
 impl SignalKind {

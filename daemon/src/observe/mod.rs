@@ -2,6 +2,7 @@
 //!
 //! One thread looks at files, so that hooks only pass it a message. At rest it sleeps.
 
+pub mod projects;
 mod written;
 
 use std::collections::BTreeSet;
@@ -14,7 +15,7 @@ use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use crate::capture::Origin;
 use crate::model::{Happening, Time};
-use crate::project::{history, toolchain};
+use crate::project::{client_logs, toolchain};
 use written::WrittenFiles;
 pub use written::snapshot;
 
@@ -49,7 +50,7 @@ pub enum News {
 /// Where observations go.
 pub trait Record {
     fn event(&self, origin: &Origin, at: Time, what: Happening) -> Result<()>;
-    fn toolchain(&self, origin: &Origin, names: BTreeSet<String>) -> Result<()>;
+    fn toolchain(&self, origin: &Origin, checkout: &Path, names: BTreeSet<String>) -> Result<()>;
     fn openclaw_logs(&self, logs: &[PathBuf]) -> Result<()>;
 }
 
@@ -105,7 +106,9 @@ impl<R: Record> Observer<R> {
             News::CommandEnded { session, at } => self.written.command_ended(&session, at),
             News::Paused { origin, checkout } => {
                 self.written.turn_ended(&origin.session);
-                toolchain::read(&checkout).map(|names| self.record.toolchain(&origin, names)).transpose()?;
+                toolchain::read(&checkout)
+                    .map(|names| self.record.toolchain(&origin, &checkout, names))
+                    .transpose()?;
             }
             News::FollowOpenclaw(folder) if folder != self.openclaw => {
                 if let Some(earlier) = std::mem::replace(&mut self.openclaw, folder.clone()) {
@@ -116,7 +119,7 @@ impl<R: Record> Observer<R> {
                     let week_ago = Time::now().minus_days(7);
                     let is_recent = |log: &PathBuf| written::modified(log).is_some_and(|at| at > week_ago);
                     self.record
-                        .openclaw_logs(&history::logs(&folder).filter(is_recent).collect::<Vec<_>>())?;
+                        .openclaw_logs(&client_logs::logs(&folder).filter(is_recent).collect::<Vec<_>>())?;
                 }
             }
             News::FollowOpenclaw(_) => {}

@@ -9,8 +9,9 @@ use skill_evo_hook::spool;
 
 use super::{Engine, hold, hook, status, transcripts};
 use crate::capture::Skip;
-use crate::model::{Signal, SignalId, Time};
+use crate::model::{Signal, SignalId, SignalKind, Time};
 use crate::observe::News;
+use crate::observe::projects::Activity;
 use crate::signals::{self, Timeline};
 use crate::store::sessions::Session;
 use crate::store::{self, Db, counters, events, sessions};
@@ -90,6 +91,9 @@ fn extract_from(engine: &Engine, session: &Session) -> Result<()> {
         found.retain(|signal| {
             seen.insert(signal.id.clone()) && stale.remove(&signal.id).as_ref() != Some(signal)
         });
+        if found.iter().any(|signal| matches!(signal.kind, SignalKind::Recovery | SignalKind::Deprecation)) {
+            engine.tell_watcher(Activity::Learnt(session.project.checkout.clone()));
+        }
         for slice in found.chunks(SLICE) {
             store
                 .write(|db| slice.iter().try_for_each(|signal| store::signals::save(db, session, signal)))?;

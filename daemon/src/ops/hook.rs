@@ -13,7 +13,7 @@ use super::ingest::Intake;
 use super::speak::Speaker;
 use super::{Engine, catch_up};
 use crate::advise::guard::{self, Guarded};
-use crate::advise::{Answer, Permission};
+use crate::advise::{Answer, Permission, offers};
 use crate::capture::hook_payload::{self, HookCall, HookEvent, Intent};
 use crate::capture::transcript::Format;
 use crate::capture::{Origin, Sighting, Skip};
@@ -22,13 +22,14 @@ use crate::evolve::checkout::Checkout;
 use crate::evolve::quiet::Voice;
 use crate::evolve::review::Shown;
 use crate::model::{Happening, Outcome, ProposalId, Time};
+use crate::observe::projects::Activity;
 use crate::observe::{self, News};
 use crate::project::Project;
 use crate::store::sessions::Session;
 use crate::store::{Db, ProjectId, counters, proposals, sessions, transact, transcripts, voices};
 use crate::text::one_line;
 
-/// How long SessionStart waits for signals that are still being extracted.
+/// How long a hook waits for signals that are being extracted, or for a project's first check.
 const CATCH_UP_TIME: Duration = Duration::from_millis(100);
 
 /// A call whose events are committed.
@@ -50,6 +51,7 @@ enum Cause {
     Words,
     /// Claude has finished, and is not waiting for an answer.
     Pause,
+    SkillLoaded(String),
     Nothing,
 }
 
@@ -81,6 +83,7 @@ pub fn record(engine: &Engine, db: &Db, frame: Option<&Frame>, received: Time) -
                 Some(Cause::SessionStart { is_new: source.is_new_session() })
             }
             Happening::Prompt { .. } | Happening::Rejection { .. } => Some(Cause::Words),
+            Happening::Skill { name, outcome: Outcome::Ok, .. } => Some(Cause::SkillLoaded(name.clone())),
             Happening::Reply { end } if !(call.is_waiting || end.ends_with(['?', '？'])) => {
                 Some(Cause::Pause)
             }
@@ -104,6 +107,10 @@ pub fn record(engine: &Engine, db: &Db, frame: Option<&Frame>, received: Time) -
     let log = call.transcript.as_ref().filter(|_| is_edge && intake.session.is_some());
     log.map(|log| transcripts::follow(db, log, Format::ClaudeCode, Some(&call.origin.session)))
         .transpose()?;
+    if intake.session.is_some() && (is_edge || intake.became_dirty || matches!(cause, Cause::SkillLoaded(_)))
+    {
+        engine.tell_watcher(Activity::In(intake.project.checkout.clone()));
+    }
     if intake.became_dirty || log.is_some() {
         engine.behind.notify_one();
     }
@@ -148,23 +155,46 @@ pub async fn serve(
     let recorded = transact(&db, |db| record(engine, db, frame.as_ref(), Time::now()))
         .context("the event cannot be stored")?;
     let Some(recorded) = recorded else { return Ok(reply(&[])?) };
-    if recorded.attended
-        && recorded.call.event == HookEvent::SessionStart
-        && catch_up::is_needed(engine, &db)?
-    {
+    if recorded.may_trigger(&db)? && catch_up::is_needed(engine, &db)? {
         drop(db);
         let engine_for_task = Arc::clone(engine);
         let catching_up = tokio::task::spawn_blocking(move || catch_up::run_or_log(&engine_for_task));
         let _ = tokio::time::timeout(CATCH_UP_TIME, catching_up).await;
         db = engine.store.writer().await;
     }
+    let checkout = &recorded.project.checkout;
+    if matches!(recorded.cause, Cause::SkillLoaded(_)) && !engine.stale.borrow().contains_key(checkout) {
+        drop(db);
+        let _ = tokio::time::timeout(CATCH_UP_TIME, async {
+            engine.stale.subscribe().wait_for(|it| it.contains_key(checkout)).await.is_ok()
+        })
+        .await;
+        db = engine.store.writer().await;
+    }
     transact(&db, |db| Ok(reply(&recorded.answer(engine, db)?.to_json(recorded.call.event))?))
 }
 
 impl Recorded {
+    fn may_trigger(&self, db: &Db) -> Result<bool> {
+        let session = self
+            .session
+            .as_ref()
+            .filter(|_| self.attended && matches!(self.cause, Cause::SessionStart { is_new: true }));
+        session.map_or(Ok(false), |session| {
+            Ok(voices::load(db, session.project_id, Voice::Trigger)?.may_speak(Time::now()))
+        })
+    }
+
     fn answer(&self, engine: &Engine, db: &Db) -> Result<Answer> {
         if let Some(intent) = &self.call.intent {
             return Ok(self.permission(db, intent)?.map(Answer::from).unwrap_or_default());
+        }
+        if let Cause::SkillLoaded(name) = &self.cause {
+            let stale = engine.stale.borrow();
+            return Ok(offers::corrections(
+                name,
+                stale.get(&self.project.checkout).map_or(&[], Vec::as_slice),
+            ));
         }
         let Some(session) = self.session.as_ref().filter(|_| self.attended) else {
             return Ok(Answer::default());

@@ -7,15 +7,19 @@ pub mod changes;
 pub mod client;
 pub mod control;
 pub mod erase;
+pub mod fixing;
+pub mod forging;
 pub mod hook;
 pub mod import;
 mod ingest;
+pub mod inspection;
 pub mod observations;
 pub mod propose;
 mod speak;
 pub mod status;
 pub mod transcripts;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -25,11 +29,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use skill_evo_hook::home::Home;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 
 use crate::config::{self, LiveConfig, ProjectSettings};
 use crate::evolve::checkout::Checkout;
+use crate::model::Finding;
 use crate::observe::News;
+use crate::observe::projects::Activity;
 use crate::project::{Project, user_home};
 use crate::signals::ranker::Taste;
 use crate::store::{Db, ProjectId, Store, open, sessions, signals};
@@ -43,7 +49,11 @@ pub struct Engine {
     /// There is something for `catch_up` to do.
     pub behind: Notify,
     pub stopping: Notify,
-    pub observer: Sender<News>,
+    observer: Sender<News>,
+    watcher: Sender<Activity>,
+    /// What is proven stale in each checkout that has been checked.
+    stale: watch::Sender<HashMap<PathBuf, Vec<Finding>>>,
+    checking: Mutex<()>,
     /// Learnt when it is first needed, and again after each verdict.
     taste: Mutex<Option<Arc<Taste>>>,
     catching_up: Mutex<()>,
@@ -52,7 +62,13 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(home: Home, store: Store, url: Option<String>, observer: Sender<News>) -> Self {
+    pub fn new(
+        home: Home,
+        store: Store,
+        url: Option<String>,
+        observer: Sender<News>,
+        watcher: Sender<Activity>,
+    ) -> Self {
         Self {
             config: LiveConfig::new(config::path(&home)),
             home,
@@ -61,6 +77,9 @@ impl Engine {
             behind: Notify::new(),
             stopping: Notify::new(),
             observer,
+            watcher,
+            stale: watch::Sender::default(),
+            checking: Mutex::new(()),
             taste: Mutex::new(None),
             catching_up: Mutex::new(()),
             changing_files: Mutex::new(()),
@@ -81,6 +100,10 @@ impl Engine {
 
     fn tell_observer(&self, news: News) {
         let _ = self.observer.send(news);
+    }
+
+    fn tell_watcher(&self, activity: Activity) {
+        let _ = self.watcher.send(activity);
     }
 
     /// A damaged database is not served: the daemon leaves, and the next one sets it aside.
@@ -187,6 +210,10 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         changes::Withdraw,
         import::ImportPortion,
         import::FinishImport,
+        fixing::FileFixes,
+        forging::ListDeclined,
+        forging::Survey,
+        forging::ForgePiece,
         control::Follow,
         control::Pause,
         control::Snooze,

@@ -1,7 +1,7 @@
 //! Storing what `observe` has seen.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Weak;
 
 use anyhow::{Context, Result};
@@ -13,7 +13,7 @@ use crate::capture::transcript::Format;
 use crate::capture::{NaturalKey, Origin, Sighting};
 use crate::model::{Happening, Time};
 use crate::observe::Record;
-use crate::store::{marks, sessions, transcripts};
+use crate::store::{Db, marks, sessions, transcripts};
 
 /// Weak, so that the database is closed when the daemon leaves.
 pub struct Observations(pub Weak<Engine>);
@@ -37,18 +37,17 @@ impl Record for Observations {
         })
     }
 
-    fn toolchain(&self, origin: &Origin, names: BTreeSet<String>) -> Result<()> {
+    fn toolchain(&self, origin: &Origin, checkout: &Path, names: BTreeSet<String>) -> Result<()> {
         let names: BTreeSet<String> = names.iter().map(|name| redact(name)).collect();
-        let earlier = self.with(|engine| {
-            engine.store.write(|db| {
-                let Some(session) = sessions::find(db, &origin.session)? else { return Ok(None) };
-                let earlier = marks::toolchain(db, &session.project.checkout)?;
-                if earlier.as_ref() != Some(&names) {
-                    marks::save_toolchain(db, session.project_id, &session.project.checkout, &names)?;
-                }
-                Ok(earlier)
-            })
-        })?;
+        let earlier = self.with(|engine| engine.store.read(|db| marks::toolchain(db, checkout)))?;
+        if earlier.as_ref() != Some(&names) {
+            let save = |db: &Db| {
+                sessions::find(db, &origin.session)?
+                    .map(|it| marks::save_toolchain(db, it.project_id, checkout, &names))
+                    .transpose()
+            };
+            self.with(|engine| engine.store.write(save))?;
+        }
         let Some(earlier) = earlier.filter(|earlier| *earlier != names) else { return Ok(()) };
         let [added, removed] =
             [&names - &earlier, &earlier - &names].map(|names| names.into_iter().take(20).collect());

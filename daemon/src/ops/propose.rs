@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Operation, Scope};
+use super::{Operation, Scope, inspection};
+use crate::check::fixes;
 use crate::evolve::draft::{self, Draft};
 use crate::evolve::{plan, recap};
 use crate::model::{
@@ -52,7 +53,15 @@ fn evidence(db: &Db, scope: &Scope, ids: &[String]) -> Result<Vec<Evidence>> {
     );
     let (mut evidence, mut conversations) = (Vec::<Evidence>::new(), HashSet::new());
     let mut outcomes = Vec::new();
+    let findings = match ids.iter().any(|id| id.starts_with("f-")) {
+        true => inspection::apart(&scope.engine.home, &scope.project, true)?.findings,
+        false => Vec::new(),
+    };
     for id in ids {
+        if let Some(finding) = findings.iter().find(|finding| finding.id == *id) {
+            evidence.push(fixes::evidence(finding));
+            continue;
+        }
         let (signal, session) = if id == LAST_PROMPT {
             let (event, session) =
                 events::last_prompt(db, project)?.context("no prompt of the user's is on record here")?;
@@ -75,7 +84,7 @@ fn evidence(db: &Db, scope: &Scope, ids: &[String]) -> Result<Vec<Evidence>> {
         } else {
             let invented = || {
                 format!(
-                    "the evidence `{}` is not a signal of this project; cite ids from the brief",
+                    "the evidence `{}` is not a signal of this project, nor an event or a finding; cite ids from the brief or from `check`",
                     one_line(id, 40)
                 )
             };
@@ -100,7 +109,9 @@ fn evidence(db: &Db, scope: &Scope, ids: &[String]) -> Result<Vec<Evidence>> {
     ensure!(
         is_verified
             || conversations.len() > 1
-            || evidence.iter().any(|cited| cited.kind.is_stated() || cited.kind.teaches()),
+            || evidence.iter().any(|cited| cited.kind.is_stated()
+                || cited.kind.teaches()
+                || cited.kind == SignalKind::Finding),
         "a pattern that nobody stated needs evidence from two independent sessions, or a failure with what then worked; cite more, or leave it for now"
     );
     Ok(evidence)

@@ -10,12 +10,12 @@ use crate::capture::transcript::Format;
 use crate::config::ProjectSettings;
 use crate::evolve::quiet::Voice;
 use crate::evolve::trigger::Trigger;
-use crate::model::{Happening, Time};
-use crate::project::history;
+use crate::model::{Happening, ProposalState, Proposer, Time};
+use crate::project::client_logs;
 use crate::signals::{Timeline, words};
 use crate::store::marks::{self, Milestone};
 use crate::store::sessions::Session;
-use crate::store::{Db, events, sessions, signals, voices};
+use crate::store::{Db, events, proposals, sessions, signals, voices};
 
 /// The events that a prompt is judged by while the hook waits.
 const RECENT_EVENTS: u32 = 30;
@@ -30,12 +30,15 @@ pub struct Speaker<'a> {
 }
 
 impl Speaker<'_> {
-    /// One line at most: a fault, else the trigger, else the offer to import.
+    /// One line at most: a fault, else the trigger, else the offer to import, else waiting fixes.
     pub fn at_start(&self, own_log: Option<&Path>) -> Result<Option<Answer>> {
         if let Some(notice) = status::take_notice(self.engine) {
             return Ok(Some(Answer::message(format!("skill-evo: {notice}."))));
         }
-        self.trigger()?.map_or_else(|| self.import(own_log), |answer| Ok(Some(answer)))
+        if let Some(answer) = self.trigger()? {
+            return Ok(Some(answer));
+        }
+        self.import(own_log)?.map_or_else(|| self.fixes(), |answer| Ok(Some(answer)))
     }
 
     fn may_speak(&self, voice: Voice) -> Result<bool> {
@@ -69,13 +72,26 @@ impl Speaker<'_> {
         let is_earlier = |log: &Path| {
             Some(log) != own_log && log.file_stem().is_some_and(|id| *id != *self.session.client_id)
         };
-        if !history::default_folder(Format::ClaudeCode)
-            .is_some_and(|folder| history::logs(&folder).any(|log| is_earlier(&log)))
+        if !client_logs::default_folder(Format::ClaudeCode)
+            .is_some_and(|folder| client_logs::logs(&folder).any(|log| is_earlier(&log)))
         {
             return Ok(None);
         }
         self.spoke(Voice::Offer)?;
         Ok(Some(offers::import()))
+    }
+
+    fn fixes(&self) -> Result<Option<Answer>> {
+        let own = Proposer::Check { checkout: self.session.project.checkout.clone() };
+        let waiting = if self.may_speak(Voice::Offer)? {
+            proposals::in_state(self.db, self.session.project_id, ProposalState::Waiting)?
+        } else {
+            Vec::new()
+        };
+        match waiting.iter().filter(|proposal| proposal.by == own).count() {
+            0 => Ok(None),
+            count => self.spoke(Voice::Offer).map(|()| Some(offers::fixes(count))),
+        }
     }
 
     pub fn after_words(&self) -> Result<Option<Answer>> {

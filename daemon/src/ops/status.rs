@@ -16,6 +16,7 @@ use crate::config::ProjectSettings;
 use crate::evolve::quiet::Voice;
 use crate::evolve::trigger::{self, Backlog, Trigger};
 use crate::model::{ProposalState, Time};
+use crate::observe::projects::Activity;
 use crate::project::Project;
 use crate::store::{Db, ProjectId, counters, events, proposals, sessions, signals, voices};
 
@@ -71,6 +72,9 @@ impl Operation for GetStatus {
 
     fn run(self, scope: &Scope) -> Result<Status> {
         let settings = scope.settings();
+        if scope.id != ProjectId::UNSEEN && !settings.excluded {
+            scope.engine.tell_watcher(Activity::In(scope.project.checkout.clone()));
+        }
         let project = scope.store().read(|db| {
             let (trigger, pending_signals) = trigger(db, scope.id, &settings)?;
             let quiet_until = voices::load(db, scope.id, Voice::Trigger)?.until();

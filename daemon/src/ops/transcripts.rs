@@ -13,7 +13,7 @@ use super::ingest::Intake;
 use crate::capture::Skip;
 use crate::capture::transcript::{Cursor, Format, LINE_LIMIT, Reader};
 use crate::model::Time;
-use crate::project::history;
+use crate::project::client_logs;
 use crate::store::{counters, transcripts};
 
 /// Events in one transaction, and so the most that a hook waits for.
@@ -111,7 +111,8 @@ pub fn read_followed(engine: &Engine, since: Time) -> Result<()> {
             }
             read => read.map(drop)?,
         }
-        let subagents: Vec<PathBuf> = history::logs(&log.path.with_extension("").join("subagents")).collect();
+        let subagents: Vec<PathBuf> =
+            client_logs::logs(&log.path.with_extension("").join("subagents")).collect();
         engine.store.write(|db| {
             subagents
                 .iter()

@@ -8,6 +8,9 @@ use ignore::WalkBuilder;
 pub const LESSONS: &str = ".claude/evolution/lessons";
 pub const SIZE_LIMIT: u64 = 1 << 20;
 
+/// A skill of this size must be compressed before anything is added.
+pub const FULL_SKILL_BYTES: usize = 15 << 10;
+
 const MEMORY_FILES: [&str; 3] = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md"];
 const WALK_DEPTH: usize = 8;
 const WALK_ENTRIES: usize = 200_000;
@@ -50,6 +53,11 @@ pub fn skill_of(path: &str) -> Option<&str> {
     Some(path.split_once("/skills/")?.1.split_once('/')?.0)
 }
 
+/// Its size in bytes, whichever line ends it has.
+pub fn weight(text: &str) -> usize {
+    text.len() - text.matches('\r').count()
+}
+
 pub struct InstructionFile {
     pub path: String,
     pub role: Role,
@@ -75,27 +83,39 @@ pub fn find(checkout: &Path) -> Vec<(Role, String)> {
         .max_depth(Some(WALK_DEPTH))
         .filter_entry(|entry| !is_foreign(entry))
         .build();
+    let relative =
+        |entry: ignore::DirEntry| Some(entry.path().strip_prefix(checkout).ok()?.to_str()?.to_owned());
+    among(checkout, tracked.take(WALK_ENTRIES).flatten().filter_map(relative))
+}
+
+/// As `find`, where the checkout has been walked already.
+pub fn among(checkout: &Path, files: impl Iterator<Item = String>) -> Vec<(Role, String)> {
     let client_folder = WalkBuilder::new(checkout.join(".claude"))
         .standard_filters(false)
         .follow_links(true)
         .max_depth(Some(WALK_DEPTH))
         .filter_entry(|entry| !is_foreign(entry))
         .build();
-    let walked = [tracked, client_folder].into_iter().flat_map(|walk| walk.take(WALK_ENTRIES).flatten());
-    let mut found: Vec<(Role, String)> = (walked.map(ignore::DirEntry::into_path))
-        .chain(MEMORY_FILES.map(|name| checkout.join(name)))
-        .filter_map(|file| {
-            let path = file.strip_prefix(checkout).ok()?.to_str()?;
-            Some((role_of(path).filter(|_| file.is_symlink() || file.is_file())?, path.to_owned()))
-        })
-        .collect();
+    let mut found: Vec<(Role, String)> =
+        (client_folder.take(WALK_ENTRIES).flatten().map(ignore::DirEntry::into_path))
+            .chain(
+                files
+                    .filter(|path| path.ends_with(".md"))
+                    .chain(MEMORY_FILES.map(Into::into))
+                    .map(|path| checkout.join(path)),
+            )
+            .filter_map(|file| {
+                let path = file.strip_prefix(checkout).ok()?.to_str()?;
+                Some((role_of(path).filter(|_| file.is_symlink() || file.is_file())?, path.to_owned()))
+            })
+            .collect();
     found.sort();
     found.dedup();
     found
 }
 
 /// Git's own folder, dependencies, and other repositories or worktrees inside this one.
-fn is_foreign(entry: &ignore::DirEntry) -> bool {
+pub(super) fn is_foreign(entry: &ignore::DirEntry) -> bool {
     let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
     let named = matches!(entry.file_name().to_str(), Some(".git" | "node_modules"));
     is_folder && entry.depth() > 0 && (named || entry.path().join(".git").exists())

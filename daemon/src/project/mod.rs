@@ -1,10 +1,16 @@
 //! A project on disk: which one a folder belongs to, and its instruction files.
 
-pub mod history;
+pub mod client_logs;
+pub mod git;
 mod identity;
 pub mod instructions;
+pub mod knowledge;
 pub mod manifest;
+pub mod past;
+pub mod stack;
+pub mod targets;
 pub mod toolchain;
+pub mod tree;
 
 use std::path::{Path, PathBuf};
 

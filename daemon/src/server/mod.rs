@@ -53,7 +53,16 @@ fn serve(home: &Home) -> Result<bool> {
     let web = http::listen().inspect_err(|error| tracing::warn!("no HTTP: {error:#}")).ok();
     let url = web.as_ref().and_then(|web| web.local_addr().ok()).map(|address| format!("http://{address}"));
     let (news, inbox) = std::sync::mpsc::channel();
-    let engine = Arc::new(Engine::new(home.clone(), store, url, news.clone()));
+    let (activity, activities) = std::sync::mpsc::channel();
+    let engine = Arc::new(Engine::new(home.clone(), store, url, news.clone(), activity.clone()));
+    let weak = Arc::downgrade(&engine);
+    let check = move |checkout: &std::path::Path| {
+        crate::ops::fixing::refresh(&*weak.upgrade().context("the daemon is stopping")?, checkout)
+    };
+    std::thread::spawn(move || {
+        observe::projects::run(check, activity, activities)
+            .inspect_err(|error| tracing::warn!("no watcher of projects: {error}"))
+    });
     let observations = Observations(Arc::downgrade(&engine));
     std::thread::spawn(move || {
         observe::run(observations, news, inbox)

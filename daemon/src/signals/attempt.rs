@@ -45,7 +45,9 @@ pub fn attempts(events: &[Event]) -> Vec<Attempt<'_>> {
 
 impl<'a> Attempt<'a> {
     fn of(index: usize, event: &'a Event) -> Option<Self> {
-        let Happening::Command { command: line, output, outcome, symptom } = &event.what else { return None };
+        let Happening::Command { command: line, output, outcome, symptom, .. } = &event.what else {
+            return None;
+        };
         let (routine, commands): (Vec<_>, Vec<_>) =
             simple_commands(line).into_iter().partition(SimpleCommand::is_routine);
         let failure = match (symptom, outcome) {

@@ -2,6 +2,7 @@
 
 mod attempt;
 pub mod cluster;
+mod deprecation;
 mod failure;
 mod frequent_command;
 mod hot_file;
@@ -9,7 +10,7 @@ mod interrupt;
 pub mod ranker;
 mod recovery;
 mod site;
-mod stance;
+pub mod stance;
 mod structure;
 mod toolchain;
 mod user_edit;
@@ -47,6 +48,7 @@ pub fn detect(timeline: &Timeline) -> Vec<Signal> {
         user_edit::detect,
         toolchain::detect,
         structure::detect,
+        deprecation::detect,
         failure::detect,
         interrupt::detect,
         hot_file::detect,
@@ -96,7 +98,13 @@ pub mod script {
     fn command(command: &str, output: &str, outcome: Outcome) -> Happening {
         let symptom = symptom::read(output, outcome != Outcome::Ok)
             .map(|(trouble, line)| Symptom { trouble, line: line.into() });
-        Happening::Command { command: command.into(), output: output.into(), outcome, symptom }
+        Happening::Command {
+            command: command.into(),
+            output: output.into(),
+            outcome,
+            symptom,
+            deprecation: None,
+        }
     }
 
     pub fn ran(line: &str, output: &str) -> Happening {

@@ -1,8 +1,10 @@
+use std::collections::HashMap;
+
 use anyhow::Result;
 use rusqlite::{Row, params};
 
 use super::{Db, Json, ProjectId, SessionId, all, body, column, first, one, run};
-use crate::model::{Event, EventId, Happening, Time};
+use crate::model::{Conversation, Event, EventId, Happening, Time};
 
 fn event(row: &Row) -> rusqlite::Result<Event> {
     let id = EventId { key: row.get("key")?, occurrence: row.get("occurrence")? };
@@ -121,4 +123,24 @@ pub fn count(db: &Db) -> Result<u32> {
 
 pub fn last_ingested(db: &Db) -> Result<Option<Time>> {
     first(db, "SELECT ingested_at FROM events ORDER BY id DESC LIMIT 1", [], column)
+}
+
+pub fn has_worked_since(db: &Db, project: ProjectId, command: &str, since: Time) -> Result<bool> {
+    let sql = "SELECT EXISTS (SELECT 1 FROM sessions CROSS JOIN events ON session = sessions.id WHERE project = ?1 AND at > ?3
+               AND kind = 'command' AND body ->> 'outcome' = 'ok' AND body -> 'symptom' IS NULL
+               AND (instr(body ->> 'command' || ' ', ?2 || ' ') = 1 OR instr(body ->> 'command' || ' ', '&& ' || ?2 || ' ') > 0))";
+    one(db, sql, params![project, command, since])
+}
+
+pub fn skill_uses(db: &Db, project: ProjectId) -> Result<HashMap<String, u32>> {
+    let sql = "SELECT body ->> 'name', count(*) FROM sessions CROSS JOIN events ON session = sessions.id
+               WHERE project = ?1 AND kind = 'skill' AND body ->> 'outcome' = 'ok' GROUP BY 1";
+    Ok(all(db, sql, [project], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+}
+
+/// The user's own prompts, from the latest sessions.
+pub fn prompts(db: &Db, project: ProjectId, limit: u32) -> Result<Vec<(String, Conversation)>> {
+    let sql = "SELECT body ->> 'text', coalesce(origin, session) FROM sessions CROSS JOIN events ON session = sessions.id
+               WHERE project = ?1 AND kind = 'prompt' AND body ->> 'author' = 'user' ORDER BY started_at DESC LIMIT ?2";
+    all(db, sql, params![project, limit], |row| Ok((row.get(0)?, Conversation(row.get(1)?))))
 }

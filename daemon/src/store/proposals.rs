@@ -26,6 +26,14 @@ pub fn save_waiting(db: &Db, project: ProjectId, proposal: &Proposal) -> Result<
     run(db, sql, params![proposal.id, project, proposal.created_at, Json(proposal)]).map(drop)
 }
 
+/// The same edits may be needed again, after a revert say. They then get a new id, and the ledger keeps the first.
+pub fn save_anew(db: &Db, project: ProjectId, proposal: &mut Proposal) -> Result<()> {
+    while find(db, project, &proposal.id)?.is_some_and(|it| it.state == ProposalState::Accepted) {
+        proposal.id = proposal.id.successor();
+    }
+    save_waiting(db, project, proposal)
+}
+
 pub fn find(db: &Db, project: ProjectId, id: &ProposalId) -> Result<Option<Entry>> {
     first(db, "SELECT * FROM proposals WHERE project = ?1 AND id = ?2", params![project, id], entry)
 }

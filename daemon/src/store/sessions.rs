@@ -101,6 +101,10 @@ pub fn count(db: &Db) -> Result<u32> {
     one(db, "SELECT count(*) FROM sessions WHERE NOT is_fork", [])
 }
 
+pub fn count_in(db: &Db, project: ProjectId) -> Result<u32> {
+    one(db, "SELECT count(*) FROM sessions WHERE project = ?1 AND NOT is_fork", [project])
+}
+
 pub fn record_exposure(db: &Db, session: SessionId, path: &str, version: &str, at: Time) -> Result<()> {
     run(db, "INSERT OR IGNORE INTO exposures VALUES (?1, ?2, ?3, ?4)", params![session, path, version, at])
         .map(drop)

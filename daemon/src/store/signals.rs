@@ -2,7 +2,7 @@ use anyhow::Result;
 use rusqlite::{Row, params};
 
 use super::{Db, Json, ProjectId, SessionId, all, body, first, one, run};
-use crate::model::{Conversation, Filed, Review, Signal, SignalId, Time};
+use crate::model::{Conversation, Filed, Review, Signal, SignalId, SignalKind, Time};
 use crate::store::sessions::Session;
 
 macro_rules! select_signals {
@@ -106,4 +106,10 @@ pub fn verdicts(db: &Db) -> Result<Vec<(String, bool)>> {
                WHERE state IN ('accepted', 'rejected') AND value ->> 'kind' IN ('correction', 'instruction', 'candidate')
                ORDER BY decided_at DESC LIMIT 100";
     all(db, sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
+}
+
+/// The latest of one kind, reviewed or not.
+pub fn of_kind(db: &Db, project: ProjectId, kind: SignalKind) -> Result<Vec<Signal>> {
+    let sql = "SELECT body FROM signals WHERE project = ?1 AND kind = ?2 ORDER BY at DESC LIMIT 200";
+    all(db, sql, params![project, <&str>::from(kind)], body)
 }

@@ -46,6 +46,15 @@ impl<'a> Frontmatter<'a> {
             .collect()
     }
 
+    /// A top-level value as one line of text. `None` if it is absent or empty.
+    pub fn get(&self, key: &str) -> Option<String> {
+        let raw = self.entries().into_iter().find(|entry| entry.key == key)?.raw.trim();
+        let unfolded = pattern!(r"\A[|>][-+]?[ \t]*\r?\n").replace(raw, "");
+        let quoted = raw.starts_with(['"', '\'']).then(|| yaml_serde::from_str::<String>(raw).ok()).flatten();
+        let value = quoted.as_deref().unwrap_or(&unfolded).split_whitespace().collect::<Vec<_>>().join(" ");
+        (!value.is_empty()).then_some(value)
+    }
+
     /// The place in the file of the three numbers after `version:`, at the top or under `metadata:`.
     pub fn version(&self) -> Option<Range<usize>> {
         let version = pattern!(r#"(?mR)^[ \t]*version:[ \t]*["']?v?(\d+\.\d+\.\d+)["']?[ \t]*(?:#.*)?$"#);

@@ -1,6 +1,7 @@
 //! Pure helpers for text that every job shares.
 
 pub mod frontmatter;
+pub mod markdown;
 pub mod shell;
 pub mod terms;
 

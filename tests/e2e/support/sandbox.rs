@@ -154,6 +154,25 @@ impl Sandbox {
         finish(self.command("git").args(author).args(arguments), "").ok()
     }
 
+    pub fn commit(&self, message: &str) {
+        for step in [&["init"][..], &["add", "--all"], &["commit", "--allow-empty", "-m", message]] {
+            self.git(step);
+        }
+    }
+
+    pub fn write_all(&self, files: &[(&str, &str)]) {
+        files.iter().for_each(|(path, text)| self.write(path, text));
+    }
+
+    pub fn findings(&self) -> Vec<Value> {
+        let report = self.cli(&["check", "--json"]);
+        let findings: Vec<Value> =
+            serde_json::from_value(serde_json::from_str::<Value>(&report.out).unwrap()["findings"].take())
+                .unwrap();
+        assert_eq!(report.code, Some(findings.iter().any(|finding| finding["severity"] != "info").into()));
+        findings
+    }
+
     /// `path` is from the project's root, unless absolute.
     pub fn write(&self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
         let file = self.project.join(path);

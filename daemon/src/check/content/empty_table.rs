@@ -1,0 +1,32 @@
+use crate::check::document::Document;
+use crate::check::{Hit, Rule, Subject};
+use crate::model::Category;
+use crate::project::instructions::Role;
+
+pub const RULE: Rule = Rule {
+    name: "empty-table",
+    category: Category::Content,
+    about: "A table with headings and nothing under them.",
+    find,
+};
+
+fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
+    let is_blank = |row: &str| {
+        row.split('|').all(|cell| matches!(cell.trim(), "" | "-" | "—" | "..." | "…" | "TBD" | "TODO"))
+    };
+    let of_document = |document: &'a Document| {
+        let empty = document
+            .outline
+            .tables
+            .iter()
+            .filter(move |table| document.text[(*table).clone()].lines().skip(2).all(is_blank));
+        empty.map(|table| {
+            document.hit(
+                document.line_around(table.start),
+                "this table is empty",
+                "it costs tokens and says nothing; fill it in or delete it",
+            )
+        })
+    };
+    subject.documents.iter().filter(|it| it.role != Role::SkillSupport).flat_map(of_document).collect()
+}

@@ -1,0 +1,17 @@
+use crate::check::{Hit, Rule, Subject};
+use crate::model::Category;
+use crate::model::Severity;
+
+pub const RULE: Rule = Rule {
+    name: "unreadable",
+    category: Category::Structure,
+    about: "A file that cannot be read as text, so that neither the client nor these rules see what it says.",
+    find,
+};
+
+fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
+    let hits = subject.documents.iter().filter_map(|document| {
+        Some(document.hit_whole("this file cannot be read", document.problem.as_ref()?))
+    });
+    hits.map(|hit| hit.as_severe_as(Severity::Error)).collect()
+}

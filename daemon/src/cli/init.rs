@@ -1,0 +1,88 @@
+//! `skill-evo scan` and `skill-evo init`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use strum::VariantArray;
+
+use super::arguments::{Format, Init};
+use super::check::project_at;
+use super::decide;
+use super::terminal::{report, say, show_diff};
+use crate::evolve::checkout::Checkout;
+use crate::evolve::{plan, review};
+use crate::forge::opportunities::describe;
+use crate::forge::{Answers, Forge, Piece};
+use crate::ops::changes::{Decision, Preview};
+use crate::ops::client::Client;
+use crate::ops::forging::{ForgePiece, ListDeclined};
+use crate::ops::inspection::{Options, inspect};
+use crate::project::stack;
+use crate::project::tree::Tree;
+use crate::text::counted;
+
+pub fn scan(client: &Client, path: Option<PathBuf>, format: Format) -> Result<()> {
+    let (project, within) = project_at(path.as_ref().unwrap_or(&client.folder))?;
+    // One package of a monorepo can be scanned by naming it.
+    let named = Some(project.checkout.join(within)).filter(|folder| path.is_some() && folder.is_dir());
+    report(format, &stack::scan(&Tree::read(&named.unwrap_or(project.checkout))), describe)
+}
+
+pub fn run(client: &Client, Init { yes, dry_run, mut with, prefix }: Init) -> Result<()> {
+    let (project, _) = project_at(&client.folder)?;
+    let (tree, answers) = (Tree::read(&project.checkout), Answers { prefix, ..Answers::default() });
+    let scan = answers.clone().over(stack::scan(&tree));
+    say(describe(&scan))?;
+    with.extend(with.contains(&Piece::Digest).then_some(Piece::Knowledge));
+    let declined = client.call(ListDeclined)?;
+    let recommended: Vec<Piece> = Forge::new(&tree, &scan, &[])
+        .recommended()
+        .into_iter()
+        .map(|(piece, _)| piece)
+        .filter(|piece| !declined.contains(piece))
+        .collect();
+    let pieces: Vec<Piece> = Piece::VARIANTS
+        .iter()
+        .copied()
+        .filter(|piece| recommended.contains(piece) || with.contains(piece))
+        .collect();
+    if pieces.is_empty() {
+        return say(
+            "Nothing to add. `skill-evo init --with PIECE` makes one that you want anyway; `--help` lists them.",
+        );
+    }
+    if dry_run {
+        let forge = Forge::new(&tree, &scan, &pieces);
+        for proposal in pieces.iter().filter_map(|piece| forge.proposal(*piece).transpose()) {
+            let proposal = proposal?;
+            show_diff(
+                &review::of_proposal(&proposal, &plan::plan(&proposal, &Checkout::at(&tree.root))?).text,
+            )?;
+        }
+        return say("Nothing was written.");
+    }
+    let (client, mut written) = (Client { folder: project.checkout.clone(), ..client.clone() }, Vec::new());
+    for piece in pieces {
+        match client.call(ForgePiece { piece, answers: answers.clone() }) {
+            Ok(Some(id)) => written.extend(decide::offer(
+                &client,
+                client.call(Preview { id: id.clone(), decision: Decision::Accept })?,
+                id,
+                yes,
+            )?),
+            Ok(None) => say(format!("The project has {piece} already.\n"))?,
+            Err(refusal) => say(format!("Left out {piece}: {refusal:#}\n"))?,
+        }
+    }
+    let findings = inspect(&client.home, &project, Options::default()).findings;
+    let left = findings.iter().filter(|finding| written.contains(&finding.file)).count();
+    let verdict = if left == 0 {
+        "finds nothing in them".into()
+    } else {
+        format!("has {} in them", counted(left, "finding"))
+    };
+    say(format!(
+        "Wrote {}; `skill-evo check` {verdict}. `skill-evo log` lists the changes, and `undo` takes one back.",
+        counted(written.len(), "file")
+    ))
+}

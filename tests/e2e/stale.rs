@@ -1,0 +1,228 @@
+//! The stale rules: each speaks with proof, and is silent without.
+
+use crate::support::*;
+
+/// Each stale finding as `reference => fix`.
+fn stale(sandbox: &Sandbox) -> Vec<String> {
+    let findings = sandbox.findings().into_iter().filter(|finding| finding["category"] == "stale");
+    findings
+        .map(|it| format!("{} => {}", it["reference"].as_str().unwrap(), it["fix"].as_str().unwrap_or("?")))
+        .collect()
+}
+
+#[track_caller]
+fn assert_judged(sandbox: &Sandbox, cases: &[(&str, &str)]) {
+    for (text, expected) in cases {
+        for saved in
+            [format!("# Shop\n\n{text}\n"), format!("\u{feff}# Shop\n\n{text}\n").replace('\n', "\r\n")]
+        {
+            sandbox.write("CLAUDE.md", saved);
+            assert_eq!(stale(sandbox).join(", "), *expected, "{text}");
+        }
+    }
+}
+
+fn after_moves() -> Sandbox {
+    let sandbox = Sandbox::cold();
+    for file in [
+        "src/cart.ts",
+        "src/keep.ts",
+        "src/gone.ts",
+        "lib/a.ts",
+        "lib/b.ts",
+        "docs/旧 说明.md",
+        "dist/app.js",
+        "tools/keep.sh",
+    ] {
+        sandbox.write(file, format!("the text of {file}"));
+    }
+    sandbox.commit("first");
+    for (old, new) in [
+        ("src/cart.ts", "src/basket.ts"),
+        ("src/basket.ts", "src/order.ts"),
+        ("lib", "src/core"),
+        ("docs/旧 说明.md", "docs/新 说明.md"),
+    ] {
+        sandbox.git(&["mv", old, new]);
+        sandbox.commit(&format!("Move {old}"));
+    }
+    sandbox.git(&["rm", "src/gone.ts", "dist/app.js"]);
+    sandbox.write(".gitignore", "dist/\n");
+    sandbox.commit("Tidy");
+    sandbox
+}
+
+#[test]
+fn a_moved_path_is_found_wherever_it_is_written() {
+    let sandbox = after_moves();
+    let moved = "src/cart.ts => src/order.ts";
+    assert_judged(
+        &sandbox,
+        &[
+            ("- src/cart.ts holds the total.", moved),
+            ("See `src/cart.ts:12`.", moved),
+            ("See [the cart](src/cart.ts#L3).", moved),
+            ("| File |\n|---|\n| **src/cart.ts** |", moved),
+            ("```sh\nnode src/cart.ts\n```", moved),
+            ("购物车在src/cart.ts里。", moved),
+            (
+                "```\nshop/\n├── src/\n│   ├── cart.ts   # totals\n│   └── keep.ts\n└── tools/\n```",
+                "cart.ts => src/order.ts",
+            ),
+            ("Helpers are in `lib/` and `lib/*.ts`.", "lib/ => src/core/, lib/*.ts => src/core/*.ts"),
+            ("Read `docs/旧 说明.md`.", "docs/旧 说明.md => docs/新 说明.md"),
+            ("Never edit `src/gone.ts`.", "src/gone.ts => ?"),
+            ("See [the guide](docs/guide.md).", "docs/guide.md => ?"),
+            ("```sh\n./tools/seed.sh\n```", "./tools/seed.sh => ?"),
+        ],
+    );
+    sandbox.write("CLAUDE.md", "`src/cart.ts`");
+    assert_has(
+        sandbox.findings()[0]["proof"].to_string(),
+        sandbox.git(&["rev-parse", "--short", "HEAD~4"]).trim(),
+    );
+}
+
+#[test]
+fn a_path_without_proof_is_left_alone() {
+    let texts = [
+        "Run build/seed/lint, name it `NNNN_x.json`, open `/blog`, aim for ~80%.",
+        "Output goes to `dist/app.js`. `keep.ts` and `core/a.ts` are relative. `src/new.ts` is an example.",
+        "`src/gone.ts` was removed, and the old `src/cart.ts` is now `src/order.ts`.",
+        "```\nmy-app/\n├── src/\n│   └── index.ts\n├── test/\n└── README.md\n```",
+        "<!-- src/cart.ts -->\n```js\nimport './src/cart.ts'\n```",
+        "See [a site](https://example.com/src/cart.ts), [a heading](#cart) and [a link](url).",
+    ];
+    assert_judged(&after_moves(), &texts.map(|text| (text, "")));
+}
+
+#[test]
+fn a_shallow_clone_says_less() {
+    let sandbox = after_moves();
+    sandbox.write("CLAUDE.md", "`src/cart.ts`\n```sh\n./tools/seed.sh\n```\n");
+    sandbox.commit("Notes");
+    sandbox.git(&["clone", "--depth=1", &format!("file://{}", sandbox.project.display()), "../shallow"]);
+    assert_has(sandbox.cli(&["check", "../shallow"]).ok(), "shallow or missing");
+}
+
+#[test]
+fn a_command_that_nothing_defines_is_found() {
+    let sandbox = Sandbox::cold();
+    sandbox.write_all(&[
+        ("package.json", r#"{"scripts": {"test:unit": "x"}, "devDependencies": {"vitest": "4"}}"#),
+        ("web/package.json", r#"{"scripts": {"dev": "x"}}"#),
+        ("Makefile", "include tools/rules\nall docs: x\ndocker-%:\nX := a:b\n"),
+        ("tools/rules", "seed:\n"),
+        ("justfile", "release version='1':\n  echo\nalias r := release\n"),
+        ("Taskfile.yml", "includes: {db: ./db/Taskfile.yml}\ntasks: {up: {}}\n"),
+        ("db/Taskfile.yml", "tasks: {migrate: {}}\n"),
+        ("Rakefile", "namespace :data do\n  task :load\nend\n"),
+        (".cargo/config.toml", "[alias]\nxtask = 'run -p xtask --'\n"),
+    ]);
+    assert_judged(
+        &sandbox,
+        &[
+            ("`npm run test-unit`", "npm run test-unit => npm run test:unit"),
+            ("```sh\n$ cd web && pnpm storybook  # stories\n```", "pnpm storybook => ?"),
+            (
+                "`make release`, `just ship`, `task db:reset`",
+                "make release => just release, just ship => ?, task db:reset => ?",
+            ),
+            (
+                "`bundle exec rake data:dump`, `cargo xtsk`",
+                "bundle exec rake data:dump => ?, cargo xtsk => cargo xtask",
+            ),
+            (
+                "`npm run dev`, `pnpm vitest`, `pnpm install`, `make seed`, `make -j 4 docs`, `make docker-up`, `just r`",
+                "",
+            ),
+            (
+                "`task db:migrate`, `rake data:load`, `rake db:seed`, `cargo nextest run`, `cargo xtask dist`",
+                "",
+            ),
+            ("Please make things work. `npm run <script>`. Run the linter, e.g. `npm run lint`.", ""),
+            ("```sh\ncd /tmp/other\nmake install\n```", ""),
+        ],
+    );
+}
+
+#[test]
+fn the_package_manager_versions_and_style_are_held_against_the_project() {
+    let sandbox = Sandbox::cold();
+    sandbox.write_all(&[
+        (
+            "package.json",
+            r#"{"engines": {"node": ">=22"}, "dependencies": {"react": "^19.1", "next": "15.2.0"}}"#,
+        ),
+        ("pnpm-lock.yaml", ""),
+        (".prettierrc", r#"{"singleQuote": true, "printWidth": 100}"#),
+    ]);
+    (0..3).for_each(|file| sandbox.write(format!("src/{file}.ts"), "if (a) {\n\tb();\n}\n"));
+    assert_judged(
+        &sandbox,
+        &[
+            ("`npm ci`, then `yarn add zod`", "npm ci => pnpm install, yarn add => pnpm add"),
+            ("Package manager: yarn", "yarn => pnpm"),
+            ("Never run `npm install`.\n\n`npm install -g tool`\n\nUse pnpm, or `npm install`.", ""),
+            ("- React 18 with Next.js 15\n- Node 18+", "React 18 => React 19, Node 18+ => Node 22+"),
+            ("React 18+, Node 24. We upgraded from React 17. Next 3 steps follow.", ""),
+            (
+                "Use double quotes.\nLine length: 80.",
+                "double quotes => single quotes, Line length: 80 => Line length: 100",
+            ),
+            ("Indent with 2 spaces. No semicolons.", "Indent with 2 spaces => ?, No semicolons => ?"),
+            ("Use tabs and single quotes. Commit messages have a line length of 72.", ""),
+        ],
+    );
+}
+
+#[test]
+fn a_removed_dependency_and_a_major_upgrade_are_read_from_git() {
+    let sandbox = Sandbox::cold();
+    let manifest =
+        |lines: &str| sandbox.write("package.json", format!("{{\"dependencies\": {{\n{lines}\n}}}}"));
+    manifest("\"moment\": \"^2.0.0\",\n\"debug\": \"^4.0.0\",\n\"zod\": \"^3.0.0\"");
+    sandbox.write(
+        ".claude/skills/forms/SKILL.md",
+        "---\ndescription: Use when validating with Zod.\n---\nCall `parse`.\n",
+    );
+    sandbox.commit("first");
+    manifest("\"zod\": \"^4.1.0\"");
+    sandbox.commit("Upgrade");
+    assert_eq!(
+        sandbox.findings().iter().map(|it| format!("{} {}", it["rule"], it["severity"])).collect::<Vec<_>>(),
+        [r#""major-upgrade" "info""#]
+    );
+    sandbox.write(
+        ".claude/skills/forms/SKILL.md",
+        "---\ndescription: Use when validating with Zod.\n---\nCall `safeParse`.\n",
+    );
+    sandbox.commit("Teach the new one");
+    assert_judged(
+        &sandbox,
+        &[
+            ("Format dates with moment.", "moment => ?"),
+            ("Wait a moment, then use debug output. Do not use `moment`.", ""),
+        ],
+    );
+}
+
+#[test]
+fn sessions_show_a_failing_command_and_a_deprecation() {
+    let sandbox = Sandbox::new();
+    sandbox.write("CLAUDE.md", "Test with `pytest`. Take the time from `datetime.utcnow()`.\n");
+    let struggle = |id| {
+        sandbox.session(id).failed("pytest -q", "pytest: command not found");
+        sandbox.session(id).ran(
+            "uv run pytest -q",
+            "DeprecationWarning: datetime.datetime.utcnow() is deprecated\n3 passed",
+        );
+        sandbox.status();
+    };
+    struggle("a");
+    assert_eq!(stale(&sandbox), ["datetime.utcnow => ?"]);
+    struggle("b");
+    assert_eq!(stale(&sandbox), ["pytest => uv run pytest", "datetime.utcnow => ?"]);
+    sandbox.session("c").ran("pytest", "3 passed");
+    assert_eq!(stale(&sandbox), ["datetime.utcnow => ?"]);
+}
