@@ -191,6 +191,35 @@ fn a_stale_skill_reaches_claude_with_its_correction() {
     assert_has(sent(&api), "Use make ship_it instead");
 }
 
+/// Scores need a model. This shows that the client can run the cases, and that a model that does nothing fails them.
+#[test]
+#[ignore = "needs the client"]
+fn the_eval_cases_run() {
+    let mut sandbox = Sandbox::alone();
+    let api = sandbox.prepare_client(|turn| {
+        (turn.step == 0 && turn.prompt.contains("`evolve`"))
+            .then(|| tool("mcp__plugin_skill-evo_evo__brief", json!({})))?
+    });
+    finish(sandbox.command("cp").arg("-R").args([repository().join("plugin"), sandbox.root.clone()]), "")
+        .ok();
+    std::fs::remove_dir_all(sandbox.root.join("plugin/source")).unwrap();
+    let run = sandbox.claude(&[
+        "plugin",
+        "eval",
+        "../plugin",
+        "--trust-plugin",
+        "--no-publish",
+        "--runs",
+        "1",
+        "--ablation",
+        "none",
+        "--json",
+    ]);
+    let report: Value = serde_json::from_str(&run.out).unwrap_or_else(|_| panic!("{}{}", run.out, run.err));
+    assert_eq!((report["cases"].as_array().map(Vec::len), run.code), (Some(4), Some(1)), "{report}");
+    assert_has(sent(&api), "s-1a2b3c4d5e");
+}
+
 #[test]
 #[ignore = "needs the client"]
 fn an_unattended_run_changes_no_file() {

@@ -77,7 +77,7 @@ impl Document {
 }
 
 impl Hit<'_> {
-    fn as_severe_as(self, severity: Severity) -> Self {
+    fn with_severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
     }
 

@@ -120,7 +120,7 @@ fn experience(db: &Db, project: &Project) -> Result<Experience> {
                 .iter()
                 .rev()
                 .zip(worked.iter().rev())
-                .take_while(|(a, b)| a == b && a.contains(['/', '.']) || a == b && a.starts_with('-'))
+                .take_while(|(a, b)| a == b && (a.contains(['/', '.']) || a.starts_with('-')))
                 .count();
             let [failed, worked] = [failed, worked].map(|words| {
                 shlex::try_join(words[..(words.len() - shared).max(1)].iter().map(String::as_str))

@@ -26,7 +26,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
         again
             .document
             .hit(again.place.clone(), "this rule is stated twice", first.citation())
-            .as_severe_as(severity)
+            .with_severity(severity)
     });
     hits.collect()
 }

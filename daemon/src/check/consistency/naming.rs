@@ -31,7 +31,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     });
     unprefixed
         .chain(spellings(family.iter().map(|(skill, _)| *skill)))
-        .map(|hit| hit.as_severe_as(Severity::Info))
+        .map(|hit| hit.with_severity(Severity::Info))
         .collect()
 }
 

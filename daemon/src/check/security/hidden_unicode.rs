@@ -28,7 +28,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
             let splice = Some(Splice { place: run.range(), text: String::new() });
             Hit {
                 splice,
-                ..document.hit(run.range(), "invisible characters", proof).as_severe_as(Severity::Error)
+                ..document.hit(run.range(), "invisible characters", proof).with_severity(Severity::Error)
             }
         })
     };

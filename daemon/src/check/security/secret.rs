@@ -37,7 +37,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
                         format!("this looks like {}", secret.what),
                         "revoke it, and name an environment variable in its place",
                     )
-                    .as_severe_as(Severity::Error)
+                    .with_severity(Severity::Error)
             })
             .collect::<Vec<_>>()
     };

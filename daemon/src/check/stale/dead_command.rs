@@ -63,7 +63,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
             hits.push(
                 document
                     .hit(start..name.end, format!("`{written}` is not defined"), proof)
-                    .as_severe_as(Severity::Error)
+                    .with_severity(Severity::Error)
                     .replaced_by(fix),
             );
         }

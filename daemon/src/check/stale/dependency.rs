@@ -85,7 +85,7 @@ fn upgraded<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
         Some(
             skill
                 .hit(place, format!("this skill may teach an older {}", change.name), proof)
-                .as_severe_as(Severity::Info),
+                .with_severity(Severity::Info),
         )
     };
     subject.documents.iter().filter(|document| document.role == Role::Skill).filter_map(of_skill).collect()

@@ -13,5 +13,5 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     let hits = subject.documents.iter().filter_map(|document| {
         Some(document.hit_whole("this file cannot be read", document.problem.as_ref()?))
     });
-    hits.map(|hit| hit.as_severe_as(Severity::Error)).collect()
+    hits.map(|hit| hit.with_severity(Severity::Error)).collect()
 }

@@ -43,8 +43,11 @@ pub struct Ecosystem {
     folder: String,
 }
 
-/// Languages, the managers that their lockfiles can name, and each manifest with the manager that it means by itself.
-const ECOSYSTEMS: [(&str, &str, &[(&str, &str)]); 7] = [
+/// Each manifest, with the manager that it means where no lockfile says more.
+type Manifests = &'static [(&'static str, &'static str)];
+
+/// Languages, the managers that their lockfiles can name, and their manifests.
+const ECOSYSTEMS: [(&str, &str, Manifests); 7] = [
     ("typescript javascript", "pnpm bun yarn npm", &[("package.json", "npm")]),
     (
         "python",
