@@ -46,6 +46,7 @@ CREATE TABLE events (
     UNIQUE (key, occurrence)
 ) STRICT;
 CREATE INDEX events_by_session ON events (session, at);
+CREATE INDEX events_of_skills ON events (session, at) WHERE kind IN ('skill', 'hint');
 CREATE UNIQUE INDEX events_by_delivery ON events (delivery) WHERE delivery IS NOT NULL;
 
 -- The tokens of each of the model's messages, by a hash of its id.
@@ -150,7 +151,35 @@ CREATE TABLE changed_files (
     before TEXT,
     after TEXT,
     mode INTEGER,
+    -- For a lesson: it has been seen in another checkout than the one that accepted it.
+    landed INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (change, path)
+) STRICT;
+
+-- The `ask` and `deny` of lessons that this user said yes to, by hash.
+CREATE TABLE guards (
+    change TEXT NOT NULL REFERENCES proposals ON DELETE CASCADE,
+    hash TEXT NOT NULL,
+    PRIMARY KEY (change, hash)
+) STRICT;
+
+-- What each session did with each lesson. The key is a subagent or a tool call.
+CREATE TABLE encounters (
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    what TEXT NOT NULL,
+    key TEXT NOT NULL,
+    lesson TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    PRIMARY KEY (session, what, key, lesson)
+) STRICT, WITHOUT ROWID;
+
+-- One breach that the user lets through, and the call that has used that.
+CREATE TABLE waivers (
+    project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+    lesson TEXT NOT NULL,
+    until INTEGER NOT NULL,
+    call TEXT,
+    PRIMARY KEY (project, lesson)
 ) STRICT;
 
 -- The client was told to ask the user about this diff, for this one tool call.

@@ -28,7 +28,9 @@ pub enum Guarded {
 pub fn recognise(intent: &Intent) -> Option<Guarded> {
     match intent.tool.strip_prefix(OWN_TOOLS) {
         Some("apply") => Some(Guarded::Apply(intent.id.clone().unwrap_or_default().into())),
-        Some("brief" | "propose" | "finish" | "check" | "scan" | "forge") => Some(Guarded::Harmless),
+        Some("brief" | "propose" | "finish" | "check" | "scan" | "recall" | "forge") => {
+            Some(Guarded::Harmless)
+        }
         Some(_) => None,
         None => consent(intent.command.as_deref().filter(|line| line.contains("skill-evo"))?),
     }
@@ -40,7 +42,7 @@ fn consent(line: &str) -> Option<Guarded> {
         let decides = has("--yes")
             || has("--fix")
             || (has("init") && !has("--dry-run"))
-            || ["accept", "undo", "forget"].into_iter().any(has)
+            || ["accept", "undo", "forget", "waive"].into_iter().any(has)
             || (has("inbox") && !has("--json"));
         command.program() == "skill-evo" && decides && !has("--help")
     };

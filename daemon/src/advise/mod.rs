@@ -1,5 +1,6 @@
 //! What each hook answers. No I/O: `ops::hook` looks the facts up.
 
+pub mod coaching;
 pub mod guard;
 pub mod offers;
 
@@ -61,6 +62,28 @@ struct WireOutput<'a> {
 }
 
 impl Answer {
+    pub fn context(text: String) -> Self {
+        Self { context: Some(text).filter(|text| !text.is_empty()), ..Self::default() }
+    }
+
+    /// Both at once. A denial outweighs a question, and that a permission.
+    pub fn and(self, other: Self) -> Self {
+        let joined = |a: Option<String>, b: Option<String>| {
+            a.into_iter().chain(b).reduce(|a, b| format!("{}\n{b}", a.trim_end()))
+        };
+        let weight = |permission: &Permission| match permission {
+            Permission::Allow => 0,
+            Permission::Ask { .. } => 1,
+            Permission::Deny { .. } => 2,
+        };
+        let permission = other.permission.into_iter().chain(self.permission).max_by_key(weight);
+        Self {
+            message: joined(self.message, other.message),
+            context: joined(self.context, other.context),
+            permission,
+        }
+    }
+
     pub fn message(line: String) -> Self {
         Self { message: Some(line), ..Self::default() }
     }

@@ -26,6 +26,12 @@ pub fn trigger(pending: u32, best: &Signal) -> Answer {
 
 pub fn nudge(signal: &Signal) -> Answer {
     let (kind, id) = (signal.kind, &signal.id);
+    if kind == crate::model::SignalKind::Lapse {
+        return Answer::context(format!(
+            "skill-evo: the user has just had to repeat a rule (signal {id}): {}. Fix the work and keep to it. Do not write it down again.",
+            signal.context
+        ));
+    }
     let context = format!(
         "skill-evo: the user's last words look like a possible {kind} (signal {id}). Fix the work first. Afterwards, \
          only if they hold a rule that will matter again in other sessions and is not written down yet, say the \
@@ -70,4 +76,19 @@ pub fn corrections(skill: &str, stale: &[Finding]) -> Answer {
         .collect();
     let context = (!lines.is_empty()).then(|| format!("skill-evo: this skill is out of date in places. Follow it with these corrections, and do not edit it unasked:{lines}"));
     Answer { context, ..Answer::default() }
+}
+
+pub fn heartbeat(concerns: &[String]) -> Answer {
+    let first = concerns.first().map_or(String::new(), |concern| one_line(concern, 160));
+    Answer::message(format!(
+        "skill-evo: this week's look at your lessons found {} ({first}). /skill-evo status has more.",
+        counted(concerns.len(), "concern")
+    ))
+}
+
+pub fn guards(waiting: usize) -> Answer {
+    Answer::message(format!(
+        "skill-evo: {} of a lesson's ladder waiting for your yes in `skill-evo inbox`.",
+        counted(waiting, "step")
+    ))
 }

@@ -10,7 +10,9 @@ use skill_evo_hook::frame::Frame;
 use super::tool_call::{self, Ending, WireInput};
 use super::wire_text::{WireText, lenient};
 use super::{NAME_CHARS, NaturalKey, Occurrence, Origin, Place, Sighting, Skip, clean, prompt};
+use crate::lessons::matcher::Call;
 use crate::model::{Author, Happening, SessionSource, Time};
+use crate::text::head;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::IntoStaticStr)]
 pub enum HookEvent {
@@ -25,6 +27,7 @@ pub enum HookEvent {
     Stop,
     Interrupt,
     InstructionsLoaded,
+    SubagentStart,
     #[serde(other)]
     Other,
 }
@@ -53,6 +56,18 @@ pub struct HookCall {
     pub transcript: Option<PathBuf>,
     /// Claude has stopped, but only to wait for something of its own.
     pub is_waiting: bool,
+    /// Empty for the main agent.
+    pub agent: String,
+    pub tool_use: Option<ToolUse>,
+}
+
+/// A call as lessons look at it. It is not redacted, and is never stored.
+#[derive(Debug)]
+pub struct ToolUse {
+    pub id: String,
+    pub call: Call,
+    /// What it printed, once it has run.
+    pub output: Option<String>,
 }
 
 #[derive(Debug)]
@@ -72,6 +87,7 @@ struct WirePayload<'a> {
     session_id: WireText,
     cwd: Option<PathBuf>,
     transcript_path: Option<PathBuf>,
+    agent_id: Option<WireText>,
     stop_hook_active: Option<bool>,
     prompt_id: Option<WireText>,
     prompt: Option<WireText>,
@@ -128,6 +144,8 @@ pub fn parse(frame: &Frame, at: Time) -> Result<HookCall, Skip> {
         origin: Origin { session: clean(&payload.session_id, NAME_CHARS), place },
         sightings: seen.into_iter().map(|(key, what)| Sighting { key, at, skill: None, what }).collect(),
         intent: payload.intent(),
+        agent: payload.agent_id.as_deref().unwrap_or_default().into(),
+        tool_use: payload.tool_use(&frame.delivery),
         is_waiting: payload.stop_hook_active == Some(true)
             || lenient(payload.background_tasks).is_some_and(|tasks: Vec<&RawValue>| !tasks.is_empty()),
         transcript: payload.transcript_path.filter(|path| path.is_absolute()),
@@ -173,7 +191,7 @@ impl WirePayload<'_> {
             HookEvent::InstructionsLoaded => {
                 (once, Happening::Loaded { path: clean(&required(&self.file_path)?, NAME_CHARS) })
             }
-            HookEvent::PreToolUse => return Ok(Vec::new()),
+            HookEvent::PreToolUse | HookEvent::SubagentStart => return Ok(Vec::new()),
             HookEvent::Other => return Err(Skip::UnusedEvent),
         };
         Ok(vec![seen])
@@ -194,6 +212,30 @@ impl WirePayload<'_> {
             _ => Ending::Finished(self.tool_response),
         };
         tool_call::happening(tool, &lenient(self.tool_input)?, ending)
+    }
+
+    fn tool_use(&self, delivery: &str) -> Option<ToolUse> {
+        matches!(
+            self.hook_event_name,
+            HookEvent::PreToolUse | HookEvent::PostToolUse | HookEvent::PostToolUseFailure
+        )
+        .then_some(())?;
+        let (tool, input): (&str, WireInput) =
+            (self.tool_name.as_deref()?, lenient(self.tool_input).unwrap_or_default());
+        let written: Vec<&str> =
+            input.edits.iter().chain([&input]).filter_map(|edit| edit.content.as_deref()).collect();
+        let call = Call {
+            tool: tool.into(),
+            // Past this a line is a script or a file's text, which no hook has the time to parse.
+            line: input.command.as_deref().filter(|_| tool == "Bash").map(|line| head(line, 20_000).into()),
+            path: input.file_path.as_deref().map(Into::into),
+            content: (!written.is_empty()).then(|| written.join("\n")),
+            host: input.url.as_deref().and_then(tool_call::host),
+            ..Call::default()
+        };
+        let printed = || self.tool_response.filter(|_| tool == "Bash").and_then(tool_call::printed);
+        let output = lenient::<WireText>(self.error).map(|error| error.to_string()).or_else(printed);
+        Some(ToolUse { id: self.tool_use_id.as_deref().unwrap_or(delivery).into(), call, output })
     }
 
     fn intent(&self) -> Option<Intent> {

@@ -1,5 +1,6 @@
 //! Outside formats to events. All text is redacted and trimmed here, before anything can store it.
 
+pub mod foreign;
 pub mod hook_payload;
 mod prompt;
 pub mod redact;

@@ -23,6 +23,8 @@ pub struct WireInput {
     pub file_path: Option<WireText>,
     #[serde(alias = "new_string", alias = "new_source", alias = "newText")]
     pub content: Option<WireText>,
+    /// MultiEdit's.
+    pub edits: Vec<WireInput>,
     pub url: Option<WireText>,
     pub skill: Option<WireText>,
     pub prompt: Option<WireText>,
@@ -57,6 +59,10 @@ pub enum Ending<'a> {
     /// It finished, and all that is known is its output.
     Printed(&'a str),
     Failed(&'a str),
+}
+
+pub fn printed(response: &RawValue) -> Option<String> {
+    lenient(Some(response)).map(|result: WireResult| format!("{}\n{}", &*result.stdout, &*result.stderr))
 }
 
 pub fn key(tool_use_id: &str) -> NaturalKey {
@@ -155,6 +161,7 @@ fn command(line: &str, result: &WireResult, error: Option<&str>) -> Happening {
         outcome,
         symptom,
         deprecation,
+        branch: None,
     }
 }
 
@@ -166,7 +173,7 @@ fn number(pattern: &regex::Regex, text: &str) -> Option<i32> {
     pattern.captures(text)?.iter().skip(1).flatten().next()?.as_str().parse().ok()
 }
 
-fn host(url: &str) -> Option<String> {
+pub fn host(url: &str) -> Option<String> {
     let address = pattern!(r"\A\s*(?:\w+://)?(?:[^/?#]*@)?(\[[^\]]+\]|[^/?#:]+)").captures(url)?;
     Some(clean(&address[1].to_lowercase(), NAME_CHARS))
 }

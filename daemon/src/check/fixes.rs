@@ -5,19 +5,13 @@ use std::path::Path;
 
 use super::document::Document;
 use crate::evolve::splice;
-use crate::model::{Edit, Evidence, Finding, Proposal, ProposalId, Proposer, SignalKind, Time};
+use crate::model::{Edit, Evidence, Finding, Proposal, Proposer, Reflection, SignalKind};
 use crate::project::instructions::role_of;
-use crate::text::{hex_digest, one_line};
+use crate::text::one_line;
 
 pub fn evidence(finding: &Finding) -> Evidence {
     let quote = format!("{}:{}: {}: {}", finding.file, finding.line, finding.message, finding.proof);
-    Evidence {
-        id: finding.id.clone(),
-        kind: SignalKind::Finding,
-        quote,
-        at: Time::now(),
-        session: String::new(),
-    }
+    Evidence::observed(&finding.id, SignalKind::Finding, quote)
 }
 
 pub fn proposals(findings: &[Finding], documents: &[Document], checkout: &Path) -> Vec<Proposal> {
@@ -38,19 +32,11 @@ pub fn proposals(findings: &[Finding], documents: &[Document], checkout: &Path) 
             }
             _ => format!("Fix: {}", one_line(&group[0].message, 100)),
         };
-        let id = ProposalId(format!(
-            "p-{}",
-            &hex_digest(&[&checkout.to_string_lossy(), &format!("{edits:?}")])[..10]
-        ));
-        let by = Proposer::Check { checkout: checkout.into() };
+        let (name, by) =
+            (format!("{}{edits:?}", checkout.display()), Proposer::Check { checkout: checkout.into() });
         (!edits.is_empty()).then(|| Proposal {
-            id,
-            title,
-            created_at: Time::now(),
-            by,
-            evidence,
-            edits,
-            lesson: None,
+            reflection: Reflection::Defect,
+            ..Proposal::new(&name, by, title, evidence, edits)
         })
     };
     groups.into_values().filter_map(proposal).collect()

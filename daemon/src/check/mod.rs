@@ -165,8 +165,8 @@ pub fn personal_documents(client: &Path, project: &Path) -> Vec<Document> {
         .flatten()
         .flatten()
         .map(|folder| (Role::Skill, folder.path().join("SKILL.md")));
-    let folder = project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let memory = (Role::Memory, client.join("projects").join(folder).join("memory/MEMORY.md"));
+    let memory =
+        (Role::Memory, client.join(crate::project::instructions::auto_memory(project)).join("MEMORY.md"));
     let files = skills
         .chain([memory])
         .filter(|(_, file)| file.is_file() && !file.starts_with(project.join(".claude")));

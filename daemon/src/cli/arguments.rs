@@ -61,7 +61,35 @@ pub enum Command {
         #[arg(long)]
         staged: bool,
     },
-    /// Learn from earlier sessions
+    /// List the lessons, how they fare, and what needs a look
+    Lessons(Format),
+    /// Find lessons and notes by their words
+    Search {
+        #[arg(required = true)]
+        words: Vec<String>,
+        #[arg(long, default_value = "index")]
+        depth: crate::ops::recall::Depth,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Show who said what, and what has happened since
+    Why {
+        /// A lesson's name, a change's id, or FILE:LINE
+        subject: String,
+    },
+    /// Let the next breach of a lesson through
+    Waive { lesson: String },
+    /// List the installed skills with their use and cost
+    Skills {
+        /// Set when Claude is asked to name the skill that it applies
+        #[arg(long, conflicts_with = "json")]
+        check: Option<crate::config::SkillCheck>,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Rank the skills for prompts: JSON lines of {"text"} on standard input
+    Route,
+    /// Learn from earlier sessions, or from another tool's data
     Import(Import),
     /// File a proposal from JSON on standard input
     Propose(Format),
@@ -168,9 +196,25 @@ pub struct Init {
     pub prefix: Option<String>,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum Source {
+    ClaudeCode,
+    Openclaw,
+    Codex,
+    ClaudeSkillEvo,
+    #[value(alias = "flywheel")]
+    ClaudeSkillFlywheel,
+    LearnEval,
+    SelfEvolver,
+    SkillSelfEvolution,
+    /// The output of `export corrections`, or the lines that `export prompt` asks for
+    #[value(alias = "prompt")]
+    Corrections,
+}
+
 #[derive(Args)]
 pub struct Import {
-    pub source: crate::capture::transcript::Format,
+    pub source: Source,
     /// A file or a folder. Default: where that client keeps its sessions
     pub path: Option<PathBuf>,
     /// Only the last N days
@@ -222,6 +266,14 @@ pub struct Cleanup {
 pub enum Export {
     /// All events, signals and proposals, as JSON lines
     Data,
+    /// The lessons as a prompt for any chat, which asks for new corrections in a form that `import` reads
+    Prompt,
+    /// The lessons for an AGENTS.md
+    Agents,
+    /// The lessons as a rule for .cursor/rules/
+    Cursor,
+    /// The lessons as a Markdown log, the newest first
+    Corrections,
 }
 
 #[derive(Subcommand)]

@@ -6,9 +6,11 @@ use anyhow::Result;
 
 use super::arguments::{self, Export, ForgetSubject, Reach};
 use super::terminal::{report, require_yes, say};
+use crate::migrate::export as portable;
 use crate::ops::client::Client;
 use crate::ops::control::{Pause, Snooze};
 use crate::ops::erase::{Cleanup, Forget, Forgotten, Subject};
+use crate::ops::recall::GetLessons;
 use crate::ops::status::GetStatus;
 use crate::store::{export, open};
 use crate::text::counted;
@@ -84,7 +86,18 @@ pub fn cleanup(
     })
 }
 
-pub fn export(client: &Client, Export::Data: Export) -> Result<()> {
+pub fn export(client: &Client, what: Export) -> Result<()> {
+    let render = match what {
+        Export::Data => return export_data(client),
+        Export::Prompt => portable::prompt,
+        Export::Agents => portable::agents,
+        Export::Cursor => portable::cursor,
+        Export::Corrections => portable::corrections,
+    };
+    say(render(&client.call(GetLessons)?).trim_end())
+}
+
+fn export_data(client: &Client) -> Result<()> {
     // Any call brings the daemon up to date. The rows are too many for one reply, so they are read here.
     client.call(GetStatus)?;
     let mut out = BufWriter::new(io::stdout().lock());

@@ -1,4 +1,4 @@
-//! `skill-evo import`: a client's earlier sessions.
+//! `skill-evo import`: a client's earlier sessions, or another tool's data.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,10 +7,12 @@ use anyhow::{Context, Result, bail, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use super::arguments::Import;
+use super::arguments::{Import, Source};
 use super::terminal::{Misuse, report};
 use crate::capture::transcript::Format;
+use crate::migrate::Tool;
 use crate::model::Time;
+use crate::ops::adopt::Adopt;
 use crate::ops::client::Client;
 use crate::ops::control::Follow;
 use crate::ops::import::{FinishImport, Found, Highlight, ImportPortion, Progress};
@@ -29,7 +31,49 @@ struct Imported {
     following: bool,
 }
 
-pub fn run(client: &Client, Import { source, path, days, follow, format }: Import) -> Result<()> {
+pub fn run(client: &Client, options: Import) -> Result<()> {
+    let tool = match options.source {
+        Source::ClaudeCode => return sessions(client, Format::ClaudeCode, options),
+        Source::Openclaw => return sessions(client, Format::Openclaw, options),
+        Source::Codex => return sessions(client, Format::Codex, options),
+        _ if options.follow || options.days.is_some() => {
+            bail!(Misuse("--days and --follow are for a client's sessions".into()))
+        }
+        Source::ClaudeSkillEvo => Tool::ClaudeSkillEvo,
+        Source::ClaudeSkillFlywheel => Tool::ClaudeSkillFlywheel,
+        Source::LearnEval => Tool::LearnEval,
+        Source::SelfEvolver => Tool::SelfEvolver,
+        Source::SkillSelfEvolution => Tool::SkillSelfEvolution,
+        Source::Corrections => Tool::Corrections,
+    };
+    let path = options.path.map(|path| crate::project::resolved(&client.folder.join(path)));
+    report(options.format, &client.call(Adopt { tool, path })?, |it| {
+        let broken = if it.broken_lines > 0 {
+            format!(", {} skipped", counted(it.broken_lines, "broken record"))
+        } else {
+            String::new()
+        };
+        let next =
+            if it.new_lessons > 0 { " The lessons wait for your yes in `skill-evo inbox`." } else { "" };
+        let refused = if it.refused.is_empty() {
+            String::new()
+        } else {
+            format!("\nRefused:\n{}", listed(&it.refused))
+        };
+        format!(
+            "Read {}: {}, {}{broken}.{next}{refused}",
+            counted(it.files, "file"),
+            counted(it.new_events, "new event"),
+            counted(it.new_lessons, "new lesson")
+        )
+    })
+}
+
+fn sessions(
+    client: &Client,
+    source: Format,
+    Import { path, days, follow, format, .. }: Import,
+) -> Result<()> {
     let path = path
         .or_else(|| client_logs::default_folder(source))
         .context("there is no home folder; give a PATH")?;

@@ -10,6 +10,7 @@ mod diagnostics;
 mod doctor;
 mod import;
 mod init;
+mod learned;
 mod report;
 mod terminal;
 
@@ -76,6 +77,12 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Inspect { staged } => {
             terminal::json(&inspection::report(&client.home, &Project::of(&client.folder), staged))
         }
+        Command::Lessons(format) => learned::lessons(&client, format),
+        Command::Search { words, depth, format } => learned::search(&client, &words, depth, format),
+        Command::Why { subject } => learned::why(&client, subject),
+        Command::Waive { lesson } => learned::waive(&client, lesson),
+        Command::Skills { check, format } => learned::skills(&client, check, format),
+        Command::Route => learned::route(&client),
         Command::Classify => classify::run(),
         Command::Demo => demo::run(),
         Command::Doctor(format) => return doctor::run(&client, format),

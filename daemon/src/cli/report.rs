@@ -89,7 +89,8 @@ pub fn signals(client: &Client, with_candidates: bool, format: Format) -> Result
 
 pub fn log(client: &Client, format: Format) -> Result<()> {
     let entry = |row: &ProposalRow| {
-        let mut text = format!("{}  {} {}  {}\n", row.id, row.state, local(row.at), row.title);
+        let mut text =
+            format!("{}  {} {}  {}: {}\n", row.id, row.state, local(row.at), row.reflection, row.title);
         let _ = writeln!(text, "    {}", row.paths.join(", "));
         text + &row
             .evidence

@@ -1,7 +1,7 @@
 //! Printing and asking. Whatever is printed cannot steer the terminal.
 
 use std::fmt;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufRead, IsTerminal, Write};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -74,4 +74,21 @@ pub fn require_yes(question: &str) -> Result<()> {
         Some(_) => anyhow::bail!("nothing was changed"),
         None => anyhow::bail!("there was no answer, so nothing was changed; --yes skips the question"),
     }
+}
+
+/// Answers each line of JSON on standard input. `shape` says what one should look like.
+pub fn json_lines<T: serde::de::DeserializeOwned>(
+    shape: &str,
+    answer: impl Fn(T) -> Result<()>,
+) -> Result<()> {
+    for (index, bytes) in io::stdin().lock().split(b'\n').enumerate() {
+        let line = String::from_utf8_lossy(&bytes?).trim_start_matches('\u{feff}').trim().to_owned();
+        if !line.is_empty() {
+            answer(
+                serde_json::from_str(&line)
+                    .map_err(|error| Misuse(format!("line {}: expected {shape}: {error}", index + 1)))?,
+            )?;
+        }
+    }
+    Ok(())
 }

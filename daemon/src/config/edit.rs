@@ -19,6 +19,10 @@ pub fn set_followed(text: &str, openclaw: &Path) -> Result<String> {
     set(valid(text)?, &["follow"], "openclaw", value(openclaw.to_string_lossy().as_ref()))
 }
 
+pub fn set_skill_check(text: &str, check: super::SkillCheck) -> Result<String> {
+    set(valid(text)?, &["skills"], "check", value(check.to_string()))
+}
+
 fn valid(text: &str) -> Result<DocumentMut> {
     Config::parse(text).map_err(|problem| anyhow!("fix config.toml first: {problem}"))?;
     Ok(text.parse()?)

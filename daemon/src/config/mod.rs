@@ -11,7 +11,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use skill_evo_hook::home::Home;
 
-pub use edit::{set_followed, set_paused};
+pub use edit::{set_followed, set_paused, set_skill_check};
 pub use live::LiveConfig;
 use values::{Count, Folder, Hours, Share, Silenced};
 
@@ -29,6 +29,7 @@ pub struct Config {
     capture: Capture,
     trigger: Trigger,
     check: Check,
+    skills: Skills,
     retention: Retention,
     daemon: Daemon,
     follow: Follow,
@@ -38,6 +39,7 @@ pub struct Config {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct ProjectSection {
+    skills: Skills,
     check: Check,
     capture: Capture,
     trigger: Trigger,
@@ -84,6 +86,25 @@ struct Check {
     ignore: Vec<Silenced>,
 }
 
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Skills {
+    check: Option<SkillCheck>,
+}
+
+/// When Claude is asked to name the skill that it applies.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Deserialize, serde::Serialize, clap::ValueEnum, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum SkillCheck {
+    #[default]
+    Matching,
+    Always,
+    Off,
+}
+
 /// What holds for one project.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ProjectSettings {
@@ -93,6 +114,7 @@ pub struct ProjectSettings {
     pub trigger_signals: u32,
     pub trigger_sessions: u32,
     pub review_prompts: u32,
+    pub skill_check: SkillCheck,
 }
 
 impl Config {
@@ -115,6 +137,10 @@ impl Config {
             .collect();
         let triggers = || sections.iter().map(|(_, trigger)| trigger);
         ProjectSettings {
+            skill_check: (self.projects.iter().rev().filter(|(folder, _)| holds(folder)))
+                .find_map(|(_, section)| section.skills.check)
+                .or(self.skills.check)
+                .unwrap_or_default(),
             excluded: self.exclude.iter().any(holds),
             paused: sections.iter().any(|(capture, _)| capture.paused),
             tool_sample: sections.iter().find_map(|(capture, _)| capture.tool_sample).map_or(1.0, |it| it.0),

@@ -6,15 +6,35 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use skill_evo_hook::home::Home;
 
+use crate::capture::transcript::Format;
 use crate::model::FileChange;
-use crate::project::instructions::SIZE_LIMIT;
-use crate::project::resolved;
+use crate::project::instructions::{GLOBAL_LESSONS, SIZE_LIMIT};
+use crate::project::{client_home, client_logs, resolved};
 
 const NEW_FILE_MODE: u32 = 0o644;
 const NEW_FOLDER_MODE: u32 = 0o755;
 
 pub struct Checkout(PathBuf);
+
+/// The user's own folders that proposals may edit too, each as they spell it.
+fn personal_folders() -> Vec<(&'static str, PathBuf)> {
+    let data = Home::locate().ok().map(|home| home.root().to_owned());
+    let openclaw =
+        client_logs::default_folder(Format::Openclaw).and_then(|agents| Some(agents.parent()?.to_owned()));
+    let folders = [
+        (GLOBAL_LESSONS, &data, "lessons"),
+        ("~/.claude/skills", &client_home(), "skills"),
+        ("~/.claude/rules", &client_home(), "rules"),
+        ("~/.openclaw/skills", &openclaw, "skills"),
+        ("~/.openclaw/workspace/skills", &openclaw, "workspace/skills"),
+    ];
+    folders
+        .into_iter()
+        .filter_map(|(spelled, root, inside)| Some((spelled, resolved(&root.as_ref()?.join(inside)))))
+        .collect()
+}
 
 impl Checkout {
     pub fn at(root: &Path) -> Self {
@@ -28,6 +48,16 @@ impl Checkout {
     /// `written` as a plain path from the root. Claude often gives absolute ones.
     pub fn relative(&self, written: &str) -> Result<String> {
         let path = Path::new(written);
+        let is_plain = !path.components().any(|part| part == Component::ParentDir);
+        let personal = |(spelled, folder): (&str, PathBuf)| {
+            let whole = self.0.join(path);
+            let inside =
+                path.strip_prefix(spelled).or(whole.strip_prefix(&folder)).ok().filter(|_| is_plain)?;
+            Some(format!("{spelled}/{}", inside.to_str()?))
+        };
+        if let Some(spelled) = personal_folders().into_iter().find_map(personal) {
+            return Ok(spelled);
+        }
         let is_root = |folder: &&Path| folder.is_absolute() && resolved(folder) == self.0;
         let path =
             path.ancestors().find(is_root).and_then(|root| path.strip_prefix(root).ok()).unwrap_or(path);
@@ -42,14 +72,29 @@ impl Checkout {
         parts.map(|parts| parts.join("/")).ok_or_else(outside)
     }
 
+    /// The folder that `path` must stay within, how that is spelled, and the file.
+    fn locate(&self, path: &str) -> (PathBuf, String, PathBuf) {
+        let personal = |(spelled, folder): (&str, PathBuf)| {
+            Some((
+                folder.clone(),
+                format!("{spelled}/"),
+                folder.join(Path::new(path).strip_prefix(spelled).ok()?),
+            ))
+        };
+        let found =
+            path.starts_with('~').then(|| personal_folders().into_iter().find_map(personal)).flatten();
+        found.unwrap_or_else(|| (self.0.clone(), String::new(), self.0.join(path)))
+    }
+
     /// The file behind `path` as it is now, as a change that changes nothing yet.
     pub fn open(&self, path: &str) -> Result<FileChange> {
-        let real = resolved(&self.0.join(path));
+        let (root, spelled, file) = self.locate(path);
+        let real = resolved(&file);
         ensure!(
             !real.ancestors().any(Path::is_symlink),
             "{path} leads through a broken link; mend that first"
         );
-        let inside = (real.strip_prefix(&self.0).ok().and_then(Path::to_str))
+        let inside = (real.strip_prefix(&root).ok().and_then(Path::to_str))
             .filter(|inside| {
                 inside.ends_with(".md") && !inside.split('/').any(|part| part.eq_ignore_ascii_case(".git"))
             })
@@ -70,7 +115,7 @@ impl Checkout {
                 (Some(text), Some(metadata.mode() & 0o7777))
             }
         };
-        Ok(FileChange { path: inside.into(), before: text.clone(), after: text, mode })
+        Ok(FileChange { path: spelled + inside, before: text.clone(), after: text, mode })
     }
 
     /// Writes all of the files or none.
@@ -89,14 +134,14 @@ impl Checkout {
     }
 
     fn put(&self, file: &FileChange, text: Option<&str>) -> io::Result<()> {
-        let target = self.0.join(&file.path);
+        let (root, _, target) = self.locate(&file.path);
         match text {
             // Renaming would part a hard link from its twins.
             Some(text) if fs::metadata(&target).is_ok_and(|it| it.nlink() > 1) => fs::write(target, text),
             Some(text) => write_atomically(&target, text.as_bytes(), file.mode.unwrap_or(NEW_FILE_MODE)),
             None => {
                 fs::remove_file(&target)?;
-                let mut folders = target.ancestors().skip(1).take_while(|folder| *folder != self.0);
+                let mut folders = target.ancestors().skip(1).take_while(|folder| *folder != root);
                 let _ = folders.try_for_each(fs::remove_dir);
                 Ok(())
             }

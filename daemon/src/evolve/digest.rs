@@ -41,21 +41,12 @@ pub fn without(digest: &str, id: &ProposalId) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Time;
 
     #[test]
     fn the_oldest_entries_make_room_and_the_users_notes_stay() {
         let add = |digest: String, number: u32| {
             let (id, title) = (ProposalId(format!("p-{number}")), format!("Rule {number}"));
-            let proposal = Proposal {
-                id,
-                title,
-                created_at: Time(0),
-                by: Default::default(),
-                evidence: vec![],
-                edits: vec![],
-                lesson: None,
-            };
+            let proposal = Proposal { id, ..Proposal::new("", Default::default(), title, vec![], vec![]) };
             with(Some(&digest), &proposal)
         };
         let digest = (0..100).fold("- my own note".into(), add);

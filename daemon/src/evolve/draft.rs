@@ -6,14 +6,17 @@ use serde::{Deserialize, Serialize};
 use similar::{ChangeTag, TextDiff};
 
 use super::checkout::Checkout;
-use super::{fence, plan, splice};
+use super::lesson_draft::{self, LessonDraft};
+use super::{fence, gate, plan, splice};
+use crate::lessons::file;
+use crate::lessons::library::Library;
 use crate::model::{
-    Edit, Evidence, FileChange, Lesson, Matcher, Proposal, ProposalId, Proposer, SignalKind, Time,
+    Edit, Evidence, FileChange, Lesson, LessonId, Proposal, Proposer, Reflection, Rung, SignalKind, When,
 };
-use crate::project::instructions::{FULL_SKILL_BYTES, Role, role_of, weight};
+use crate::project::instructions::{Role, role_of, skill_of};
 use crate::text::frontmatter::Frontmatter;
 use crate::text::terms::{Terms, likeness, terms};
-use crate::text::{head, hex_digest, pattern};
+use crate::text::{hex_digest, one_line, pattern};
 
 const TITLE_CHARS: usize = 120;
 const EDIT_LIMIT: usize = 20;
@@ -27,17 +30,17 @@ pub struct Draft {
     pub title: String,
     /// Ids of signals, events or findings, or "last-prompt" when the user has just asked for this edit.
     pub evidence: Vec<String>,
+    #[serde(default)]
     pub edits: Vec<DraftEdit>,
-    /// Optional: the command that breaks the rule.
-    pub breach: Option<Matcher>,
-    /// Optional: the command to use in its place.
-    pub instead: Option<Matcher>,
+    pub reflection: Option<Reflection>,
+    #[serde(flatten)]
+    pub lesson: LessonDraft,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DraftEdit {
-    /// From the project's root.
+    /// From the project's root, or under ~/.claude/skills, ~/.claude/rules or OpenClaw's skills.
     pub path: String,
     /// A passage that stands exactly once in the file. Leave it out to create the file.
     pub old: Option<String>,
@@ -46,50 +49,97 @@ pub struct DraftEdit {
     pub new: Option<String>,
 }
 
+/// The evidence that a draft cites, as the record has it.
+pub struct Grounds {
+    pub evidence: Vec<Evidence>,
+    pub conversations: usize,
+}
+
 impl Draft {
-    pub fn into_proposal(self, evidence: Vec<Evidence>, checkout: &Checkout, now: Time) -> Result<Proposal> {
-        let title = self.title.split_whitespace().collect::<Vec<_>>().join(" ");
+    pub fn into_proposal(self, grounds: Grounds, checkout: &Checkout, library: &Library) -> Result<Proposal> {
+        let (title, wanted) = (self.title.split_whitespace().collect::<Vec<_>>().join(" "), &self.lesson);
         ensure!(
             (1..=TITLE_CHARS).contains(&title.chars().count()),
             "give a title of 1 to {TITLE_CHARS} characters"
         );
-        ensure!((1..=EDIT_LIMIT).contains(&self.edits.len()), "give 1 to {EDIT_LIMIT} edits");
-        let written: usize =
-            self.edits.iter().flat_map(|edit| [&edit.old, &edit.new]).flatten().map(String::len).sum();
-        ensure!(written <= TEXT_LIMIT, "the edits hold more than 64 KiB of text; propose something smaller");
-        for text in self.breach.iter().chain(&self.instead).map(|matcher| &matcher.command).chain([&title]) {
-            fence::check("", "", text).context("the title or a command")?;
-        }
-        let edits: Vec<Edit> =
+        ensure!(self.edits.len() <= EDIT_LIMIT, "give at most {EDIT_LIMIT} edits");
+        let texts = self.edits.iter().flat_map(|edit| [&edit.old, &edit.new]).chain([&wanted.text]);
+        ensure!(
+            texts.flatten().map(String::len).sum::<usize>() <= TEXT_LIMIT,
+            "the edits hold more than 64 KiB of text; propose something smaller"
+        );
+        ensure!(
+            self.reflection != Some(Reflection::Lapse) || self.edits.is_empty(),
+            "a lapse leaves the rule alone; give a `reminder` or a `breach`, and no edits"
+        );
+        fence::check("", "", &title).context("the title")?;
+        let mut edits: Vec<Edit> =
             self.edits.into_iter().map(|edit| edit.resolve(checkout)).collect::<Result<_>>()?;
         let files = plan::edited_files(&edits, checkout)?;
-        for skill in files.iter().filter(|file| role_of(&file.path) == Some(Role::Skill)) {
-            let [before, after] =
-                [&skill.before, &skill.after].map(|text| weight(text.as_deref().unwrap_or_default()));
-            // The version may gain a digit.
-            ensure!(
-                before < FULL_SKILL_BYTES || after <= before + 1,
-                "{} has 15 KB or more; compress it before adding, in this proposal or one before it",
-                skill.path
-            );
+        let removes_words = files.iter().any(|file| !changed_lines(file, ChangeTag::Delete).is_empty());
+        let mut lesson = None;
+        if let Some(name) = &wanted.lesson {
+            let old = &library
+                .find(name)
+                .with_context(|| {
+                    format!("there is no lesson `{}`; leave `lesson` out to make one", one_line(name, 60))
+                })?
+                .lesson;
+            gate::standing(wanted, old.enforce, &grounds.evidence, grounds.conversations)?;
+            edits.extend(lesson_draft::revise(old, &wanted.over(old.clone()), checkout)?);
+        } else if let Some(mut new) = new_lesson(wanted, &title, &edits, &files, checkout, &grounds.evidence)
+        {
+            gate::standing(wanted, Rung::Watch, &grounds.evidence, grounds.conversations)?;
+            let replaced = gate::against_known(&library.rules, &new, &files, removes_words)?;
+            new.supersedes.0.extend(replaced);
+            lesson = Some(new);
         }
+        ensure!(
+            !edits.is_empty() || lesson.is_some(),
+            "give `edits`, or a lesson's `text`, or a `lesson` with what to change in it"
+        );
+        let reflection = self.reflection.unwrap_or(match &lesson {
+            Some(new) if !new.supersedes.is_empty() && !new.principle => Reflection::Supersession,
+            _ if wanted.reminder.is_some() => Reflection::Lapse,
+            _ if removes_words || wanted.lesson.is_some() => Reflection::Optimization,
+            _ => Reflection::Discovery,
+        });
+        let cited: Vec<&str> = grounds.evidence.iter().map(|evidence| evidence.id.as_str()).collect();
+        let name = format!("{title}{edits:?}{cited:?}{lesson:?}");
+        Ok(Proposal {
+            reflection,
+            lesson,
+            ..Proposal::new(&name, Proposer::Caller, title, grounds.evidence, edits)
+        })
+    }
+}
+
+/// The lesson that the draft spells out, or else the record of the rule that its edits add.
+fn new_lesson(
+    wanted: &LessonDraft,
+    title: &str,
+    edits: &[Edit],
+    files: &[FileChange],
+    checkout: &Checkout,
+    evidence: &[Evidence],
+) -> Option<Lesson> {
+    let mut base = Lesson {
+        id: LessonId { is_global: wanted.global, name: file::name_for(title) },
+        ..Lesson::default()
+    };
+    if wanted.text.is_none() {
+        let is_a_repair = evidence.iter().all(|cited| cited.kind == SignalKind::Finding);
         let is_a_new_skill = files.iter().any(|file| {
             file.before.is_none() && matches!(role_of(&file.path), Some(Role::Skill | Role::Command))
         });
-        let is_a_repair = evidence.iter().all(|cited| cited.kind == SignalKind::Finding);
-        let lesson = added_rule(&edits, &files, checkout).filter(|_| !is_a_repair && !is_a_new_skill).map(
-            |(home, rule)| Lesson {
-                name: slug(&title),
-                rule: if rule.chars().count() > RULE_CHARS { title.clone() } else { rule },
-                home,
-                breach: self.breach,
-                instead: self.instead,
-            },
-        );
-        let cited: Vec<&str> = evidence.iter().map(|evidence| evidence.id.as_str()).collect();
-        let id = ProposalId(format!("p-{}", &hex_digest(&[&title, &format!("{edits:?}{cited:?}")])[..10]));
-        Ok(Proposal { id, title, created_at: now, by: Proposer::Caller, evidence, edits, lesson })
+        let (home, rule) = added_rule(edits, files, checkout).filter(|_| !is_a_repair && !is_a_new_skill)?;
+        base.text = if rule.chars().count() > RULE_CHARS { title.into() } else { rule };
+        base.id.is_global |= home.starts_with('~');
+        base.home = Some(home);
     }
+    let skill = wanted.home.as_ref().or(base.home.as_ref()).and_then(|home| skill_of(home));
+    base.when = When { skill: skill.map(Into::into).unwrap_or_default(), ..When::default() };
+    Some(wanted.over(base))
 }
 
 impl DraftEdit {
@@ -119,12 +169,12 @@ fn added_rule(edits: &[Edit], files: &[FileChange], checkout: &Checkout) -> Opti
     }
     roles().filter(|(_, role)| *role != Role::Knowledge).find_map(|(path, _)| {
         let real = checkout.open(path).ok()?.path;
-        let rule = added_lines(files.iter().find(|file| file.path == real)?);
+        let rule = changed_lines(files.iter().find(|file| file.path == real)?, ChangeTag::Insert);
         (!rule.is_empty()).then(|| (path.to_owned(), rule))
     })
 }
 
-fn added_lines(file: &FileChange) -> String {
+fn changed_lines(file: &FileChange, tag: ChangeTag) -> String {
     let prose = |text: &Option<String>| {
         let text = text.as_deref().unwrap_or_default();
         let body = Frontmatter::of(text).map_or(text, |frontmatter| frontmatter.body());
@@ -134,8 +184,8 @@ fn added_lines(file: &FileChange) -> String {
     };
     let (before, after) = (prose(&file.before), prose(&file.after));
     let diff = TextDiff::from_lines(&before, &after);
-    let added = diff.iter_all_changes().filter(|change| change.tag() == ChangeTag::Insert);
-    let lines: Vec<&str> = (added.map(|change| change.value().trim_end()))
+    let changed = diff.iter_all_changes().filter(|change| change.tag() == tag);
+    let lines: Vec<&str> = (changed.map(|change| change.value().trim_end()))
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
         .collect();
     match lines[..] {
@@ -144,26 +194,22 @@ fn added_lines(file: &FileChange) -> String {
     }
 }
 
-fn slug(title: &str) -> String {
-    let lower = title.to_lowercase();
-    let words: Vec<&str> =
-        lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(6).collect();
-    if words.is_empty() { "lesson".into() } else { head(&words.join("-"), 48).into() }
-}
-
 /// Whether `proposal` brings `earlier` back, reworded or not, on no new evidence.
 pub fn repeats(proposal: &Proposal, earlier: &Proposal) -> bool {
     let is_cited = |evidence: &Evidence| earlier.evidence.iter().any(|cited| cited.id == evidence.id);
-    let is_alike = proposal.edits == earlier.edits || likeness(&subject(proposal), &subject(earlier)) >= 0.5;
+    let is_alike = (proposal.edits == earlier.edits && !earlier.edits.is_empty())
+        || likeness(&subject(proposal), &subject(earlier)) >= 0.5;
     is_alike && proposal.evidence.iter().all(is_cited)
 }
 
-/// The words that the edits bring in or take out.
+/// The words that the proposal brings in or takes out.
 fn subject(proposal: &Proposal) -> Terms {
     let of_edit = |edit: &Edit| match edit {
         Edit::Create { text, .. } => terms(text),
         Edit::Replace { old, new, .. } => &terms(old) ^ &terms(new),
         Edit::Delete { path, .. } => terms(path),
     };
-    proposal.edits.iter().flat_map(of_edit).collect()
+    let delivered =
+        proposal.lesson.iter().filter(|_| proposal.edits.is_empty()).flat_map(|lesson| terms(&lesson.text));
+    proposal.edits.iter().flat_map(of_edit).chain(delivered).collect()
 }

@@ -19,15 +19,17 @@ pub struct Index<'a> {
 }
 
 impl<'a> Index<'a> {
-    pub fn of(files: &'a [InstructionFile]) -> Self {
+    pub fn of(files: impl Iterator<Item = &'a InstructionFile>) -> Self {
         let lines = |file: &'a InstructionFile| {
             let passage =
                 |(index, text)| Passage { path: &file.path, number: index + 1, text, terms: terms(text) };
             file.text.lines().enumerate().map(passage)
         };
-        // A lesson only repeats the words that stand in its home.
-        let passages: Vec<Passage> =
-            files.iter().filter(|file| file.role != Role::Lesson).flat_map(lines).collect();
+        // A lesson with a home only repeats the words that stand there.
+        let passages: Vec<Passage> = files
+            .filter(|file| file.role != Role::Lesson || !file.text.contains("\nhome:"))
+            .flat_map(lines)
+            .collect();
         let mut spread = HashMap::new();
         for term in passages.iter().flat_map(|passage| &passage.terms) {
             *spread.entry(term.clone()).or_default() += 1;

@@ -3,9 +3,10 @@
 use anyhow::{Context, Result, ensure};
 
 use super::checkout::Checkout;
-use super::{digest, fence, lesson_file, splice};
-use crate::model::{Edit, FileChange, Proposal, Proposer};
-use crate::project::instructions::{LESSONS, Role, role_of};
+use super::{digest, fence, splice};
+use crate::lessons::file as lesson_file;
+use crate::model::{Edit, FileChange, Lesson, LessonId, Proposal, Proposer, Rung};
+use crate::project::instructions::{Role, role_of};
 use crate::project::knowledge;
 use crate::text::{hex_digest, one_line, printable};
 
@@ -13,11 +14,18 @@ use crate::text::{hex_digest, one_line, printable};
 pub fn plan(proposal: &Proposal, checkout: &Checkout) -> Result<Vec<FileChange>> {
     let mut files = edited_files(&proposal.edits, checkout)?;
     if let Some(lesson) = &proposal.lesson {
-        let mut file = checkout.open(&format!("{LESSONS}/{}.md", lesson.name))?;
+        let mut file = checkout.open(&lesson_file::path(&lesson.id))?;
         if file.before.is_some() || files.iter().any(|edited| edited.path == file.path) {
-            file = checkout.open(&format!("{LESSONS}/{}-{}.md", lesson.name, proposal.id))?;
+            file = checkout.open(&lesson_file::path(&LessonId {
+                name: format!("{}-{}", lesson.id.name, proposal.id),
+                ..lesson.id
+            }))?;
         }
-        files.push(FileChange { after: Some(lesson_file::render(lesson)), ..file });
+        let path = file.path.clone();
+        files.push(
+            finished(&path, FileChange { after: Some(lesson_file::render(lesson)), ..file })
+                .context("the lesson")?,
+        );
     }
     files.extend(index_update(&files, checkout)?);
     // A mechanical fix or a generated file settles no question.
@@ -92,11 +100,24 @@ fn finished(path: &str, mut file: FileChange) -> Result<FileChange> {
     if let Some(after) = &file.after {
         let before = file.before.as_deref().unwrap_or_default();
         fence::check(path, before, after)?;
+        if let Some(Err(malformed)) = lesson_file::id_at(path).map(|id| lesson_file::parse(id, after)) {
+            anyhow::bail!("line {}: {}", malformed.line, malformed.reason);
+        }
         if role_of(path) == Some(Role::Skill) && splice::version(before) == splice::version(after) {
             file.after = splice::with_next_patch(after).or(file.after);
         }
     }
     Ok(file)
+}
+
+/// The lesson in a file whose change sets up a check or alters one, so that the diff shows that.
+pub fn changed_guard(file: &FileChange) -> Option<Lesson> {
+    let read =
+        |text: &Option<String>| lesson_file::parse(lesson_file::id_at(&file.path)?, text.as_ref()?).ok();
+    let (old, new) = (read(&file.before), read(&file.after)?);
+    (new.enforce > Rung::Watch
+        && old.is_none_or(|old| (old.enforce, &old.breach) != (new.enforce, &new.breach)))
+    .then_some(new)
 }
 
 /// Binds a yes to the very diff that was shown.

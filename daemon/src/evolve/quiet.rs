@@ -15,6 +15,8 @@ pub enum Voice {
     Proposal,
     /// The note to Claude after a likely correction, which the user does not see.
     Nudge,
+    /// The weekly look at the lessons.
+    Heartbeat,
 }
 
 impl Voice {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use similar::{ChangeTag, TextDiff};
 
 use super::digest;
-use crate::model::{Evidence, FileChange, Proposal, SignalKind};
+use crate::model::{Evidence, FileChange, Proposal, Rung, SignalKind};
 use crate::project::instructions::{Role, role_of};
 use crate::text::{one_line, printable};
 
@@ -23,19 +23,24 @@ pub struct Shown {
 pub fn of_proposal(proposal: &Proposal, files: &[FileChange]) -> Shown {
     let title = format!("{} ({})\n", proposal.title, proposal.id);
     let cited: Vec<String> = proposal.evidence.iter().take(SHOWN_EVIDENCE).map(citation).collect();
+    let notes: String = proposal.notes.iter().map(|note| format!("{note}\n")).collect();
     let more = match proposal.evidence.len() - cited.len() {
         0 => String::new(),
         more => format!("and {more} more\n"),
     };
     Shown {
-        text: format!("{title}\n{}{more}{}", cited.concat(), diffs(files)),
-        summary: title + cited.first().map_or("", String::as_str) + &changed_lines(proposal, files),
+        text: format!("{title}\n{}{more}{notes}{}", cited.concat(), diffs(files)),
+        summary: title + cited.first().map_or("", String::as_str) + &notes + &changed_lines(proposal, files),
     }
 }
 
 pub fn of_undo(proposal: &Proposal, files: &[FileChange]) -> Shown {
     let title = format!("Undo: {} ({})\n", proposal.title, proposal.id);
-    let nothing = if files.is_empty() { "Nothing of it is left in the files.\n" } else { "" };
+    let nothing = if files.is_empty() && !proposal.edits.is_empty() {
+        "Nothing of it is left in the files.\n"
+    } else {
+        ""
+    };
     Shown {
         text: format!("{title}{nothing}{}", diffs(files)),
         summary: title + nothing + &changed_lines(proposal, files),
@@ -43,7 +48,7 @@ pub fn of_undo(proposal: &Proposal, files: &[FileChange]) -> Shown {
 }
 
 pub fn citation(evidence: &Evidence) -> String {
-    let (date, quote) = (evidence.at.date(), one_line(&evidence.quote, 240));
+    let (date, quote) = (evidence.at.date(), one_line(&evidence.quote, 400));
     match evidence.kind {
         kind if kind.is_stated() => format!("You said, on {date}: \"{quote}\"\n"),
         SignalKind::Finding | SignalKind::Scan => format!("{quote}\n"),
@@ -57,8 +62,15 @@ fn diffs(files: &[FileChange]) -> String {
 
 /// The lesson and the digest only repeat the rule and the title, so they are named and not shown.
 fn changed_lines(proposal: &Proposal, files: &[FileChange]) -> String {
+    let only_records = !proposal.edits.is_empty()
+        && proposal.lesson.as_ref().is_some_and(|it| {
+            it.home.is_some()
+                && it.enforce == Rung::Watch
+                && it.reminder.is_none()
+                && it.supersedes.is_empty()
+        });
     let is_record = |file: &&FileChange| {
-        file.path == digest::PATH || (proposal.lesson.is_some() && role_of(&file.path) == Some(Role::Lesson))
+        file.path == digest::PATH || (only_records && role_of(&file.path) == Some(Role::Lesson))
     };
     let (records, edited): (Vec<_>, Vec<_>) = files.iter().partition(is_record);
     let note = if records.is_empty() { "" } else { "and its record in .claude/evolution/" };

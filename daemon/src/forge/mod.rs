@@ -8,12 +8,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::model::{Edit, Evidence, Proposal, ProposalId, Proposer, SignalKind, Time};
+use crate::model::{Edit, Evidence, Proposal, Proposer, SignalKind};
 use crate::project::instructions::{Role, among};
 use crate::project::knowledge;
 use crate::project::stack::Scan;
 use crate::project::tree::Tree;
-use crate::text::{hex_digest, pattern};
+use crate::text::pattern;
 pub use facts::Answers;
 use facts::Facts;
 
@@ -177,28 +177,12 @@ impl<'a> Forge<'a> {
             .into_iter()
             .find(|(it, _)| *it == piece)
             .map_or("you asked for it".into(), |(_, reason)| reason);
-        let evidence = Evidence {
-            id: format!("scan-{piece}"),
-            kind: SignalKind::Scan,
-            quote: format!("Why: {reason}."),
-            at: Time::now(),
-            session: String::new(),
-        };
+        let evidence =
+            Evidence::observed(&format!("scan-{piece}"), SignalKind::Scan, format!("Why: {reason}."));
         let verb = if matches!(edits.first(), Some(Edit::Replace { .. })) { "Add to" } else { "Create" };
-        let id = ProposalId(format!(
-            "p-{}",
-            &hex_digest(&[&self.tree.root.to_string_lossy(), &format!("{edits:?}")])[..10]
-        ));
-        let title = format!("{verb} {}", self.name(piece));
-        Ok((!edits.is_empty()).then(|| Proposal {
-            id,
-            title,
-            created_at: Time::now(),
-            by: Proposer::Forge,
-            evidence: vec![evidence],
-            edits,
-            lesson: None,
-        }))
+        let (name, title) =
+            (format!("{}{edits:?}", self.tree.root.display()), format!("{verb} {}", self.name(piece)));
+        Ok((!edits.is_empty()).then(|| Proposal::new(&name, Proposer::Forge, title, vec![evidence], edits)))
     }
 }
 

@@ -11,9 +11,12 @@ use crate::model::Finding;
 use crate::ops::analysis::{Finish, GetBrief};
 use crate::ops::changes::Apply;
 use crate::ops::client::Client;
+use crate::ops::distill::Distill;
 use crate::ops::fixing::{FileFixes, Filed};
 use crate::ops::forging::{ForgePiece, Survey};
 use crate::ops::propose::Propose;
+use crate::ops::recall::{Depth, ListLessons, Search, Why, describe_matches};
+use crate::ops::skills;
 use crate::text::counted;
 
 pub struct Described {
@@ -43,7 +46,38 @@ struct CheckInput {
 #[derive(Deserialize, JsonSchema)]
 struct NoInput {}
 
-pub fn described() -> [Described; 7] {
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Subject {
+    Search,
+    Why,
+    Lessons,
+    Skills,
+    Distill,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct RecallInput {
+    what: Subject,
+    /// For search, the words. For why, a lesson's name or FILE:LINE.
+    #[serde(default)]
+    query: String,
+    /// For search. Start with the index, which gives each match's cost.
+    #[serde(default)]
+    depth: Depth,
+}
+
+fn recall(client: &Client, RecallInput { what, query, depth }: RecallInput) -> Result<String> {
+    Ok(match what {
+        Subject::Search => describe_matches(&client.call(Search { query, depth })?),
+        Subject::Why => client.call(Why(query))?,
+        Subject::Lessons => client.call(ListLessons)?.describe(60),
+        Subject::Skills => skills::describe(&client.call(skills::ListSkills)?),
+        Subject::Distill => client.call(Distill)?,
+    })
+}
+
+pub fn described() -> [Described; 8] {
     [
         describe::<BriefInput>(
             "brief",
@@ -52,7 +86,7 @@ pub fn described() -> [Described; 7] {
         ),
         describe::<Draft>(
             "propose",
-            "Files one rule as the smallest edit to CLAUDE.md, AGENTS.md or a file under .claude/skills or .claude/rules. \
+            "Files one rule, as the smallest edit to CLAUDE.md, AGENTS.md or a file under .claude/, or as a lesson that hooks deliver. \
              Changes nothing yet. Read the file first. Version numbers, the lesson file and the digest are handled for you.",
         ),
         describe::<ApplyInput>(
@@ -71,6 +105,10 @@ pub fn described() -> [Described; 7] {
         describe::<ForgePiece>(
             "forge",
             "Files one standard piece of the project's skill system as a proposal, filled from the scan. The other inputs are the user's answers, and override the scan; repeat them in every call.",
+        ),
+        describe::<RecallInput>(
+            "recall",
+            "Looks up what skill-evo has learned. Search here when the user refers to an earlier lesson or decision.",
         ),
         describe::<Finish>(
             "finish",
@@ -118,6 +156,7 @@ pub fn call(client: &Client, tool: &str, arguments: Value, tool_use_id: String) 
                 .map_or(String::new(), |name| format!("/{}", name.trim_start_matches('/')));
             findings(&client.call(FileFixes { within, is_asked_for: true })?)
         }
+        "recall" => recall(client, from_value(arguments)?)?,
         "scan" => client.call(Survey)?,
         "forge" => match client.call(from_value::<ForgePiece>(arguments)?)? {
             Some(id) => format!("Filed as {id}. Call `apply` with this id to ask the user."),

@@ -66,6 +66,9 @@ pub enum Happening {
         /// A line of the output that calls something deprecated.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         deprecation: Option<String>,
+        /// Kept for commands of git, which a lesson may allow on some branches only.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        branch: Option<String>,
     },
     Edit {
         path: String,
@@ -108,6 +111,16 @@ pub enum Happening {
         percent: u8,
         diff: String,
     },
+    /// A call fitted a lesson's `breach`.
+    Breach {
+        lesson: String,
+        target: String,
+        caught: bool,
+    },
+    /// Claude was told that this skill may fit the last prompt.
+    Hint {
+        skill: String,
+    },
     Toolchain {
         added: Vec<String>,
         removed: Vec<String>,
@@ -134,6 +147,15 @@ pub enum Trouble {
 impl Happening {
     pub fn kind(&self) -> &'static str {
         self.into()
+    }
+
+    pub fn on_branch(mut self, name: impl FnOnce() -> Option<String>) -> Self {
+        if let Self::Command { command, branch: branch @ None, .. } = &mut self
+            && command.contains("git ")
+        {
+            *branch = name();
+        }
+        self
     }
 
     pub fn has_failed(&self) -> bool {

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use super::{Lesson, SignalKind, Time};
+use super::{Lesson, Signal, SignalKind, Time};
 
 super::text_id!(ProposalId);
 
@@ -16,6 +16,56 @@ pub struct Proposal {
     pub edits: Vec<Edit>,
     /// The record of the rule that the edits add, if they add one.
     pub lesson: Option<Lesson>,
+    #[serde(default)]
+    pub reflection: Reflection,
+    /// What the daemon has worked out for the user to see: a replay on history, a cost.
+    #[serde(default)]
+    pub notes: Vec<String>,
+}
+
+impl Proposal {
+    /// The id comes from `name`, so that the same proposal made twice is one.
+    pub fn new(name: &str, by: Proposer, title: String, evidence: Vec<Evidence>, edits: Vec<Edit>) -> Self {
+        let id = ProposalId(format!("p-{}", &crate::text::hex_digest(&[name])[..10]));
+        Self {
+            id,
+            title,
+            created_at: Time::now(),
+            by,
+            evidence,
+            edits,
+            lesson: None,
+            reflection: Reflection::default(),
+            notes: Vec::new(),
+        }
+    }
+}
+
+/// What a change does to the instructions.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Reflection {
+    #[default]
+    Discovery,
+    Optimization,
+    Defect,
+    Lapse,
+    NeverLoaded,
+    Supersession,
+}
+
+impl Evidence {
+    pub fn of(signal: Signal, session: String) -> Self {
+        Self { id: signal.id.0, kind: signal.kind, quote: signal.quote, at: signal.at, session }
+    }
+
+    /// Something that is so now, and belongs to no session.
+    pub fn observed(id: &str, kind: SignalKind, quote: String) -> Self {
+        Self { id: id.into(), kind, quote, at: Time::now(), session: String::new() }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +79,14 @@ pub enum Proposer {
         checkout: std::path::PathBuf,
     },
     Forge,
+    /// Changes no file: accepting lets a lesson that is already there ask or deny.
+    Guard {
+        checkout: std::path::PathBuf,
+        lesson: String,
+        hash: String,
+    },
+    Ladder,
+    Import,
 }
 
 impl ProposalId {

@@ -17,6 +17,9 @@ pub struct Signal {
     pub context: String,
     pub at: Time,
     pub events: Vec<String>,
+    /// The user said "remember:" or "log this", so sessions open with it until it is reviewed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_note: bool,
 }
 
 /// A signal with its place in the record.
@@ -48,6 +51,9 @@ pub enum SignalKind {
     Toolchain,
     Structure,
     Deprecation,
+    Lapse,
+    /// A skill fitted a prompt and was not used. The context is its name.
+    MissedTrigger,
     Failure,
     Interrupt,
     HotFile,
@@ -61,7 +67,7 @@ pub enum SignalKind {
 impl SignalKind {
     /// Whether it counts as pending, and so can set off the trigger.
     pub fn teaches(self) -> bool {
-        matches!(self, Self::Correction | Self::Instruction | Self::Recovery | Self::Site)
+        matches!(self, Self::Correction | Self::Instruction | Self::Recovery | Self::Site | Self::Lapse)
     }
 
     /// Whether the quote is the user's own words.
@@ -81,4 +87,6 @@ pub enum Review {
     Accepted,
     /// The user rejected a proposal that rested on it.
     Dismissed,
+    /// Its theme has been silent for too long to count towards a principle.
+    Pruned,
 }

@@ -3,6 +3,7 @@
 //! One thread looks at files, so that hooks only pass it a message. At rest it sleeps.
 
 pub mod projects;
+pub mod shelf;
 mod written;
 
 use std::collections::BTreeSet;

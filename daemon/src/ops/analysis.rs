@@ -116,6 +116,9 @@ impl Operation for GetBrief {
                 )?,
                 events: &session.map_or(Ok(Vec::new()), |session| events::latest(db, session, CONSIDERED))?,
                 checkout: &root.to_string_lossy(),
+                personal: &instructions::personal(scope.engine.home.root(), scope.project.main_folder()),
+                rules: &scope.engine.library(db, &scope.project)?.rules,
+                router: &*scope.engine.router(db, &scope.project)?,
             }))
         })?;
         let mut heading = format!("# skill-evo brief for {}", root.display());

@@ -9,7 +9,7 @@ use skill_evo_hook::spool;
 
 use super::{Engine, hold, hook, status, transcripts};
 use crate::capture::Skip;
-use crate::model::{Signal, SignalId, SignalKind, Time};
+use crate::model::{Happening, Signal, SignalId, SignalKind, Time};
 use crate::observe::News;
 use crate::observe::projects::Activity;
 use crate::signals::{self, Timeline};
@@ -37,7 +37,11 @@ pub fn run_over(engine: &Engine, days: u32) {
     let _only_one = hold(&engine.catching_up);
     engine.tell_observer(News::FollowOpenclaw(engine.config.current().config.followed_openclaw()));
     let read_logs = |()| transcripts::read_followed(engine, Time::now().minus_days(days));
-    if let Err(error) = drain_spool(engine).and_then(read_logs).and_then(|()| extract(engine)) {
+    if let Err(error) = drain_spool(engine)
+        .and_then(read_logs)
+        .and_then(|()| extract(engine))
+        .and_then(|()| super::ladder::settle(engine))
+    {
         tracing::warn!("cannot catch up: {error:#}");
         engine.stop_if_damaged(&error);
     }
@@ -77,7 +81,7 @@ fn extract_from(engine: &Engine, session: &Session) -> Result<()> {
     let mut stale: HashMap<SignalId, Signal> = stored.into_iter().map(|it| (it.id.clone(), it)).collect();
     let name = format!("{}\n{}", session.project.identity.display(), session.client_id);
     let (checkout, taste) = (session.project.checkout.to_string_lossy(), store.read(|db| engine.taste(db))?);
-    let mut seen = HashSet::new();
+    let (library, mut seen) = (store.read(|db| engine.library(db, &session.project))?, HashSet::new());
     for skip in (0..).step_by(WINDOW as usize) {
         let events = store.read(|db| events::of_session(db, session.id, skip, WINDOW))?;
         let attempts = signals::attempts(&events);
@@ -87,12 +91,18 @@ fn extract_from(engine: &Engine, session: &Session) -> Result<()> {
             events: &events,
             attempts: &attempts,
             taste: &taste,
+            rules: &library.rules,
         });
         found.retain(|signal| {
             seen.insert(signal.id.clone()) && stale.remove(&signal.id).as_ref() != Some(signal)
         });
         if found.iter().any(|signal| matches!(signal.kind, SignalKind::Recovery | SignalKind::Deprecation)) {
             engine.tell_watcher(Activity::Learnt(session.project.checkout.clone()));
+        }
+        if found.iter().any(|signal| signal.kind == SignalKind::Lapse)
+            || events.iter().rev().take(50).any(|event| matches!(event.what, Happening::Breach { .. }))
+        {
+            hold(&engine.unsettled).insert(session.project.checkout.clone());
         }
         for slice in found.chunks(SLICE) {
             store

@@ -9,9 +9,12 @@ use crate::evolve::checkout::Checkout;
 use crate::evolve::quiet::{Quiet, Voice};
 use crate::evolve::review::{self, Shown};
 use crate::evolve::{plan, revert};
-use crate::model::{Evidence, FileChange, Proposal, ProposalId, ProposalState, Review, Time};
+use crate::lessons::library::guard_hash;
+use crate::model::{
+    Evidence, FileChange, Proposal, ProposalId, ProposalState, Proposer, Reflection, Review, Time,
+};
 use crate::store::proposals::Entry;
-use crate::store::{Db, ProjectId, proposals, signals, voices};
+use crate::store::{Db, ProjectId, lessons, proposals, signals, voices};
 use crate::text::one_line;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -135,7 +138,7 @@ impl Operation for Confirm {
                 store.write(|db| settle(db, &proposal, ProposalState::Undone, Review::Reviewed))?;
             }
         }
-        scope.engine.relearn_taste();
+        scope.engine.relearn();
         Ok(files.into_iter().map(|file| file.path).collect())
     }
 }
@@ -144,6 +147,11 @@ impl Operation for Confirm {
 fn accept(scope: &Scope, proposal: &Proposal, checkout: &Checkout, files: &[FileChange]) -> Result<()> {
     scope.store().write(|db| {
         proposals::record_files(db, &proposal.id, checkout.root(), files)?;
+        let identity = scope.project.identity.to_string_lossy();
+        let written =
+            files.iter().filter_map(plan::changed_guard).filter_map(|lesson| guard_hash(&identity, &lesson));
+        let named = if let Proposer::Guard { hash, .. } = &proposal.by { Some(hash.clone()) } else { None };
+        written.chain(named).try_for_each(|hash| lessons::trust(db, &proposal.id, &hash))?;
         proposals::set_state(db, &proposal.id, ProposalState::Accepted)
     })?;
     let written = checkout.apply(files);
@@ -203,7 +211,7 @@ impl Operation for Reject {
             );
             settle(db, &proposal, ProposalState::Rejected, Review::Dismissed)
         })?;
-        scope.engine.relearn_taste();
+        scope.engine.relearn();
         Ok(())
     }
 }
@@ -228,6 +236,7 @@ pub struct ProposalRow {
     pub id: ProposalId,
     pub title: String,
     pub state: ProposalState,
+    pub reflection: Reflection,
     /// When it was proposed or, in the ledger, last decided.
     pub at: Timestamp,
     pub paths: Vec<String>,
@@ -236,9 +245,24 @@ pub struct ProposalRow {
 
 fn row(proposal: Proposal, state: ProposalState, decided_at: Option<Time>) -> ProposalRow {
     let mut paths: Vec<String> = proposal.edits.iter().map(|edit| edit.path().into()).collect();
+    paths.extend(
+        proposal
+            .lesson
+            .iter()
+            .filter(|_| proposal.edits.is_empty())
+            .map(|lesson| crate::lessons::file::path(&lesson.id)),
+    );
     paths.dedup();
     let at = decided_at.unwrap_or(proposal.created_at).timestamp();
-    ProposalRow { id: proposal.id, title: proposal.title, state, at, paths, evidence: proposal.evidence }
+    ProposalRow {
+        id: proposal.id,
+        title: proposal.title,
+        state,
+        reflection: proposal.reflection,
+        at,
+        paths,
+        evidence: proposal.evidence,
+    }
 }
 
 #[derive(Serialize, Deserialize)]

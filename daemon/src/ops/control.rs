@@ -97,3 +97,15 @@ impl Operation for TakeProbe {
         })
     }
 }
+
+#[derive(Serialize, Deserialize)]
+pub struct SetSkillCheck(pub config::SkillCheck);
+
+impl Operation for SetSkillCheck {
+    const NAME: &str = "set-skill-check";
+    type Output = ();
+
+    fn run(self, scope: &Scope) -> Result<()> {
+        edit_config(scope, |text| config::set_skill_check(text, self.0))
+    }
+}

@@ -72,7 +72,7 @@ impl Operation for Forget {
             return Ok(Forgotten { erased: engine.store.rehearse(erase)?, unsearched });
         }
         let erased = engine.store.write(erase)?;
-        engine.relearn_taste();
+        engine.relearn();
         scrub_copies(&engine.home, &tombstone)?;
         engine.store.scrub()?;
         Ok(Forgotten { erased, unsearched })

@@ -9,22 +9,25 @@ use anyhow::{Context, Result};
 use skill_evo_hook::frame::Frame;
 
 use super::changes::{Decision, question};
+use super::coach::Coach;
 use super::ingest::Intake;
 use super::speak::Speaker;
 use super::{Engine, catch_up};
 use crate::advise::guard::{self, Guarded};
 use crate::advise::{Answer, Permission, offers};
 use crate::capture::hook_payload::{self, HookCall, HookEvent, Intent};
+use crate::capture::redact::redact;
 use crate::capture::transcript::Format;
 use crate::capture::{Origin, Sighting, Skip};
 use crate::config::ProjectSettings;
 use crate::evolve::checkout::Checkout;
 use crate::evolve::quiet::Voice;
 use crate::evolve::review::Shown;
-use crate::model::{Happening, Outcome, ProposalId, Time};
+use crate::lessons::delivery::Occasion;
+use crate::model::{Author, Happening, Outcome, ProposalId, SessionSource, Time};
 use crate::observe::projects::Activity;
 use crate::observe::{self, News};
-use crate::project::Project;
+use crate::project::{Project, branch};
 use crate::store::sessions::Session;
 use crate::store::{Db, ProjectId, counters, proposals, sessions, transact, transcripts, voices};
 use crate::text::one_line;
@@ -45,10 +48,10 @@ pub struct Recorded {
 
 /// What in a call may deserve an answer.
 enum Cause {
-    SessionStart {
-        is_new: bool,
-    },
-    Words,
+    SessionStart(SessionSource),
+    /// With the text, if it is a prompt of the user's own.
+    Words(Option<String>),
+    Failure,
     /// Claude has finished, and is not waiting for an answer.
     Pause,
     SkillLoaded(String),
@@ -72,17 +75,22 @@ pub fn record(engine: &Engine, db: &Db, frame: Option<&Frame>, received: Time) -
     if call.intent.as_ref().is_some_and(|intent| intent.tool == "Bash") {
         engine.tell_observer(News::CommandBegan { session, at });
     }
-    if call.sightings.is_empty() && call.intent.as_ref().and_then(guard::recognise).is_none() {
+    if call.sightings.is_empty() && call.tool_use.is_none() && call.event != HookEvent::SubagentStart {
         return Ok(None);
     }
     let mut intake = Intake::open(db, &engine.config.current().config, &call.origin)?;
     let mut cause = Cause::Nothing;
+    let checkout = intake.project.checkout.clone();
     for sighting in std::mem::take(&mut call.sightings) {
+        let sighting = Sighting {
+            what: sighting.what.on_branch(|| branch(&checkout).map(|name| redact(&name))),
+            ..sighting
+        };
         let own_cause = match &sighting.what {
-            Happening::SessionStart { source } => {
-                Some(Cause::SessionStart { is_new: source.is_new_session() })
-            }
-            Happening::Prompt { .. } | Happening::Rejection { .. } => Some(Cause::Words),
+            Happening::SessionStart { source } => Some(Cause::SessionStart(*source)),
+            Happening::Prompt { text, author: Author::User, .. } => Some(Cause::Words(Some(text.clone()))),
+            Happening::Rejection { .. } => Some(Cause::Words(None)),
+            what if what.has_failed() => Some(Cause::Failure),
             Happening::Skill { name, outcome: Outcome::Ok, .. } => Some(Cause::SkillLoaded(name.clone())),
             Happening::Reply { end } if !(call.is_waiting || end.ends_with(['?', '？'])) => {
                 Some(Cause::Pause)
@@ -90,10 +98,12 @@ pub fn record(engine: &Engine, db: &Db, frame: Option<&Frame>, received: Time) -
             _ => None,
         };
         let news = news_of(&sighting, &call.origin, &intake.project.checkout);
-        if intake.record(sighting)?.is_none() {
+        let skip = intake.record(sighting)?;
+        // Lessons are delivered even while capture is paused.
+        if skip != Some(Skip::Duplicate) {
             cause = own_cause.unwrap_or(cause);
-            news.into_iter().for_each(|news| engine.tell_observer(news));
         }
+        news.filter(|_| skip.is_none()).into_iter().for_each(|news| engine.tell_observer(news));
     }
     // A transcript is taken up at the edges of turns, which spares the many tool calls a write.
     let is_edge = matches!(
@@ -154,7 +164,7 @@ pub async fn serve(
     let mut db = engine.store.writer().await;
     let recorded = transact(&db, |db| record(engine, db, frame.as_ref(), Time::now()))
         .context("the event cannot be stored")?;
-    let Some(recorded) = recorded else { return Ok(reply(&[])?) };
+    let Some(mut recorded) = recorded else { return Ok(reply(&[])?) };
     if recorded.may_trigger(&db)? && catch_up::is_needed(engine, &db)? {
         drop(db);
         let engine_for_task = Arc::clone(engine);
@@ -176,37 +186,79 @@ pub async fn serve(
 
 impl Recorded {
     fn may_trigger(&self, db: &Db) -> Result<bool> {
-        let session = self
-            .session
-            .as_ref()
-            .filter(|_| self.attended && matches!(self.cause, Cause::SessionStart { is_new: true }));
+        let session = self.session.as_ref().filter(|_| {
+            self.attended && matches!(self.cause, Cause::SessionStart(source) if source.is_new_session())
+        });
         session.map_or(Ok(false), |session| {
             Ok(voices::load(db, session.project_id, Voice::Trigger)?.may_speak(Time::now()))
         })
     }
 
-    fn answer(&self, engine: &Engine, db: &Db) -> Result<Answer> {
-        if let Some(intent) = &self.call.intent {
-            return Ok(self.permission(db, intent)?.map(Answer::from).unwrap_or_default());
-        }
-        if let Cause::SkillLoaded(name) = &self.cause {
-            let stale = engine.stale.borrow();
-            return Ok(offers::corrections(
-                name,
-                stale.get(&self.project.checkout).map_or(&[], Vec::as_slice),
-            ));
-        }
-        let Some(session) = self.session.as_ref().filter(|_| self.attended) else {
+    fn answer(&mut self, engine: &Engine, db: &Db) -> Result<Answer> {
+        let guarded =
+            self.call.intent.as_ref().map(|intent| self.permission(db, intent)).transpose()?.flatten();
+        let lessons = if self.settings.excluded { Answer::default() } else { self.coach(engine, db)? };
+        Ok(guarded
+            .map(Answer::from)
+            .unwrap_or_default()
+            .and(lessons)
+            .and(self.speak(engine, db)?.unwrap_or_default()))
+    }
+
+    fn coach(&mut self, engine: &Engine, db: &Db) -> Result<Answer> {
+        let library = engine.library(db, &self.project)?;
+        let is_about_calls = !matches!(self.cause, Cause::SessionStart(_) | Cause::Words(Some(_)))
+            && self.call.event != HookEvent::SubagentStart;
+        if is_about_calls && library.lessons.is_empty() {
             return Ok(Answer::default());
+        }
+        if let Some(used) = &mut self.call.tool_use {
+            used.call.branch = branch(&self.project.checkout);
+        }
+        let mut intake = Intake::open(db, &engine.config.current().config, &self.call.origin)?;
+        intake.session = self.session.clone();
+        let mut coach = Coach { engine, db, intake, library: &library, agent: &self.call.agent };
+        let mut occasion = Occasion::default();
+        let mut answer = match &self.cause {
+            Cause::SessionStart(source) => return coach.open(Some(*source)),
+            _ if self.call.event == HookEvent::SubagentStart => return coach.open(None),
+            Cause::Words(Some(prompt)) => {
+                occasion.prompt = Some(prompt);
+                coach.check_skills(prompt, self.attended)?
+            }
+            Cause::SkillLoaded(name) => {
+                occasion.skill = Some(name);
+                Answer::default()
+            }
+            _ => Answer::default(),
         };
+        if let Some(used) = &self.call.tool_use {
+            occasion.call = Some(&used.call);
+            occasion.error = used.output.as_deref().filter(|_| matches!(self.cause, Cause::Failure));
+            answer =
+                answer.and(coach.judge(&used.call, &used.id, self.call.event == HookEvent::PreToolUse)?);
+        }
+        Ok(coach.call_up(&occasion)?.and(answer))
+    }
+
+    fn speak(&self, engine: &Engine, db: &Db) -> Result<Option<Answer>> {
+        if let Cause::SkillLoaded(name) = &self.cause {
+            return Ok(engine
+                .stale
+                .borrow()
+                .get(&self.project.checkout)
+                .map(|stale| offers::corrections(name, stale)));
+        }
+        let Some(session) = self.session.as_ref().filter(|_| self.attended) else { return Ok(None) };
         let speaker = Speaker { engine, db, session, settings: &self.settings };
-        let answer = match self.cause {
-            Cause::SessionStart { is_new: true } => speaker.at_start(self.call.transcript.as_deref())?,
-            Cause::Words => speaker.after_words()?,
-            Cause::Pause => speaker.at_pause()?,
-            _ => None,
-        };
-        Ok(answer.unwrap_or_default())
+        match self.cause {
+            Cause::SessionStart(source) if source.is_new_session() => {
+                speaker.at_start(self.call.transcript.as_deref())
+            }
+            Cause::Words(_) => speaker.after_words(),
+            Cause::Pause => speaker.at_pause(),
+            _ => Ok(None),
+        }
     }
 
     fn permission(&self, db: &Db, intent: &Intent) -> Result<Option<Permission>> {

@@ -18,7 +18,7 @@ use crate::text::hex_digest;
 /// Stores what one session did, inside the caller's transaction.
 pub struct Intake<'a> {
     db: &'a Db,
-    client_id: &'a str,
+    pub client_id: &'a str,
     pub project: Project,
     pub settings: ProjectSettings,
     tombstones: Vec<Tombstone>,
@@ -120,7 +120,7 @@ impl<'a> Intake<'a> {
         events::insert(self.db, session, &event, by)?;
         match &event.what {
             Happening::SessionStart { source: SessionSource::Fork } => sessions::mark_fork(self.db, session)?,
-            Happening::SessionStart { .. } | Happening::SessionEnd { .. } => {}
+            Happening::SessionStart { .. } => {}
             _ => self.became_dirty |= sessions::mark_dirty(self.db, session)?,
         }
         if let Some((path, version)) = self.loaded_version(&event) {
@@ -153,7 +153,7 @@ impl<'a> Intake<'a> {
         Ok(())
     }
 
-    fn session(&mut self, at: Time) -> Result<&Session> {
+    pub fn session(&mut self, at: Time) -> Result<&Session> {
         let session = match self.session.take() {
             Some(session) => session,
             None => sessions::ensure(self.db, self.client_id, &self.project, at)?,

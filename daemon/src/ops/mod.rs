@@ -1,11 +1,14 @@
 //! What can be asked of the product, each thing once. Operations run inside the daemon; the command
 //! line, MCP and HTTP are thin doors onto them.
 
+pub mod adopt;
 pub mod analysis;
 pub mod catch_up;
 pub mod changes;
 pub mod client;
+mod coach;
 pub mod control;
+pub mod distill;
 pub mod erase;
 pub mod fixing;
 pub mod forging;
@@ -13,13 +16,17 @@ pub mod hook;
 pub mod import;
 mod ingest;
 pub mod inspection;
+pub mod ladder;
+pub mod libraries;
 pub mod observations;
 pub mod propose;
+pub mod recall;
+pub mod skills;
 mod speak;
 pub mod status;
 pub mod transcripts;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -33,10 +40,13 @@ use tokio::sync::{Notify, watch};
 
 use crate::config::{self, LiveConfig, ProjectSettings};
 use crate::evolve::checkout::Checkout;
+use crate::lessons::library::Library;
 use crate::model::Finding;
 use crate::observe::News;
 use crate::observe::projects::Activity;
+use crate::observe::shelf::Shelf;
 use crate::project::{Project, user_home};
+use crate::route::Router;
 use crate::signals::ranker::Taste;
 use crate::store::{Db, ProjectId, Store, open, sessions, signals};
 
@@ -54,6 +64,10 @@ pub struct Engine {
     /// What is proven stale in each checkout that has been checked.
     stale: watch::Sender<HashMap<PathBuf, Vec<Finding>>>,
     checking: Mutex<()>,
+    libraries: Shelf<Library>,
+    routers: Shelf<Router>,
+    /// The checkouts whose lessons may have something to propose.
+    unsettled: Mutex<BTreeSet<PathBuf>>,
     /// Learnt when it is first needed, and again after each verdict.
     taste: Mutex<Option<Arc<Taste>>>,
     catching_up: Mutex<()>,
@@ -80,6 +94,9 @@ impl Engine {
             watcher,
             stale: watch::Sender::default(),
             checking: Mutex::new(()),
+            libraries: Shelf::default(),
+            routers: Shelf::default(),
+            unsettled: Mutex::default(),
             taste: Mutex::new(None),
             catching_up: Mutex::new(()),
             changing_files: Mutex::new(()),
@@ -94,7 +111,10 @@ impl Engine {
         }
     }
 
-    fn relearn_taste(&self) {
+    /// After a verdict or an erasure, what was built from the record is out of date.
+    fn relearn(&self) {
+        self.libraries.clear();
+        self.routers.clear();
         *hold(&self.taste) = None;
     }
 
@@ -143,6 +163,10 @@ impl<'a> Scope<'a> {
         Checkout::at(&self.project.checkout)
     }
 
+    fn library(&self) -> Result<Arc<Library>> {
+        self.store().read(|db| self.engine.library(db, &self.project))
+    }
+
     fn settings(&self) -> ProjectSettings {
         self.engine.config.current().config.for_project(&self.project)
     }
@@ -189,6 +213,8 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
             if request.name == <$operation>::NAME {
                 let operation: $operation = serde_json::from_str(request.input.get())?;
                 if <$operation>::NEEDS_SIGNALS {
+                    // Lessons that have arrived may have something for the inbox.
+                    Scope::of(engine, &request.folder)?.library()?;
                     catch_up::run_or_log(engine);
                 }
                 return Ok(serde_json::to_vec(&operation.run(&Scope::of(engine, &request.folder)?)?)?);
@@ -210,6 +236,15 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         changes::Withdraw,
         import::ImportPortion,
         import::FinishImport,
+        adopt::Adopt,
+        control::SetSkillCheck,
+        distill::Distill,
+        ladder::Waive,
+        recall::ListLessons,
+        recall::GetLessons,
+        recall::Search,
+        recall::Why,
+        skills::ListSkills,
         fixing::FileFixes,
         forging::ListDeclined,
         forging::Survey,

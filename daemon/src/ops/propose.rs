@@ -5,19 +5,22 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Operation, Scope, inspection};
+use super::{Operation, Scope, inspection, ladder};
 use crate::check::fixes;
-use crate::evolve::draft::{self, Draft};
-use crate::evolve::{plan, recap};
+use crate::evolve::draft::{self, Draft, Grounds};
+use crate::evolve::{gate, plan, recap};
 use crate::model::{
-    Evidence, Filed, Happening, Proposal, ProposalId, ProposalState, Signal, SignalKind, Time,
+    Evidence, FileChange, Filed, Happening, Proposal, ProposalId, ProposalState, Signal, SignalKind,
 };
+use crate::project::instructions::{self, Role, role_of, skill_of};
 use crate::signals::words;
 use crate::store::{Db, ProjectId, events, proposals, signals};
+use crate::text::frontmatter::Frontmatter;
 use crate::text::one_line;
 
 /// Stands for the prompt in which the user has just asked for the edit.
 const LAST_PROMPT: &str = "last-prompt";
+const PROPOSALS_AN_ANALYSIS: u32 = 5;
 const EVIDENCE_LIMIT: usize = 50;
 
 #[derive(Serialize, Deserialize)]
@@ -33,11 +36,20 @@ impl Operation for Propose {
     type Output = Proposed;
 
     fn run(self, scope: &Scope) -> Result<Proposed> {
-        let evidence = scope.store().read(|db| evidence(db, scope, &self.0.evidence))?;
-        let checkout = scope.checkout();
-        let proposal = self.0.into_proposal(evidence, &checkout, Time::now())?;
-        plan::plan(&proposal, &checkout)?;
+        let grounds = scope.store().read(|db| evidence(db, scope, &self.0.evidence))?;
+        let is_asked_for = self.0.evidence.iter().any(|id| id == LAST_PROMPT);
+        let (checkout, library) = (scope.checkout(), scope.library()?);
+        let mut proposal = self.0.into_proposal(grounds, &checkout, &library)?;
+        let files = plan::plan(&proposal, &checkout)?;
+        let uses = scope.store().read(|db| events::skill_uses(db, scope.id))?;
+        gate::skills(&files, |name| (!is_asked_for).then(|| in_use(scope, name, uses.get(name)))?)?;
+        proposal.notes = scope.store().read(|db| ladder::replays(db, scope, &proposal, &library))?;
+        proposal.notes.extend(listing_cost(&files));
         scope.store().write(|db| {
+            ensure!(
+                proposals::count_in_analysis(db, scope.id)? < PROPOSALS_AN_ANALYSIS,
+                "an analysis makes at most {PROPOSALS_AN_ANALYSIS} proposals; call `finish`"
+            );
             refuse_repeats(db, scope.id, &proposal)?;
             proposals::save_waiting(db, scope.id, &proposal)
         })?;
@@ -45,7 +57,7 @@ impl Operation for Propose {
     }
 }
 
-fn evidence(db: &Db, scope: &Scope, ids: &[String]) -> Result<Vec<Evidence>> {
+fn evidence(db: &Db, scope: &Scope, ids: &[String]) -> Result<Grounds> {
     let project = scope.id;
     ensure!(
         (1..=EVIDENCE_LIMIT).contains(&ids.len()),
@@ -94,13 +106,7 @@ fn evidence(db: &Db, scope: &Scope, ids: &[String]) -> Result<Vec<Evidence>> {
             (signal, session)
         };
         if evidence.iter().all(|cited| cited.id != signal.id.0) {
-            evidence.push(Evidence {
-                id: signal.id.0,
-                kind: signal.kind,
-                quote: signal.quote,
-                at: signal.at,
-                session,
-            });
+            evidence.push(Evidence::of(signal, session));
         }
     }
     let is_verified = outcomes
@@ -111,10 +117,10 @@ fn evidence(db: &Db, scope: &Scope, ids: &[String]) -> Result<Vec<Evidence>> {
             || conversations.len() > 1
             || evidence.iter().any(|cited| cited.kind.is_stated()
                 || cited.kind.teaches()
-                || cited.kind == SignalKind::Finding),
+                || matches!(cited.kind, SignalKind::Finding | SignalKind::MissedTrigger)),
         "a pattern that nobody stated needs evidence from two independent sessions, or a failure with what then worked; cite more, or leave it for now"
     );
-    Ok(evidence)
+    Ok(Grounds { evidence, conversations: conversations.len() })
 }
 
 fn refuse_repeats(db: &Db, project: ProjectId, proposal: &Proposal) -> Result<()> {
@@ -133,4 +139,36 @@ fn refuse_repeats(db: &Db, project: ProjectId, proposal: &Proposal) -> Result<()
         proposal.id
     );
     Ok(())
+}
+
+fn in_use(scope: &Scope, skill: &str, uses: Option<&u32>) -> Option<String> {
+    let names_it = |file: &instructions::InstructionFile| {
+        let mut words = file.text.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_');
+        skill_of(&file.path) != Some(skill)
+            && file.role != Role::Lesson
+            && words.any(|word| word == skill)
+            && (skill.contains('-')
+                || ["/", "`"].iter().any(|mark| file.text.contains(&format!("{mark}{skill}"))))
+    };
+    let referred = || {
+        instructions::read_all(&scope.project.checkout)
+            .into_iter()
+            .find(names_it)
+            .map(|file| format!("{} refers to it", file.path))
+    };
+    uses.map(|uses| format!("it was used {} lately", crate::text::counted(*uses, "time"))).or_else(referred)
+}
+
+fn listing_cost(files: &[FileChange]) -> Option<String> {
+    let chars = |text: &Option<String>| {
+        text.as_ref()
+            .and_then(|text| Frontmatter::of(text)?.get("description"))
+            .map_or(0, |it| it.chars().count() as i64)
+    };
+    let growth: i64 = files
+        .iter()
+        .filter(|file| role_of(&file.path) == Some(Role::Skill))
+        .map(|file| chars(&file.after) - chars(&file.before))
+        .sum();
+    (growth > 0).then(|| format!("It adds {growth} characters to the skill listing of every session."))
 }

@@ -10,12 +10,13 @@ use crate::capture::transcript::Format;
 use crate::config::ProjectSettings;
 use crate::evolve::quiet::Voice;
 use crate::evolve::trigger::Trigger;
+use crate::lessons::audit;
 use crate::model::{Happening, ProposalState, Proposer, Time};
 use crate::project::client_logs;
 use crate::signals::{Timeline, words};
 use crate::store::marks::{self, Milestone};
 use crate::store::sessions::Session;
-use crate::store::{Db, events, proposals, sessions, signals, voices};
+use crate::store::{Db, events, lessons, proposals, sessions, signals, voices};
 
 /// The events that a prompt is judged by while the hook waits.
 const RECENT_EVENTS: u32 = 30;
@@ -30,7 +31,7 @@ pub struct Speaker<'a> {
 }
 
 impl Speaker<'_> {
-    /// One line at most: a fault, else the trigger, else the offer to import, else waiting fixes.
+    /// One line at most: a fault, else the trigger, else the offer to import, else what waits, else the heartbeat.
     pub fn at_start(&self, own_log: Option<&Path>) -> Result<Option<Answer>> {
         if let Some(notice) = status::take_notice(self.engine) {
             return Ok(Some(Answer::message(format!("skill-evo: {notice}."))));
@@ -89,21 +90,47 @@ impl Speaker<'_> {
             Vec::new()
         };
         match waiting.iter().filter(|proposal| proposal.by == own).count() {
-            0 => Ok(None),
+            0 => match waiting
+                .iter()
+                .filter(|it| matches!(it.by, Proposer::Guard { .. } | Proposer::Ladder))
+                .count()
+            {
+                0 => self.heartbeat(),
+                count => self.spoke(Voice::Offer).map(|()| Some(offers::guards(count))),
+            },
             count => self.spoke(Voice::Offer).map(|()| Some(offers::fixes(count))),
         }
+    }
+
+    /// Once a week, and at once for a lesson that cannot be read.
+    fn heartbeat(&self) -> Result<Option<Answer>> {
+        let (library, project, now) =
+            (self.engine.library(self.db, &self.session.project)?, self.session.project_id, Time::now());
+        let is_due = library.lessons.iter().any(|held| held.born.plus_days(7) <= now)
+            && self.may_speak(Voice::Heartbeat)?;
+        if !(is_due || !library.malformed.is_empty()) || !self.may_speak(Voice::Offer)? {
+            return Ok(None);
+        }
+        voices::update(self.db, project, Voice::Heartbeat, |quiet| quiet.snooze(now.plus_days(7)))?;
+        let concerns =
+            audit::concerns(&library, &lessons::tallies(self.db, project, now.minus_days(30))?, now);
+        (!concerns.is_empty())
+            .then(|| self.spoke(Voice::Offer).map(|()| offers::heartbeat(&concerns)))
+            .transpose()
     }
 
     pub fn after_words(&self) -> Result<Option<Answer>> {
         let recent = events::latest(self.db, self.session.id, RECENT_EVENTS)?;
         let (checkout, taste) =
             (self.session.project.checkout.to_string_lossy(), self.engine.taste(self.db)?);
+        let library = self.engine.library(self.db, &self.session.project)?;
         let timeline = Timeline {
             name: &self.session.client_id,
             checkout: &checkout,
             events: &recent,
             attempts: &[],
             taste: &taste,
+            rules: &library.rules,
         };
         let is_words =
             |what: &Happening| matches!(what, Happening::Prompt { .. } | Happening::Rejection { .. });
@@ -115,6 +142,8 @@ impl Speaker<'_> {
         else {
             return Ok(None);
         };
+        // At once, so that even a session that opens a moment later has it.
+        heard.signal.is_note.then(|| signals::save(self.db, self.session, &heard.signal)).transpose()?;
         // "Remember this" is no unasked offer, so the allowance does not apply to it.
         if !heard.judgement.requested {
             let today =

@@ -91,6 +91,13 @@ impl Operation for GetStatus {
         let notices = fs::read_to_string(notices(&scope.engine.home)).unwrap_or_default();
         let problems =
             scope.engine.config.current().problem.into_iter().chain(notices.lines().map(Into::into));
+        let malformed: Vec<String> = scope
+            .library()?
+            .malformed
+            .iter()
+            .map(|(path, it)| format!("{path}:{}: {}", it.line, it.reason))
+            .collect();
+        let problems = problems.chain(malformed);
         Ok(Status { overview: overview(scope.engine)?, project, problems: problems.collect() })
     }
 }

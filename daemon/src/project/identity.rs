@@ -62,3 +62,14 @@ fn common_directory(checkout: &Path) -> Option<PathBuf> {
     let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
     own.join(common.trim()).canonicalize().ok()
 }
+
+/// `None` outside git, and where HEAD is detached.
+pub fn branch(checkout: &Path) -> Option<String> {
+    Some(
+        fs::read_to_string(git_folder(checkout)?.join("HEAD"))
+            .ok()?
+            .trim()
+            .strip_prefix("ref: refs/heads/")?
+            .into(),
+    )
+}

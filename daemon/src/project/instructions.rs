@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use ignore::WalkBuilder;
 
 pub const LESSONS: &str = ".claude/evolution/lessons";
+/// As proposals spell the folder, wherever the data folder is.
+pub const GLOBAL_LESSONS: &str = "~/.skill-evo/lessons";
 pub const SIZE_LIMIT: u64 = 1 << 20;
 
 /// A skill of this size must be compressed before anything is added.
@@ -35,7 +37,14 @@ pub fn role_of(path: &str) -> Option<Role> {
     if !path.ends_with(".md") || parts.iter().any(|part| matches!(*part, ".git" | "node_modules")) {
         return None;
     }
-    let inside = parts.iter().rposition(|part| matches!(*part, ".claude" | ".agents"));
+    if let ["~", ".skill-evo", "lessons", _] = parts[..] {
+        return Some(Role::Lesson);
+    }
+    let parts: Vec<&str> = parts
+        .into_iter()
+        .filter(|part| !(*part == "workspace" && path.starts_with("~/.openclaw/")))
+        .collect();
+    let inside = parts.iter().rposition(|part| matches!(*part, ".claude" | ".agents" | ".openclaw"));
     match inside.map_or(&[][..], |index| &parts[index + 1..]) {
         ["skills", .., "SKILL.md"] => Some(Role::Skill),
         ["skills", _, ..] => Some(Role::SkillSupport),
@@ -134,6 +143,57 @@ pub fn skill_file(checkout: &Path, name: &str) -> Option<PathBuf> {
             .map(|place| root.join(place))
     };
     roots.flat_map(places).find(|file| file.is_file())
+}
+
+/// The folder of a project's auto memory, from the client's own.
+pub fn auto_memory(project: &Path) -> String {
+    format!(
+        "projects/{}/memory",
+        project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+    )
+}
+
+/// What Claude reads here beside the project's own files. `data` is skill-evo's folder.
+pub fn personal(data: &Path, project: &Path) -> Vec<InstructionFile> {
+    let (client, home) = (super::client_home().unwrap_or_default(), super::user_home().unwrap_or_default());
+    let own = [
+        "CLAUDE.md".into(),
+        "rules".into(),
+        "skills".into(),
+        "memory".into(),
+        auto_memory(project),
+        auto_memory(&home),
+    ];
+    let places = own
+        .into_iter()
+        .map(|inside| (format!("~/.claude/{inside}"), client.join(inside)))
+        .chain([(GLOBAL_LESSONS.into(), data.join("lessons"))]);
+    let mut files = Vec::new();
+    for (shown, place) in places {
+        for file in WalkBuilder::new(&place)
+            .standard_filters(false)
+            .max_depth(Some(2))
+            .build()
+            .flatten()
+            .take(1_000)
+            .map(ignore::DirEntry::into_path)
+        {
+            let path = Path::new(&shown)
+                .join(file.strip_prefix(&place).unwrap_or(&file))
+                .to_string_lossy()
+                .trim_end_matches('/')
+                .to_owned();
+            let text = (path.ends_with(".md") && files.iter().all(|it: &InstructionFile| it.path != path))
+                .then(|| read_small(&file))
+                .flatten();
+            files.extend(text.map(|text| InstructionFile {
+                role: role_of(&path).unwrap_or(Role::Memory),
+                path,
+                text,
+            }));
+        }
+    }
+    files
 }
 
 #[cfg(test)]

@@ -65,6 +65,18 @@ impl Manifest {
         })
     }
 
+    pub fn languages(self) -> &'static [&'static str] {
+        match self {
+            Self::PackageJson => &["javascript", "typescript"],
+            Self::Cargo => &["rust"],
+            Self::PyProject | Self::Pipfile | Self::Requirements => &["python"],
+            Self::GoMod => &["go"],
+            Self::Gemfile => &["ruby"],
+            Self::Maven | Self::Gradle => &["java", "kotlin"],
+            Self::Swift => &["swift"],
+        }
+    }
+
     pub fn dependencies(self, text: &str) -> Result<Vec<Dependency>> {
         let text = text.trim_start_matches('\u{feff}');
         let matches = |pattern: &regex::Regex| {

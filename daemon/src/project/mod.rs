@@ -14,7 +14,7 @@ pub mod tree;
 
 use std::path::{Path, PathBuf};
 
-pub use identity::{Project, git_folder};
+pub use identity::{Project, branch, git_folder};
 
 pub fn user_home() -> Option<PathBuf> {
     directories::BaseDirs::new().map(|folders| folders.home_dir().to_owned())

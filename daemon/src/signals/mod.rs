@@ -7,6 +7,7 @@ mod failure;
 mod frequent_command;
 mod hot_file;
 mod interrupt;
+mod lapse;
 pub mod ranker;
 mod recovery;
 mod site;
@@ -32,6 +33,7 @@ pub struct Timeline<'a> {
     /// Its commands, parsed once for all detectors.
     pub attempts: &'a [Attempt<'a>],
     pub taste: &'a Taste,
+    pub rules: &'a [crate::lessons::known_rules::KnownRule],
 }
 
 impl Timeline<'_> {
@@ -44,6 +46,8 @@ pub fn detect(timeline: &Timeline) -> Vec<Signal> {
     let detectors = [
         words::detect,
         recovery::detect,
+        lapse::detect,
+        lapse::missed_triggers,
         site::detect,
         user_edit::detect,
         toolchain::detect,
@@ -69,6 +73,7 @@ fn signal(subject: &[&str], kind: SignalKind, score: f64, quote: String, events:
         score: (score * 1000.0).round() / 1000.0,
         quote,
         context: String::new(),
+        is_note: false,
         at: events.first().map(|event| event.at).unwrap_or_default(),
         events: events.iter().take(CITED_EVENTS).map(|event| event.id.to_string()).collect(),
     }
@@ -104,6 +109,7 @@ pub mod script {
             outcome,
             symptom,
             deprecation: None,
+            branch: None,
         }
     }
 
@@ -147,6 +153,7 @@ pub mod script {
             events: &events,
             attempts: &attempts(&events),
             taste: &Taste::default(),
+            rules: &[],
         })
     }
 

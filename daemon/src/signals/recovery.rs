@@ -135,7 +135,13 @@ fn unblocked(failed: &Attempt, remedy: &Attempt, retry: &Attempt) -> Signal {
 pub fn corrected(timeline: &Timeline, found: &[Signal]) -> Vec<Signal> {
     let after = |failed: &Attempt| {
         let is_deed = |what: &Happening| {
-            !matches!(what, Happening::Reply { .. } | Happening::Interrupt | Happening::Read { .. })
+            !matches!(
+                what,
+                Happening::Reply { .. }
+                    | Happening::Breach { .. }
+                    | Happening::Interrupt
+                    | Happening::Read { .. }
+            )
         };
         let next = timeline.events[failed.index + 1..].iter().find(|event| is_deed(&event.what))?;
         if matches!(&next.what, Happening::Rejection { tool, .. } if tool != "Bash") {

@@ -1,7 +1,8 @@
 //! What the user said: in a prompt, or while allowing a call or turning it down.
 
 use super::ranker::{self, Judgement, Kind, Situation};
-use super::{Timeline, signal};
+use super::{Timeline, lapse, signal};
+use crate::lessons::known_rules;
 use crate::model::{Author, Event, Happening, Signal, SignalKind};
 use crate::text::{self, one_line};
 
@@ -52,6 +53,24 @@ pub fn hear(timeline: &Timeline, index: usize) -> Option<Heard> {
         context: context(timeline, turn),
         ..quoting(event, words, kind, if kind == SignalKind::Praise { PRAISE_SCORE } else { judgement.score })
     };
+    let mut signal = Signal { is_note: judgement.is_note, ..signal };
+    // A bare "log this" means what was said just before.
+    if let Some(Happening::Prompt { text, .. }) =
+        earlier.iter().rfind(|it| signal.is_note && is_prompt(it)).map(|it| &it.what)
+    {
+        signal.context = format!("the user had said \"{}\"; {}", one_line(text, 160), signal.context);
+    }
+    if let Some(rule) =
+        known_rules::repeated(timeline.rules, words, event.at).filter(|_| kind == SignalKind::Correction)
+    {
+        let deed = turn
+            .iter()
+            .rfind(|it| matches!(it.what, Happening::Command { .. } | Happening::Rejection { .. }));
+        signal.events.extend(deed.map(|deed| deed.id.to_string()));
+        signal.kind = SignalKind::Lapse;
+        signal.quote = format!("The user had to say it again: \"{}\"", signal.quote);
+        signal.context = format!("{}; {}", lapse::standing(timeline, rule), signal.context);
+    }
     Some(Heard { signal, judgement })
 }
 

@@ -134,7 +134,7 @@ pub fn has_worked_since(db: &Db, project: ProjectId, command: &str, since: Time)
 
 pub fn skill_uses(db: &Db, project: ProjectId) -> Result<HashMap<String, u32>> {
     let sql = "SELECT body ->> 'name', count(*) FROM sessions CROSS JOIN events ON session = sessions.id
-               WHERE project = ?1 AND kind = 'skill' AND body ->> 'outcome' = 'ok' GROUP BY 1";
+               WHERE project = ?1 AND kind IN ('skill', 'hint') AND kind = 'skill' AND body ->> 'outcome' = 'ok' GROUP BY 1";
     Ok(all(db, sql, [project], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
 }
 
@@ -143,4 +143,24 @@ pub fn prompts(db: &Db, project: ProjectId, limit: u32) -> Result<Vec<(String, C
     let sql = "SELECT body ->> 'text', coalesce(origin, session) FROM sessions CROSS JOIN events ON session = sessions.id
                WHERE project = ?1 AND kind = 'prompt' AND body ->> 'author' = 'user' ORDER BY started_at DESC LIMIT ?2";
     all(db, sql, params![project, limit], |row| Ok((row.get(0)?, Conversation(row.get(1)?))))
+}
+
+/// The skills that a session has loaded or been pointed to.
+pub fn skills_seen(db: &Db, session: SessionId) -> Result<Vec<String>> {
+    all(
+        db,
+        "SELECT coalesce(body ->> 'name', body ->> 'skill') FROM events WHERE session = ?1 AND kind IN ('skill', 'hint')",
+        [session],
+        column,
+    )
+}
+
+/// Each skill that was used lately, with the prompt that led there.
+pub fn prompts_before_skills(db: &Db, project: ProjectId) -> Result<Vec<(String, String)>> {
+    let sql = "SELECT * FROM (SELECT used.body ->> 'name', (SELECT body ->> 'text' FROM events WHERE session = used.session AND at <= used.at
+                   AND kind = 'prompt' AND body ->> 'author' = 'user' ORDER BY at DESC LIMIT 1) AS prompt
+               FROM (SELECT id FROM sessions WHERE project = ?1 ORDER BY started_at DESC LIMIT 500) AS recent
+               CROSS JOIN events AS used ON session = recent.id
+               WHERE kind IN ('skill', 'hint') AND kind = 'skill' AND body ->> 'outcome' = 'ok' LIMIT 500) WHERE prompt NOT NULL";
+    all(db, sql, [project], |row| Ok((row.get(0)?, row.get(1)?)))
 }

@@ -67,6 +67,9 @@ pub fn phrase(db: &Db, phrase: &Phrase) -> Result<Erased> {
     run(db, "DELETE FROM exposures WHERE has_phrase(json_quote(path))", [])?;
     run(db, "DELETE FROM transcripts WHERE has_phrase(json_quote(path)) OR has_phrase(cursor)", [])?;
     run(db, "DELETE FROM toolchains WHERE has_phrase(json_quote(checkout)) OR has_phrase(body)", [])?;
+    for table in ["encounters", "waivers"] {
+        run(db, &format!("DELETE FROM {table} WHERE has_phrase(json_quote(lesson))"), [])?;
+    }
     for table in ["events", "usage"] {
         run(db, &format!("UPDATE {table} SET skill = NULL WHERE has_phrase(json_quote(skill))"), [])?;
     }

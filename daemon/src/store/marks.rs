@@ -13,6 +13,7 @@ use super::{Db, Json, ProjectId, body, first, one, path_text, run};
 pub enum Milestone {
     /// History has been imported, or the user has been told that it can be.
     ImportOffered,
+    SkillCheckOffered,
 }
 
 pub fn is_reached(db: &Db, milestone: Milestone) -> Result<bool> {

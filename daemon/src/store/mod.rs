@@ -4,6 +4,7 @@ pub mod counters;
 pub mod events;
 pub mod export;
 pub mod forget;
+pub mod lessons;
 pub mod marks;
 pub mod open;
 pub mod proposals;
@@ -22,7 +23,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::{Mutex, MutexGuard};
 
-use crate::model::{ProposalId, ProposalState, Review, SignalId, Time};
+use crate::model::{Encounter, ProposalId, ProposalState, Review, SignalId, Time};
 
 pub type Db = Connection;
 
@@ -165,4 +166,4 @@ macro_rules! stored_as_name {
         }
     )*};
 }
-stored_as_name!(Review, ProposalState);
+stored_as_name!(Encounter, Review, ProposalState);

@@ -79,7 +79,7 @@ pub fn record_files(db: &Db, id: &ProposalId, checkout: &Path, files: &[FileChan
     run(db, "DELETE FROM changed_files WHERE change = ?1", [id])?;
     for FileChange { path, before, after, mode } in files {
         let values = params![id, path_text(checkout), path, before, after, mode];
-        run(db, "INSERT INTO changed_files VALUES (?1, ?2, ?3, ?4, ?5, ?6)", values)?;
+        run(db, "INSERT INTO changed_files VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0)", values)?;
     }
     Ok(())
 }
@@ -103,4 +103,32 @@ pub fn grant(db: &Db, tool_use_id: &str, id: &ProposalId, diff: &str) -> Result<
 pub fn redeem(db: &Db, tool_use_id: &str, id: &ProposalId) -> Result<Option<String>> {
     let sql = "DELETE FROM grants WHERE tool_use_id = ?1 AND proposal = ?2 RETURNING diff";
     first(db, sql, params![tool_use_id, id], super::column)
+}
+
+pub fn is_known(db: &Db, id: &ProposalId) -> Result<bool> {
+    find_anywhere(db, id).map(|entry| entry.is_some())
+}
+
+/// A global lesson's change belongs to whichever project accepted it.
+pub fn find_anywhere(db: &Db, id: &ProposalId) -> Result<Option<Entry>> {
+    first(db, "SELECT * FROM proposals WHERE id = ?1", [id], entry)
+}
+
+/// The standing changes that wrote a file, oldest first.
+pub fn touching(db: &Db, project: ProjectId, path: &str) -> Result<Vec<(ProposalId, FileChange)>> {
+    let sql = "SELECT change, path, before, after FROM changed_files JOIN proposals ON id = change
+               WHERE path = ?2 AND (project = ?1 OR path LIKE '~%') AND state = 'accepted' ORDER BY decided_at";
+    all(db, sql, params![project, path], |row| {
+        Ok((
+            row.get(0)?,
+            FileChange { path: row.get(1)?, before: row.get(2)?, after: row.get(3)?, mode: None },
+        ))
+    })
+}
+
+/// How many Claude has made in the analysis that it is working through, if it is in one.
+pub fn count_in_analysis(db: &Db, project: ProjectId) -> Result<u32> {
+    let sql = "SELECT count(*) FROM proposals WHERE project = ?1 AND body ->> 'by' = 'caller' AND state != 'rejected'
+               AND created_at >= (SELECT max(started_at) FROM analyses WHERE project = ?1 AND started_at > ?2 - 3600000)";
+    one(db, sql, params![project, Time::now()])
 }

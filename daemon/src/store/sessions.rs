@@ -133,3 +133,12 @@ pub fn is_long_and_unreviewed(db: &Db, session: SessionId, prompts: u32) -> Resu
 pub fn mark_review_offered(db: &Db, session: SessionId) -> Result<()> {
     run(db, "UPDATE sessions SET review_offered = 1 WHERE id = ?1", [session]).map(drop)
 }
+
+pub fn latest(db: &Db, project: ProjectId, limit: u32) -> Result<Vec<Session>> {
+    all(
+        db,
+        select_sessions!("WHERE project = ?1 ORDER BY started_at DESC LIMIT ?2"),
+        params![project, limit],
+        session,
+    )
+}

@@ -113,3 +113,33 @@ pub fn of_kind(db: &Db, project: ProjectId, kind: SignalKind) -> Result<Vec<Sign
     let sql = "SELECT body FROM signals WHERE project = ?1 AND kind = ?2 ORDER BY at DESC LIMIT 200";
     all(db, sql, params![project, <&str>::from(kind)], body)
 }
+
+/// What the user asked to have remembered and has not reviewed, the latest first.
+pub fn notes(db: &Db, project: ProjectId) -> Result<Vec<Signal>> {
+    let sql =
+        "SELECT body FROM signals INDEXED BY signals_by_kind WHERE project = ?1 AND kind = 'instruction'
+               AND review = 'open' AND body ->> 'is_note' ORDER BY at DESC LIMIT 10";
+    all(db, sql, [project], body)
+}
+
+/// What could become a principle, the best first.
+pub fn pool(db: &Db, project: ProjectId) -> Result<Vec<Filed>> {
+    all(
+        db,
+        select_signals!(
+            "WHERE signals.project = ?1 AND teaches AND review IN ('open', 'reviewed', 'accepted') ORDER BY score DESC LIMIT 2000"
+        ),
+        [project],
+        filed,
+    )
+}
+
+/// What a change rests on stays as it is.
+pub fn prune(db: &Db, id: &SignalId) -> Result<()> {
+    run(
+        db,
+        "UPDATE signals SET review = ?2 WHERE id = ?1 AND review != 'accepted'",
+        params![id, Review::Pruned],
+    )
+    .map(drop)
+}

@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod client;
+pub mod lessons;
 pub mod mcp;
 mod sandbox;
 mod session;

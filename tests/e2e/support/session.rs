@@ -16,7 +16,7 @@ pub struct Session<'a> {
     pub attended: bool,
 }
 
-fn fresh_id() -> String {
+pub fn fresh_id() -> String {
     static NEXT: AtomicU32 = AtomicU32::new(0);
     format!("id-{}", NEXT.fetch_add(1, Ordering::Relaxed))
 }

@@ -18,6 +18,7 @@ struct Line<'a> {
     subtype: Option<&'a str>,
     session_id: Option<&'a str>,
     cwd: Option<WireText>,
+    git_branch: Option<WireText>,
     timestamp: Option<&'a str>,
     uuid: Option<&'a str>,
     prompt_id: Option<&'a str>,
@@ -189,7 +190,10 @@ fn finish_call(reader: &mut Reader, line: &Line, result: &Block, note: Option<St
     if let Some(what) = what {
         // Clients that do not say which skill is in effect at least say which was loaded.
         let loaded = if let Happening::Skill { name, .. } = &what { Some(name.clone()) } else { None };
-        reader.see(tool_call::key(&id), what);
+        reader.see(
+            tool_call::key(&id),
+            what.on_branch(|| line.git_branch.as_deref().map(|name| clean(name, NAME_CHARS))),
+        );
         if loaded.is_some() && result.is_error != Some(true) {
             reader.now.skill = loaded;
         }

@@ -5,6 +5,7 @@ mod description;
 mod frontmatter;
 mod heading_depth;
 mod listing;
+mod malformed_lesson;
 mod memory_cut_off;
 mod never_loaded;
 mod size;
@@ -17,6 +18,7 @@ pub const RULES: &[Rule] = &[
     frontmatter::RULE,
     description::RULE,
     size::RULE,
+    malformed_lesson::RULE,
     heading_depth::RULE,
     never_loaded::RULE,
     listing::RULE,

@@ -129,19 +129,13 @@ impl<'a> Signs<'a> {
                 Manifest::PackageJson if self.found("language").contains(&"typescript".into()) => {
                     &["typescript"]
                 }
-                Manifest::PackageJson => &["javascript", "typescript"],
-                Manifest::Cargo => &["rust"],
-                Manifest::PyProject | Manifest::Pipfile | Manifest::Requirements => &["python"],
-                Manifest::GoMod => &["go"],
                 Manifest::Gemfile if manifest.path.ends_with("Podfile") => &["swift"],
-                Manifest::Gemfile => &["ruby"],
                 Manifest::Maven | Manifest::Gradle
                     if manifest.text.contains("kotlin(") || manifest.text.contains("kotlin-") =>
                 {
                     &["kotlin", "java"]
                 }
-                Manifest::Maven | Manifest::Gradle => &["java", "kotlin"],
-                Manifest::Swift => &["swift"],
+                kind => kind.languages(),
             };
             // In a large project, a manifest without sources serves only its tools.
             let has_sources = counts.iter().any(|(name, count)| *name == family[0] && *count >= 10);

@@ -77,6 +77,9 @@ pub struct Judgement {
     /// The user asked in so many words for this to be kept.
     #[serde(skip)]
     pub requested: bool,
+    /// Of those, "remember:" and "log this".
+    #[serde(skip)]
+    pub is_note: bool,
 }
 
 impl Judgement {
@@ -110,7 +113,8 @@ pub fn judge(words: &str, situation: &Situation, taste: &Taste) -> Judgement {
         _ if has("pleased") && !has("but") && !has("is_a_question") => Kind::Praise,
         _ => Kind::None,
     };
-    Judgement { kind, score, requested: plain == Some(Plain::Request) }
+    let requested = plain == Some(Plain::Request);
+    Judgement { kind, score, requested, is_note: requested && plain::asks_for_a_note(&prose.text) }
 }
 
 #[cfg(test)]

@@ -59,6 +59,10 @@ pub fn read(words: &str) -> Option<Plain> {
     readings.into_iter().find(|(pattern, _)| pattern.is_match(words.trim())).map(|(_, plain)| plain)
 }
 
+pub fn asks_for_a_note(request: &str) -> bool {
+    pattern!(r"remember|note to self|(?:log|note|memori[sz]e) this|记住|记下|覚えて|기억").is_match(request)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

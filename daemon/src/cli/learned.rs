@@ -1,0 +1,68 @@
+//! Commands about lessons and skills.
+
+use anyhow::Result;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::arguments::Format;
+use super::terminal::{json, json_lines, report, say};
+use crate::capture::own_words;
+use crate::config::SkillCheck;
+use crate::ops::client::Client;
+use crate::ops::control::SetSkillCheck;
+use crate::ops::ladder::Waive;
+use crate::ops::recall::{Depth, ListLessons, Search, Why, describe_matches};
+use crate::ops::{libraries, skills};
+use crate::project::Project;
+use crate::store::open;
+
+pub fn lessons(client: &Client, format: Format) -> Result<()> {
+    report(format, &client.call(ListLessons)?, |learned| learned.describe(usize::MAX))
+}
+
+pub fn search(client: &Client, words: &[String], depth: Depth, format: Format) -> Result<()> {
+    report(format, &client.call(Search { query: words.join(" "), depth })?, |matches| {
+        describe_matches(matches)
+    })
+}
+
+pub fn why(client: &Client, subject: String) -> Result<()> {
+    // A file is named from the working directory, which may not be the project's root.
+    let file = client.folder.join(&subject);
+    let is_file = file.is_file()
+        || subject.rsplit_once(':').is_some_and(|(path, _)| client.folder.join(path).is_file());
+    say(client
+        .call(Why(if is_file { crate::project::resolved(&file).to_string_lossy().into() } else { subject }))?
+        .trim_end())
+}
+
+pub fn waive(client: &Client, lesson: String) -> Result<()> {
+    say(format!(
+        "The next call that breaks {} within an hour is let through.",
+        client.call(Waive { lesson })?
+    ))
+}
+
+pub fn skills(client: &Client, check: Option<SkillCheck>, format: Format) -> Result<()> {
+    match check {
+        Some(check) => client
+            .call(SetSkillCheck(check))
+            .and_then(|()| say(format!("The skill check is now set to {check}."))),
+        None => report(format, &client.call(skills::ListSkills)?, |rows| skills::describe(rows)),
+    }
+}
+
+pub fn route(client: &Client) -> Result<()> {
+    #[derive(Deserialize)]
+    struct Line {
+        text: String,
+    }
+    let record = open::reader(&open::database(&client.home)).ok();
+    let router = libraries::router(record.as_ref(), &Project::of(&client.folder));
+    json_lines(r#"{"text"}"#, |Line { text }| {
+        let ranking = router.rank(&own_words(&text));
+        json(
+            &json!({"skills": ranking.skills.iter().map(|skill| &skill.name).collect::<Vec<_>>(), "hint": ranking.hint.map(|skill| &skill.name)}),
+        )
+    })
+}

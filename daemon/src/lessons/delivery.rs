@@ -1,0 +1,152 @@
+//! Which lessons an occasion calls up, and the words that carry them within a budget.
+
+use super::library::{Held, Library};
+use super::matcher::{Call, relative};
+use super::tier::Tier;
+use crate::model::{Signal, Time, When};
+use crate::text::terms::{Terms, terms};
+use crate::text::{head, one_line, printable, tokens};
+
+pub const OPENING_TOKENS: usize = 1_200;
+pub const OCCASION_TOKENS: usize = 400;
+const LESSON_CHARS: usize = 900;
+
+#[derive(Default)]
+pub struct Occasion<'a> {
+    pub skill: Option<&'a str>,
+    pub prompt: Option<&'a str>,
+    pub call: Option<&'a Call>,
+    /// What a failed call printed.
+    pub error: Option<&'a str>,
+}
+
+/// Principles first, then the pinned, then by precedence.
+pub fn opening(library: &Library, now: Time) -> Vec<&Held> {
+    let is_for_this_stack = |held: &Held| {
+        held.lesson.when.domain.iter().any(|domain| library.domains.contains(&domain.to_lowercase()))
+    };
+    let is_due = |held: &&Held| match held.tier(now) {
+        Tier::Hot => true,
+        Tier::Warm => is_for_this_stack(held),
+        Tier::Cold => false,
+    };
+    let mut due: Vec<&Held> = library.lessons.iter().filter(|held| has_words(held)).filter(is_due).collect();
+    due.sort_by_key(|held| (!held.lesson.principle, !held.lesson.pinned));
+    due
+}
+
+pub fn called_up<'l>(library: &'l Library, occasion: &Occasion, checkout: &str, now: Time) -> Vec<&'l Held> {
+    let said: Terms = occasion.prompt.map(terms).unwrap_or_default();
+    let error = occasion.error.map(str::to_lowercase);
+    let path = occasion
+        .call
+        .and_then(|call| call.path.as_deref())
+        .map(|path| globset::Candidate::new(relative(path, checkout)));
+    let places = [
+        occasion.call.and_then(|call| call.host.as_deref()),
+        occasion.call.and_then(|call| call.line.as_deref()),
+        occasion.prompt,
+    ];
+    let fits = |held: &&Held| {
+        let when = &held.lesson.when;
+        occasion.skill.is_some_and(|name| when.skill.iter().any(|wanted| same_skill(wanted, name)))
+            || path.as_ref().is_some_and(|path| held.paths.is_match_candidate(path))
+            || when.site.iter().any(|site| places.iter().flatten().any(|text| names_host(text, site)))
+            || error
+                .as_ref()
+                .is_some_and(|error| when.error.iter().any(|wanted| error.contains(&wanted.to_lowercase())))
+            || (!said.is_empty()
+                && (held.topics.iter().any(|topic| topic.is_subset(&said))
+                    || (*when == When::default() && is_touched(held, &said))))
+    };
+    library.lessons.iter().filter(fits).filter(|held| held.tier(now) != Tier::Cold).collect()
+}
+
+/// A lesson for all occasions is of use when a prompt is about the same things.
+fn is_touched(held: &Held, said: &Terms) -> bool {
+    let shared = held.terms.iter().filter(|term| said.contains(*term)).count();
+    shared >= 2 && 3 * shared >= held.terms.len()
+}
+
+/// The model may leave a plugin's name off its skill.
+pub fn same_skill(a: &str, b: &str) -> bool {
+    let bare = |name| str::rsplit(name, ':').next();
+    a == b || (a.contains(':') != b.contains(':') && bare(a) == bare(b))
+}
+
+fn names_host(text: &str, site: &str) -> bool {
+    let site = site.trim_start_matches("https://").trim_start_matches("www.").trim_end_matches('/');
+    let is_part = |c: char| c.is_ascii_alphanumeric() || c == '-';
+    text.match_indices(site).any(|(start, _)| {
+        !text[..start].ends_with(is_part)
+            && !text[start + site.len()..].trim_start_matches('.').starts_with(is_part)
+    })
+}
+
+/// A rule that the client loads anyway is not said twice.
+pub fn has_words(held: &Held) -> bool {
+    held.lesson.home.is_none() || held.is_carried || held.lesson.reminder.is_some()
+}
+
+pub fn words(held: &Held) -> String {
+    let lesson = &held.lesson;
+    let reminder = lesson.reminder.as_ref().map(|reminder| format!("Reminder: {}", one_line(reminder, 300)));
+    let kept = head(&lesson.text, LESSON_CHARS);
+    let rest = if kept.len() < lesson.text.len() {
+        format!("… (the rest is in {})", super::file::path(&lesson.id))
+    } else {
+        String::new()
+    };
+    let text = (lesson.home.is_none() || held.is_carried)
+        .then(|| format!("{}{rest}", printable(kept).replace('\n', "\n  ")));
+    format!("- {}\n", text.into_iter().chain(reminder).collect::<Vec<_>>().join(" "))
+}
+
+pub struct Parcel<'l> {
+    pub text: String,
+    pub lessons: Vec<&'l Held>,
+}
+
+/// As many as fit. `notes` are what the user asked to have remembered, and come before any but a principle.
+pub fn pack<'l>(lessons: impl Iterator<Item = &'l Held>, notes: &[Signal], budget: usize) -> Parcel<'l> {
+    let note = |note: &Signal| {
+        let about = if terms(&note.quote).len() < 3 {
+            format!(" (about: {})", one_line(&note.context, 300))
+        } else {
+            String::new()
+        };
+        format!("- \"{}\"{about}\n", one_line(&note.quote, 300))
+    };
+    let mut room = budget / 2;
+    let noted: String = notes
+        .iter()
+        .map(note)
+        .take_while(|line| room.checked_sub(tokens(line)).map(|rest| room = rest).is_some())
+        .collect();
+    let noted = if noted.is_empty() {
+        noted
+    } else {
+        format!(
+            "skill-evo: the user asked in an earlier session to have this remembered. It is not reviewed yet:\n{noted}"
+        )
+    };
+    let mut parcel = Parcel {
+        text: "skill-evo: lessons that apply here. Follow them; where two disagree, the first holds.\n"
+            .into(),
+        lessons: Vec::new(),
+    };
+    let (mut room, mut misses) = (budget.saturating_sub(tokens(&noted) + tokens(&parcel.text)), 0);
+    for held in lessons {
+        let line = words(held);
+        match room.checked_sub(tokens(&line)) {
+            Some(rest) => {
+                (room, parcel.text) = (rest, parcel.text + &line);
+                parcel.lessons.push(held);
+            }
+            // A shorter one may still fit, but not for ever.
+            None if misses < 5 => misses += 1,
+            None => break,
+        }
+    }
+    Parcel { text: if parcel.lessons.is_empty() { noted } else { parcel.text + &noted }, ..parcel }
+}

@@ -1,0 +1,58 @@
+//! claude-skill-evo's `.claude/evolution/`: raw prompts and calls, pending signals, and its digest.
+
+use serde_json::Value;
+
+use super::{Haul, bullets, lesson, section, stem, time};
+use crate::capture::foreign;
+use crate::model::When;
+
+pub fn reader(path: &str) -> Option<fn(&str, &str) -> Haul> {
+    match stem(path) {
+        "evolution-digest" => Some(digest),
+        name if path.ends_with(".jsonl")
+            && ["prompts-", "tools-", "responses-", "pending-signals"]
+                .iter()
+                .any(|start| name.starts_with(start)) =>
+        {
+            Some(lines)
+        }
+        _ => None,
+    }
+}
+
+fn digest(_: &str, text: &str) -> Haul {
+    Haul {
+        lessons: bullets(section(text, "Confirmed Patterns"))
+            .map(|rule| lesson(rule, When::default()))
+            .collect(),
+        ..Haul::default()
+    }
+}
+
+/// A pending correction is its raw prompt again, and gets the same key.
+fn lines(path: &str, text: &str) -> Haul {
+    let mut haul = Haul::default();
+    for line in text.lines().filter(|line| !line.trim().is_empty()) {
+        let Ok(row) = serde_json::from_str::<Value>(line) else {
+            haul.broken += 1;
+            continue;
+        };
+        let field = |name: &str| row[name].as_str().filter(|text| !text.is_empty());
+        let what = match (
+            field("prompt").or(field("correction_prompt")),
+            field("tool"),
+            field("response_preview"),
+        ) {
+            (Some(prompt), ..) => Some(foreign::prompt(prompt)),
+            (_, Some(tool), _) => foreign::call(
+                tool,
+                field("command").or(field("file")),
+                field("result_preview").or(field("input_preview")),
+            ),
+            (.., reply) => reply.map(foreign::reply),
+        };
+        let session = field("session_id").unwrap_or(stem(path).split_once('-').map_or("", |(_, id)| id));
+        haul.events.extend(field("ts").and_then(time).zip(what).map(|(at, what)| (session.into(), at, what)));
+    }
+    haul
+}

@@ -1,0 +1,171 @@
+//! Taking in another tool's data. Its events are stored; its rules wait in the inbox, a proposal for each file.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::ingest::Intake;
+use super::{Operation, Scope};
+use crate::capture::{NaturalKey, Origin, Place, Sighting};
+use crate::evolve::fence;
+use crate::lessons::{file, known_rules};
+use crate::migrate::{Haul, Tool};
+use crate::model::{Edit, Evidence, Lesson, Proposal, ProposalState, Proposer, SignalKind};
+use crate::store::{proposals, sessions};
+use crate::text::{counted, hex_digest};
+
+const FILE_LIMIT: u64 = 64 << 20;
+
+#[derive(Serialize, Deserialize)]
+pub struct Adopt {
+    pub tool: Tool,
+    pub path: Option<PathBuf>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Adopted {
+    pub files: u32,
+    pub new_events: u32,
+    pub new_lessons: usize,
+    pub broken_lines: u32,
+    pub refused: Vec<String>,
+}
+
+impl Operation for Adopt {
+    const NAME: &str = "adopt";
+    type Output = Adopted;
+
+    fn run(self, scope: &Scope) -> Result<Adopted> {
+        let places =
+            self.path.map_or_else(|| self.tool.default_places(&scope.project.checkout), |path| vec![path]);
+        let mut adopted = Adopted::default();
+        for place in &places {
+            let walk = ignore::WalkBuilder::new(place)
+                .standard_filters(false)
+                .max_depth(Some(5))
+                .sort_by_file_name(Ord::cmp)
+                .filter_entry(|it| it.file_name() != ".git")
+                .build();
+            for file in walk.flatten().map(ignore::DirEntry::into_path).filter(|file| file.is_file()) {
+                let path = file.to_string_lossy();
+                let Some(read) = self.tool.reader(&path) else { continue };
+                let text = fs::metadata(&file)
+                    .ok()
+                    .filter(|it| it.len() <= FILE_LIMIT)
+                    .and_then(|_| fs::read_to_string(&file).ok())
+                    .filter(|text| !text.contains('\0'));
+                match text {
+                    Some(text) => take(
+                        scope,
+                        self.tool,
+                        &file,
+                        read(&path, &text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
+                        &mut adopted,
+                    )?,
+                    None => adopted.refused.push(format!("{path} is not UTF-8 text of up to 64 MiB")),
+                }
+            }
+        }
+        let looked: Vec<String> = places.iter().map(|place| place.display().to_string()).collect();
+        ensure!(
+            adopted.files > 0,
+            "there is no data of {} {}",
+            self.tool,
+            match (&looked[..], &adopted.refused[..]) {
+                ([], _) => "without a PATH; give the file".into(),
+                (_, []) => format!("in {}; give its folder", looked.join(" or ")),
+                (_, refused) => format!("that can be read: {}", refused.join("; ")),
+            }
+        );
+        Ok(adopted)
+    }
+}
+
+fn take(scope: &Scope, tool: Tool, file: &Path, haul: Haul, adopted: &mut Adopted) -> Result<()> {
+    adopted.files += 1;
+    adopted.broken_lines += haul.broken;
+    for slice in haul.events.chunks(200) {
+        scope.store().write(|db| {
+            for (session, at, what) in slice.iter().cloned() {
+                let origin = Origin {
+                    session: format!("{tool}-{}", &hex_digest(&[&session])[..12]),
+                    place: Place::Started(scope.project.checkout.clone()),
+                };
+                let key = NaturalKey::new(&[&origin.session, &format!("{at:?}{what:?}")]);
+                let skip = Intake::open(db, &scope.engine.config.current().config, &origin)?
+                    .for_log()?
+                    .record(Sighting { key, at, skill: None, what })?;
+                adopted.new_events += u32::from(skip.is_none());
+            }
+            Ok(())
+        })?;
+    }
+    let is_global = !(tool.is_per_project()
+        && (tool == Tool::ClaudeSkillEvo || file.starts_with(scope.project.checkout.join(".claude"))));
+    let edits = new_lessons(scope, haul.lessons, is_global, adopted)?;
+    if edits.is_empty() {
+        return Ok(());
+    }
+    adopted.new_lessons += edits.len();
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let evidence =
+        Evidence::observed(&tool.to_string(), SignalKind::Scan, format!("Imported from {name} of {tool}."));
+    let title = format!("Import {} from {tool}", counted(edits.len(), "lesson"));
+    let proposal = Proposal::new(
+        &format!("{edits:?}{}", scope.project.identity.display()),
+        Proposer::Import,
+        title,
+        vec![evidence],
+        edits,
+    );
+    scope.store().write(|db| {
+        proposals::save_waiting(db, sessions::ensure_project(db, &scope.project.identity)?, &proposal)
+    })
+}
+
+/// Without what is in force already, or has been offered before.
+fn new_lessons(
+    scope: &Scope,
+    lessons: Vec<Lesson>,
+    is_global: bool,
+    adopted: &mut Adopted,
+) -> Result<Vec<Edit>> {
+    if lessons.is_empty() {
+        return Ok(Vec::new());
+    }
+    let states = [ProposalState::Waiting, ProposalState::Rejected, ProposalState::Accepted];
+    let earlier = scope.store().read(|db| {
+        states.into_iter().map(|state| proposals::in_state(db, scope.id, state)).collect::<Result<Vec<_>>>()
+    })?;
+    let mut offered: Vec<Edit> = earlier
+        .into_iter()
+        .flatten()
+        .filter(|it| it.by == Proposer::Import)
+        .flat_map(|it| it.edits)
+        .collect();
+    let (library, first_new) = (scope.library()?, offered.len());
+    for mut lesson in lessons {
+        lesson.id.is_global = is_global;
+        let text = file::render(&lesson);
+        let is_offered = offered.iter().any(|edit| matches!(edit, Edit::Create { text: earlier, .. } if earlier.ends_with(&format!("---\n{}\n", lesson.text))));
+        if is_offered
+            || library.lessons.iter().any(|held| held.lesson.text == lesson.text)
+            || known_rules::paraphrased(&library.rules, &lesson.text)
+                .is_some_and(|rule| rule.lesson.is_some())
+        {
+            continue;
+        }
+        if library.find(&lesson.id.to_string()).is_some()
+            || offered.iter().any(|edit| edit.path() == file::path(&lesson.id))
+        {
+            lesson.id.name += &format!("-{}", &hex_digest(&[&text])[..6]);
+        }
+        match fence::check("", "", &text) {
+            Ok(()) => offered.push(Edit::Create { path: file::path(&lesson.id), text }),
+            Err(refusal) => adopted.refused.push(format!("the lesson {}: {refusal}", lesson.id.name)),
+        }
+    }
+    Ok(offered.split_off(first_new))
+}

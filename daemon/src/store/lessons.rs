@@ -1,0 +1,137 @@
+//! What is known of lessons beyond their files: where they came from, who trusts them, and how they fare.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use rusqlite::params;
+
+use super::{Db, ProjectId, SessionId, all, column, one, run};
+use crate::lessons::audit::Tally;
+use crate::lessons::tier::Uses;
+use crate::model::{Encounter, ProposalId, Time};
+
+/// A lesson's file as an accepted change left it.
+pub struct Written {
+    pub change: ProposalId,
+    pub path: String,
+    pub checkout: PathBuf,
+    pub text: Option<String>,
+    pub at: Time,
+    pub is_stated: bool,
+    /// It has been seen in another checkout.
+    pub has_landed: bool,
+}
+
+/// The project's and the global ones, oldest first.
+pub fn written(db: &Db, project: ProjectId) -> Result<Vec<Written>> {
+    let sql = "SELECT change, path, checkout, after, decided_at, landed, EXISTS (SELECT 1 FROM json_each(body, '$.evidence')
+                   WHERE value ->> 'kind' IN ('correction', 'instruction', 'candidate', 'lapse'))
+               FROM proposals JOIN changed_files ON change = id WHERE state = 'accepted'
+               AND (path LIKE '~/.skill-evo/lessons/%' OR project = ?1 AND path LIKE '.claude/evolution/lessons/%') ORDER BY decided_at";
+    all(db, sql, [project], |row| {
+        let checkout = row.get::<_, String>(2)?.into();
+        Ok(Written {
+            change: row.get(0)?,
+            path: row.get(1)?,
+            checkout,
+            text: row.get(3)?,
+            at: row.get(4)?,
+            has_landed: row.get(5)?,
+            is_stated: row.get(6)?,
+        })
+    })
+}
+
+pub fn mark_landed(db: &Db, change: &ProposalId, path: &str) -> Result<()> {
+    run(db, "UPDATE changed_files SET landed = 1 WHERE change = ?1 AND path = ?2", params![change, path])
+        .map(drop)
+}
+
+pub fn trust(db: &Db, change: &ProposalId, hash: &str) -> Result<()> {
+    run(db, "INSERT OR IGNORE INTO guards VALUES (?1, ?2)", params![change, hash]).map(drop)
+}
+
+/// Trust lasts while the change that gave it stands.
+pub fn trusted(db: &Db) -> Result<HashSet<String>> {
+    Ok(all(db, "SELECT hash FROM guards JOIN proposals ON id = change WHERE state = 'accepted'", [], column)?
+        .into_iter()
+        .collect())
+}
+
+/// `key` tells encounters of one kind in one session apart. Returns whether this one is new.
+pub fn record(db: &Db, session: SessionId, lesson: &str, what: Encounter, key: &str) -> Result<bool> {
+    let sql = "INSERT OR IGNORE INTO encounters VALUES (?1, ?2, ?3, ?4, ?5)";
+    Ok(run(db, sql, params![session, what, key, lesson, Time::now()])? > 0)
+}
+
+/// What an agent has been given in a session, in order. The main agent's name is empty.
+pub fn loaded(db: &Db, session: SessionId, agent: &str) -> Result<Vec<String>> {
+    all(
+        db,
+        "SELECT lesson FROM encounters WHERE session = ?1 AND what = 'loaded' AND key = ?2 ORDER BY at",
+        params![session, agent],
+        column,
+    )
+}
+
+macro_rules! of_project {
+    ($columns:literal, $rest:literal) => {
+        concat!("SELECT ", $columns, " FROM encounters JOIN sessions ON sessions.id = session WHERE (project = ?1 OR lesson LIKE 'global/%') ", $rest)
+    };
+}
+
+pub fn uses(db: &Db, project: ProjectId) -> Result<HashMap<String, Uses>> {
+    let mut uses = HashMap::<String, Uses>::new();
+    let rows = all(db, of_project!("lesson, at", "AND what = 'used' ORDER BY at"), [project], |row| {
+        Ok((row.get(0)?, row.get(1)?))
+    })?;
+    rows.into_iter().for_each(|(lesson, at)| uses.entry(lesson).or_default().add(at));
+    Ok(uses)
+}
+
+pub fn tallies(db: &Db, project: ProjectId, since: Time) -> Result<HashMap<String, Tally>> {
+    let sql = of_project!(
+        "lesson, what, count(DISTINCT coalesce(origin, session))",
+        "AND at >= ?2 GROUP BY lesson, what"
+    );
+    let mut tallies = HashMap::<String, Tally>::new();
+    for (lesson, what, count) in
+        all(db, sql, params![project, since], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?
+    {
+        let tally = tallies.entry(lesson).or_default();
+        *match what {
+            Encounter::Loaded => &mut tally.loaded,
+            Encounter::Used => &mut tally.used,
+            Encounter::Kept => &mut tally.kept,
+            Encounter::Broken => &mut tally.broken,
+            Encounter::Caught => &mut tally.caught,
+        } = count;
+    }
+    Ok(tallies)
+}
+
+/// Each lesson that has been broken, with the session and time of each breach.
+pub fn breaches(db: &Db, project: ProjectId) -> Result<Vec<(String, SessionId, Time)>> {
+    let sql = "SELECT lesson, coalesce(origin, session), at FROM encounters JOIN sessions ON sessions.id = session WHERE project = ?1 AND what = 'broken'";
+    all(db, sql, [project], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+}
+
+pub fn waive(db: &Db, project: ProjectId, lesson: &str, until: Time) -> Result<()> {
+    run(db, "INSERT OR REPLACE INTO waivers VALUES (?1, ?2, ?3, NULL)", params![project, lesson, until])
+        .map(drop)
+}
+
+/// Whether this call is let through. A waiver goes to the first call that needs it.
+pub fn is_waived(db: &Db, project: ProjectId, lesson: &str, call: &str) -> Result<bool> {
+    run(
+        db,
+        "UPDATE waivers SET call = ?3 WHERE project = ?1 AND lesson = ?2 AND call IS NULL AND until > ?4",
+        params![project, lesson, call, Time::now()],
+    )?;
+    one(
+        db,
+        "SELECT EXISTS (SELECT 1 FROM waivers WHERE project = ?1 AND lesson = ?2 AND call = ?3)",
+        params![project, lesson, call],
+    )
+}
