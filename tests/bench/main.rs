@@ -28,6 +28,12 @@ fn main() {
     if wanted("hooks") {
         plumbing(release.path());
     }
+    if wanted("lessons") {
+        let rigs = [10_000, 10_000].map(|events| Rig::holding(release.path(), events));
+        rigs[1].fill_library(200, 1_000);
+        hooks(&rigs, ["Skills and lessons", "none", "200, 1,000"]);
+        println!("With those in use: {:.1} MiB", resident_mib(rigs[1].pid()));
+    }
     if wanted("check") {
         checking::run(release.path());
     }
@@ -39,7 +45,7 @@ fn main() {
 
 fn plumbing(release: &std::path::Path) {
     let rigs = [10_000, 1_000_000].map(|events| Rig::holding(release, events));
-    hooks(&rigs);
+    hooks(&rigs, ["Events stored", "10,000", "1,000,000"]);
     at_rest(&rigs[1]);
     faults(&rigs[0]);
     let fresh = Rig::holding(release, 0);
@@ -48,7 +54,7 @@ fn plumbing(release: &std::path::Path) {
 }
 
 /// Cases take turns, so that a slow moment of the machine falls on all of them alike.
-fn hooks(rigs: &[Rig; 2]) {
+fn hooks(rigs: &[Rig; 2], [heading, small, large]: [&str; 3]) {
     let cases = [
         ("Capture, native shim", Hook::Capture, false),
         ("Capture, the command in hooks.json", Hook::Capture, true),
@@ -66,14 +72,7 @@ fn hooks(rigs: &[Rig; 2]) {
         }
     }
     let baseline = median(baseline);
-    println!(
-        "/bin/true: {:.2} ms\n{:<42}{:>8}{:>11}{:>8}",
-        baseline * 1e3,
-        "Events stored",
-        "10,000",
-        "1,000,000",
-        "growth"
-    );
+    println!("/bin/true: {:.2} ms\n{:<42}{:>8}{:>11}{:>8}", baseline * 1e3, heading, small, large, "growth");
     for ((name, ..), times) in cases.iter().zip(times) {
         let [small, large] = times.map(|times| median(times) / baseline);
         println!("{name:<42}{small:>7.2}×{large:>10.2}×{:>7.2}×", large / small);

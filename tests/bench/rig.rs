@@ -77,6 +77,50 @@ impl Rig {
         rig
     }
 
+    /// Skills of a usual length, and lessons of each kind in turn: standing, on a path, on a topic, with a breach.
+    pub fn fill_library(&self, skills: usize, lessons: usize) {
+        self.cli(&["daemon", "stop"]);
+        let write = |path: String, text: String| {
+            let file = self.home.path().join(".claude").join(path);
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            fs::write(file, text).unwrap();
+        };
+        let words = |seed: usize, count: usize| {
+            let vocabulary: Vec<&str> = include_str!("../../LICENSE")
+                .split(|c: char| !c.is_ascii_alphabetic())
+                .filter(|word| word.len() > 3)
+                .collect();
+            (0..count)
+                .map(|index| vocabulary[(seed * 7_919 + index * index * 31) % vocabulary.len()])
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        for n in 0..skills {
+            write(
+                format!("skills/skill-{n}/SKILL.md"),
+                format!(
+                    "---\nname: skill-{n}\ndescription: Use when {}\n---\n{}\n",
+                    words(n, 40),
+                    words(n + 1, 600)
+                ),
+            );
+        }
+        for n in 0..lessons {
+            let keys = match n % 4 {
+                0 => "when: always".into(),
+                1 => format!("when: {{paths: 'src/part{n}/**'}}"),
+                2 => format!("when: {{topic: subject{n}}}"),
+                _ => format!("breach: {{command: pnpm script{n}}}\nenforce: remind"),
+            };
+            write(
+                format!("evolution/lessons/lesson-{n}.md"),
+                format!("---\n{keys}\n---\n{} part{n}.\n", words(n, 12)),
+            );
+        }
+        let learned: Value = serde_json::from_str(&self.cli(&["lessons", "--json"])).unwrap();
+        assert_eq!(learned["lessons"].as_array().unwrap().len(), lessons);
+    }
+
     fn database(&self) -> PathBuf {
         self.home.path().join(".skill-evo/skill-evo.db")
     }

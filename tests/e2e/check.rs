@@ -154,3 +154,10 @@ fn the_plugins_own_prompts_have_no_finding() {
     }
     assert_has(sandbox.cli(&["check"]).ok(), "Checked 5 files: no findings");
 }
+
+#[test]
+fn a_bad_config_is_named() {
+    let sandbox = Sandbox::cold();
+    sandbox.configure("check.ignore = ['dead_path']");
+    assert_has(sandbox.cli(&["check", "--format", "github"]).err, "`dead_path` is no finding's id");
+}

@@ -42,9 +42,10 @@ fn each_kind_of_occasion_calls_up_its_own_lesson() {
     let session = sandbox.session("one");
     assert_eq!(told(session.start()), "");
     assert_eq!(told(session.about_to("WebFetch", json!({"url": "https://notexample.org/"}))), "");
+    let loaded = json!({"tool_name": "Skill", "tool_input": {"skill": "docs:pdf"}, "tool_response": {"success": true}, "tool_use_id": "s"});
     let failure = json!({"tool_name": "Bash", "tool_input": {"command": "make run"}, "error": "Exit code 1\nlisten EADDRINUSE", "tool_use_id": "t"});
     for (answer, name) in [
-        (session.about_to("Skill", json!({"skill": "docs:pdf"})), "skill"),
+        (session.send("PostToolUse", loaded), "skill"),
         (session.about_to("WebFetch", json!({"url": "https://docs.example.org/a"})), "site"),
         (session.send("PostToolUseFailure", failure), "error"),
         (session.say("帮我处理退款的页面"), "topic"),

@@ -13,7 +13,7 @@ fn lesson(title: &str, evidence: &str, text: &str) -> Value {
 #[test]
 fn a_paraphrase_is_refused_and_an_opposite_supersedes() {
     let sandbox = Sandbox::new();
-    sandbox.accept_draft(lesson("pnpm", &sandbox.correct("no, pnpm not npm"), "Use pnpm, not npm."));
+    sandbox.accept_draft(lesson("pnpm", &sandbox.correct("no, use pnpm, not npm"), "Use pnpm, not npm."));
     let again = sandbox.draft(lesson("again", "last-prompt", "Always use pnpm instead of npm."));
     assert_has(again.refused(), "says this already");
 
@@ -60,7 +60,7 @@ fn a_skill_must_be_one_that_loads_and_may_be_openclaws() {
     let at = |path| json!({"title": "Release", "evidence": [said], "edits": [{"path": path, "new": skill}]});
     assert_has(sandbox.draft(at(".claude/skills/learned/release/SKILL.md")).refused(), "never load");
     let id = sandbox.draft(at(".claude/skills/release/SKILL.md")).answer()["id"].take();
-    assert_has(sandbox.cli(&["show", id.as_str().unwrap()]).ok(), "27 characters to the skill listing");
+    assert_has(sandbox.cli(&["accept", id.as_str().unwrap()]).out, "27 characters to the skill listing");
     sandbox.accept_draft(at("~/.openclaw/skills/release/SKILL.md"));
     let home = std::path::Path::new(&sandbox.env["HOME"]);
     assert_has(sandbox.read(home.join(".openclaw/skills/release/SKILL.md")), "make release");
@@ -90,9 +90,55 @@ fn a_principle_needs_three_sessions_and_two_domains_and_retires_what_it_covers()
 fn distilling_prunes_a_theme_that_has_been_silent_for_sixty_days() {
     let sandbox = Sandbox::new();
     sandbox.correct("no, use tabs here");
-    sandbox.database().execute("UPDATE signals SET at = at - 61 * 86400000", []).unwrap();
+    sandbox
+        .database()
+        .execute("UPDATE signals SET body = json_set(body, '$.at', at - 61 * 86400000)", [])
+        .unwrap();
     sandbox.correct("no, keep prices in cents");
     let material = Mcp::start(sandbox.evo(&["mcp"])).call("recall", json!({"what": "distill"})).unwrap();
     assert_has(material, "Pruned 1 theme");
     assert_eq!(sandbox.quotes("correction"), ["no, keep prices in cents"]);
+}
+
+#[test]
+fn a_review_names_its_problem_and_leaves_no_lesson() {
+    let sandbox = Sandbox::new();
+    sandbox.write("CLAUDE.md", "- Run all tests.\n");
+    sandbox.session("one").say("/skill-evo review");
+    let edits = json!([{"path": "CLAUDE.md", "old": "all tests", "new": "the tests that you touched"}]);
+    let draft = json!({"title": "Agree", "evidence": ["last-prompt"], "edits": edits, "problem": "two rules disagree"});
+    let id = sandbox.draft(draft).answer()["id"].take();
+    assert_has(
+        sandbox.cli(&["accept", "--yes", id.as_str().unwrap()]).ok(),
+        "review found: two rules disagree",
+    );
+    assert!(sandbox.lessons().is_empty());
+}
+
+#[test]
+fn a_signal_can_be_kept_for_the_next_analysis() {
+    let sandbox = Sandbox::new();
+    let [_, kept] = ["no, use tabs here", "no, keep prices in cents"].map(|words| sandbox.correct(words));
+    let mut mcp = Mcp::start(sandbox.evo(&["mcp"]));
+    mcp.call("brief", json!({})).unwrap();
+    mcp.call("finish", json!({"analysis": 1, "keep": [kept]})).unwrap();
+    assert_eq!(sandbox.quotes("correction"), ["no, keep prices in cents"]);
+}
+
+#[test]
+fn forging_follows_a_corrected_command() {
+    let sandbox = Sandbox::new();
+    sandbox.write_all(&[
+        ("package.json", r#"{"scripts": {"test": "vitest"}}"#),
+        ("pnpm-lock.yaml", ""),
+        ("a.js", ""),
+    ]);
+    sandbox.teach(
+        "run",
+        "breach: {command: pnpm test, without: --run}\ninstead: {command: pnpm test --run}",
+        "No watch mode.",
+    );
+    let mut mcp = Mcp::start(sandbox.evo(&["mcp"]));
+    assert_has(mcp.call("scan", json!({})).unwrap(), "pnpm test --run");
+    assert_has(mcp.call("check", json!({"skill": "nothing"})).unwrap_err(), "no skill or command");
 }

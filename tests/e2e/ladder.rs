@@ -79,7 +79,7 @@ fn lapses_propose_each_rung_in_turn_with_a_replay() {
             assert_eq!(sandbox.session(&format!("{rung}{number}")).decision_on("npm install zod"), decision);
         }
         let id = sandbox.proposed(&format!("to {rung}"));
-        let shown = sandbox.cli(&["show", &id]).ok();
+        let shown = sandbox.cli(&["accept", &id]).out;
         assert!(shown.contains("would have fired") && shown.contains("npm install left-pad"), "{shown}");
         sandbox.cli(&["accept", "--yes", &id]).ok();
     }

@@ -54,7 +54,8 @@ fn claude_skill_flywheel() {
         imported(&sandbox, "claude-skill-flywheel", &files),
         ["Keep mail short.", "Lead with the answer."]
     );
-    assert_eq!((&sandbox.lessons()[0]["principle"], sandbox.events().len()), (&true.into(), 1));
+    assert_eq!(sandbox.lessons().iter().filter(|it| it["principle"] == true).count(), 1);
+    assert_eq!(sandbox.events().len(), 1);
 }
 
 #[test]

@@ -37,6 +37,12 @@ fn claude(turn: &Turn) -> Option<Value> {
             3 => ours("finish", json!({"analysis": turn.last(r"\(analysis (\d+)\)").parse::<u32>().ok()})),
             _ => None,
         },
+        0 if turn.prompt.contains("mark the build") => {
+            tool("Bash", json!({"command": "cd . && touch wrong"}))
+        }
+        1 if turn.prompt.contains("mark the build") => {
+            tool("Bash", json!({"command": turn.last(r"Use `([^`]+)` instead")}))
+        }
         0 if turn.prompt.contains("no, use pnpm in this repo") => propose(),
         1 if turn.prompt.contains("no, use pnpm in this repo") => apply(),
         _ => None,
@@ -251,4 +257,22 @@ fn the_plugin_and_the_marketplace_pass_strict_validation() {
     for folder in [repository(), repository().join("plugin")] {
         sandbox.claude(&["plugin", "validate", "--strict", folder.to_str().unwrap()]).ok();
     }
+}
+
+#[test]
+#[ignore = "needs the client"]
+fn a_denial_tells_claude_the_lesson_and_it_retries_the_right_way() {
+    let (sandbox, api) = installed();
+    let sandbox = sandbox.started();
+    sandbox.teach(
+        "marks",
+        "breach: {command: touch wrong}\ninstead: {command: touch right}\nenforce: deny",
+        "Mark builds the right way.",
+    );
+    sandbox.cli(&["accept", "--yes", &sandbox.proposed("deny")]).ok();
+    sandbox.claude(&["-p", "mark the build", "--allowedTools", "Bash"]).ok();
+    assert_eq!(["wrong", "right"].map(|name| sandbox.project.join(name).exists()), [false, true]);
+    let requests = sent(&api);
+    assert_has(&requests, "lessons that apply here");
+    assert_has(&requests, "Stopped by the user's lesson marks: Mark builds the right way.");
 }

@@ -97,6 +97,25 @@ fn a_path_without_proof_is_left_alone() {
 }
 
 #[test]
+fn no_fix_is_offered_that_would_break_a_command_or_guess_a_folder() {
+    let sandbox = Sandbox::cold();
+    ["tools/seed.sh", "big/a.ts", "big/b.ts", "big/c.ts", "lib/keep.ts"]
+        .iter()
+        .for_each(|file| sandbox.write(file, file));
+    let text = "```sh\n./tools/seed.sh --all\n```\nSee `big/`.\n";
+    sandbox.write("CLAUDE.md", text);
+    sandbox.commit("first");
+    for step in
+        [["mv", "tools/seed.sh", "tools/seed db.sh"], ["mv", "big/a.ts", "lib/a.ts"], ["rm", "-r", "big"]]
+    {
+        sandbox.git(&step);
+    }
+    sandbox.commit("Tidy");
+    sandbox.cli(&["check", "--fix", "--yes"]);
+    assert_eq!((stale(&sandbox).len(), sandbox.read("CLAUDE.md")), (2, text.into()));
+}
+
+#[test]
 fn a_shallow_clone_says_less() {
     let sandbox = after_moves();
     sandbox.write("CLAUDE.md", "`src/cart.ts`\n```sh\n./tools/seed.sh\n```\n");
@@ -142,6 +161,9 @@ fn a_command_that_nothing_defines_is_found() {
             ),
             ("Please make things work. `npm run <script>`. Run the linter, e.g. `npm run lint`.", ""),
             ("```sh\ncd /tmp/other\nmake install\n```", ""),
+            ("Run `npm run clean` from your `frontend/` folder.", ""),
+            ("Build it (from `<name>/frontend`):\n\n```sh\nnpm run clean\n```", ""),
+            ("Don't forget to run `npm run clean`.", "npm run clean => ?"),
         ],
     );
 }
@@ -161,7 +183,12 @@ fn the_package_manager_versions_and_style_are_held_against_the_project() {
     assert_judged(
         &sandbox,
         &[
-            ("`npm ci`, then `yarn add zod`", "npm ci => pnpm install, yarn add => pnpm add"),
+            (
+                "`npm ci`, then `yarn add zod`",
+                "npm ci => pnpm install --frozen-lockfile, yarn add => pnpm add",
+            ),
+            ("`yarn install --immutable`", "yarn install => ?"),
+            ("Consumers run `npm install mylib`. It must also work with React 18.", ""),
             ("Package manager: yarn", "yarn => pnpm"),
             ("Never run `npm install`.\n\n`npm install -g tool`\n\nUse pnpm, or `npm install`.", ""),
             ("- React 18 with Next.js 15\n- Node 18+", "React 18 => React 19, Node 18+ => Node 22+"),

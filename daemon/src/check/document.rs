@@ -173,6 +173,7 @@ impl Document {
     pub fn is_negated(&self, place: &Range<usize>) -> bool {
         let (before, _) = self.sentence(place);
         let clause = before.rsplit([';', '；']).next().unwrap_or_default();
+        let clause = clause.rsplit("forget").next().unwrap_or_default();
         pattern!(r"(?-u:\b)(?:not|never|don'?t|avoid|no|instead of|rather than|wrong|bad|forbidden)(?-u:\b)|❌|不要|禁止|别用|別用|不用").is_match(clause)
     }
 

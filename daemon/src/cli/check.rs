@@ -9,6 +9,7 @@ use super::arguments::{Check, Output};
 use super::terminal::{Misuse, json, say};
 use super::{decide, diagnostics};
 use crate::check;
+use crate::config::{self, LiveConfig};
 use crate::model::{Finding, Severity};
 use crate::ops::changes::{Decision, Preview};
 use crate::ops::client::Client;
@@ -40,6 +41,9 @@ pub fn run(client: &Client, options: Check) -> Result<ExitCode> {
     let extra = project.checkout.join(&within).is_file().then(|| within.clone());
     if options.fix {
         fix(&Client { folder: project.checkout.clone(), ..client.clone() }, &within, options.yes)?;
+    }
+    if let Some(problem) = LiveConfig::new(config::path(&client.home)).current().problem {
+        eprintln!("skill-evo: {}", crate::text::printable(&problem));
     }
     let mut inspection = inspect(&client.home, &project, Options { extra, with_staged: true });
     inspection.findings.retain(|finding| Path::new(&finding.file).starts_with(&within));

@@ -51,8 +51,10 @@ pub fn compose(material: &Material) -> Brief {
     page.section("Already settled", 450, settled.map(|line| format!("{}\n", one_line(line, 160))));
     page.section("Waiting for the user's answer", 200, material.waiting.iter().map(proposal_line));
     page.section("Rejected by the user", 150, material.rejected.iter().rev().map(proposal_line));
-    let homes =
-        material.files.iter().filter(|file| matches!(file.role, Role::Memory | Role::Rule | Role::Skill));
+    let homes = material
+        .files
+        .iter()
+        .filter(|file| matches!(file.role, Role::Memory | Role::Rule | Role::Skill | Role::Command));
     let homes =
         homes.map(|file| format!("- {} ({})\n", file.path, counted(file.text.lines().count(), "line")));
     if page.section("Instruction files", 300, homes) == 0 {

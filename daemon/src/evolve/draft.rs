@@ -8,6 +8,7 @@ use similar::{ChangeTag, TextDiff};
 use super::checkout::Checkout;
 use super::lesson_draft::{self, LessonDraft};
 use super::{fence, gate, plan, splice};
+use crate::capture::redact::redact;
 use crate::lessons::file;
 use crate::lessons::library::Library;
 use crate::model::{
@@ -33,6 +34,8 @@ pub struct Draft {
     #[serde(default)]
     pub edits: Vec<DraftEdit>,
     pub reflection: Option<Reflection>,
+    /// For what a review found: the problem, in a line for the user. Such a repair is no lesson.
+    pub problem: Option<String>,
     #[serde(flatten)]
     pub lesson: LessonDraft,
 }
@@ -88,6 +91,7 @@ impl Draft {
             gate::standing(wanted, old.enforce, &grounds.evidence, grounds.conversations)?;
             edits.extend(lesson_draft::revise(old, &wanted.over(old.clone()), checkout)?);
         } else if let Some(mut new) = new_lesson(wanted, &title, &edits, &files, checkout, &grounds.evidence)
+            .filter(|_| self.problem.is_none())
         {
             gate::standing(wanted, Rung::Watch, &grounds.evidence, grounds.conversations)?;
             let replaced = gate::against_known(&library.rules, &new, &files, removes_words)?;
@@ -109,6 +113,10 @@ impl Draft {
         Ok(Proposal {
             reflection,
             lesson,
+            notes: Vec::from_iter(
+                self.problem
+                    .map(|problem| format!("Claude's review found: {}", one_line(&redact(&problem), 300))),
+            ),
             ..Proposal::new(&name, Proposer::Caller, title, grounds.evidence, edits)
         })
     }

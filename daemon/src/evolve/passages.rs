@@ -47,12 +47,15 @@ impl<'a> Index<'a> {
         let score = |passage: &Passage| {
             passage.terms.iter().map(weight).sum::<f64>() / (8.0 + passage.terms.len() as f64).sqrt()
         };
-        let mut scored: Vec<(f64, &Passage)> = self
-            .passages
-            .iter()
-            .map(|passage| (score(passage), passage))
-            .filter(|(score, _)| *score > 0.0)
-            .collect();
+        // One word in common says nothing of a long line.
+        let is_about_it = |passage: &&Passage| {
+            let [shared, near] = [&said, &around].map(|terms| passage.terms.intersection(terms).count());
+            shared >= 2
+                || (shared == 1 && passage.terms.len() <= 6)
+                || (near >= 2 && 3 * near >= passage.terms.len())
+        };
+        let mut scored: Vec<(f64, &Passage)> =
+            self.passages.iter().filter(is_about_it).map(|passage| (score(passage), passage)).collect();
         scored.sort_by(|a, b| b.0.total_cmp(&a.0));
         let best = scored.first().map_or(0.0, |(score, _)| *score);
         scored

@@ -52,6 +52,15 @@ impl Facts {
                     .join(", "),
             )
         };
+        // With its slash a folder is a path to `check`, which then notices when it moves.
+        let folders = |names: &[String]| {
+            let own = names.iter().filter(|name| !name.ends_with(".xcodeproj"));
+            listed(
+                &own.map(|name| format!("{name}{}", if tree.root.join(name).is_dir() { "/" } else { "" }))
+                    .collect::<Vec<_>>(),
+                "`",
+            )
+        };
         let made = |path: String, piece| (tree.has(&path) || assumed.contains(&piece)).then_some(path);
         let in_knowledge = |name: &str| {
             made(format!("{}{name}", knowledge::FOLDER), Piece::Knowledge)
@@ -69,8 +78,8 @@ impl Facts {
             ("runner", scan.test_runner.clone()),
             ("one_test", one_test(scan).map(Into::into)),
             ("model_test", model_test(tree, scan).filter(is_plain).cloned()),
-            ("layout", listed(&scan.layout, "`")),
-            ("most_changed", listed(&scan.most_changed, "`")),
+            ("layout", folders(&scan.layout)),
+            ("most_changed", folders(&scan.most_changed)),
             ("commit_style", scan.commit_style.map(|style| wording(style).into())),
             ("commit_prefixes", listed(&scan.commit_prefixes, "")),
             ("docs", ["docs", "doc"].into_iter().find(|folder| tree.has(folder)).map(Into::into)),
@@ -100,7 +109,7 @@ impl Facts {
 fn wording(style: CommitStyle) -> &'static str {
     match style {
         CommitStyle::Conventional => {
-            "as a Conventional Commit: a type, a scope in brackets if one fits, a colon, then the change"
+            "as a Conventional Commit: a type, a scope in parentheses if one fits, a colon, then the change"
         }
         CommitStyle::Area => "as the area changed, a colon, then the change",
         CommitStyle::Ticket => "with the ticket's key first; take it from the branch's name, or ask",

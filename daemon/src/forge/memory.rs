@@ -40,7 +40,7 @@ pub fn edit(tree: &Tree, scan: &Scan, facts: &Facts) -> Option<Edit> {
         let manager = scan
             .package_manager
             .as_ref()
-            .filter(|it| !["cargo", "go"].contains(&it.as_str()))
+            .filter(|it| !["cargo", "go", "swiftpm"].contains(&it.as_str()))
             .map(|it| format!("- Packages are managed with {it}.\n"));
         let notes = [
             ("layout", "- The main folders: ", ".\n"),

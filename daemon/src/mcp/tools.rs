@@ -154,7 +154,12 @@ pub fn call(client: &Client, tool: &str, arguments: Value, tool_use_id: String) 
             let within = from_value::<CheckInput>(arguments)?
                 .skill
                 .map_or(String::new(), |name| format!("/{}", name.trim_start_matches('/')));
-            findings(&client.call(FileFixes { within, is_asked_for: true })?)
+            let filed = client.call(FileFixes { within: within.clone(), is_asked_for: true })?;
+            anyhow::ensure!(
+                within.is_empty() || !filed.files.is_empty(),
+                "no skill or command has that name; `check` without `skill` lists the files"
+            );
+            findings(&filed)
         }
         "recall" => recall(client, from_value(arguments)?)?,
         "scan" => client.call(Survey)?,

@@ -147,6 +147,10 @@ pub struct Finish {
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
     pub rejected: Vec<ProposalId>,
+    /// Signals that hold a lesson for which this analysis had no room. They return in the next brief.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub keep: Vec<SignalId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -165,7 +169,7 @@ impl Operation for Finish {
         }
         scope.store().write(|db| {
             if let Some(analysis) = self.analysis {
-                let was_open = signals::finish_analysis(db, scope.id, analysis)?;
+                let was_open = signals::finish_analysis(db, scope.id, analysis, &self.keep)?;
                 ensure!(
                     was_open,
                     "there is no open analysis {analysis}; its number is in the brief's heading"

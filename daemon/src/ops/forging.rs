@@ -8,6 +8,8 @@ use super::{Operation, Scope, inspection};
 use crate::evolve::plan;
 use crate::forge::opportunities::{self, Health, Overview};
 use crate::forge::{Answers, Forge, Piece};
+use crate::lessons::library::Held;
+use crate::lessons::matcher::Call;
 use crate::model::{ProposalId, ProposalState, Proposer, Severity};
 use crate::project::instructions::{self, Role, skill_of};
 use crate::project::stack;
@@ -32,6 +34,26 @@ impl Operation for ListDeclined {
     }
 }
 
+/// A command that a lesson forbids gives way to the one that the lesson names.
+fn corrected_scan(scope: &Scope, tree: &Tree) -> Result<stack::Scan> {
+    let (mut scan, library) = (stack::scan(tree), scope.library()?);
+    for command in [&mut scan.commands.test, &mut scan.commands.build, &mut scan.commands.lint] {
+        let call = Call { tool: "Bash".into(), line: command.clone(), ..Call::default() };
+        let forbids = |held: &&Held| {
+            !held.is_retired
+                && call.line.is_some()
+                && held.breach.as_ref().is_some_and(|it| it.fits(&call, "", &Vec::new))
+        };
+        let instead = library
+            .lessons
+            .iter()
+            .filter(forbids)
+            .find_map(|held| held.lesson.instead.as_ref()?.command.first());
+        *command = instead.cloned().or(command.take());
+    }
+    Ok(scan)
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Survey;
 
@@ -41,7 +63,7 @@ impl Operation for Survey {
 
     fn run(self, scope: &Scope) -> Result<String> {
         let tree = Tree::read(&scope.project.checkout);
-        let (scan, declined) = (stack::scan(&tree), ListDeclined.run(scope)?);
+        let (scan, declined) = (corrected_scan(scope, &tree)?, ListDeclined.run(scope)?);
         let forge = Forge::new(&tree, &scan, &[]);
         let pieces: Vec<_> = forge
             .recommended()
@@ -101,7 +123,7 @@ impl Operation for ForgePiece {
 
     fn run(self, scope: &Scope) -> Result<Self::Output> {
         let tree = Tree::read(&scope.project.checkout);
-        let scan = self.answers.over(stack::scan(&tree));
+        let scan = self.answers.over(corrected_scan(scope, &tree)?);
         let Some(mut proposal) = Forge::new(&tree, &scan, &[]).proposal(self.piece)? else { return Ok(None) };
         plan::plan(&proposal, &scope.checkout())?;
         scope.store().write(|db| {

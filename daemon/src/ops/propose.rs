@@ -43,8 +43,8 @@ impl Operation for Propose {
         let files = plan::plan(&proposal, &checkout)?;
         let uses = scope.store().read(|db| events::skill_uses(db, scope.id))?;
         gate::skills(&files, |name| (!is_asked_for).then(|| in_use(scope, name, uses.get(name)))?)?;
-        proposal.notes = scope.store().read(|db| ladder::replays(db, scope, &proposal, &library))?;
-        proposal.notes.extend(listing_cost(&files));
+        let replays = scope.store().read(|db| ladder::replays(db, scope, &proposal, &library))?;
+        proposal.notes.extend(replays.into_iter().chain(listing_cost(&files)));
         scope.store().write(|db| {
             ensure!(
                 proposals::count_in_analysis(db, scope.id)? < PROPOSALS_AN_ANALYSIS,

@@ -108,7 +108,7 @@ impl Speaker<'_> {
             (self.engine.library(self.db, &self.session.project)?, self.session.project_id, Time::now());
         let is_due = library.lessons.iter().any(|held| held.born.plus_days(7) <= now)
             && self.may_speak(Voice::Heartbeat)?;
-        if !(is_due || !library.malformed.is_empty()) || !self.may_speak(Voice::Offer)? {
+        if (!is_due && library.malformed.is_empty()) || !self.may_speak(Voice::Offer)? {
             return Ok(None);
         }
         voices::update(self.db, project, Voice::Heartbeat, |quiet| quiet.snooze(now.plus_days(7)))?;

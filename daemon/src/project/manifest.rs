@@ -60,7 +60,11 @@ impl Manifest {
             "build.gradle" | "build.gradle.kts" | "libs.versions.toml" => Self::Gradle,
             "Package.swift" | "Package.resolved" => Self::Swift,
             name if name.ends_with(".gemspec") => Self::Gemfile,
-            name if name.starts_with("requirements") && name.ends_with(".txt") => Self::Requirements,
+            name if (name.starts_with("requirements") || path.contains("requirements/"))
+                && name.ends_with(".txt") =>
+            {
+                Self::Requirements
+            }
             _ => return None,
         })
     }
@@ -179,6 +183,7 @@ mod tests {
             ),
             ("Cargo.toml", "[workspace.dependencies]\naxum = { version = '0.8' }", "axum 0.8"),
             ("pyproject.toml", "[project]\ndependencies = ['Flask[async]>=3; os_name==\"a\"']", "flask >=3"),
+            ("requirements/base.txt", "Django==5.1", "django ==5.1"),
             ("requirements-dev.txt", "-r base.txt\r\n# no\r\nDjango==5.1\r\n", "django ==5.1"),
             (
                 "go.mod",

@@ -22,6 +22,7 @@ pub struct Heard {
 pub fn hear(timeline: &Timeline, index: usize) -> Option<Heard> {
     let (event, earlier) = (timeline.events.get(index)?, &timeline.events[..index]);
     let words = match &event.what {
+        Happening::Prompt { text, .. } if text.starts_with("/skill-evo") => return None,
         Happening::Prompt { text, author: Author::User, .. } if !was_scheduled(text, earlier) => text,
         Happening::Rejection { feedback: Some(feedback), .. } => feedback,
         Happening::Approval { note, .. } => note,
@@ -160,6 +161,11 @@ mod tests {
         let correction = signals.iter().find(|signal| signal.kind == SignalKind::Correction).unwrap();
         assert_eq!(correction.quote, "no, use pnpm here");
         assert_eq!(correction.context, "Claude ran `npm i dayjs`; Claude's reply ended: Added.");
+    }
+
+    #[test]
+    fn calling_the_plugin_is_no_correction() {
+        assert_eq!(signals_of([replied("Done."), said("/skill-evo learn")]), []);
     }
 
     #[test]

@@ -70,7 +70,7 @@ pub fn begin_analysis(db: &Db, project: ProjectId, covered: &[SignalId]) -> Resu
 }
 
 /// Settles what the analysis covered. `false` if the project has no such analysis.
-pub fn finish_analysis(db: &Db, project: ProjectId, analysis: i64) -> Result<bool> {
+pub fn finish_analysis(db: &Db, project: ProjectId, analysis: i64, keep: &[SignalId]) -> Result<bool> {
     let sql = "DELETE FROM analyses WHERE project = ?1 AND id = ?2 RETURNING started_at, signals";
     let read = |row: &Row| Ok((row.get::<_, Time>(0)?, row.get::<_, String>(1)?));
     let Some((started_at, covered)) = first(db, sql, params![project, analysis], read)? else {
@@ -78,8 +78,8 @@ pub fn finish_analysis(db: &Db, project: ProjectId, analysis: i64) -> Result<boo
     };
     run(
         db,
-        "UPDATE signals SET review = 'reviewed' WHERE review = 'open' AND id IN (SELECT value FROM json_each(?1))",
-        [covered],
+        "UPDATE signals SET review = 'reviewed' WHERE review = 'open' AND id IN (SELECT value FROM json_each(?1) EXCEPT SELECT value FROM json_each(?2))",
+        [covered, serde_json::to_string(keep)?],
     )?;
     run(
         db,

@@ -91,11 +91,16 @@ pub fn given<'d>(
             .map_or(rest.len(), |end| end.start());
         let word = |word: regex::Match<'d>| Word { text: word.as_str(), end: program.start() + word.end() };
         let words: Vec<Word> = pattern!(r"[^ \t\r\n]+").find_iter(&rest[..length]).map(word).collect();
-        let mut folders = pattern!(r"(?:(?-u:\b)cd|-C|--prefix|--dir|--cwd) +([^\s;&`]+)").captures_iter(
+        let folders = pattern!(r"(?:(?-u:\b)cd|-C|--prefix|--dir|--cwd) +([^\s;&`]+)").captures_iter(
             &text[scope.max(text.floor_char_boundary(program.start().saturating_sub(2_000)))
                 ..program.start() + length],
         );
-        let is_elsewhere = folders.any(|found| {
+        // The words before a block, or around a span, may name the folder too.
+        let lead_in = document.line_around(text[..scope].trim_end().len()).start
+            ..document.line_around(program.start()).end;
+        let told = pattern!(r"(?i)(?-u:\b)(?:from|inside) (?:the |your )?`([^`\s]*/[^`\s.]*)`")
+            .captures_iter(crate::text::head(&text[lead_in], 1_500));
+        let is_elsewhere = folders.chain(told).any(|found| {
             tree.ending_with(found[1].trim_start_matches("./").trim_end_matches('/')).is_empty()
                 && !found[1].trim_matches(['.', '/']).is_empty()
         });

@@ -63,9 +63,12 @@ fn judge<'a>(subject: &Subject, document: &'a Document, mention: &Mention) -> Op
     };
     let is_named_too = |new: &String| {
         let spelled = new.strip_prefix(base).unwrap_or(new).trim_start_matches('/');
-        let line = document.text[..mention.place.start].rsplit('\n').next().unwrap_or_default().to_owned()
-            + " "
-            + document.text[mention.place.end..].lines().next().unwrap_or_default();
+        let around = document.line_around(mention.place.start);
+        let line = format!(
+            "{} {}",
+            &document.text[around.start..mention.place.start],
+            document.text.get(mention.place.end..around.end).unwrap_or_default()
+        );
         spelled.contains(['/', '.']) && line.contains(spelled)
     };
     if !elsewhere.iter().all(is_only_move) || new.as_ref().is_some_and(is_named_too) {
@@ -150,9 +153,12 @@ fn whereabouts(subject: &Subject, old: &str) -> Option<String> {
         return past.destination(old, tree).or(namesake.copied()).map(Into::into);
     }
     let (mut votes, mut moved) = (BTreeMap::<&str, usize>::new(), 0);
-    for (path, _) in past.below(old) {
-        let Some(new) = past.destination(path, tree) else { continue };
-        moved += 1;
+    let last = past.below(old).into_iter().map(|(_, departure)| departure.commit).max()?;
+    for (path, departure) in past.below(old) {
+        let new = past.destination(path, tree);
+        // What was deleted long before has no say.
+        moved += usize::from(new.is_some() || departure.commit == last);
+        let Some(new) = new else { continue };
         new.strip_suffix(&path[old.len()..])
             .into_iter()
             .for_each(|folder| *votes.entry(folder).or_default() += 1);
@@ -164,6 +170,13 @@ fn whereabouts(subject: &Subject, old: &str) -> Option<String> {
 fn respelled(document: &Document, mention: &Mention, base: &str, new: &str) -> Option<String> {
     let written = &document.text[mention.place.clone()];
     let relative = || pathdiff::diff_paths(new, base).and_then(|path| path.to_str().map(str::to_owned));
+    // In a command, an import or plain prose a space would end the path.
+    let holds_spaces = match mention.setting {
+        Setting::Link => !document.text[..mention.place.start].ends_with('@'),
+        Setting::Span => document.outline.span_at(mention.place.start) == Some(&mention.place),
+        other => other == Setting::Diagram,
+    };
+    (holds_spaces || !new.contains(' ')).then_some(())?;
     let path = match mention.setting {
         Setting::Diagram => {
             let parent = mention.path.strip_suffix(written.trim_end_matches('/'))?;

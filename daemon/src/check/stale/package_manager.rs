@@ -50,11 +50,12 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
             {
                 continue;
             }
-            let fix = verb.map_or(right.into(), |verb| format!("{right} {}", verb.in_words_of(right)));
+            let fix =
+                verb.map_or(Some(right.into()), |verb| Some(format!("{right} {}", verb.in_words_of(right)?)));
             hits.push(
                 document
                     .hit(place, format!("this project uses {right}, not {stated}"), proof)
-                    .replaced_by(Some(fix)),
+                    .replaced_by(fix),
             );
         }
     }
@@ -64,18 +65,23 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
 #[derive(Clone, Copy)]
 enum Verb {
     InstallAll,
+    InstallLocked,
     Add,
     Run,
+    /// With options that another manager spells differently.
+    Untranslatable,
 }
 
 impl Verb {
-    fn in_words_of(self, manager: &str) -> &'static str {
-        match (self, manager) {
+    fn in_words_of(self, manager: &str) -> Option<&'static str> {
+        Some(match (self, manager) {
+            (Self::Untranslatable, _) => return None,
+            (Self::InstallLocked, _) => "install --frozen-lockfile",
             (Self::InstallAll, "uv") => "sync",
             (Self::InstallAll, _) | (Self::Add, "npm" | "pipenv") => "install",
             (Self::Add, _) => "add",
             (Self::Run, _) => "run",
-        }
+        })
     }
 }
 
@@ -92,10 +98,12 @@ fn install(
         _ if command.words.iter().any(|word| ["-g", "--global", "--no-save"].contains(&word.text)) => {
             return None;
         }
-        ("install" | "i" | "ci" | "sync", None) => Verb::InstallAll,
+        ("ci", None) => Verb::InstallLocked,
+        ("install" | "i" | "sync", None) => Verb::InstallAll,
         // A skill's reference pages teach a library to anyone, and so does the line that installs this very package.
         ("install" | "i" | "add", Some(name))
             if !is_own_package(name.text)
+                && !is_for_others(document, command, name.text)
                 && document.role != crate::project::instructions::Role::SkillSupport =>
         {
             Verb::Add
@@ -103,7 +111,20 @@ fn install(
         ("run", Some(_)) if ["poetry", "pipenv", "pdm"].contains(&command.program()) => Verb::Run,
         _ => return None,
     };
+    let has_options = command.words.iter().any(|word| word.text.starts_with('-') && word.text != "-D");
+    let verb = if has_options && !matches!(verb, Verb::Run) { Verb::Untranslatable } else { verb };
     Some((command.place.start..operands[0].end, Some(verb)))
+}
+
+/// The line speaks to the project's own users, or stands in a skill about this very library.
+fn is_for_others(document: &Document, command: &Given, package: &str) -> bool {
+    let library = package.trim_start_matches('@').split(['/', '@']).next().unwrap_or_default();
+    let about = || {
+        format!("{} {}", document.found_at, document.field("description").unwrap_or_default()).to_lowercase()
+    };
+    pattern!(r"(?-u:\b)(?:consumers?|users|customers|our (?:package|library))(?-u:\b)")
+        .is_match(&document.sentence(&command.place).0)
+        || (document.skill_name().is_some() && about().contains(library))
 }
 
 /// The rival that owns the nearest lockfile, unless `stated` has one of its own anywhere.

@@ -99,7 +99,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
         r"((?:[A-Z][A-Za-z]* )?[A-Za-z@][A-Za-z0-9./_-]*)[*`]*(?: \(?|: |@\^?)(?:version )?(?:v|>= ?)?([0-9]+(?:\.[0-9]+)*)(\.x)?(\+| or (?:later|newer|higher|above))?"
     );
     let comparing = pattern!(
-        r"(?-u:\b)(?:since|before|prior|until|older|upgrad|migrat|added in|introduced|supports?|compatib|tested|matrix|if |when |unlike|vs)"
+        r"(?-u:\b)(?:since|before|prior|until|older|upgrad|migrat|added in|introduced|supports?|also |works? (?:with|on)|compatib|tested|matrix|if |when |unlike|vs)"
     );
     let of_document = |document: &'a Document| {
         let judge = |found: regex::Captures| {

@@ -52,7 +52,13 @@ const ECOSYSTEMS: [(&str, &str, Manifests); 7] = [
     (
         "python",
         "uv poetry pdm pipenv",
-        &[("pyproject.toml", "pip"), ("Pipfile", "pipenv"), ("requirements.txt", "pip"), ("setup.py", "pip")],
+        &[
+            ("pyproject.toml", "pip"),
+            ("Pipfile", "pipenv"),
+            ("requirements.txt", "pip"),
+            ("setup.py", "pip"),
+            ("manage.py", "pip"),
+        ],
     ),
     ("go", "", &[("go.mod", "go")]),
     ("rust", "", &[("Cargo.toml", "cargo")]),
