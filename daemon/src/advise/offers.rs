@@ -28,8 +28,7 @@ pub fn nudge(signal: &Signal) -> Answer {
     let (kind, id) = (signal.kind, &signal.id);
     if kind == crate::model::SignalKind::Lapse {
         return Answer::context(format!(
-            "skill-evo: the user has just had to repeat a rule (signal {id}): {}. Fix the work and keep to it. Do not write it down again.",
-            signal.context
+            "skill-evo: the user has just had to repeat a rule (signal {id}): {}. Fix the work and keep to it. Do not write it down again.", signal.context.trim_end_matches(['.', '。'])
         ));
     }
     let context = format!(

@@ -14,7 +14,7 @@ use crate::model::{Edit, Lesson, Matcher, Rung, When, Words};
 pub struct LessonDraft {
     /// The name of an existing lesson, to change that one.
     pub lesson: Option<String>,
-    /// The rule itself, for a lesson that hooks deliver. Only without `edits`.
+    /// The rule itself, for a lesson that hooks deliver. Leave it out when `edits` add the rule.
     pub text: Option<String>,
     /// When hooks deliver it. Default: at each session's start.
     pub when: Option<When>,

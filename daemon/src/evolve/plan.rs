@@ -28,8 +28,8 @@ pub fn plan(proposal: &Proposal, checkout: &Checkout) -> Result<Vec<FileChange>>
         );
     }
     files.extend(index_update(&files, checkout)?);
-    // A mechanical fix or a generated file settles no question.
-    if proposal.by == Proposer::Caller {
+    // A mechanical fix or a generated file settles no question, and a personal rule is not the project's.
+    if proposal.by == Proposer::Caller && !files.iter().all(|file| file.path.starts_with('~')) {
         let file = checkout.open(digest::PATH)?;
         files.push(FileChange { after: Some(digest::with(file.before.as_deref(), proposal)), ..file });
     }

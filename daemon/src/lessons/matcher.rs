@@ -210,12 +210,12 @@ impl Compiled {
     }
 }
 
-/// The tools that write a file are one to a rule.
+/// The tools that write a file are one to a rule, and so are those that show what it holds.
 fn kind(tool: &str) -> &str {
-    if ["Write", "MultiEdit", "NotebookEdit"].iter().any(|name| name.eq_ignore_ascii_case(tool)) {
-        "Edit"
-    } else {
-        tool
+    match tool.to_ascii_lowercase().as_str() {
+        "write" | "multiedit" | "notebookedit" => "Edit",
+        "grep" => "Read",
+        _ => tool,
     }
 }
 
@@ -264,7 +264,7 @@ mod tests {
     fn paths_cover_the_shell_too() {
         assert_fits(
             "{tool: Read, paths: '.env*', except: .env.example}",
-            &["Read: .env", "Read: web/.env.local", "cat ./.env | head"],
+            &["Read: .env", "Grep: .env", "Read: web/.env.local", "cat ./.env | head"],
             &["Read: .env.example", "cat .env.example", "Edit: .env", "ls .env"],
         );
         assert_fits(

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::recall::ListLessons;
 use super::{Operation, Scope};
-use crate::model::Time;
+use crate::model::{ProposalState, Time};
 use crate::signals::cluster::{Cluster, cluster};
-use crate::store::signals;
+use crate::store::{proposals, signals};
 use crate::text::{counted, one_line};
 
 const SILENT_DAYS: u32 = 60;
@@ -24,7 +24,10 @@ impl Operation for Distill {
 
     fn run(self, scope: &Scope) -> Result<String> {
         let pool = scope.store().read(|db| signals::pool(db, scope.id))?;
-        let is_silent =
+        let accepted = scope.store().read(|db| proposals::in_state(db, scope.id, ProposalState::Accepted))?;
+let principles = accepted.into_iter().filter(|it| it.lesson.as_ref().is_some_and(|it| it.principle));
+let distilled: BTreeSet<String> = principles.flat_map(|it| it.evidence).map(|it| it.id).collect();
+let is_silent =
             |theme: &Cluster| theme.members.iter().all(|it| it.at.plus_days(SILENT_DAYS) < Time::now());
         let (silent, live): (Vec<Cluster>, Vec<Cluster>) = cluster(&pool).into_iter().partition(is_silent);
         scope.store().write(|db| {
@@ -35,7 +38,8 @@ impl Operation for Distill {
             counted(silent.len(), "theme"),
             live.len()
         );
-        for theme in live.iter().filter(|theme| theme.conversations.len() >= 3).take(10) {
+        let is_principle = |theme: &Cluster| theme.members.iter().any(|it| distilled.contains(&it.id.0));
+for theme in live.iter().filter(|theme| theme.conversations.len() >= 3 && !is_principle(theme)).take(10) {
             let ids: Vec<&str> = theme.members.iter().take(10).map(|it| it.id.0.as_str()).collect();
             writeln!(
                 text,

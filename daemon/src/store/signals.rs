@@ -108,9 +108,9 @@ pub fn verdicts(db: &Db) -> Result<Vec<(String, bool)>> {
     all(db, sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
 }
 
-/// The latest of one kind, reviewed or not.
+/// The latest of one kind on which no change rests.
 pub fn of_kind(db: &Db, project: ProjectId, kind: SignalKind) -> Result<Vec<Signal>> {
-    let sql = "SELECT body FROM signals WHERE project = ?1 AND kind = ?2 ORDER BY at DESC LIMIT 200";
+    let sql = "SELECT body FROM signals WHERE project = ?1 AND kind = ?2 AND review != 'accepted' ORDER BY at DESC LIMIT 200";
     all(db, sql, params![project, <&str>::from(kind)], body)
 }
 
