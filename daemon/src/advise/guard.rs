@@ -64,7 +64,10 @@ pub fn ask(shown: Shown, intent: &Intent, attended: bool) -> Permission {
     } else if let Some(id) =
         intent.id.clone().filter(|_| intent.tool != "Bash" && rows(&shown.text) <= PROMPT_ROWS)
     {
-        return Permission::Ask { reason: shown.summary, input: Some(ShownInput { id, change: shown.text }) };
+        return Permission::Ask {
+            reason: shown.summary,
+            input: Some(ShownInput { id, change: shown.text, trial: intent.is_trial }),
+        };
     } else {
         "the diff is too long for a confirmation prompt"
     };

@@ -40,6 +40,8 @@ pub enum Permission {
 pub struct ShownInput {
     pub id: String,
     pub change: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub trial: bool,
 }
 
 #[derive(Serialize)]

@@ -28,7 +28,8 @@ pub fn nudge(signal: &Signal) -> Answer {
     let (kind, id) = (signal.kind, &signal.id);
     if kind == crate::model::SignalKind::Lapse {
         return Answer::context(format!(
-            "skill-evo: the user has just had to repeat a rule (signal {id}): {}. Fix the work and keep to it. Do not write it down again.", signal.context.trim_end_matches(['.', '。'])
+            "skill-evo: the user has just had to repeat a rule (signal {id}): {}. Fix the work and keep to it. Do not write it down again.",
+            signal.context.trim_end_matches(['.', '。'])
         ));
     }
     let context = format!(
@@ -85,9 +86,9 @@ pub fn heartbeat(concerns: &[String]) -> Answer {
     ))
 }
 
-pub fn guards(waiting: usize) -> Answer {
+pub fn suggestions(waiting: usize) -> Answer {
     Answer::message(format!(
-        "skill-evo: {} of a lesson's ladder waiting for your yes in `skill-evo inbox`.",
-        counted(waiting, "step")
+        "skill-evo: {} waiting for your answer in `skill-evo inbox`.",
+        counted(waiting, "proposal")
     ))
 }

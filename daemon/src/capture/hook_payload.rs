@@ -79,6 +79,7 @@ pub struct Intent {
     pub command: Option<String>,
     /// The `id` argument of one of our own tools.
     pub id: Option<String>,
+    pub is_trial: bool,
 }
 
 #[derive(Deserialize)]
@@ -120,6 +121,7 @@ struct WireBatchedCall<'a> {
 #[derive(Deserialize)]
 struct WireOwnInput {
     id: String,
+    trial: Option<bool>,
 }
 
 pub fn parse(frame: &Frame, at: Time) -> Result<HookCall, Skip> {
@@ -247,6 +249,7 @@ impl WirePayload<'_> {
             permission_mode: lenient(self.permission_mode).unwrap_or_default(),
             command: input.command.as_deref().map(str::to_owned),
             id: lenient(self.tool_input).map(|input: WireOwnInput| input.id),
+            is_trial: lenient(self.tool_input).is_some_and(|input: WireOwnInput| input.trial == Some(true)),
         })
     }
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::model::ProposalId;
+use crate::ops::insight::Analyze;
 
 /// Turns your corrections into small, confirmed edits of Claude Code's instructions.
 ///
@@ -23,7 +24,13 @@ pub enum Command {
     /// Walk the waiting proposals: yes, no or skip
     Inbox(Format),
     /// Show a proposal's diff, and apply it
-    Accept(Choice),
+    Accept {
+        #[command(flatten)]
+        choice: Choice,
+        /// Try it on some sessions first: it is applied if it helps, and withdrawn if it hurts
+        #[arg(long)]
+        trial: bool,
+    },
     /// Drop a proposal, until there is new evidence for it
     Reject { id: ProposalId },
     /// Take a change back, keeping later edits
@@ -63,6 +70,26 @@ pub enum Command {
     },
     /// List the lessons, how they fare, and what needs a look
     Lessons(Format),
+    /// Show whether each lesson has helped
+    Trials(Format),
+    /// Work out scores, patterns, weights and transfers now
+    Analyze {
+        /// Look at the runs of so many days
+        #[arg(long, value_name = "DAYS", default_value_t = Analyze::DAILY.window_days, value_parser = clap::value_parser!(u32).range(1..=3650))]
+        window: u32,
+        /// A run is good from this quality up
+        #[arg(long, value_name = "0..1", default_value_t = Analyze::DAILY.min_quality, value_parser = share)]
+        min_quality: f64,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Give a skill's latest run your mark
+    Rate {
+        skill: String,
+        /// From 1, bad, to 5, good
+        #[arg(value_parser = clap::value_parser!(u8).range(1..=5))]
+        stars: u8,
+    },
     /// Find lessons and notes by their words
     Search {
         #[arg(required = true)]
@@ -284,4 +311,8 @@ pub enum DaemonCommand {
     Stop,
     /// Run it in the foreground
     Run,
+}
+
+fn share(written: &str) -> Result<f64, &'static str> {
+    written.parse().ok().filter(|it| (0.0..=1.0).contains(it)).ok_or("expected a number from 0 to 1")
 }

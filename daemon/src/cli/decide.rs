@@ -28,7 +28,11 @@ pub fn confirm(client: &Client, Choice { id, yes }: Choice, decision: Decision) 
     let question = client.call(Preview { id: id.clone(), decision })?;
     show_diff(&question.shown.text)?;
     if !yes {
-        require_yes(if decision == Decision::Accept { "Apply it?" } else { "Undo it?" })?;
+        require_yes(match decision {
+            Decision::Accept => "Apply it?",
+            Decision::Try => "Try it?",
+            Decision::Undo => "Undo it?",
+        })?;
     }
     carry_out(client, id, decision, question.fingerprint).map(drop)
 }
@@ -36,7 +40,18 @@ pub fn confirm(client: &Client, Choice { id, yes }: Choice, decision: Decision) 
 /// Shows a proposal and asks: yes, no or skip. Returns the paths that were written.
 pub fn offer(client: &Client, question: Question, id: ProposalId, yes: bool) -> Result<Vec<String>> {
     show_diff(&question.shown.text)?;
-    let written = match if yes { Some("yes") } else { ask("Apply it?", &["yes", "no", "skip"])? } {
+    let (prompt, choices) = match question.trial_days {
+        Some(days) => (
+            format!("Apply it, or try it first (about {})?", crate::text::counted(days, "day")),
+            &["yes", "no", "try", "skip"][..],
+        ),
+        None => ("Apply it?".into(), &["yes", "no", "skip"][..]),
+    };
+    let written = match if yes { Some("yes") } else { ask(&prompt, choices)? } {
+        Some("try") => {
+            let fingerprint = client.call(Preview { id: id.clone(), decision: Decision::Try })?.fingerprint;
+            carry_out(client, id, Decision::Try, fingerprint)?
+        }
         Some("yes") => carry_out(client, id, Decision::Accept, question.fingerprint)?,
         Some("no") => reject(client, id).map(|()| Vec::new())?,
         _ => say("Skipped. It stays in the inbox.").map(|()| Vec::new())?,
@@ -51,9 +66,14 @@ fn carry_out(
     fingerprint: String,
 ) -> Result<Vec<String>> {
     let written = client.call(Confirm { id: id.clone(), decision, fingerprint })?;
+    // An accepted undo leaves no change of its own.
+    let is_undo = decision == Decision::Accept
+        && client.call(crate::ops::changes::ListLedger)?.iter().all(|it| it.id != id);
     say(match decision {
+ Decision::Accept if is_undo => "Undone.".into(),
         Decision::Accept => format!("Applied. `skill-evo undo {id}` takes it back."),
-        Decision::Undo => format!("Undone. `skill-evo accept {id}` applies it again."),
+        Decision::Try => "On trial: it is applied if it helps, and withdrawn if it hurts. `skill-evo trials` shows how it stands.".into(),
+Decision::Undo => format!("Undone. `skill-evo accept {id}` applies it again."),
     })?;
     Ok(written)
 }

@@ -11,6 +11,7 @@ mod doctor;
 mod import;
 mod init;
 mod learned;
+mod measured;
 mod report;
 mod terminal;
 
@@ -61,7 +62,14 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Log(format) => report::log(&client, format),
         Command::Propose(format) => decide::propose(&client, format),
         Command::Inbox(format) => decide::inbox(&client, format),
-        Command::Accept(choice) => decide::confirm(&client, choice, Decision::Accept),
+        Command::Accept { choice, trial } => {
+            decide::confirm(&client, choice, if trial { Decision::Try } else { Decision::Accept })
+        }
+        Command::Trials(format) => measured::trials(&client, format),
+        Command::Analyze { window, min_quality, format } => {
+            measured::analyze(&client, window, min_quality, format)
+        }
+        Command::Rate { skill, stars } => measured::rate(&client, skill, stars),
         Command::Undo(choice) => decide::confirm(&client, choice, Decision::Undo),
         Command::Reject { id } => decide::reject(&client, id),
         Command::Snooze { days } => data::snooze(&client, days),

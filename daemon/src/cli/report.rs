@@ -20,7 +20,7 @@ pub fn status(client: &Client, format: Format) -> Result<()> {
     report(format, &client.call(GetStatus)?, describe_status)
 }
 
-fn describe_status(Status { overview, project, problems }: &Status) -> String {
+fn describe_status(Status { overview, project, problems, jobs }: &Status) -> String {
     let daemon = &overview.daemon;
     let url = daemon.url.as_deref().unwrap_or("no HTTP");
     let last = overview.last_event.map_or(String::new(), |at| format!(", the last at {}", local(at)));
@@ -60,6 +60,14 @@ fn describe_status(Status { overview, project, problems }: &Status) -> String {
     }
     if overview.spooled > 0 {
         rows.push(("Spooled", counted(overview.spooled, "event")));
+    }
+    for (index, job) in jobs.iter().enumerate() {
+        let last = job
+            .last_run
+            .zip(job.result.as_ref())
+            .map_or("not run yet".into(), |(at, result)| format!("{}, {result}", at.minute()));
+        let failure = if job.succeeded == Some(false) { " failed" } else { "" };
+        rows.push((if index == 0 { "Jobs" } else { "" }, format!("{}{failure}: {last}", job.job)));
     }
     rows.extend(problems.iter().map(|problem| ("Problem", problem.clone())));
     rows.into_iter().map(|(label, text)| format!("{label:<14}{text}\n")).collect()

@@ -11,9 +11,12 @@ use std::time::Duration;
 use serde::Deserialize;
 use skill_evo_hook::home::Home;
 
+use crate::lessons::delivery::same_skill;
+use crate::measure::quality;
+use crate::model::{Dimensions, TrialTerms, Words};
 pub use edit::{set_followed, set_paused, set_skill_check};
 pub use live::LiveConfig;
-use values::{Count, Folder, Hours, Share, Silenced};
+use values::{Chance, Count, Folder, Hours, Share, Silenced};
 
 use crate::project::Project;
 
@@ -30,6 +33,8 @@ pub struct Config {
     trigger: Trigger,
     check: Check,
     skills: Skills,
+    quality: Quality,
+    trials: Trials,
     retention: Retention,
     daemon: Daemon,
     follow: Follow,
@@ -117,7 +122,49 @@ pub struct ProjectSettings {
     pub skill_check: SkillCheck,
 }
 
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Quality {
+    monitor: Words,
+    efficiency: Option<Share>,
+    tool_diversity: Option<Share>,
+    error_rate: Option<Share>,
+    completeness: Option<Share>,
+    token_efficiency: Option<Share>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Trials {
+    split: Option<Chance>,
+    significance: Option<Chance>,
+    apply_gain: Option<Share>,
+    withdraw_loss: Option<Share>,
+}
+
 impl Config {
+    pub fn quality_weights(&self) -> Dimensions<f64> {
+        let it = &self.quality;
+        let set = [it.efficiency, it.tool_diversity, it.error_rate, it.completeness, it.token_efficiency];
+        Dimensions::from_array(std::array::from_fn(|index| {
+            set[index].map_or(quality::WEIGHTS[index], |it| it.0)
+        }))
+    }
+
+    pub fn monitors(&self, skill: &str) -> bool {
+        self.quality.monitor.is_empty() || self.quality.monitor.iter().any(|name| same_skill(name, skill))
+    }
+
+    pub fn trial_terms(&self) -> TrialTerms {
+        let (set, usual) = (&self.trials, TrialTerms::default());
+        TrialTerms {
+            split: set.split.map_or(usual.split, |it| it.0),
+            significance: set.significance.map_or(usual.significance, |it| it.0),
+            apply_gain: set.apply_gain.map_or(usual.apply_gain, |it| it.0),
+            withdraw_loss: set.withdraw_loss.map_or(usual.withdraw_loss, |it| it.0),
+        }
+    }
+
     pub fn parse(text: &str) -> Result<Self, String> {
         toml::from_str(text).map_err(|error| {
             let start = error.span().map_or(0, |span| span.start);

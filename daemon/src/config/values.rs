@@ -79,3 +79,18 @@ impl TryFrom<String> for Silenced {
         }
     }
 }
+
+/// A share that is neither none nor all.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Chance(pub f64);
+
+impl TryFrom<f64> for Chance {
+    type Error = &'static str;
+
+    fn try_from(chance: f64) -> Result<Self, Self::Error> {
+        (chance > 0.0 && chance < 1.0)
+            .then_some(Self(chance))
+            .ok_or("expected a share above 0.0 and below 1.0")
+    }
+}

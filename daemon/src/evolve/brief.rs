@@ -33,6 +33,8 @@ pub struct Material<'a> {
     pub personal: &'a [InstructionFile],
     pub rules: &'a [KnownRule],
     pub router: &'a Router,
+    /// A line for each correction that awaits Claude's word.
+    pub recurrences: &'a [String],
 }
 
 pub struct Brief {
@@ -61,6 +63,7 @@ pub fn compose(material: &Material) -> Brief {
         page.text += "\nThe project has no CLAUDE.md, rules or skills yet.\n";
     }
 
+    page.section("Did these come back?", 600, material.recurrences.iter().cloned());
     let index = Index::of(material.files.iter().chain(material.personal));
     let teaching = cluster(material.teaching);
     let shown = page.section(

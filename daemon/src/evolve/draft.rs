@@ -221,3 +221,10 @@ fn subject(proposal: &Proposal) -> Terms {
         proposal.lesson.iter().filter(|_| proposal.edits.is_empty()).flat_map(|lesson| terms(&lesson.text));
     proposal.edits.iter().flat_map(of_edit).chain(delivered).collect()
 }
+
+/// The prose that a proposal takes out of each instruction file, lessons aside.
+pub fn removed_lines(files: &[FileChange]) -> impl Iterator<Item = String> {
+    let instructions =
+        files.iter().filter(|file| role_of(&file.path).is_some_and(|role| role != Role::Lesson));
+    instructions.map(|file| changed_lines(file, ChangeTag::Delete)).filter(|lines| !lines.is_empty())
+}

@@ -112,9 +112,7 @@ fn finished(path: &str, mut file: FileChange) -> Result<FileChange> {
 
 /// The lesson in a file whose change sets up a check or alters one, so that the diff shows that.
 pub fn changed_guard(file: &FileChange) -> Option<Lesson> {
-    let read =
-        |text: &Option<String>| lesson_file::parse(lesson_file::id_at(&file.path)?, text.as_ref()?).ok();
-    let (old, new) = (read(&file.before), read(&file.after)?);
+    let (old, new) = changed_lesson(file)?;
     (new.enforce > Rung::Watch
         && old.is_none_or(|old| (old.enforce, &old.breach) != (new.enforce, &new.breach)))
     .then_some(new)
@@ -124,4 +122,11 @@ pub fn changed_guard(file: &FileChange) -> Option<Lesson> {
 pub fn fingerprint(files: &[FileChange]) -> String {
     let describe = |file: &FileChange| hex_digest(&[&format!("{file:?}")]);
     hex_digest(&[&files.iter().map(describe).collect::<String>()])
+}
+
+/// The lesson that a file held, if any, and the one that it will hold.
+pub fn changed_lesson(file: &FileChange) -> Option<(Option<Lesson>, Lesson)> {
+    let read =
+        |text: &Option<String>| lesson_file::parse(lesson_file::id_at(&file.path)?, text.as_ref()?).ok();
+    Some((read(&file.before), read(&file.after)?))
 }

@@ -36,11 +36,8 @@ pub fn of_proposal(proposal: &Proposal, files: &[FileChange]) -> Shown {
 
 pub fn of_undo(proposal: &Proposal, files: &[FileChange]) -> Shown {
     let title = format!("Undo: {} ({})\n", proposal.title, proposal.id);
-    let nothing = if files.is_empty() && !proposal.edits.is_empty() {
-        "Nothing of it is left in the files.\n"
-    } else {
-        ""
-    };
+    let nothing =
+        if files.is_empty() && !proposal.edits.is_empty() { "Nothing of it is in the files.\n" } else { "" };
     Shown {
         text: format!("{title}{nothing}{}", diffs(files)),
         summary: title + nothing + &changed_lines(proposal, files),
@@ -101,4 +98,10 @@ fn diff(file: &FileChange, context_lines: usize) -> String {
         }
     }
     text
+}
+
+impl Shown {
+    pub fn under(self, heading: &str) -> Self {
+        Self { text: format!("{heading}{}", self.text), summary: format!("{heading}{}", self.summary) }
+    }
 }

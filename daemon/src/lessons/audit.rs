@@ -10,7 +10,7 @@ use super::tier::Tier;
 use crate::model::Time;
 
 /// In how many sessions each thing happened to a lesson.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Tally {
     pub loaded: u32,
     pub used: u32,

@@ -3,7 +3,7 @@
 use super::library::{Held, Library};
 use super::matcher::{Call, relative};
 use super::tier::Tier;
-use crate::model::{Signal, Time, When};
+use crate::model::{Lesson, Signal, Time, When};
 use crate::text::terms::{Terms, terms};
 use crate::text::{head, one_line, printable, tokens};
 
@@ -31,35 +31,24 @@ pub fn opening(library: &Library, now: Time) -> Vec<&Held> {
         Tier::Cold => false,
     };
     let mut due: Vec<&Held> = library.lessons.iter().filter(|held| has_words(held)).filter(is_due).collect();
-    due.sort_by_key(|held| (!held.lesson.principle, !held.lesson.pinned));
+    // Precedence comes first. A lesson in its first week has not had the time to earn a weight.
+    due.sort_by_key(|held| {
+        let Lesson { principle, pinned, id, when, .. } = &held.lesson;
+        let weight = if held.born.plus_days(7) > now { u32::MAX } else { (held.weight * 100.0) as u32 };
+        (!principle, !pinned, id.is_global, id.is_global && when.domain.is_empty(), std::cmp::Reverse(weight))
+    });
     due
 }
 
 pub fn called_up<'l>(library: &'l Library, occasion: &Occasion, checkout: &str, now: Time) -> Vec<&'l Held> {
     let said: Terms = occasion.prompt.map(terms).unwrap_or_default();
-    let error = occasion.error.map(str::to_lowercase);
-    let path = occasion
-        .call
-        .and_then(|call| call.path.as_deref())
-        .map(|path| globset::Candidate::new(relative(path, checkout)));
-    let places = [
-        occasion.call.and_then(|call| call.host.as_deref()),
-        occasion.call.and_then(|call| call.line.as_deref()),
-        occasion.prompt,
-    ];
-    let fits = |held: &&Held| {
-        let when = &held.lesson.when;
-        occasion.skill.is_some_and(|name| when.skill.iter().any(|wanted| same_skill(wanted, name)))
-            || path.as_ref().is_some_and(|path| held.paths.is_match_candidate(path))
-            || when.site.iter().any(|site| places.iter().flatten().any(|text| names_host(text, site)))
-            || error
-                .as_ref()
-                .is_some_and(|error| when.error.iter().any(|wanted| error.contains(&wanted.to_lowercase())))
-            || (!said.is_empty()
-                && (held.topics.iter().any(|topic| topic.is_subset(&said))
-                    || (*when == When::default() && is_touched(held, &said))))
-    };
-    library.lessons.iter().filter(fits).filter(|held| held.tier(now) != Tier::Cold).collect()
+    let cue = Cue::new(occasion, &said, checkout);
+    library
+        .lessons
+        .iter()
+        .filter(|held| cue.calls_up(held))
+        .filter(|held| held.tier(now) != Tier::Cold)
+        .collect()
 }
 
 /// A lesson for all occasions is of use when a prompt is about the same things.
@@ -149,4 +138,47 @@ pub fn pack<'l>(lessons: impl Iterator<Item = &'l Held>, notes: &[Signal], budge
         }
     }
     Parcel { text: if parcel.lessons.is_empty() { noted } else { parcel.text + &noted }, ..parcel }
+}
+
+/// An occasion, prepared for being held against many lessons.
+pub struct Cue<'a> {
+    skill: Option<&'a str>,
+    said: &'a Terms,
+    error: Option<String>,
+    path: Option<globset::Candidate<'a>>,
+    places: [Option<&'a str>; 3],
+}
+
+impl<'a> Cue<'a> {
+    /// `said` holds the terms of the occasion's prompt.
+    pub fn new(occasion: &Occasion<'a>, said: &'a Terms, checkout: &str) -> Self {
+        let call = occasion.call;
+        Self {
+            skill: occasion.skill,
+            said,
+            error: occasion.error.map(str::to_lowercase),
+            path: call
+                .and_then(|call| call.path.as_deref())
+                .map(|path| globset::Candidate::new(relative(path, checkout))),
+            places: [
+                call.and_then(|call| call.host.as_deref()),
+                call.and_then(|call| call.line.as_deref()),
+                occasion.prompt,
+            ],
+        }
+    }
+
+    pub fn calls_up(&self, held: &Held) -> bool {
+        let (when, said) = (&held.lesson.when, self.said);
+        self.skill.is_some_and(|name| when.skill.iter().any(|wanted| same_skill(wanted, name)))
+            || self.path.as_ref().is_some_and(|path| held.paths.is_match_candidate(path))
+            || when.site.iter().any(|site| self.places.iter().flatten().any(|text| names_host(text, site)))
+            || self
+                .error
+                .as_ref()
+                .is_some_and(|error| when.error.iter().any(|wanted| error.contains(&wanted.to_lowercase())))
+            || (!said.is_empty()
+                && (held.topics.iter().any(|topic| topic.is_subset(said))
+                    || (*when == When::default() && is_touched(held, said))))
+    }
 }

@@ -9,7 +9,7 @@ use super::file::{self, Malformed};
 use super::known_rules::KnownRule;
 use super::matcher::{Compiled, globs};
 use super::tier::{self, Tier, Uses};
-use crate::model::{Lesson, Rung, Time};
+use crate::model::{Lesson, Rung, Time, Trial};
 use crate::signals::stance::Stance;
 use crate::text::hex_digest;
 use crate::text::terms::{Terms, likeness, terms};
@@ -43,6 +43,8 @@ pub struct Held {
     pub paths: GlobSet,
     pub breach: Option<Compiled>,
     pub instead: Option<Compiled>,
+    /// From 0.1 to 10: how well it has been kept lately.
+    pub weight: f64,
     uses: Mutex<Uses>,
 }
 
@@ -55,6 +57,8 @@ pub struct Library {
     pub rules: Vec<KnownRule>,
     /// The project's languages and libraries.
     pub domains: BTreeSet<String>,
+    /// Those that are running.
+    pub trials: Vec<Trial>,
 }
 
 /// What a yes to a lesson's `ask` or `deny` is a yes to. `project` is empty for a global one.
@@ -87,6 +91,7 @@ impl Library {
                     is_trusted: guard_hash(project, &lesson).is_none_or(|hash| trusted.contains(&hash)),
                     yields_to: None,
                     is_retired: false,
+                    weight: 1.0,
                     terms: terms(crate::text::head(&lesson.text, 400)),
                     topics: lesson
                         .when
@@ -181,5 +186,19 @@ impl Held {
     /// Until the user has accepted it, a guard only reminds.
     pub fn rung(&self) -> Rung {
         if self.is_trusted { self.lesson.enforce } else { Rung::Remind }
+    }
+}
+
+impl Held {
+    /// A lesson that is in no library yet.
+    pub fn proposed(lesson: &Lesson, born: Time) -> Option<Self> {
+        let source = Source {
+            path: file::path(&lesson.id),
+            text: Ok(file::render(lesson)),
+            written: born,
+            accepted: None,
+            is_carried: false,
+        };
+        Library::new("", vec![source], &HashSet::new(), HashMap::new()).lessons.pop()
     }
 }

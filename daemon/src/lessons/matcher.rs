@@ -182,6 +182,14 @@ impl Compiled {
             })
     }
 
+    /// Whether it is about calls that become events. Searches and MCP tools do not.
+    pub fn can_be_replayed(&self) -> bool {
+        let is_recorded = |tool: &String| {
+            ["Bash", "Edit", "Read", "WebFetch"].iter().any(|it| it.eq_ignore_ascii_case(kind(tool)))
+        };
+        self.matcher.tool.iter().all(is_recorded)
+    }
+
     fn fits_command(&self, simple: &SimpleCommand, checkout: &str) -> bool {
         let Matcher { command, paths, except, without, .. } = &self.matcher;
         let has_flag = |flag: &String| {

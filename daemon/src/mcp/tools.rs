@@ -9,14 +9,15 @@ use serde_json::{Map, Value, from_value};
 use crate::evolve::draft::Draft;
 use crate::model::Finding;
 use crate::ops::analysis::{Finish, GetBrief};
-use crate::ops::changes::Apply;
+use crate::ops::changes::{Apply, Decision};
 use crate::ops::client::Client;
 use crate::ops::distill::Distill;
 use crate::ops::fixing::{FileFixes, Filed};
 use crate::ops::forging::{ForgePiece, Survey};
-use crate::ops::propose::Propose;
+use crate::ops::propose::{Propose, Proposed};
 use crate::ops::recall::{Depth, ListLessons, Search, Why, describe_matches};
 use crate::ops::skills;
+use crate::ops::standings;
 use crate::text::counted;
 
 pub struct Described {
@@ -33,6 +34,9 @@ struct BriefInput {
 
 #[derive(Deserialize, JsonSchema)]
 struct ApplyInput {
+    /// Try it on some sessions first, and apply it if it helps. Only if the user wants that.
+    #[serde(default)]
+    trial: bool,
     /// The id that `propose` returned, or that the brief lists as waiting.
     id: String,
 }
@@ -54,6 +58,8 @@ enum Subject {
     Lessons,
     Skills,
     Distill,
+    /// Whether each lesson has helped.
+    Trials,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -74,6 +80,9 @@ fn recall(client: &Client, RecallInput { what, query, depth }: RecallInput) -> R
         Subject::Lessons => client.call(ListLessons)?.describe(60),
         Subject::Skills => skills::describe(&client.call(skills::ListSkills)?),
         Subject::Distill => client.call(Distill)?,
+        Subject::Trials => standings::describe(
+            &client.call(standings::ListStandings)?.into_iter().take(40).collect::<Vec<_>>(),
+        ),
     })
 }
 
@@ -130,16 +139,23 @@ pub fn call(client: &Client, tool: &str, arguments: Value, tool_use_id: String) 
         "brief" => client
             .call(GetBrief { begin_analysis: true, session: from_value::<BriefInput>(arguments)?.session })?,
         "propose" => {
-            let id = client.call(Propose(from_value(arguments)?))?.id;
-            format!("Filed as {id}. Call `apply` with this id to ask the user.")
+            let Proposed { id, trial_days } = client.call(Propose(from_value(arguments)?))?;
+            let trial = trial_days.map_or(String::new(), |days| {
+                format!(
+                    " If they would rather test it first, `apply` with `trial` takes about {}.",
+                    counted(days, "day")
+                )
+            });
+            format!("Filed as {id}. Call `apply` with this id to ask the user.{trial}")
         }
         "apply" => {
-            let ApplyInput { id } = from_value(arguments)?;
-            let written = client.call(Apply { id: id.clone().into(), tool_use_id })?;
-            format!(
-                "The user said yes. Written: {}. `skill-evo undo {id}` takes it back.",
-                written.join(", ")
-            )
+            let ApplyInput { id, trial } = from_value(arguments)?;
+            let decision = if trial { Decision::Try } else { Decision::Accept };
+            let written = client.call(Apply { id: id.clone().into(), decision, tool_use_id })?;
+            match trial {
+                true => "The user said yes. The trial has begun, and no file has changed; `skill-evo trials` shows how it stands.".into(),
+                false => format!("The user said yes. Written: {}. `skill-evo undo {id}` takes it back.", written.join(", ")),
+            }
         }
         "finish" => {
             let remaining = client.call(from_value::<Finish>(arguments)?)?;

@@ -206,3 +206,11 @@ fn always_or_map<'de, D: Deserializer<'de>>(deserializer: D) -> Result<When, D::
 
     deserializer.deserialize_any(AlwaysOrMap)
 }
+
+impl Lesson {
+    /// A hash of what Claude is told, and when.
+    pub fn wording(&self) -> String {
+        let told = serde_json::to_string(&(&self.text, &self.reminder, &self.when)).unwrap_or_default();
+        crate::text::hex_digest(&[&told])[..12].into()
+    }
+}

@@ -4,7 +4,9 @@ mod change;
 mod event;
 mod finding;
 mod lesson;
+mod measurement;
 mod proposal;
+mod run;
 mod signal;
 mod time;
 mod usage;
@@ -13,7 +15,9 @@ pub use change::FileChange;
 pub use event::{Author, Event, EventId, Happening, Invoker, Outcome, SessionSource, Symptom, Trouble};
 pub use finding::{Category, Finding, Severity, Splice};
 pub use lesson::{Encounter, Lesson, LessonId, Matcher, Rung, When, Words};
+pub use measurement::{Assessment, Conduct, Observation, Side, Trial, TrialTerms, Verdict, Welch};
 pub use proposal::{Edit, Evidence, Proposal, ProposalId, ProposalState, Proposer, Reflection};
+pub use run::{Dimensions, Ending, Made, Run, Step};
 pub use signal::{Conversation, Filed, Review, Signal, SignalId, SignalKind};
 pub use time::Time;
 pub use usage::{Tokens, Usage};
@@ -22,7 +26,16 @@ pub use usage::{Tokens, Usage};
 macro_rules! text_id {
     ($name:ident) => {
         #[derive(
-            Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+            Clone,
+            Debug,
+            PartialEq,
+            Eq,
+            Hash,
+            PartialOrd,
+            Ord,
+            serde::Serialize,
+            serde::Deserialize,
+            schemars::JsonSchema,
         )]
         #[serde(transparent)]
         pub struct $name(pub String);

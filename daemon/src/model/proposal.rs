@@ -21,6 +21,9 @@ pub struct Proposal {
     /// What the daemon has worked out for the user to see: a replay on history, a cost.
     #[serde(default)]
     pub notes: Vec<String>,
+    /// How long a trial of it would take, if one is on offer.
+    #[serde(default)]
+    pub trial_days: Option<u32>,
 }
 
 impl Proposal {
@@ -37,6 +40,7 @@ impl Proposal {
             lesson: None,
             reflection: Reflection::default(),
             notes: Vec::new(),
+            trial_days: None,
         }
     }
 }
@@ -59,12 +63,12 @@ pub enum Reflection {
 
 impl Evidence {
     pub fn of(signal: Signal, session: String) -> Self {
-        Self { id: signal.id.0, kind: signal.kind, quote: signal.quote, at: signal.at, session }
+        Self { id: signal.id.0, kind: signal.kind, quote: signal.quote, at: signal.at, session, case: None }
     }
 
     /// Something that is so now, and belongs to no session.
     pub fn observed(id: &str, kind: SignalKind, quote: String) -> Self {
-        Self { id: id.into(), kind, quote, at: Time::now(), session: String::new() }
+        Self { id: id.into(), kind, quote, at: Time::now(), session: String::new(), case: None }
     }
 }
 
@@ -87,6 +91,14 @@ pub enum Proposer {
     },
     Ladder,
     Import,
+    /// A command, from what recurs in good runs.
+    Pattern,
+    /// A lesson that helped in other projects.
+    Transfer,
+    /// Accepting it takes back a change that seems to do harm.
+    Undo {
+        change: ProposalId,
+    },
 }
 
 impl ProposalId {
@@ -94,10 +106,15 @@ impl ProposalId {
     pub fn successor(&self) -> Self {
         Self(format!("p-{}", &crate::text::hex_digest(&[&self.0])[..10]))
     }
+
+    /// The id of the proposal that would undo this change.
+    pub fn undoing(&self) -> Self {
+        Self(format!("p-{}", &crate::text::hex_digest(&["undo", &self.0])[..10]))
+    }
 }
 
 /// A copy of what was cited, which stays with the change after the signal has expired.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Evidence {
     pub id: String,
     pub kind: SignalKind,
@@ -105,6 +122,10 @@ pub struct Evidence {
     pub at: Time,
     /// The client's id for the session.
     pub session: String,
+    /// The call that it was about, which later revisions of the lesson are held against.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<serde_json::Value>")]
+    pub case: Option<super::Happening>,
 }
 
 /// Paths are relative to the checkout.
@@ -133,11 +154,14 @@ impl Edit {
     strum::Display,
     strum::IntoStaticStr,
     strum::EnumString,
+    schemars::JsonSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum ProposalState {
     Waiting,
+    /// On trial: hooks deliver it to some sessions, and no file has changed.
+    Trying,
     Accepted,
     Rejected,
     Undone,

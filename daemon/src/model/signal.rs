@@ -35,7 +35,18 @@ pub struct Filed {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Conversation(pub i64);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::IntoStaticStr)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum SignalKind {
@@ -58,6 +69,8 @@ pub enum SignalKind {
     Interrupt,
     HotFile,
     FrequentCommand,
+    /// A sequence of steps that keeps ending badly.
+    Pitfall,
     // No detector yields the rest. They are what else a proposal can cite.
     Event,
     Finding,

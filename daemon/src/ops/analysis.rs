@@ -1,6 +1,7 @@
 //! Reading a project's signals: as a list, or as the brief for an analysis.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
@@ -8,14 +9,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::changes::Reject;
+use super::measurer::Measurer;
 use super::{Operation, Scope};
 use crate::evolve::brief::{self, Material};
 use crate::evolve::digest;
 use crate::evolve::quiet::{Quiet, Voice};
+use crate::lessons::library::Library;
 use crate::model::{ProposalId, ProposalState, SignalId, SignalKind};
 use crate::project::instructions;
 use crate::signals::cluster::cluster;
-use crate::store::{events, proposals, sessions, signals, voices};
+use crate::store::{Db, events, observations, proposals, sessions, signals, voices};
 use crate::text::one_line;
 
 /// More signals than a brief can show, so that clusters are counted well.
@@ -91,6 +94,7 @@ impl Operation for GetBrief {
     fn run(self, scope: &Scope) -> Result<String> {
         let root = &scope.project.checkout;
         let files = instructions::read_all(root);
+        let library = Arc::clone(&Measurer::catch_up(scope)?.library);
         let brief = scope.store().read(|db| {
             let find = |id: &String| {
                 let found = sessions::find(db, id)?.filter(|session| session.project_id == scope.id);
@@ -117,7 +121,8 @@ impl Operation for GetBrief {
                 events: &session.map_or(Ok(Vec::new()), |session| events::latest(db, session, CONSIDERED))?,
                 checkout: &root.to_string_lossy(),
                 personal: &instructions::personal(scope.engine.home.root(), scope.project.main_folder()),
-                rules: &scope.engine.library(db, &scope.project)?.rules,
+                rules: &library.rules,
+                recurrences: &recurrences(db, scope, &library)?,
                 router: &*scope.engine.router(db, &scope.project)?,
             }))
         })?;
@@ -151,6 +156,14 @@ pub struct Finish {
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
     pub keep: Vec<SignalId>,
+    /// Under "Did these come back?": the corrections that repeat the lesson beside them.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub same: Vec<SignalId>,
+    /// Under "Did these come back?": those that are about something else.
+    #[serde(default)]
+    #[schemars(with = "Vec<String>")]
+    pub different: Vec<SignalId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -168,6 +181,15 @@ impl Operation for Finish {
             Reject { id }.run(scope)?;
         }
         scope.store().write(|db| {
+            for (id, is_same) in
+                self.same.iter().map(|id| (id, true)).chain(self.different.iter().map(|id| (id, false)))
+            {
+                ensure!(
+                    observations::judge(db, scope.id, id, is_same)?,
+                    "`{}` is not listed under \"Did these come back?\"",
+                    one_line(&id.0, 40)
+                );
+            }
             if let Some(analysis) = self.analysis {
                 let was_open = signals::finish_analysis(db, scope.id, analysis, &self.keep)?;
                 ensure!(
@@ -181,4 +203,16 @@ impl Operation for Finish {
             })
         })
     }
+}
+
+/// Corrections that look like a lesson's own, each beside that lesson.
+fn recurrences(db: &Db, scope: &Scope, library: &Library) -> Result<Vec<String>> {
+    let line = |(subject, id, quote): (String, SignalId, String)| {
+        let on_trial = || library.trials.iter().find(|it| it.subject() == subject).map(|it| &it.lesson);
+        let lesson = library.find(&subject).map(|held| &held.lesson).or_else(on_trial)?;
+        let said =
+            quote.strip_prefix(crate::signals::words::SAID_AGAIN).map_or(&*quote, |it| it.trim_matches('"'));
+        Some(format!("- {id} \"{}\" | lesson: {}\n", one_line(said, 120), one_line(&lesson.text, 100)))
+    };
+    Ok(observations::unconfirmed(db, scope.id)?.into_iter().filter_map(line).collect())
 }

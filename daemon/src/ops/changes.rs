@@ -4,7 +4,8 @@ use anyhow::{Context, Result, bail, ensure};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Operation, Scope, hold};
+use super::measurer::Measurer;
+use super::{Operation, Scope, hold, trials};
 use crate::evolve::checkout::Checkout;
 use crate::evolve::quiet::{Quiet, Voice};
 use crate::evolve::review::{self, Shown};
@@ -20,6 +21,8 @@ use crate::text::one_line;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Decision {
     Accept,
+    /// Accept it if a trial shows that it helps.
+    Try,
     Undo,
 }
 
@@ -27,6 +30,7 @@ pub enum Decision {
 pub struct Question {
     #[serde(flatten)]
     pub shown: Shown,
+    pub trial_days: Option<u32>,
     pub fingerprint: String,
 }
 
@@ -37,7 +41,7 @@ struct Intended {
     files: Vec<FileChange>,
 }
 
-fn entry(db: &Db, project: ProjectId, id: &ProposalId) -> Result<Entry> {
+pub(super) fn entry(db: &Db, project: ProjectId, id: &ProposalId) -> Result<Entry> {
     proposals::find(db, project, id)?.with_context(|| {
         format!(
             "this project has no proposal `{}`; `skill-evo inbox` and `skill-evo log` list them",
@@ -54,8 +58,23 @@ fn intended(
     decision: Decision,
 ) -> Result<Intended> {
     let Entry { proposal, state, .. } = entry(db, project, id)?;
+    if let (Proposer::Undo { change }, Decision::Accept, ProposalState::Waiting) =
+        (&proposal.by, decision, state)
+    {
+        return Ok(Intended {
+            proposal: proposal.clone(),
+            ..intended(db, project, here, change, Decision::Undo)?
+        });
+    }
     let (root, files) = match (decision, state) {
-        (Decision::Accept, ProposalState::Waiting | ProposalState::Undone) => (
+        (Decision::Undo, ProposalState::Trying) => (here.root().to_owned(), Vec::new()),
+        (Decision::Try, ProposalState::Trying) => {
+            bail!("{id} is on trial already; `skill-evo trials` shows how it stands")
+        }
+        (
+            Decision::Accept | Decision::Try,
+            ProposalState::Waiting | ProposalState::Undone | ProposalState::Trying,
+        ) => (
             here.root().to_owned(),
             plan::plan(&proposal, here).with_context(|| format!("{id} no longer applies"))?,
         ),
@@ -84,6 +103,7 @@ pub fn question(
     let Intended { proposal, checkout, files } = intended(db, project, here, id, decision)?;
     let mut shown = match decision {
         Decision::Accept => review::of_proposal(&proposal, &files),
+        Decision::Try => review::of_proposal(&proposal, &files).under(&trials::terms_of(&proposal)?),
         Decision::Undo => review::of_undo(&proposal, &files),
     };
     if checkout.root() != here.root() {
@@ -91,7 +111,7 @@ pub fn question(
         shown.text += &place;
         shown.summary += &place;
     }
-    Ok(Question { shown, fingerprint: plan::fingerprint(&files) })
+    Ok(Question { shown, trial_days: proposal.trial_days, fingerprint: fingerprint(decision, &files) })
 }
 
 #[derive(Serialize, Deserialize)]
@@ -123,24 +143,47 @@ impl Operation for Confirm {
     type Output = Vec<String>;
 
     fn run(self, scope: &Scope) -> Result<Self::Output> {
-        let (id, store) = (&self.id, scope.store());
-        let _one_at_a_time = hold(&scope.engine.changing_files);
-        let Intended { proposal, checkout, files } =
-            store.read(|db| intended(db, scope.id, &scope.checkout(), id, self.decision))?;
-        ensure!(
-            plan::fingerprint(&files) == self.fingerprint,
-            "the files have changed since the diff was shown, so nothing was written; look at {id} again"
-        );
-        match self.decision {
-            Decision::Accept => accept(scope, &proposal, &checkout, &files)?,
-            Decision::Undo => {
-                checkout.apply(&files)?;
-                store.write(|db| settle(db, &proposal, ProposalState::Undone, Review::Reviewed))?;
-            }
-        }
-        scope.engine.relearn();
-        Ok(files.into_iter().map(|file| file.path).collect())
+        // Sessions so far belong to the wording that an undo takes away.
+        let _measured = (self.decision == Decision::Undo).then(|| Measurer::catch_up(scope)).transpose()?;
+        carry_out(scope, &self.id, self.decision, Some(&self.fingerprint))
     }
+}
+
+/// A yes to one decision is no yes to another.
+fn fingerprint(decision: Decision, files: &[FileChange]) -> String {
+    format!("{decision:?}-{}", plan::fingerprint(files))
+}
+
+/// `shown` is the fingerprint of what the user agreed to. A trial's end has none: it was agreed at its start.
+pub(super) fn carry_out(
+    scope: &Scope,
+    id: &ProposalId,
+    decision: Decision,
+    shown: Option<&str>,
+) -> Result<Vec<String>> {
+    let _one_at_a_time = hold(&scope.engine.changing_files);
+    let Intended { proposal, checkout, files } =
+        scope.store().read(|db| intended(db, scope.id, &scope.checkout(), id, decision))?;
+    ensure!(
+        shown.is_none_or(|shown| shown == fingerprint(decision, &files)),
+        "the files have changed since the diff was shown, so nothing was written; look at {id} again"
+    );
+    match (decision, &proposal.by) {
+        (Decision::Try, _) => trials::start(scope, &proposal, &files)?,
+        (Decision::Accept, Proposer::Undo { change }) => undo(scope, change, &checkout, &files)?,
+        (Decision::Accept, _) => accept(scope, &proposal, &checkout, &files)?,
+        (Decision::Undo, _) => undo(scope, id, &checkout, &files)?,
+    }
+    scope.engine.relearn();
+    Ok(files.into_iter().filter(|_| decision != Decision::Try).map(|file| file.path).collect())
+}
+
+fn undo(scope: &Scope, id: &ProposalId, checkout: &Checkout, files: &[FileChange]) -> Result<()> {
+    checkout.apply(files)?;
+    scope.store().write(|db| {
+        proposals::withdraw(db, scope.id, &id.undoing())?;
+        settle(db, &entry(db, scope.id, id)?.proposal, ProposalState::Undone, Review::Reviewed)
+    })
 }
 
 /// The ledger is written first, so that whatever a crash leaves in the files can be undone.
@@ -167,7 +210,7 @@ fn accept(scope: &Scope, proposal: &Proposal, checkout: &Checkout, files: &[File
     written
 }
 
-fn settle(db: &Db, proposal: &Proposal, state: ProposalState, review: Review) -> Result<()> {
+pub(super) fn settle(db: &Db, proposal: &Proposal, state: ProposalState, review: Review) -> Result<()> {
     proposal.evidence.iter().try_for_each(|evidence| signals::set_review(db, &evidence.id, review))?;
     proposals::set_state(db, &proposal.id, state)
 }
@@ -176,6 +219,7 @@ fn settle(db: &Db, proposal: &Proposal, state: ProposalState, review: Review) ->
 #[derive(Serialize, Deserialize)]
 pub struct Apply {
     pub id: ProposalId,
+    pub decision: Decision,
     pub tool_use_id: String,
 }
 
@@ -188,7 +232,7 @@ impl Operation for Apply {
             "the user was not shown this diff, so nothing was changed. Call `apply` once more; if that fails too, \
              tell them that `skill-evo inbox`, in a terminal, has the proposal",
         )?;
-        Confirm { id: self.id, decision: Decision::Accept, fingerprint }.run(scope)
+        Confirm { id: self.id, decision: self.decision, fingerprint }.run(scope)
     }
 }
 
@@ -241,6 +285,8 @@ pub struct ProposalRow {
     pub at: Timestamp,
     pub paths: Vec<String>,
     pub evidence: Vec<Evidence>,
+    /// How long a trial would take, if one is on offer.
+    pub trial_days: Option<u32>,
 }
 
 fn row(proposal: Proposal, state: ProposalState, decided_at: Option<Time>) -> ProposalRow {
@@ -262,6 +308,7 @@ fn row(proposal: Proposal, state: ProposalState, decided_at: Option<Time>) -> Pr
         at,
         paths,
         evidence: proposal.evidence,
+        trial_days: proposal.trial_days,
     }
 }
 

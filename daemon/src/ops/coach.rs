@@ -71,7 +71,39 @@ impl<'a> Coach<'a> {
         }
         let answer = self.hand_over(delivery::pack(due.into_iter(), &notes, OPENING_TOKENS))?;
         // A fork has its parent's context under a new id.
-        Ok(if source == Some(SessionSource::Fork) { Answer::default() } else { answer })
+        Ok(match source {
+            Some(SessionSource::Fork) => Answer::default(),
+            Some(SessionSource::Resume) => answer,
+            _ => answer.and(self.enrol(None)?),
+        })
+    }
+
+    /// Enters the session in the trials that begin with this skill, or with a fresh context. Both
+    /// sides are recorded alike, and only one is told anything.
+    pub fn enrol(&mut self, skill: Option<&str>) -> Result<Answer> {
+        let mut told = String::new();
+        for trial in &self.library.trials {
+            let (own_skills, was_entered) =
+                (&trial.lesson.when.skill, self.loaded("")?.contains(&trial.subject()));
+            let is_due = match skill {
+                Some(name) => own_skills.iter().any(|it| delivery::same_skill(it, name)),
+                None => own_skills.is_empty() || was_entered,
+            };
+            if is_due {
+                let is_new = lessons::record(
+                    self.db,
+                    self.intake.session(Time::now())?.id,
+                    &trial.subject(),
+                    Encounter::Loaded,
+                    self.agent,
+                )?;
+                told.extend(
+                    (trial.chooses(self.intake.client_id) && (is_new || skill.is_none()))
+                        .then_some(&*trial.variant),
+                );
+            }
+        }
+        Ok(Answer::context(told))
     }
 
     pub fn call_up(&mut self, occasion: &Occasion) -> Result<Answer> {

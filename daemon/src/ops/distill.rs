@@ -25,9 +25,9 @@ impl Operation for Distill {
     fn run(self, scope: &Scope) -> Result<String> {
         let pool = scope.store().read(|db| signals::pool(db, scope.id))?;
         let accepted = scope.store().read(|db| proposals::in_state(db, scope.id, ProposalState::Accepted))?;
-let principles = accepted.into_iter().filter(|it| it.lesson.as_ref().is_some_and(|it| it.principle));
-let distilled: BTreeSet<String> = principles.flat_map(|it| it.evidence).map(|it| it.id).collect();
-let is_silent =
+        let principles = accepted.into_iter().filter(|it| it.lesson.as_ref().is_some_and(|it| it.principle));
+        let distilled: BTreeSet<String> = principles.flat_map(|it| it.evidence).map(|it| it.id).collect();
+        let is_silent =
             |theme: &Cluster| theme.members.iter().all(|it| it.at.plus_days(SILENT_DAYS) < Time::now());
         let (silent, live): (Vec<Cluster>, Vec<Cluster>) = cluster(&pool).into_iter().partition(is_silent);
         scope.store().write(|db| {
@@ -39,7 +39,9 @@ let is_silent =
             live.len()
         );
         let is_principle = |theme: &Cluster| theme.members.iter().any(|it| distilled.contains(&it.id.0));
-for theme in live.iter().filter(|theme| theme.conversations.len() >= 3 && !is_principle(theme)).take(10) {
+        for theme in
+            live.iter().filter(|theme| theme.conversations.len() >= 3 && !is_principle(theme)).take(10)
+        {
             let ids: Vec<&str> = theme.members.iter().take(10).map(|it| it.id.0.as_str()).collect();
             writeln!(
                 text,

@@ -47,6 +47,7 @@ impl Operation for Forget {
         let engine = scope.engine;
         // An extraction that has read the events already would write their signals back.
         let _no_extraction = hold(&engine.catching_up);
+        let _no_measuring = hold(&engine.measuring);
         let identity = scope.project.identity.to_string_lossy();
         let tombstone = match &self.subject {
             Subject::Project => Tombstone::project(&identity, Time::now()),

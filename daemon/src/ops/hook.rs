@@ -198,18 +198,22 @@ impl Recorded {
         let guarded =
             self.call.intent.as_ref().map(|intent| self.permission(db, intent)).transpose()?.flatten();
         let lessons = if self.settings.excluded { Answer::default() } else { self.coach(engine, db)? };
-        Ok(guarded
+        let answer = guarded
             .map(Answer::from)
             .unwrap_or_default()
             .and(lessons)
-            .and(self.speak(engine, db)?.unwrap_or_default()))
+            .and(self.speak(engine, db)?.unwrap_or_default());
+        if let Some((session, context)) = self.session.as_ref().zip(answer.context.as_ref()) {
+            sessions::add_context_tokens(db, session.id, crate::text::tokens(context))?;
+        }
+        Ok(answer)
     }
 
     fn coach(&mut self, engine: &Engine, db: &Db) -> Result<Answer> {
         let library = engine.library(db, &self.project)?;
         let is_about_calls = !matches!(self.cause, Cause::SessionStart(_) | Cause::Words(Some(_)))
             && self.call.event != HookEvent::SubagentStart;
-        if is_about_calls && library.lessons.is_empty() {
+        if is_about_calls && library.lessons.is_empty() && library.trials.is_empty() {
             return Ok(Answer::default());
         }
         if let Some(used) = &mut self.call.tool_use {
@@ -228,7 +232,7 @@ impl Recorded {
             }
             Cause::SkillLoaded(name) => {
                 occasion.skill = Some(name);
-                Answer::default()
+                coach.enrol(Some(name))?
             }
             _ => Answer::default(),
         };
@@ -269,10 +273,11 @@ impl Recorded {
             None => return Ok(None),
             Some(Guarded::Harmless) => Permission::Allow,
             Some(Guarded::Apply(id)) => {
-                let question = match preview(&id, Decision::Accept) {
-                    Ok(question) => question,
-                    Err(refusal) => return Ok(Some(Permission::Deny { reason: format!("{refusal:#}") })),
-                };
+                let question =
+                    match preview(&id, if intent.is_trial { Decision::Try } else { Decision::Accept }) {
+                        Ok(question) => question,
+                        Err(refusal) => return Ok(Some(Permission::Deny { reason: format!("{refusal:#}") })),
+                    };
                 let permission = guard::ask(question.shown, intent, self.attended);
                 if matches!(permission, Permission::Ask { .. }) {
                     proposals::grant(db, &intent.tool_use_id, &id, &question.fingerprint)?;
@@ -281,7 +286,11 @@ impl Recorded {
                 permission
             }
             Some(Guarded::Consent { command, proposal }) => {
-                let decision = if command.contains(" undo") { Decision::Undo } else { Decision::Accept };
+                let decision = match () {
+                    _ if command.contains(" undo") => Decision::Undo,
+                    _ if command.contains(" --trial") => Decision::Try,
+                    _ => Decision::Accept,
+                };
                 let diff = proposal.and_then(|id| preview(&id, decision).ok()).map(|question| question.shown);
                 let plain =
                     format!("`{}` answers a question that skill-evo means for you.", one_line(&command, 200));

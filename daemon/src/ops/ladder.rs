@@ -30,6 +30,7 @@ pub fn settle(engine: &Engine) -> Result<()> {
 
 fn settle_in(scope: &Scope) -> Result<()> {
     let library = scope.library()?;
+    super::measurer::watched(scope, &library, &[])?;
     let mut wanted: Vec<Proposal> = library
         .lessons
         .iter()

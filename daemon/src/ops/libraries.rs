@@ -11,12 +11,13 @@ use super::Engine;
 use crate::lessons::delivery::same_skill;
 use crate::lessons::known_rules;
 use crate::lessons::library::{Library, Source};
+use crate::model::ProposalState;
 use crate::model::Time;
 use crate::project::instructions::{self, GLOBAL_LESSONS, InstructionFile, LESSONS, SIZE_LIMIT};
 use crate::project::manifest::Manifest;
 use crate::project::{Project, toolchain};
 use crate::route::{Router, catalogue};
-use crate::store::{Db, ProjectId, events, lessons, sessions};
+use crate::store::{Db, ProjectId, events, insights, lessons, sessions, trials};
 
 impl Engine {
     pub(super) fn library(&self, db: &Db, project: &Project) -> Result<Arc<Library>> {
@@ -46,6 +47,10 @@ impl Engine {
             );
             library.rules = known_rules::collect(&library.lessons, &rule_files(&project.checkout));
             library.domains = domains(&project.checkout);
+            let is_running = |(trial, state)| (state == ProposalState::Trying).then_some(trial);
+            library.trials = trials::of_project(db, id)?.into_iter().filter_map(is_running).collect();
+            let weights = insights::weights(db, id)?.lessons;
+            library.lessons.iter_mut().for_each(|held| held.weight = weights.of(&held.id));
             // Guards that wait for a yes go to the inbox off the hooks' path.
             super::hold(&self.unsettled).insert(project.checkout.clone());
             self.behind.notify_one();
@@ -89,6 +94,10 @@ pub fn router(db: Option<&Db>, project: &Project) -> Router {
             skills.iter_mut().find(|skill| same_skill(&skill.name, &name) && skill.past_prompts.len() < 10);
         skill.into_iter().for_each(|skill| skill.past_prompts.push(prompt.clone()));
     }
+    let weights = db
+        .and_then(|db| insights::weights(db, sessions::find_project(db, &project.identity).ok()??).ok())
+        .unwrap_or_default();
+    skills.iter_mut().for_each(|skill| skill.weight = weights.skills.of(&skill.name));
     Router::new(skills)
 }
 

@@ -3,6 +3,7 @@
 
 pub mod adopt;
 pub mod analysis;
+mod cases;
 pub mod catch_up;
 pub mod changes;
 pub mod client;
@@ -15,16 +16,22 @@ pub mod forging;
 pub mod hook;
 pub mod import;
 mod ingest;
+pub mod insight;
 pub mod inspection;
 pub mod ladder;
 pub mod libraries;
+mod measurer;
 pub mod observations;
 pub mod propose;
 pub mod recall;
+pub mod schedule;
 pub mod skills;
 mod speak;
+pub mod standings;
 pub mod status;
+mod suggestions;
 pub mod transcripts;
+pub mod trials;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -59,6 +66,8 @@ pub struct Engine {
     /// There is something for `catch_up` to do.
     pub behind: Notify,
     pub stopping: Notify,
+    /// Something has happened, so the machine is awake and jobs may be overdue.
+    pub stirred: Notify,
     observer: Sender<News>,
     watcher: Sender<Activity>,
     /// What is proven stale in each checkout that has been checked.
@@ -72,6 +81,8 @@ pub struct Engine {
     taste: Mutex<Option<Arc<Taste>>>,
     catching_up: Mutex<()>,
     /// Held from planning a change until its files are written.
+    /// Taken after `catching_up` and before `changing_files`.
+    measuring: Mutex<()>,
     changing_files: Mutex<()>,
 }
 
@@ -99,7 +110,9 @@ impl Engine {
             unsettled: Mutex::default(),
             taste: Mutex::new(None),
             catching_up: Mutex::new(()),
+            measuring: Mutex::new(()),
             changing_files: Mutex::new(()),
+            stirred: Notify::new(),
         }
     }
 
@@ -245,6 +258,9 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         recall::Search,
         recall::Why,
         skills::ListSkills,
+        skills::Rate,
+        standings::ListStandings,
+        insight::Analyze,
         fixing::FileFixes,
         forging::ListDeclined,
         forging::Survey,

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::{Operation, Scope, inspection, ladder};
+use super::{Operation, Scope, cases, inspection, ladder, trials};
 use crate::check::fixes;
 use crate::evolve::draft::{self, Draft, Grounds};
 use crate::evolve::{gate, plan, recap};
@@ -29,6 +29,8 @@ pub struct Propose(pub Draft);
 #[derive(Serialize, Deserialize)]
 pub struct Proposed {
     pub id: ProposalId,
+    /// How long a trial would take, if one is on offer.
+    pub trial_days: Option<u32>,
 }
 
 impl Operation for Propose {
@@ -44,7 +46,11 @@ impl Operation for Propose {
         let uses = scope.store().read(|db| events::skill_uses(db, scope.id))?;
         gate::skills(&files, |name| (!is_asked_for).then(|| in_use(scope, name, uses.get(name)))?)?;
         let replays = scope.store().read(|db| ladder::replays(db, scope, &proposal, &library))?;
-        proposal.notes.extend(replays.into_iter().chain(listing_cost(&files)));
+        let lost = scope.store().read(|db| {
+            cases::attach(db, scope, &mut proposal, &files).and_then(|()| cases::lost(db, scope, &files))
+        })?;
+        proposal.notes.extend(lost.into_iter().chain(replays).chain(listing_cost(&files)));
+        proposal.trial_days = trials::forecast(scope, &proposal)?;
         scope.store().write(|db| {
             ensure!(
                 proposals::count_in_analysis(db, scope.id)? < PROPOSALS_AN_ANALYSIS,
@@ -53,7 +59,7 @@ impl Operation for Propose {
             refuse_repeats(db, scope.id, &proposal)?;
             proposals::save_waiting(db, scope.id, &proposal)
         })?;
-        Ok(Proposed { id: proposal.id })
+        Ok(Proposed { id: proposal.id, trial_days: proposal.trial_days })
     }
 }
 
@@ -134,7 +140,7 @@ fn refuse_repeats(db: &Db, project: ProjectId, proposal: &Proposal) -> Result<()
     }
     let same = proposals::find(db, project, &proposal.id)?;
     ensure!(
-        same.is_none_or(|same| same.state != ProposalState::Accepted),
+        same.is_none_or(|same| ![ProposalState::Accepted, ProposalState::Trying].contains(&same.state)),
         "this is already in place, as {}",
         proposal.id
     );

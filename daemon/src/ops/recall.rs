@@ -1,11 +1,13 @@
 //! What has been learned: the list, the search, and why a lesson or a line is there.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::measurer::Measurer;
 use super::{Operation, Scope};
 use crate::evolve::review::citation;
 use crate::lessons::audit::{self, Tally};
@@ -84,7 +86,7 @@ impl Operation for ListLessons {
     type Output = Learned;
 
     fn run(self, scope: &Scope) -> Result<Learned> {
-        let (library, now) = (scope.library()?, Time::now());
+        let (library, now) = (Arc::clone(&Measurer::catch_up(scope)?.library), Time::now());
         let [all, recent] = [Time(0), now.minus_days(30)]
             .map(|since| scope.store().read(|db| lessons::tallies(db, scope.id, since)));
         let all = all?;
@@ -230,7 +232,7 @@ impl Operation for Why {
     type Output = String;
 
     fn run(self, scope: &Scope) -> Result<String> {
-        let (library, checkout) = (scope.library()?, scope.checkout());
+        let (library, checkout) = (Arc::clone(&Measurer::catch_up(scope)?.library), scope.checkout());
         scope.store().read(|db| {
             let (path, number) = self.0.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse::<usize>().ok()?))).map_or((self.0.as_str(), None), |(path, line)| (path, Some(line)));
             let (heading, changes) = match (library.find(&self.0), proposals::find(db, scope.id, &self.0.clone().into())?) {

@@ -1,13 +1,16 @@
 //! The installed skills: their use, their cost, and the prompts that they missed.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
+use super::measurer::Measurer;
 use super::{Operation, Scope};
 use crate::lessons::delivery::same_skill;
-use crate::model::{SignalId, SignalKind};
+use crate::measure::quality::SkillQuality;
+use crate::model::SignalId;
+use crate::model::Time;
 use crate::route::catalogue::{Owner, Skill};
-use crate::store::{events, sessions, signals};
+use crate::store::{events, insights, runs, sessions, signals};
 use crate::text::{counted, tokens};
 
 #[derive(Serialize, Deserialize)]
@@ -23,6 +26,9 @@ pub struct SkillRow {
     pub use_tokens: usize,
     /// The sessions that these figures cover.
     pub sessions: u32,
+    /// From the latest analysis.
+    pub quality: Option<SkillQuality>,
+    pub weight: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,11 +40,9 @@ impl Operation for ListSkills {
 
     fn run(self, scope: &Scope) -> Result<Self::Output> {
         scope.store().read(|db| {
-            let (uses, missed) = (
-                events::skill_uses(db, scope.id)?,
-                signals::of_kind(db, scope.id, SignalKind::MissedTrigger)?,
-            );
-            let sessions = sessions::count_in(db, scope.id)?;
+            let (uses, missed) = (events::skill_uses(db, scope.id)?, signals::missed_triggers(db, scope.id)?);
+            let (sessions, insights) =
+                (sessions::count_in(db, scope.id)?, insights::latest(db, scope.id)?.unwrap_or_default());
             let skills = crate::route::catalogue::read(&scope.project.checkout);
             // A bare name is the project's or the user's own skill, if there is one.
             let means = |name: &str, skill: &Skill| {
@@ -59,6 +63,12 @@ impl Operation for ListSkills {
                         0
                     },
                     use_tokens: skill.body_tokens,
+                    quality: insights
+                        .skills
+                        .iter()
+                        .find(|(name, _)| means(name, skill))
+                        .map(|(_, it)| it.clone()),
+                    weight: insights.weights.skills.of(&skill.name),
                     sessions,
                 }
             };
@@ -100,4 +110,29 @@ pub fn describe(rows: &[SkillRow]) -> String {
         counted(first.sessions, "session"),
         rows.iter().map(|row| row.listing_tokens).sum::<usize>()
     )
+}
+
+/// The user's mark, from 1 to 5, for a skill's latest run.
+#[derive(Serialize, Deserialize)]
+pub struct Rate {
+    pub skill: String,
+    pub stars: u8,
+}
+
+impl Operation for Rate {
+    const NAME: &str = "rate";
+    type Output = Time;
+
+    fn run(self, scope: &Scope) -> Result<Time> {
+        let _measured = Measurer::catch_up(scope)?;
+        let rated = scope.store().write(|db| {
+            runs::rate(db, scope.id, self.skill.trim_start_matches('/'), self.stars.clamp(1, 5))
+        })?;
+        rated.with_context(|| {
+            format!(
+                "no run of `{}` is on record here; `skill-evo skills` shows which were used",
+                crate::text::one_line(&self.skill, 60)
+            )
+        })
+    }
 }

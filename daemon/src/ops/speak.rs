@@ -36,6 +36,10 @@ impl Speaker<'_> {
         if let Some(notice) = status::take_notice(self.engine) {
             return Ok(Some(Answer::message(format!("skill-evo: {notice}."))));
         }
+        let news = crate::store::trials::take_news(self.db, self.session.project_id)?;
+        if !news.is_empty() {
+            return Ok(Some(Answer::message(format!("skill-evo: {}", news.join(" ")))));
+        }
         if let Some(answer) = self.trigger()? {
             return Ok(Some(answer));
         }
@@ -92,11 +96,20 @@ impl Speaker<'_> {
         match waiting.iter().filter(|proposal| proposal.by == own).count() {
             0 => match waiting
                 .iter()
-                .filter(|it| matches!(it.by, Proposer::Guard { .. } | Proposer::Ladder))
+                .filter(|it| {
+                    matches!(
+                        it.by,
+                        Proposer::Guard { .. }
+                            | Proposer::Ladder
+                            | Proposer::Undo { .. }
+                            | Proposer::Transfer
+                            | Proposer::Pattern
+                    )
+                })
                 .count()
             {
                 0 => self.heartbeat(),
-                count => self.spoke(Voice::Offer).map(|()| Some(offers::guards(count))),
+                count => self.spoke(Voice::Offer).map(|()| Some(offers::suggestions(count))),
             },
             count => self.spoke(Voice::Offer).map(|()| Some(offers::fixes(count))),
         }

@@ -50,6 +50,7 @@ pub struct Status {
     pub overview: Overview,
     pub project: ProjectStatus,
     pub problems: Vec<String>,
+    pub jobs: Vec<super::schedule::JobRow>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -98,7 +99,12 @@ impl Operation for GetStatus {
             .map(|(path, it)| format!("{path}:{}: {}", it.line, it.reason))
             .collect();
         let problems = problems.chain(malformed);
-        Ok(Status { overview: overview(scope.engine)?, project, problems: problems.collect() })
+        Ok(Status {
+            overview: overview(scope.engine)?,
+            project,
+            problems: problems.collect(),
+            jobs: scope.store().read(super::schedule::list)?,
+        })
     }
 }
 

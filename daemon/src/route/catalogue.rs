@@ -33,6 +33,8 @@ pub struct Skill {
     /// These two are only for the router, which takes them.
     pub body: String,
     pub past_prompts: Vec<String>,
+    /// From 0.1 to 10: how well its runs have gone lately.
+    pub weight: f64,
 }
 
 /// Where skills come from. A change in one of these folders can change the catalogue.
@@ -90,6 +92,7 @@ fn skill(owner: Owner, plugin: Option<&str>, folder: &Path) -> Option<Skill> {
         body_tokens: tokens(body),
         body: head(body, BODY_CHARS).into(),
         past_prompts: Vec::new(),
+        weight: 1.0,
         file,
     })
 }

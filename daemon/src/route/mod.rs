@@ -20,6 +20,9 @@ const HINT_SCORE: f32 = 0.2;
 /// How far ahead of the second the first must be.
 const HINT_LEAD: f32 = 1.25;
 
+/// A weight moves a score by a quarter at most: it decides between skills that both fit.
+const WEIGHT_POWER: f32 = 0.1;
+
 type Features = HashMap<u32, f32>;
 
 pub struct Router {
@@ -110,6 +113,7 @@ impl Router {
             .map(|score| score / f32::sqrt(length))
             .zip(&self.skills)
             .filter(|(score, _)| *score > 0.0)
+            .map(|(score, skill)| (score * (skill.weight as f32).powf(WEIGHT_POWER), skill))
             .collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let second = ranked.get(1).map_or(0.0, |(score, _)| *score);

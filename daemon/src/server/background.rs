@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
-use crate::ops::erase::Cleanup;
+use crate::model::Time;
 use crate::ops::{self, Engine};
+use tokio::time::timeout;
 
 /// Lets a burst of events gather before their session is read again.
 const GATHERING: Duration = Duration::from_millis(250);
-const DAY: Duration = Duration::from_secs(86_400);
 
 pub async fn catch_up(engine: Arc<Engine>) {
     // Frames may have been spooled between the first drain and the opening of the socket.
@@ -19,6 +19,7 @@ pub async fn catch_up(engine: Arc<Engine>) {
     let mut took = Duration::ZERO;
     loop {
         engine.behind.notified().await;
+        engine.stirred.notify_one();
         // However long the sessions grow, extraction takes a tenth of one core at most.
         sleep(GATHERING.max(took * 9)).await;
         let (engine, began) = (Arc::clone(&engine), Instant::now());
@@ -27,12 +28,16 @@ pub async fn catch_up(engine: Arc<Engine>) {
     }
 }
 
-pub async fn expire(engine: Arc<Engine>) {
+/// A timer stands still while the machine sleeps, so any activity is a reason to look at the clock.
+pub async fn schedule(engine: Arc<Engine>) {
     loop {
-        let engine = Arc::clone(&engine);
-        if let Ok(Err(error)) = spawn_blocking(move || Cleanup::default().run_on(&engine)).await {
-            tracing::warn!("cannot expire old data: {error:#}");
+        let worker = Arc::clone(&engine);
+        let next = match spawn_blocking(move || ops::schedule::run_due(&worker)).await {
+            Ok(Ok(next)) => next,
+            _ => Time::now().plus_days(1),
+        };
+        while let Ok(wait) = u64::try_from(next.0 - Time::now().0) {
+            let _ = timeout(Duration::from_millis(wait + 1), engine.stirred.notified()).await;
         }
-        sleep(DAY).await;
     }
 }

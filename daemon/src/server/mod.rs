@@ -79,7 +79,7 @@ fn serve(home: &Home) -> Result<bool> {
         claim.ready();
         tracing::info!("version {} started", Version::current());
         tokio::spawn(background::catch_up(Arc::clone(&engine)));
-        tokio::spawn(background::expire(Arc::clone(&engine)));
+        tokio::spawn(background::schedule(Arc::clone(&engine)));
         if let Some(web) = web {
             tokio::spawn(http::serve(web, Arc::clone(&engine)));
         }

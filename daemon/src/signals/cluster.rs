@@ -6,7 +6,7 @@ use super::stance::Stance;
 use crate::model::{Conversation, Filed, Signal, SignalId, SignalKind};
 use crate::text::terms::{Terms, likeness, terms};
 
-const ALIKE: f64 = 0.5;
+pub const ALIKE: f64 = 0.5;
 /// Observations share the words of their template.
 const ALIKE_OBSERVED: f64 = 0.75;
 /// The clusters that one term is looked up in. It bounds the time that a long history takes.

@@ -12,7 +12,7 @@ pub mod ranker;
 mod recovery;
 mod site;
 pub mod stance;
-mod structure;
+pub mod structure;
 mod toolchain;
 mod user_edit;
 pub mod words;

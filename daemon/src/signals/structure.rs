@@ -60,18 +60,18 @@ pub fn detect(timeline: &Timeline) -> Vec<Signal> {
     signals
 }
 
-fn folder_name(path: &str) -> Option<&str> {
+pub fn folder_name(path: &str) -> Option<&str> {
     path.rsplit('/').nth(1).filter(|name| !name.is_empty())
 }
 
-fn file_stem(path: &str) -> Option<&str> {
+pub fn file_stem(path: &str) -> Option<&str> {
     let stem = path.rsplit('/').next()?.split('.').next()?;
     Some(stem.trim_start_matches("test_").trim_end_matches("_test").trim_end_matches("_spec"))
         .filter(|stem| !stem.is_empty())
 }
 
 /// The path with a star wherever the name stands as a word of its own.
-fn shape(path: &str, name: &str) -> String {
+pub fn shape(path: &str, name: &str) -> String {
     let parts = path.split_inclusive(['/', '.']).map(|part| {
         let word = part.trim_end_matches(['/', '.']);
         if file_stem(word) == Some(name) { part.replacen(name, "*", 1) } else { part.into() }

@@ -8,6 +8,7 @@ use crate::text::{self, one_line};
 
 const PRAISE_SCORE: f64 = 0.25;
 const QUOTE_CHARS: usize = 600;
+pub const SAID_AGAIN: &str = "The user had to say it again: ";
 
 pub fn detect(timeline: &Timeline) -> Vec<Signal> {
     (0..timeline.events.len()).filter_map(|index| hear(timeline, index)).map(|heard| heard.signal).collect()
@@ -69,7 +70,7 @@ pub fn hear(timeline: &Timeline, index: usize) -> Option<Heard> {
             .rfind(|it| matches!(it.what, Happening::Command { .. } | Happening::Rejection { .. }));
         signal.events.extend(deed.map(|deed| deed.id.to_string()));
         signal.kind = SignalKind::Lapse;
-        signal.quote = format!("The user had to say it again: \"{}\"", signal.quote);
+        signal.quote = format!("{SAID_AGAIN}\"{}\"", signal.quote);
         signal.context = format!("{}; {}", lapse::standing(timeline, rule), signal.context);
     }
     Some(Heard { signal, judgement })

@@ -164,3 +164,9 @@ pub fn prompts_before_skills(db: &Db, project: ProjectId) -> Result<Vec<(String,
                WHERE kind IN ('skill', 'hint') AND kind = 'skill' AND body ->> 'outcome' = 'ok' LIMIT 500) WHERE prompt NOT NULL";
     all(db, sql, [project], |row| Ok((row.get(0)?, row.get(1)?)))
 }
+
+/// The last events of a session up to a moment, the latest first.
+pub fn until(db: &Db, session: SessionId, at: Time, take: u32) -> Result<Vec<Event>> {
+    let sql = "SELECT * FROM events WHERE session = ?1 AND at <= ?2 ORDER BY at DESC, id DESC LIMIT ?3";
+    all(db, sql, params![session, at, take], event)
+}

@@ -47,6 +47,12 @@ pub fn session(db: &Db, client_id: &str) -> Result<Erased> {
     let signals = run(db, &format!("DELETE FROM signals WHERE {own}"), [client_id])? as u32;
     run(db, "DELETE FROM transcripts WHERE ?1 IN (client_id, cursor ->> 'session')", [client_id])?;
     run(db, "DELETE FROM pauses WHERE client_id = ?1", [client_id])?;
+    run(db, "DELETE FROM observations WHERE session = ?1", [client_id])?;
+    run(
+        db,
+        "DELETE FROM insights WHERE project IN (SELECT project FROM sessions WHERE client_id = ?1)",
+        [client_id],
+    )?;
     run(db, "DELETE FROM sessions WHERE client_id = ?1", [client_id])?;
     let proposals = erase_evidence(db, "value ->> 'session' = ?1", params![client_id])?;
     Ok(Erased { events, signals, proposals })
@@ -67,7 +73,17 @@ pub fn phrase(db: &Db, phrase: &Phrase) -> Result<Erased> {
     run(db, "DELETE FROM exposures WHERE has_phrase(json_quote(path))", [])?;
     run(db, "DELETE FROM transcripts WHERE has_phrase(json_quote(path)) OR has_phrase(cursor)", [])?;
     run(db, "DELETE FROM toolchains WHERE has_phrase(json_quote(checkout)) OR has_phrase(body)", [])?;
-    for table in ["encounters", "waivers"] {
+    for (table, text) in [
+        ("runs", "body"),
+        ("insights", "body"),
+        ("trials", "body"),
+        ("jobs", "json_quote(result)"),
+        ("watches", "json_quote(subject)"),
+        ("observations", "json_array(subject, session)"),
+    ] {
+        run(db, &format!("DELETE FROM {table} WHERE has_phrase({text})"), [])?;
+    }
+    for table in ["encounters", "waivers", "scores"] {
         run(db, &format!("DELETE FROM {table} WHERE has_phrase(json_quote(lesson))"), [])?;
     }
     for table in ["events", "usage"] {

@@ -9,7 +9,7 @@ use rusqlite::params;
 use super::{Db, ProjectId, SessionId, all, column, one, run};
 use crate::lessons::audit::Tally;
 use crate::lessons::tier::Uses;
-use crate::model::{Encounter, ProposalId, Time};
+use crate::model::{Encounter, Evidence, ProposalId, Time};
 
 /// A lesson's file as an accepted change left it.
 pub struct Written {
@@ -134,4 +134,28 @@ pub fn is_waived(db: &Db, project: ProjectId, lesson: &str, call: &str) -> Resul
         "SELECT EXISTS (SELECT 1 FROM waivers WHERE project = ?1 AND lesson = ?2 AND call = ?3)",
         params![project, lesson, call],
     )
+}
+
+/// When hooks first gave each lesson to the session's main agent.
+pub fn delivered(db: &Db, session: SessionId) -> Result<HashMap<String, Time>> {
+    let sql = "SELECT lesson, at FROM encounters WHERE session = ?1 AND what = 'loaded' AND key = ''";
+    Ok(all(db, sql, [session], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+}
+
+/// When the latest session that loaded each lesson began.
+pub fn last_loaded(db: &Db, project: ProjectId) -> Result<HashMap<String, Time>> {
+    let sql = of_project!("lesson, max(started_at)", "AND what = 'loaded' GROUP BY lesson");
+    Ok(all(db, sql, [project], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+}
+
+/// The evidence of the changes that wrote each lesson file.
+pub fn evidence(db: &Db, project: ProjectId) -> Result<HashMap<String, Vec<Evidence>>> {
+    let sql = "SELECT file.path, value AS body FROM proposals JOIN changed_files AS file ON change = proposals.id,
+        json_each(proposals.body, '$.evidence') WHERE state = 'accepted'
+        AND (file.path LIKE '~/.skill-evo/lessons/%' OR project = ?1 AND file.path LIKE '.claude/evolution/lessons/%')";
+    let mut by_path = HashMap::<String, Vec<Evidence>>::new();
+    for (path, evidence) in all(db, sql, [project], |row| Ok((row.get(0)?, super::body(row)?)))? {
+        by_path.entry(path).or_default().push(evidence);
+    }
+    Ok(by_path)
 }

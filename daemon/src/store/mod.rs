@@ -4,14 +4,19 @@ pub mod counters;
 pub mod events;
 pub mod export;
 pub mod forget;
+pub mod insights;
+pub mod jobs;
 pub mod lessons;
 pub mod marks;
+pub mod observations;
 pub mod open;
 pub mod proposals;
 pub mod retention;
+pub mod runs;
 pub mod sessions;
 pub mod signals;
 pub mod transcripts;
+pub mod trials;
 pub mod voices;
 
 use std::path::{Path, PathBuf};
@@ -23,7 +28,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::{Mutex, MutexGuard};
 
-use crate::model::{Encounter, ProposalId, ProposalState, Review, SignalId, Time};
+use crate::model::{Conduct, Encounter, ProposalId, ProposalState, Review, SignalId, Time};
 
 pub type Db = Connection;
 
@@ -85,6 +90,10 @@ impl ProjectId {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SessionId(i64);
+
+/// A place in the order in which sessions last changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Revision(i64);
 
 fn run(db: &Db, sql: &str, values: impl Params) -> Result<usize> {
     Ok(db.prepare_cached(sql)?.execute(values)?)
@@ -149,7 +158,7 @@ macro_rules! stored_as_inner {
         }
     )*};
 }
-stored_as_inner!(ProjectId, SessionId, Time, SignalId, ProposalId);
+stored_as_inner!(ProjectId, Revision, SessionId, Time, SignalId, ProposalId);
 
 macro_rules! stored_as_name {
     ($($name:ident),*) => {$(
@@ -166,4 +175,4 @@ macro_rules! stored_as_name {
         }
     )*};
 }
-stored_as_name!(Encounter, Review, ProposalState);
+stored_as_name!(Conduct, Encounter, Review, ProposalState);

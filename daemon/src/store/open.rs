@@ -13,7 +13,10 @@ use super::{Db, Store, one, path_text};
 use crate::model::Time;
 
 /// Released migrations are never edited.
-const MIGRATIONS: [&str; 1] = [include_str!("../../../migrations/0001_initial.sql")];
+const MIGRATIONS: [&str; 2] = [
+    include_str!("../../../migrations/0001_initial.sql"),
+    include_str!("../../../migrations/0002_measurement.sql"),
+];
 const FILE: &str = "skill-evo.db";
 
 pub fn database(home: &Home) -> PathBuf {
@@ -69,7 +72,7 @@ fn writer(home: &Home, migrations: &[&'static str]) -> Result<Db> {
         "a newer skill-evo wrote it (schema {schema}; this one knows {known}), so it is left untouched. Update skill-evo"
     );
     let mut db = Db::open(&path)?;
-    db.set_prepared_statement_cache_capacity(64);
+    db.set_prepared_statement_cache_capacity(96);
     db.execute_batch(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;
          PRAGMA journal_size_limit = 4194304; PRAGMA cache_size = -4096;",

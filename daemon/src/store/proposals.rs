@@ -132,3 +132,8 @@ pub fn count_in_analysis(db: &Db, project: ProjectId) -> Result<u32> {
                AND created_at >= (SELECT max(started_at) FROM analyses WHERE project = ?1 AND started_at > ?2 - 3600000)";
     one(db, sql, params![project, Time::now()])
 }
+
+pub fn set_trial_days(db: &Db, id: &ProposalId, days: Option<u32>) -> Result<()> {
+    run(db, "UPDATE proposals SET body = json_set(body, '$.trial_days', ?2) WHERE id = ?1", params![id, days])
+        .map(drop)
+}

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rusqlite::{Row, params};
 
-use super::{Db, ProjectId, SessionId, all, column, first, one, path_text, run};
+use super::{Db, ProjectId, Revision, SessionId, all, column, first, one, path_text, run};
 use crate::model::Time;
 use crate::project::Project;
 
@@ -87,7 +87,9 @@ pub fn take_dirty(db: &Db) -> Result<Vec<Session>> {
 }
 
 pub fn mark_extracted(db: &Db, session: SessionId) -> Result<()> {
-    run(db, "UPDATE sessions SET dirty = 0 WHERE id = ?1 AND dirty = 2", [session]).map(drop)
+    // The clock keeps a number from returning once its session has been deleted.
+    let sql = "UPDATE sessions SET dirty = 0, revision = max(?2, (SELECT max(revision) + 1 FROM sessions)) WHERE id = ?1 AND dirty = 2";
+    run(db, sql, params![session, Time::now()]).map(drop)
 }
 
 /// New sessions since the last analysis, counted up to `limit`.
@@ -141,4 +143,44 @@ pub fn latest(db: &Db, project: ProjectId, limit: u32) -> Result<Vec<Session>> {
         params![project, limit],
         session,
     )
+}
+
+pub struct Changed {
+    pub session: Session,
+    pub revision: Revision,
+    pub started: Time,
+    pub is_fork: bool,
+}
+
+/// Those that changed after `seen`, and have lost no events to expiry.
+pub fn changed(db: &Db, project: ProjectId, seen: Revision) -> Result<Vec<Changed>> {
+    let sql = "SELECT sessions.id, client_id, project, identity, checkout, revision, started_at, is_fork
+        FROM sessions JOIN projects ON projects.id = project WHERE project = ?1 AND revision > ?2
+        AND NOT EXISTS (SELECT 1 FROM tallies WHERE session = sessions.id) ORDER BY revision";
+    all(db, sql, params![project, seen], |row| {
+        Ok(Changed {
+            session: session(row)?,
+            revision: row.get(5)?,
+            started: row.get(6)?,
+            is_fork: row.get(7)?,
+        })
+    })
+}
+
+pub fn add_context_tokens(db: &Db, session: SessionId, tokens: usize) -> Result<()> {
+    run(
+        db,
+        "UPDATE sessions SET context_tokens = context_tokens + ?2 WHERE id = ?1",
+        params![session, tokens as i64],
+    )
+    .map(drop)
+}
+
+pub fn set_counts(db: &Db, session: SessionId, prompts: usize, corrections: usize) -> Result<()> {
+    run(
+        db,
+        "UPDATE sessions SET prompts = ?2, corrections = ?3 WHERE id = ?1",
+        params![session, prompts as i64, corrections as i64],
+    )
+    .map(drop)
 }

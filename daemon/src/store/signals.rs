@@ -20,8 +20,7 @@ fn filed(row: &Row) -> rusqlite::Result<Filed> {
 
 /// The session's signals that detection may still change: the open ones whose events have not expired.
 pub fn revisable(db: &Db, session: SessionId) -> Result<Vec<Signal>> {
-    let sql = "SELECT body FROM signals WHERE session = ?1 AND review = 'open'
-               AND at >= (SELECT min(at) FROM events WHERE session = ?1)";
+    let sql = "SELECT body FROM signals WHERE session = ?1 AND review = 'open' AND kind != 'pitfall' AND at >= (SELECT min(at) FROM events WHERE session = ?1)";
     all(db, sql, [session], body)
 }
 
@@ -108,9 +107,9 @@ pub fn verdicts(db: &Db) -> Result<Vec<(String, bool)>> {
     all(db, sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
 }
 
-/// The latest of one kind on which no change rests.
+/// The latest of one kind, reviewed or not.
 pub fn of_kind(db: &Db, project: ProjectId, kind: SignalKind) -> Result<Vec<Signal>> {
-    let sql = "SELECT body FROM signals WHERE project = ?1 AND kind = ?2 AND review != 'accepted' ORDER BY at DESC LIMIT 200";
+    let sql = "SELECT body FROM signals WHERE project = ?1 AND kind = ?2 ORDER BY at DESC LIMIT 200";
     all(db, sql, params![project, <&str>::from(kind)], body)
 }
 
@@ -142,4 +141,15 @@ pub fn prune(db: &Db, id: &SignalId) -> Result<()> {
         params![id, Review::Pruned],
     )
     .map(drop)
+}
+
+/// The latest of those on which no change rests.
+pub fn missed_triggers(db: &Db, project: ProjectId) -> Result<Vec<Signal>> {
+    let sql = "SELECT body FROM signals WHERE project = ?1 AND kind = 'missed_trigger' AND review != 'accepted' ORDER BY at DESC LIMIT 200";
+    all(db, sql, [project], body)
+}
+
+/// Reviewed or not, in order of time.
+pub fn of_session(db: &Db, session: SessionId) -> Result<Vec<Signal>> {
+    all(db, "SELECT body FROM signals WHERE session = ?1 ORDER BY at", [session], body)
 }

@@ -61,3 +61,9 @@ pub fn record_usage(db: &Db, session: SessionId, usage: &Usage) -> Result<()> {
     run(db, sql, params![usage.key, session, usage.at, usage.skill, input, output, cache_read, cache_write])
         .map(drop)
 }
+
+/// The time and the new tokens of each of the model's messages.
+pub fn spent(db: &Db, session: SessionId) -> Result<Vec<(Time, u32)>> {
+    let sql = "SELECT at, min(input + output + cache_write, 4294967295) FROM usage WHERE session = ?1";
+    all(db, sql, [session], |row| Ok((row.get(0)?, row.get(1)?)))
+}

@@ -4,6 +4,7 @@ pub mod api;
 pub mod client;
 pub mod lessons;
 pub mod mcp;
+pub mod measured;
 mod sandbox;
 mod session;
 
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use sandbox::{Ran, Sandbox, finish};
-pub use session::Session;
+pub use session::{Session, fresh_id};
 
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().to_owned()

@@ -1,0 +1,132 @@
+//! What is observed of a lesson, and what follows from it.
+
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Lesson, ProposalId, SignalId, Time};
+
+/// How one session's first opportunity went.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Observation {
+    pub session: String,
+    /// When the session began.
+    pub at: Time,
+    /// The wording that it had loaded before the opportunity.
+    pub wording: Option<String>,
+    pub conduct: Conduct,
+    /// Whether the user corrected Claude on anything in that session.
+    pub corrected: bool,
+    pub signal: Option<SignalId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Conduct {
+    Kept,
+    Breached,
+    /// A correction looks like the lesson's own, and Claude has not judged it yet.
+    Unconfirmed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Side {
+    pub sessions: u32,
+    pub breached: u32,
+}
+
+impl Side {
+    pub fn kept(self) -> u32 {
+        self.sessions - self.breached
+    }
+
+    pub fn rate(self) -> Option<f64> {
+        (self.sessions > 0).then(|| f64::from(self.breached) / f64::from(self.sessions))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Verdict {
+    Helped,
+    Hurt,
+    #[serde(rename = "no effect")]
+    #[strum(serialize = "no effect")]
+    NoEffect,
+    #[serde(rename = "not enough evidence")]
+    #[strum(serialize = "not enough evidence")]
+    NotEnoughEvidence,
+    #[serde(rename = "never exposed")]
+    #[strum(serialize = "never exposed")]
+    NeverExposed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Welch {
+    pub t: f64,
+    pub df: f64,
+    /// Two-sided.
+    pub p: f64,
+    pub cohens_d: f64,
+}
+
+/// A verdict, with the figures behind it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Assessment {
+    pub verdict: Verdict,
+    /// Whether chance chose the sides. Otherwise they are before and after.
+    pub controlled: bool,
+    pub without: Side,
+    pub with: Side,
+    /// Sessions, counted as kept above, with a correction that Claude has yet to judge.
+    pub unconfirmed: u32,
+    /// The change in the breach rate, in points. Below 0 is better.
+    pub difference: Option<i32>,
+    pub interval: Option<[i32; 2]>,
+    pub e_value: f64,
+    pub welch: Option<Welch>,
+}
+
+/// The terms of a trial. They are fixed when it starts.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TrialTerms {
+    /// The share of sessions that get the change.
+    pub split: f64,
+    pub significance: f64,
+    pub apply_gain: f64,
+    pub withdraw_loss: f64,
+}
+
+impl Default for TrialTerms {
+    fn default() -> Self {
+        Self { split: 0.5, significance: 0.05, apply_gain: 0.1, withdraw_loss: 0.05 }
+    }
+}
+
+/// A proposal that hooks deliver to some sessions and not to others.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub proposal: ProposalId,
+    pub checkout: PathBuf,
+    pub started: Time,
+    pub terms: TrialTerms,
+    /// The lesson as it would be, which says how a breach is recognised.
+    pub lesson: Lesson,
+    /// What the chosen sessions are told.
+    pub variant: String,
+}
+
+impl Trial {
+    /// Its name among lessons. A second trial of one proposal starts afresh.
+    pub fn subject(&self) -> String {
+        format!("trial/{}/{}", self.proposal, self.started.0)
+    }
+
+    /// A hash stands in for a coin, so that a session keeps its side through restarts.
+    pub fn chooses(&self, session: &str) -> bool {
+        let [a, b, ..] = crate::text::digest(&[&self.subject(), session]);
+        f64::from(u16::from_be_bytes([a, b])) / 65_536.0 < self.terms.split
+    }
+}

@@ -1,0 +1,195 @@
+//! Brings a project's observations and runs up to date with its sessions.
+
+use std::collections::HashMap;
+use std::sync::{Arc, MutexGuard};
+
+use anyhow::Result;
+
+use super::{Scope, hold};
+use crate::lessons::file;
+use crate::lessons::library::{Held, Library};
+use crate::measure::observe::{self, Reading, Sitting, Subject};
+use crate::measure::runs;
+use crate::measure::verdict::BASELINE_DAYS;
+use crate::model::{Encounter, Event, Lesson, Signal, Time, Trial};
+use crate::store::observations::{self, Watch};
+use crate::store::sessions::{self, Changed, Session};
+use crate::store::{self, Db, ProjectId, Revision, events, lessons, signals, transcripts};
+
+const EVENTS_A_SESSION: u32 = 20_000;
+/// The key of a load that came through the lesson's own file, and not through a hook.
+const THROUGH_ITS_HOME: &str = "home";
+
+/// While it lives, nothing else measures or forgets.
+pub struct Measurer<'a> {
+    pub scope: &'a Scope<'a>,
+    pub library: Arc<Library>,
+    _alone: MutexGuard<'a, ()>,
+}
+
+/// All that is on record of one session.
+pub struct Record {
+    events: Vec<Event>,
+    signals: Vec<Signal>,
+    delivered: HashMap<String, Time>,
+    checkout: String,
+    name: String,
+}
+
+impl Record {
+    pub fn of(db: &Db, session: &Session) -> Result<Self> {
+        Ok(Self {
+            events: events::of_session(db, session.id, 0, EVENTS_A_SESSION)?,
+            signals: signals::of_session(db, session.id)?,
+            delivered: lessons::delivered(db, session.id)?,
+            checkout: session.project.checkout.to_string_lossy().into(),
+            name: session.client_id.clone(),
+        })
+    }
+
+    pub fn reading(&self) -> Reading<'_> {
+        let Self { events, signals, delivered, checkout, name } = self;
+        Reading::of(Sitting { name, checkout, events, signals, delivered })
+    }
+}
+
+/// A trial's lesson reaches Claude through hooks alone.
+pub fn on_trial(trial: &Trial) -> Option<(String, Held)> {
+    Some((trial.subject(), Held::proposed(&Lesson { home: None, ..trial.lesson.clone() }, trial.started)?))
+}
+
+/// The lessons in force and these trials, each with its watch, which begins here if it is new.
+pub fn watched<'l>(
+    scope: &Scope,
+    library: &'l Library,
+    trials: &'l [(String, Held)],
+) -> Result<Vec<(Subject<'l>, Watch)>> {
+    let (mut evidence, stored) = scope
+        .store()
+        .read(|db| Ok((lessons::evidence(db, scope.id)?, observations::watches(db, scope.id)?)))?;
+    let mut by_subject = HashMap::<&str, Vec<&Watch>>::new();
+    stored.iter().for_each(|watch| by_subject.entry(&watch.subject).or_default().push(watch));
+    let in_force = library.lessons.iter().map(|held| {
+        Subject::new(held, held.id.clone(), evidence.remove(&file::path(&held.lesson.id)).unwrap_or_default())
+    });
+    let (mut all, mut new) = (Vec::new(), Vec::new());
+    for mut subject in
+        in_force.chain(trials.iter().map(|(name, held)| Subject::new(held, name.clone(), Vec::new())))
+    {
+        let (earlier, measure) =
+            (by_subject.remove(subject.name.as_str()).unwrap_or_default(), subject.measure());
+        let same_words = || earlier.iter().filter(|it| it.wording == subject.wording);
+        let watch = same_words().find(|it| it.measure == measure).copied().cloned().unwrap_or_else(|| {
+            // A new wording is compared with the last one, and the first with the time before any.
+            let since = if earlier.is_empty() { subject.held.born } else { subject.held.written };
+            let from = earlier.last().map_or(Time(0), |last| last.since).max(since.minus_days(BASELINE_DAYS));
+            let (baseline_from, since) =
+                same_words().next().map_or((from, since), |it| (it.baseline_from, it.since));
+            new.push(all.len());
+            Watch {
+                subject: subject.name.clone(),
+                wording: subject.wording.clone(),
+                measure: measure.clone(),
+                baseline_from,
+                since,
+                seen: Revision::default(),
+            }
+        });
+        subject.since = watch.since;
+        all.push((subject, watch));
+    }
+    for slice in new.chunks(100).filter(|_| scope.id != ProjectId::UNSEEN) {
+        scope.store().write(|db| {
+            slice.iter().try_for_each(|index| observations::save_watch(db, scope.id, &all[*index].1))
+        })?;
+    }
+    Ok(all)
+}
+
+impl<'a> Measurer<'a> {
+    pub fn catch_up(scope: &'a Scope<'a>) -> Result<Self> {
+        let measurer = Self { _alone: hold(&scope.engine.measuring), library: scope.library()?, scope };
+        measurer.read_changed_sessions()?;
+        Ok(measurer)
+    }
+
+    fn read_changed_sessions(&self) -> Result<()> {
+        let (store, project) = (self.scope.store(), self.scope.id);
+        let trials: Vec<_> = self.library.trials.iter().filter_map(on_trial).collect();
+        let (watched, runs_seen) =
+            (watched(self.scope, &self.library, &trials)?, store.read(|db| store::runs::seen(db, project))?);
+        let oldest = watched.iter().map(|(_, watch)| watch.seen).fold(runs_seen, Revision::min);
+        let changed = store.read(|db| sessions::changed(db, project, oldest))?;
+        for it in &changed {
+            let is_due = |(_, watch): &&(Subject, Watch)| {
+                !it.is_fork && it.revision > watch.seen && it.started >= watch.baseline_from
+            };
+            self.read_session(
+                it,
+                &watched.iter().filter(is_due).collect::<Vec<_>>(),
+                it.revision > runs_seen,
+            )?;
+        }
+        let Some(seen) = changed.last().map(|it| it.revision) else { return Ok(()) };
+        for slice in watched.chunks(100) {
+            store.write(|db| {
+                slice.iter().try_for_each(|(_, watch)| {
+                    observations::save_watch(db, project, &Watch { seen, ..watch.clone() })
+                })
+            })?;
+        }
+        store.write(|db| store::runs::mark_seen(db, project, seen))
+    }
+
+    fn read_session(
+        &self,
+        Changed { session, .. }: &Changed,
+        due: &[&(Subject, Watch)],
+        with_runs: bool,
+    ) -> Result<()> {
+        if due.is_empty() && !with_runs {
+            return Ok(());
+        }
+        let store = self.scope.store();
+        let record = store.read(|db| Record::of(db, session))?;
+        let reading = record.reading();
+        for slice in due.chunks(100) {
+            let is_through_home =
+                |subject: &Subject| subject.held.lesson.home.is_some() && reading.was_exposed(subject);
+            let seen: Vec<_> = slice
+                .iter()
+                .map(|(subject, watch)| (watch, reading.observe(subject), is_through_home(subject)))
+                .collect();
+            store.write(|db| {
+                for (watch, observation, is_through_home) in &seen {
+                    observation
+                        .iter()
+                        .try_for_each(|it| observations::save(db, session.project_id, watch, it))?;
+                    is_through_home
+                        .then(|| {
+                            lessons::record(
+                                db,
+                                session.id,
+                                &watch.subject,
+                                Encounter::Loaded,
+                                THROUGH_ITS_HOME,
+                            )
+                        })
+                        .transpose()?;
+                }
+                Ok(())
+            })?;
+        }
+        if !with_runs {
+            return Ok(());
+        }
+        let spent = store.read(|db| transcripts::spent(db, session.id))?;
+        let runs = runs::of_session(&record.events, &record.signals, &spent, &record.checkout);
+        let prompts = record.events.iter().filter_map(|it| observe::prompt(&it.what)).count();
+        let corrections = record.signals.iter().filter(|it| runs::blames_claude(it)).count();
+        store.write(|db| {
+            sessions::set_counts(db, session.id, prompts, corrections)
+                .and_then(|()| store::runs::replace(db, session.id, &runs))
+        })
+    }
+}

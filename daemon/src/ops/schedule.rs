@@ -1,0 +1,110 @@
+//! The jobs that the daemon does by itself. Each is due by the wall clock, so sleep only delays it.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::erase::Cleanup;
+use super::insight::Analyze;
+use super::recall::ListLessons;
+use super::{Engine, Operation, Scope, catch_up};
+use crate::model::Time;
+use crate::project::Project;
+use crate::store::jobs::{self, LastRun};
+use crate::store::{Db, sessions};
+use crate::text::{counted, one_line};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display, strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Job {
+    Analysis,
+    Heartbeat,
+    Report,
+    Cleanup,
+}
+
+/// Cleanup comes last, so that sessions are measured before their events expire.
+const JOBS: [(Job, u32); 4] = [(Job::Analysis, 1), (Job::Heartbeat, 7), (Job::Report, 7), (Job::Cleanup, 1)];
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct JobRow {
+    pub job: Job,
+    pub last_run: Option<Time>,
+    pub succeeded: Option<bool>,
+    pub result: Option<String>,
+    pub due: Time,
+}
+
+pub fn list(db: &Db) -> Result<Vec<JobRow>> {
+    let row = |(job, days): (Job, u32)| {
+        let last = jobs::last(db, job.into())?;
+        // A failure is tried again in a day, and a run in the future means that the clock was set back.
+        let due = last
+            .as_ref()
+            .filter(|it| it.at <= Time::now())
+            .map_or(Time(0), |it| it.at.plus_days(if it.succeeded { days } else { 1 }));
+        Ok(JobRow {
+            job,
+            last_run: last.as_ref().map(|it| it.at),
+            succeeded: last.as_ref().map(|it| it.succeeded),
+            result: last.map(|it| it.result),
+            due,
+        })
+    };
+    JOBS.into_iter().map(row).collect()
+}
+
+/// Returns when the next one is due.
+pub fn run_due(engine: &Engine) -> Result<Time> {
+    for JobRow { job, .. } in engine.store.read(list)?.into_iter().filter(|it| it.due <= Time::now()) {
+        let outcome = job.run(engine).inspect_err(|error| tracing::warn!("the {job} job failed: {error:#}"));
+        let (succeeded, result) =
+            (outcome.is_ok(), outcome.unwrap_or_else(|error| one_line(&format!("{error:#}"), 200)));
+        engine
+            .store
+            .write(|db| jobs::record(db, job.into(), &LastRun { at: Time::now(), succeeded, result }))?;
+    }
+    Ok(engine.store.read(list)?.iter().map(|it| it.due).min().unwrap_or_default())
+}
+
+impl Job {
+    fn run(self, engine: &Engine) -> Result<String> {
+        Ok(match self {
+            Self::Analysis => {
+                catch_up::run_or_log(engine);
+                in_each_project(engine, "new proposal", |scope| {
+                    Ok(Analyze::DAILY.run(scope)?.proposals.len())
+                })?
+            }
+            Self::Heartbeat => {
+                in_each_project(engine, "concern", |scope| Ok(ListLessons.run(scope)?.concerns.len()))?
+            }
+            Self::Report => in_each_project(engine, "report", |_| Ok(0))?,
+            Self::Cleanup => {
+                let expired = Cleanup::default().run_on(engine)?.expired;
+                format!(
+                    "{} and {} expired",
+                    counted(expired.events, "event"),
+                    counted(expired.signals, "signal")
+                )
+            }
+        })
+    }
+}
+
+/// One project's failure does not keep the others from their turn.
+fn in_each_project(engine: &Engine, noun: &str, work: impl Fn(&Scope) -> Result<usize>) -> Result<String> {
+    let config = engine.config.current().config;
+    let projects =
+        engine.store.read(sessions::projects)?.into_iter().map(|(_, identity)| Project::plain(&identity));
+    let present = projects.filter(|it| it.main_folder().is_dir() && !config.for_project(it).excluded);
+    let counts: Vec<Result<usize>> = present.map(|it| work(&Scope::of(engine, it.main_folder())?)).collect();
+    Ok(format!(
+        "{1} in {0}",
+        counted(counts.len(), "project"),
+        counted(counts.into_iter().sum::<Result<usize>>()?, noun)
+    ))
+}

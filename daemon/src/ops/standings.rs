@@ -1,0 +1,249 @@
+//! Where each lesson and trial stands: its tally, its verdict and its score.
+
+use std::collections::BTreeSet;
+use std::fmt::Write;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::measurer::{Measurer, on_trial, watched};
+use super::{Operation, Scope};
+use crate::lessons::audit::Tally;
+use crate::lessons::file;
+use crate::measure::observe::Subject;
+use crate::measure::score::{Score, score};
+use crate::measure::verdict::{BASELINE_DAYS, Comparison, figures};
+use crate::model::{Assessment, Observation, ProposalId, ProposalState, Time, Trial, Verdict};
+use crate::store::observations::{self, Watch};
+use crate::store::{lessons, trials};
+use crate::text::{counted, one_line};
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Measure {
+    /// A tool call that fits the lesson's `breach`.
+    Breach,
+    /// The same correction coming back.
+    Correction,
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Standing {
+    pub lesson: String,
+    pub text: String,
+    #[serde(flatten)]
+    pub assessment: Assessment,
+    pub measure: Measure,
+    /// Sessions from here to `since` are the baseline. A trial has none.
+    pub baseline_from: Time,
+    pub since: Time,
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// Absent until it is a lesson in force.
+    pub score: Option<Score>,
+    /// The score on earlier days.
+    pub history: Vec<(String, u8)>,
+    pub weight: f64,
+    /// The change that gave it these words, or the proposal on trial.
+    pub change: Option<ProposalId>,
+    /// What has become of that proposal, if it was tried.
+    pub trial: Option<ProposalState>,
+    /// The sessions that had it loaded.
+    #[serde(skip)]
+    pub exposed: Vec<Observation>,
+}
+
+pub fn compare_trial(trial: &Trial, observations: &[Observation]) -> Comparison {
+    let (with, without): (Vec<_>, Vec<_>) =
+        observations.iter().filter(|it| it.wording.is_some()).partition(|it| trial.chooses(&it.session));
+    Comparison::of_trial(&without, &with)
+}
+
+fn plain(subject: &Subject, watch: &Watch, assessment: Assessment) -> Standing {
+    Standing {
+        lesson: subject.held.id.clone(),
+        text: subject.held.lesson.text.clone(),
+        assessment,
+        measure: if subject.breach().is_some() { Measure::Breach } else { Measure::Correction },
+        baseline_from: watch.baseline_from,
+        since: watch.since,
+        tally: Tally::default(),
+        score: None,
+        history: Vec::new(),
+        weight: subject.held.weight,
+        change: None,
+        trial: None,
+        exposed: Vec::new(),
+    }
+}
+
+impl Measurer<'_> {
+    /// Trials come first. A lesson that came out of one keeps that trial's verdict.
+    pub fn standings(&self) -> Result<Vec<Standing>> {
+        let (mut trials, mut lessons) = (self.of_trials()?, self.of_lessons()?);
+        for lesson in &mut lessons {
+            let won = trials
+                .iter()
+                .position(|it| it.trial == Some(ProposalState::Accepted) && it.change == lesson.change);
+            if let Some(trial) = won
+                .map(|index| trials.remove(index))
+                .filter(|it| [Verdict::Helped, Verdict::Hurt].contains(&it.assessment.verdict))
+            {
+                (lesson.assessment, lesson.trial, lesson.baseline_from, lesson.since) =
+                    (trial.assessment, trial.trial, trial.since, trial.since);
+            }
+        }
+        Ok(trials.into_iter().chain(lessons).collect())
+    }
+
+    /// Each trial of the project, running or over, with what was observed in it.
+    pub fn with_trials<T>(
+        &self,
+        each: impl Fn(&Trial, ProposalState, &Subject, &Watch, Vec<Observation>) -> T,
+    ) -> Result<Vec<T>> {
+        let (store, project) = (self.scope.store(), self.scope.id);
+        let trials = store.read(|db| trials::of_project(db, project))?;
+        let (held, none) =
+            (trials.iter().filter_map(|(trial, _)| on_trial(trial)).collect::<Vec<_>>(), Default::default());
+        let mut results = Vec::new();
+        for (subject, watch) in watched(self.scope, &none, &held)? {
+            let observations = store.read(|db| observations::of(db, project, &watch))?;
+            results.extend(
+                trials
+                    .iter()
+                    .find(|(trial, _)| trial.subject() == subject.name)
+                    .map(|(trial, state)| each(trial, *state, &subject, &watch, observations)),
+            );
+        }
+        Ok(results)
+    }
+
+    fn of_trials(&self) -> Result<Vec<Standing>> {
+        self.with_trials(|trial, state, subject, watch, observations| {
+            let assessment = compare_trial(trial, &observations)
+                .assess(trial.terms.significance, observations.iter().any(|it| it.wording.is_some()));
+            let tally = Tally {
+                loaded: assessment.with.sessions,
+                kept: assessment.with.kept(),
+                broken: assessment.with.breached,
+                ..Tally::default()
+            };
+            Standing {
+                baseline_from: watch.since,
+                change: Some(trial.proposal.clone()),
+                trial: Some(state),
+                tally,
+                ..plain(subject, watch, assessment)
+            }
+        })
+    }
+
+    fn of_lessons(&self) -> Result<Vec<Standing>> {
+        let (project, alpha) =
+            (self.scope.id, self.scope.engine.config.current().config.trial_terms().significance);
+        let watched = watched(self.scope, &self.library, &[])?;
+        self.scope.store().read(|db| {
+            let (tallies, last_loaded) =
+                (lessons::tallies(db, project, Time(0))?, lessons::last_loaded(db, project)?);
+            let (written, all_watches) =
+                (lessons::written(db, project)?, observations::watches(db, project)?);
+            let standing = |(subject, watch): &(Subject, Watch)| {
+                let (observed, lesson) = (observations::of(db, project, watch)?, &subject.held.lesson);
+                let before: Vec<&Observation> = observed.iter().filter(|it| it.at < watch.since).collect();
+                let after: Vec<&Observation> =
+                    observed.iter().filter(|it| it.wording.as_ref() == Some(&watch.wording)).collect();
+                let cited: Vec<&str> = subject.evidence.iter().map(|it| it.session.as_str()).collect();
+                let was_loaded = last_loaded.get(&subject.name).is_some_and(|at| *at >= watch.since);
+                let assessment = Comparison::over_time(&before, &after, &cited).assess(alpha, was_loaded);
+
+                let worded_at: BTreeSet<Time> =
+                    all_watches.iter().filter(|it| it.subject == subject.name).map(|it| it.since).collect();
+                let rewordings =
+                    worded_at.iter().skip(1).filter(|at| at.plus_days(BASELINE_DAYS) > Time::now()).count();
+                let (path, has_these_words) = (file::path(&lesson.id), |text: &String| {
+                    file::parse(lesson.id.clone(), text).is_ok_and(|it| it.wording() == watch.wording)
+                });
+                let mut tally = tallies.get(&subject.name).copied().unwrap_or_default();
+                (tally.kept, tally.broken) =
+                    (tally.kept.max(assessment.with.kept()), tally.broken.max(assessment.with.breached));
+                Ok(Standing {
+                    tally,
+                    score: Some(score(lesson, &after, rewordings as u32)),
+                    history: observations::scores(db, project, &subject.name)?,
+                    change: written
+                        .iter()
+                        .find(|it| it.path == path && it.text.as_ref().is_some_and(has_these_words))
+                        .map(|it| it.change.clone()),
+                    exposed: after.into_iter().cloned().collect(),
+                    ..plain(subject, watch, assessment)
+                })
+            };
+            watched.iter().map(standing).collect()
+        })
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ListStandings;
+
+impl Operation for ListStandings {
+    const NAME: &str = "trials";
+    type Output = Vec<Standing>;
+
+    fn run(self, scope: &Scope) -> Result<Vec<Standing>> {
+        Measurer::catch_up(scope)?.standings()
+    }
+}
+
+impl Standing {
+    /// How the figures came about, and over what time.
+    pub fn method(&self) -> String {
+        let (since, counted_as) = (
+            self.since.date(),
+            if self.measure == Measure::Breach { "" } else { ", counting the correction coming back" },
+        );
+        match self.trial {
+            Some(ProposalState::Trying) => format!("On trial since {since}{counted_as}."),
+            Some(ProposalState::Accepted) => format!("Tried from {since}{counted_as}, and applied."),
+            Some(ProposalState::Waiting) => format!("Tried from {since}{counted_as}; back in the inbox."),
+            Some(_) => format!("Tried from {since}{counted_as}, and withdrawn."),
+            None => format!(
+                "Since {since}, against the time from {}{counted_as}. No controlled comparison.",
+                self.baseline_from.date()
+            ),
+        }
+    }
+
+    pub fn welch(&self) -> Option<String> {
+        self.assessment.welch.map(|it| {
+            format!("Welch's t {:.2} (df {:.0}, p {:.3}), Cohen's d {:.2}", it.t, it.df, it.p, it.cohens_d)
+        })
+    }
+}
+
+pub fn describe(standings: &[Standing]) -> String {
+    let entry = |it: &Standing| {
+        let Tally { loaded, kept, broken, caught, .. } = it.tally;
+        let score = it.score.as_ref().map_or(String::new(), |score| format!("; score {}", score.total));
+        let trial =
+            it.change.as_ref().filter(|_| it.trial.is_some()).map_or(String::new(), |id| format!(" ({id})"));
+        let mut text =
+            format!("{}{trial}: {}\n    {}\n", it.lesson, it.assessment.verdict, one_line(&it.text, 100));
+        let _ = writeln!(
+            text,
+            "    Sessions: loaded {loaded}, kept {kept}, broken {broken}, caught {caught}{score}."
+        );
+        let _ = writeln!(text, "    {}\n    {}", figures(&it.assessment), it.method());
+        text.extend(it.welch().map(|welch| format!("    e-value {:.1}; {welch}.\n", it.assessment.e_value)));
+        let unconfirmed = it.assessment.unconfirmed;
+        text.extend((unconfirmed > 0).then(|| {
+            format!("    {} still to confirm: run /skill-evo evolve.\n", counted(unconfirmed, "correction"))
+        }));
+        text + "\n"
+    };
+    match standings.is_empty() {
+        true => "Nothing to measure yet. Every rule that you accept is measured from then on.".into(),
+        false => standings.iter().map(entry).collect(),
+    }
+}

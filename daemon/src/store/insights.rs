@@ -1,0 +1,47 @@
+//! Each project's latest analysis.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use rusqlite::params;
+use serde::Serialize;
+
+use super::{Db, Json, ProjectId, all, body, first, run};
+use crate::patterns::Insights;
+use crate::patterns::transfer::Profile;
+use crate::patterns::weights::Weights;
+
+#[derive(Serialize)]
+struct Stored<'a> {
+    insights: &'a Insights,
+    profile: &'a Profile,
+}
+
+pub fn save(db: &Db, project: ProjectId, insights: &Insights, profile: &Profile) -> Result<()> {
+    run(
+        db,
+        "INSERT OR REPLACE INTO insights VALUES (?1, ?2)",
+        params![project, Json(Stored { insights, profile })],
+    )
+    .map(drop)
+}
+
+pub fn latest(db: &Db, project: ProjectId) -> Result<Option<Insights>> {
+    first(db, "SELECT body -> 'insights' AS body FROM insights WHERE project = ?1", [project], body)
+}
+
+pub fn weights(db: &Db, project: ProjectId) -> Result<Weights> {
+    Ok(first(
+        db,
+        "SELECT body -> '$.insights.weights' AS body FROM insights WHERE project = ?1",
+        [project],
+        body,
+    )?
+    .unwrap_or_default())
+}
+
+/// Those of the other projects, by their identity.
+pub fn profiles(db: &Db, except: ProjectId) -> Result<Vec<(PathBuf, Profile)>> {
+    let sql = "SELECT identity, body -> 'profile' AS body FROM insights JOIN projects ON id = project WHERE project != ?1";
+    all(db, sql, [except], |row| Ok((row.get::<_, String>(0)?.into(), body(row)?)))
+}

@@ -1,0 +1,105 @@
+//! What is being watched, what was observed of it, and the scores that followed.
+
+use anyhow::Result;
+use rusqlite::params;
+
+use super::{Db, ProjectId, Revision, all, run};
+use crate::model::{Observation, SignalId, Time};
+
+/// One wording of a lesson or a trial, under one measure.
+#[derive(Clone)]
+pub struct Watch {
+    pub subject: String,
+    pub wording: String,
+    pub measure: String,
+    pub baseline_from: Time,
+    pub since: Time,
+    pub seen: Revision,
+}
+
+pub fn watches(db: &Db, project: ProjectId) -> Result<Vec<Watch>> {
+    let sql = "SELECT subject, wording, measure, baseline_from, since, seen FROM watches WHERE project = ?1 ORDER BY since";
+    all(db, sql, [project], |row| {
+        Ok(Watch {
+            subject: row.get(0)?,
+            wording: row.get(1)?,
+            measure: row.get(2)?,
+            baseline_from: row.get(3)?,
+            since: row.get(4)?,
+            seen: row.get(5)?,
+        })
+    })
+}
+
+pub fn save_watch(db: &Db, project: ProjectId, watch: &Watch) -> Result<()> {
+    let Watch { subject, wording, measure, baseline_from, since, seen } = watch;
+    let sql = "INSERT INTO watches VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET seen = max(seen, ?7)";
+    run(db, sql, params![project, subject, wording, measure, baseline_from, since, seen]).map(drop)
+}
+
+/// A session keeps the wording that it was first seen with, and Claude's word on its correction.
+pub fn save(db: &Db, project: ProjectId, watch: &Watch, observation: &Observation) -> Result<()> {
+    let Observation { session, at, wording, conduct, corrected, signal } = observation;
+    let sql = "INSERT INTO observations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL) ON CONFLICT DO UPDATE
+        SET wording = iif(wording = ?10, ?6, coalesce(wording, ?6)), conduct = ?7, corrected = ?8, signal = ?9, is_same = iif(signal = ?9, is_same, NULL)";
+    run(
+        db,
+        sql,
+        params![
+            project,
+            watch.subject,
+            watch.measure,
+            session,
+            at,
+            wording,
+            conduct,
+            corrected,
+            signal,
+            watch.wording
+        ],
+    )
+    .map(drop)
+}
+
+/// In order of time.
+pub fn of(db: &Db, project: ProjectId, watch: &Watch) -> Result<Vec<Observation>> {
+    let sql = "SELECT session, at, wording, CASE is_same WHEN 1 THEN 'breached' WHEN 0 THEN 'kept' ELSE conduct END, corrected, signal
+        FROM observations WHERE project = ?1 AND subject = ?2 AND measure = ?3 AND at >= ?4 ORDER BY at";
+    all(db, sql, params![project, watch.subject, watch.measure, watch.baseline_from], |row| {
+        Ok(Observation {
+            session: row.get(0)?,
+            at: row.get(1)?,
+            wording: row.get(2)?,
+            conduct: row.get(3)?,
+            corrected: row.get(4)?,
+            signal: row.get(5)?,
+        })
+    })
+}
+
+/// The subject, the id and the words of corrections that await Claude's word.
+pub fn unconfirmed(db: &Db, project: ProjectId) -> Result<Vec<(String, SignalId, String)>> {
+    let sql = "SELECT DISTINCT subject, signal, body ->> 'quote' FROM observations JOIN signals ON signals.id = signal
+        WHERE observations.project = ?1 AND conduct = 'unconfirmed' AND is_same IS NULL ORDER BY observations.at DESC LIMIT 200";
+    all(db, sql, [project], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+}
+
+/// Whether there was such a correction to judge.
+pub fn judge(db: &Db, project: ProjectId, signal: &SignalId, is_same: bool) -> Result<bool> {
+    Ok(run(
+        db,
+        "UPDATE observations SET is_same = ?3 WHERE signal = ?2 AND project = ?1",
+        params![project, signal, is_same],
+    )? > 0)
+}
+
+pub fn save_score(db: &Db, project: ProjectId, lesson: &str, day: &str, score: u8) -> Result<()> {
+    run(db, "INSERT OR REPLACE INTO scores VALUES (?1, ?2, ?3, ?4)", params![project, lesson, day, score])
+        .map(drop)
+}
+
+/// The last 90, by day.
+pub fn scores(db: &Db, project: ProjectId, lesson: &str) -> Result<Vec<(String, u8)>> {
+    let sql = "SELECT * FROM (SELECT day, score FROM scores WHERE project = ?1 AND lesson = ?2 ORDER BY day DESC LIMIT 90) ORDER BY day";
+    all(db, sql, params![project, lesson], |row| Ok((row.get(0)?, row.get(1)?)))
+}

@@ -1,0 +1,38 @@
+//! Trials. One runs for as long as its proposal is `trying`.
+
+use anyhow::Result;
+use rusqlite::params;
+
+use super::{Db, Json, ProjectId, all, body, column, run};
+use crate::model::{ProposalId, ProposalState, Trial};
+
+pub fn save(db: &Db, trial: &Trial) -> Result<()> {
+    run(db, "INSERT OR REPLACE INTO trials VALUES (?1, ?2, NULL)", params![trial.proposal, Json(trial)])
+        .map(drop)
+}
+
+/// Running or over, each with the state of its proposal.
+pub fn of_project(db: &Db, project: ProjectId) -> Result<Vec<(Trial, ProposalState)>> {
+    let sql = "SELECT trials.body, state FROM trials CROSS JOIN proposals ON id = proposal WHERE project = ?1 ORDER BY trials.rowid DESC";
+    all(db, sql, [project], |row| Ok((body(row)?, row.get(1)?)))
+}
+
+/// Those of all projects, each with its project's identity.
+pub fn running(db: &Db) -> Result<Vec<(Trial, std::path::PathBuf)>> {
+    let sql = "SELECT trials.body, identity FROM trials CROSS JOIN proposals ON proposals.id = proposal
+        CROSS JOIN projects ON projects.id = project WHERE state = 'trying'";
+    all(db, sql, [], |row| Ok((body(row)?, row.get::<_, String>(1)?.into())))
+}
+
+pub fn leave_news(db: &Db, proposal: &ProposalId, news: &str) -> Result<()> {
+    run(db, "UPDATE trials SET news = ?2 WHERE proposal = ?1", params![proposal, news]).map(drop)
+}
+
+pub fn take_news(db: &Db, project: ProjectId) -> Result<Vec<String>> {
+    let own = "news NOT NULL AND (SELECT project FROM proposals WHERE id = proposal) = ?1";
+    let news: Vec<String> = all(db, &format!("SELECT news FROM trials WHERE {own}"), [project], column)?;
+    if !news.is_empty() {
+        run(db, &format!("UPDATE trials SET news = NULL WHERE {own}"), [project])?;
+    }
+    Ok(news)
+}
