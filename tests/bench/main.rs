@@ -1,6 +1,7 @@
 //! `cargo bench`: what hooks cost, as ratios to `/bin/true` in the same run, and what the daemon holds.
 //! `cargo bench -- PART` runs one part. `docs/benchmarks.md` has the method and the figures.
 
+mod analysis;
 mod checking;
 mod history;
 mod rig;
@@ -33,6 +34,9 @@ fn main() {
         rigs[1].fill_library(200, 1_000);
         hooks(&rigs, ["Skills and lessons", "none", "200, 1,000"]);
         println!("With those in use: {:.1} MiB", resident_mib(rigs[1].pid()));
+    }
+    if wanted("analysis") {
+        analysis::run(release.path());
     }
     if wanted("check") {
         checking::run(release.path());

@@ -117,8 +117,8 @@ impl Rig {
                 format!("---\n{keys}\n---\n{} part{n}.\n", words(n, 12)),
             );
         }
-        let learned: Value = serde_json::from_str(&self.cli(&["lessons", "--json"])).unwrap();
-        assert_eq!(learned["lessons"].as_array().unwrap().len(), lessons);
+        // `lessons` would measure them, which is the analysis's work.
+        assert_eq!(self.cli(&["export", "agents"]).matches(" part").count(), lessons);
     }
 
     fn database(&self) -> PathBuf {
@@ -132,9 +132,15 @@ impl Rig {
         command
     }
 
-    pub fn cli(&self, arguments: &[&str]) -> String {
+    pub fn program(&self) -> Command {
         let mut command = self.command(self.plugin.join("bin/skill-evo"));
-        command.args(arguments).current_dir(self.home.path());
+        command.current_dir(self.home.path());
+        command
+    }
+
+    pub fn cli(&self, arguments: &[&str]) -> String {
+        let mut command = self.program();
+        command.args(arguments);
         timed(command, "").1
     }
 

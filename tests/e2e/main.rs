@@ -1,9 +1,11 @@
 //! The product through its real programs. Ignored tests need the client or a release build;
 //! `.ci/run` runs them.
 
+mod api;
 mod audits;
 mod capture;
 mod check;
+mod dashboard;
 mod delivery;
 mod distribution;
 mod faults;
@@ -17,6 +19,7 @@ mod patterns;
 mod privacy;
 mod proposals;
 mod real_client;
+mod report;
 mod signals;
 mod skills;
 mod stale;

@@ -128,6 +128,7 @@ fn events_expire_before_signals_and_evidence_never_does() {
     assert_eq!(age(2), json!({"events": 2, "signals": 0, "archive": null}));
     assert_eq!(sandbox.status()["events"], 2);
     sandbox.cli(&["daemon", "stop"]).ok();
+    sandbox.database().execute("UPDATE jobs SET ran_at = ran_at - 86400000", []).unwrap();
     eventually("the daemon has expired them", || sandbox.status()["events"] == 0);
     assert_eq!(sandbox.quotes("correction"), ["no, use tabs"]);
     age(60);

@@ -6,10 +6,9 @@ use clap::{Args, Parser, Subcommand};
 
 use crate::model::ProposalId;
 use crate::ops::insight::Analyze;
+use crate::ops::report::{GetReport, LONGEST_DAYS};
 
-/// Turns your corrections into small, confirmed edits of Claude Code's instructions.
-///
-/// Commands act on the project that holds the working directory.
+/// Turns your corrections into confirmed edits of Claude Code's instructions
 #[derive(Parser)]
 #[command(name = "skill-evo")]
 pub struct Arguments {
@@ -94,6 +93,7 @@ pub enum Command {
     Search {
         #[arg(required = true)]
         words: Vec<String>,
+        /// How much of each match to show
         #[arg(long, default_value = "index")]
         depth: crate::ops::recall::Depth,
         #[command(flatten)]
@@ -147,8 +147,18 @@ pub enum Command {
     Export(Export),
     /// Send an event through the installed hook, and check each link
     Doctor(Format),
-    /// Play a made-up history in a scratch project, up to the proposals
-    Demo,
+    /// Play a made-up history in a scratch project
+    Demo {
+        /// Play six weeks, and show them in the dashboard
+        #[arg(long)]
+        dashboard: bool,
+        #[command(flatten)]
+        browser: Browser,
+    },
+    /// Open the dashboard in the browser
+    Dashboard(Browser),
+    /// Sum up what was learned, what helped and what to do next
+    Report(Report),
     /// Set up the hooks and the skill without a marketplace
     Install,
     /// Take out what `install` set up; the data stays
@@ -170,6 +180,38 @@ pub struct Format {
     pub json: bool,
 }
 
+#[derive(Args, Clone, Copy)]
+pub struct Browser {
+    /// Only print the dashboard's address
+    #[arg(long)]
+    pub no_open: bool,
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// So many days
+    #[arg(long, default_value_t = GetReport::default().days, value_parser = clap::value_parser!(u32).range(1..=i64::from(LONGEST_DAYS)))]
+    pub days: u32,
+    /// The last of them. Default: today
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    pub until: Option<jiff::civil::Date>,
+    /// The form of the output
+    #[arg(long, default_value = "markdown")]
+    pub format: ReportForm,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub enum ReportForm {
+    #[value(alias = "md")]
+    Markdown,
+    Html,
+    Json,
+    Csv,
+}
+
 #[derive(Args)]
 pub struct Choice {
     pub id: ProposalId,
@@ -182,6 +224,7 @@ pub struct Choice {
 pub struct Check {
     /// A project, or a folder or a file of one
     pub path: Option<PathBuf>,
+    /// The form of the output
     #[arg(long, default_value = "text")]
     pub format: Output,
     /// The same as --format json

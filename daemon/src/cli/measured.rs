@@ -25,7 +25,7 @@ pub fn rate(client: &Client, skill: String, stars: u8) -> Result<()> {
 }
 
 pub fn analyze(client: &Client, window_days: u32, min_quality: f64, format: Format) -> Result<()> {
-    report(format, &client.call(Analyze { window_days, min_quality })?, describe)
+    report(format, &client.call(Analyze { window_days, min_quality, dry_run: false })?, describe)
 }
 
 fn describe(Analysed { insights, scores, proposals }: &Analysed) -> String {

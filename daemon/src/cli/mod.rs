@@ -8,12 +8,14 @@ mod decide;
 mod demo;
 mod diagnostics;
 mod doctor;
+mod help;
 mod import;
 mod init;
 mod learned;
 mod measured;
-mod report;
+mod status;
 mod terminal;
+mod views;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -35,7 +37,8 @@ use terminal::say;
 
 pub fn main() -> ExitCode {
     let version: &str = Version::current().to_string().leak();
-    let parsed = Arguments::from_arg_matches(&Arguments::command().version(version).get_matches());
+    let parsed =
+        Arguments::from_arg_matches(&help::grouped(Arguments::command()).version(version).get_matches());
     match run(parsed.unwrap_or_else(|error| error.exit()).command) {
         Ok(code) => code,
         Err(error)
@@ -54,12 +57,12 @@ fn run(command: Command) -> Result<ExitCode> {
     let folder = std::env::current_dir().context("the working directory is gone")?;
     let client = Client { home: Home::locate()?, folder };
     match command {
-        Command::Status(format) => report::status(&client, format),
-        Command::Signals { all, format } => report::signals(&client, all, format),
+        Command::Status(format) => status::status(&client, format),
+        Command::Signals { all, format } => status::signals(&client, all, format),
         Command::Brief { session } => {
             say(client.call(GetBrief { begin_analysis: false, session })?.trim_end())
         }
-        Command::Log(format) => report::log(&client, format),
+        Command::Log(format) => status::log(&client, format),
         Command::Propose(format) => decide::propose(&client, format),
         Command::Inbox(format) => decide::inbox(&client, format),
         Command::Accept { choice, trial } => {
@@ -92,7 +95,9 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Skills { check, format } => learned::skills(&client, check, format),
         Command::Route => learned::route(&client),
         Command::Classify => classify::run(),
-        Command::Demo => demo::run(),
+        Command::Demo { dashboard, browser } => demo::run(dashboard.then_some(browser)),
+        Command::Dashboard(browser) => views::dashboard(&client, browser),
+        Command::Report(options) => views::report(&client, options),
         Command::Doctor(format) => return doctor::run(&client, format),
         Command::Install => say(install::install(&client.home)?),
         Command::Uninstall => {

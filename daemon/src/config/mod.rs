@@ -1,113 +1,28 @@
 //! `config.toml` in the data folder. A repository has no way to set any of it.
 
 mod edit;
+mod file;
 mod live;
 mod values;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde::Deserialize;
 use skill_evo_hook::home::Home;
 
 use crate::lessons::delivery::same_skill;
 use crate::measure::quality;
-use crate::model::{Dimensions, TrialTerms, Words};
+use crate::model::{Dimensions, TrialTerms};
 pub use edit::{set_followed, set_paused, set_skill_check};
+use file::{Capture, Trigger};
+pub use file::{Config, SkillCheck};
 pub use live::LiveConfig;
-use values::{Chance, Count, Folder, Hours, Share, Silenced};
+use values::Folder;
 
 use crate::project::Project;
 
 pub fn path(home: &Home) -> PathBuf {
     home.root().join("config.toml")
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Config {
-    /// Folders where nothing is captured.
-    exclude: Vec<Folder>,
-    capture: Capture,
-    trigger: Trigger,
-    check: Check,
-    skills: Skills,
-    quality: Quality,
-    trials: Trials,
-    retention: Retention,
-    daemon: Daemon,
-    follow: Follow,
-    projects: BTreeMap<Folder, ProjectSection>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct ProjectSection {
-    skills: Skills,
-    check: Check,
-    capture: Capture,
-    trigger: Trigger,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Capture {
-    paused: bool,
-    tool_sample: Option<Share>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Trigger {
-    pending_signals: Option<Count>,
-    sessions: Option<Count>,
-    review_prompts: Option<Count>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Retention {
-    event_days: Option<Count>,
-    history_days: Option<Count>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Daemon {
-    idle_hours: Option<Hours>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Follow {
-    openclaw: Option<Folder>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Check {
-    /// Rules by name, and single findings by id.
-    ignore: Vec<Silenced>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Skills {
-    check: Option<SkillCheck>,
-}
-
-/// When Claude is asked to name the skill that it applies.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Deserialize, serde::Serialize, clap::ValueEnum, strum::Display,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum SkillCheck {
-    #[default]
-    Matching,
-    Always,
-    Off,
 }
 
 /// What holds for one project.
@@ -120,26 +35,6 @@ pub struct ProjectSettings {
     pub trigger_sessions: u32,
     pub review_prompts: u32,
     pub skill_check: SkillCheck,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Quality {
-    monitor: Words,
-    efficiency: Option<Share>,
-    tool_diversity: Option<Share>,
-    error_rate: Option<Share>,
-    completeness: Option<Share>,
-    token_efficiency: Option<Share>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Trials {
-    split: Option<Chance>,
-    significance: Option<Chance>,
-    apply_gain: Option<Share>,
-    withdraw_loss: Option<Share>,
 }
 
 impl Config {

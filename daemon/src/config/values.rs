@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "i64")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Count(pub u32);
 
 impl TryFrom<i64> for Count {
@@ -19,6 +20,7 @@ impl TryFrom<i64> for Count {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "f64")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Share(pub f64);
 
 impl TryFrom<f64> for Share {
@@ -31,6 +33,7 @@ impl TryFrom<f64> for Share {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "f64")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Hours(pub f64);
 
 impl TryFrom<f64> for Hours {
@@ -45,6 +48,7 @@ impl TryFrom<f64> for Hours {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "PathBuf")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Folder(pub PathBuf);
 
 impl TryFrom<PathBuf> for Folder {
@@ -67,6 +71,7 @@ impl TryFrom<PathBuf> for Folder {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Silenced(pub String);
 
 impl TryFrom<String> for Silenced {
@@ -83,6 +88,7 @@ impl TryFrom<String> for Silenced {
 /// A share that is neither none nor all.
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "f64")]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Chance(pub f64);
 
 impl TryFrom<f64> for Chance {

@@ -10,7 +10,7 @@ use crate::text::{one_line, printable};
 
 const SHOWN_EVIDENCE: usize = 3;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Shown {
     /// The evidence and every file's diff.
     pub text: String,
@@ -45,15 +45,19 @@ pub fn of_undo(proposal: &Proposal, files: &[FileChange]) -> Shown {
 }
 
 pub fn citation(evidence: &Evidence) -> String {
-    let (date, quote) = (evidence.at.date(), one_line(&evidence.quote, 400));
-    match evidence.kind {
+    cite(evidence.kind, evidence.at, &evidence.quote)
+}
+
+pub fn cite(kind: SignalKind, at: crate::model::Time, quote: &str) -> String {
+    let (date, quote) = (at.date(), one_line(quote, 400));
+    match kind {
         kind if kind.is_stated() => format!("You said, on {date}: \"{quote}\"\n"),
         SignalKind::Finding | SignalKind::Scan => format!("{quote}\n"),
         _ => format!("Seen on {date}: {quote}\n"),
     }
 }
 
-fn diffs(files: &[FileChange]) -> String {
+pub fn diffs(files: &[FileChange]) -> String {
     files.iter().map(|file| format!("\n{}", diff(file, 1))).collect()
 }
 

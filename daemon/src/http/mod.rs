@@ -1,20 +1,26 @@
-//! `curl localhost:7386/status`. Loopback only, and nothing here shows a prompt or a path.
+//! The daemon's web side, on loopback: the open counts, the API and the dashboard.
+
+pub mod access;
+mod api;
+mod dashboard;
+mod openapi;
 
 use std::net::{Ipv4Addr, TcpListener};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use axum::extract::{Request, State};
-use axum::http::{StatusCode, header};
-use axum::middleware::{self, Next};
+use axum::extract::{DefaultBodyLimit, FromRequestParts, Query};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
-use axum::{Json, Router};
-use serde_json::json;
+use axum::{Json, Router, middleware};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use crate::ops::{Engine, catch_up, status};
-use crate::text::pattern;
+use crate::ops::{self, Engine, Operation, status};
 
+const BODY_LIMIT: usize = 16 << 10;
 const DEFAULT_PORT: u16 = 7386;
 
 pub fn wanted_port() -> Result<u16> {
@@ -38,37 +44,93 @@ pub fn listen() -> Result<TcpListener> {
 
 pub async fn serve(listener: TcpListener, engine: Arc<Engine>) -> std::io::Result<()> {
     let routes = Router::new()
-        .route("/status", get(overview))
-        .fallback(async || refusal(StatusCode::NOT_FOUND, "no such route; try /status"))
-        .layer(middleware::from_fn(local_only))
+        .merge(api::routes())
+        .merge(dashboard::routes())
+        .fallback(async || {
+            Refusal(StatusCode::NOT_FOUND, "no such route; /api/v1/openapi.json lists them".into())
+        })
+        .layer(DefaultBodyLimit::max(BODY_LIMIT))
+        .layer(middleware::from_fn_with_state(Arc::clone(&engine), access::guard))
         .with_state(engine);
     axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await
 }
 
-async fn overview(State(engine): State<Arc<Engine>>) -> Response {
-    let current = tokio::task::spawn_blocking(move || {
-        catch_up::run_or_log(&engine);
-        status::overview(&engine)
-    });
-    match current.await {
-        Ok(Ok(overview)) => Json(overview).into_response(),
-        _ => refusal(StatusCode::INTERNAL_SERVER_ERROR, "the status cannot be read; run `skill-evo doctor`"),
+/// Any error, as `{"error": …}`.
+struct Refusal(StatusCode, String);
+
+#[derive(Serialize, JsonSchema)]
+struct Problem {
+    error: String,
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        (self.0, Json(Problem { error: self.1 })).into_response()
     }
 }
 
-/// A web page can reach loopback too, through a name of its own that resolves there.
-async fn local_only(request: Request, next: Next) -> Response {
-    let local = pattern!(r"\A(?:http://)?(?:localhost|127\.0\.0\.1)(?::[0-9]+)?\z");
-    let is_local = [header::HOST, header::ORIGIN]
-        .into_iter()
-        .flat_map(|name| request.headers().get_all(name))
-        .all(|name| name.to_str().is_ok_and(|name| local.is_match(name)));
-    match is_local {
-        true => next.run(request).await,
-        false => refusal(StatusCode::FORBIDDEN, "only requests to localhost are served"),
+/// Operations block, and the runtime's one thread answers hooks.
+async fn apart<T: Send + 'static>(
+    engine: &Arc<Engine>,
+    work: impl FnOnce(&Engine) -> Result<T> + Send + 'static,
+) -> Result<T, Refusal> {
+    let engine = Arc::clone(engine);
+    let outcome = tokio::task::spawn_blocking(move || work(&engine)).await;
+    let outcome = outcome.map_err(|_| {
+        Refusal(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "skill-evo has a bug here; daemon.log has its place".into(),
+        )
+    })?;
+    outcome.map_err(|error| {
+        let code = match () {
+            _ if error.is::<ops::changes::UnknownProposal>() => StatusCode::NOT_FOUND,
+            _ if error.is::<rusqlite::Error>() => StatusCode::INTERNAL_SERVER_ERROR,
+            _ => StatusCode::CONFLICT,
+        };
+        Refusal(code, format!("{error:#}"))
+    })
+}
+
+/// The project that a request is about.
+#[derive(Clone)]
+struct Place {
+    engine: Arc<Engine>,
+    folder: PathBuf,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct PlaceQuery {
+    /// A folder of the project. Default: that of the latest session.
+    project: Option<PathBuf>,
+}
+
+impl FromRequestParts<Arc<Engine>> for Place {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(request: &mut Parts, engine: &Arc<Engine>) -> Result<Self, Refusal> {
+        let query = Query::<PlaceQuery>::try_from_uri(&request.uri)
+            .map_err(|error| Refusal(StatusCode::BAD_REQUEST, error.body_text()))?;
+        let folder = match query.0.project {
+            Some(folder) if folder.is_absolute() && folder.is_dir() => folder,
+            Some(_) => {
+                return Err(Refusal(
+                    StatusCode::NOT_FOUND,
+                    "`project` must be the absolute path of a folder".into(),
+                ));
+            }
+            None => apart(engine, status::projects).await?.into_iter().next().unwrap_or(engine.home.spool()),
+        };
+        Ok(Self { engine: Arc::clone(engine), folder })
     }
 }
 
-fn refusal(code: StatusCode, error: &str) -> Response {
-    (code, Json(json!({ "error": error }))).into_response()
+impl Place {
+    async fn perform<O: Operation<Output: Send> + Send + 'static>(
+        &self,
+        operation: O,
+    ) -> Result<O::Output, Refusal> {
+        let folder = self.folder.clone();
+        apart(&self.engine, move |engine| ops::perform(engine, &folder, operation)).await
+    }
 }

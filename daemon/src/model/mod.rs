@@ -19,7 +19,7 @@ pub use measurement::{Assessment, Conduct, Observation, Side, Trial, TrialTerms,
 pub use proposal::{Edit, Evidence, Proposal, ProposalId, ProposalState, Proposer, Reflection};
 pub use run::{Dimensions, Ending, Made, Run, Step};
 pub use signal::{Conversation, Filed, Review, Signal, SignalId, SignalKind};
-pub use time::Time;
+pub use time::{Stamp, Time};
 pub use usage::{Tokens, Usage};
 
 /// An id that people see and type.

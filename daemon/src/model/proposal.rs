@@ -114,7 +114,7 @@ impl ProposalId {
 }
 
 /// A copy of what was cited, which stays with the change after the signal has expired.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     pub id: String,
     pub kind: SignalKind,
@@ -124,7 +124,6 @@ pub struct Evidence {
     pub session: String,
     /// The call that it was about, which later revisions of the lesson are held against.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<serde_json::Value>")]
     pub case: Option<super::Happening>,
 }
 

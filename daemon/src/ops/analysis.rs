@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +14,7 @@ use crate::evolve::brief::{self, Material};
 use crate::evolve::digest;
 use crate::evolve::quiet::{Quiet, Voice};
 use crate::lessons::library::Library;
+use crate::model::Stamp;
 use crate::model::{ProposalId, ProposalState, SignalId, SignalKind};
 use crate::project::instructions;
 use crate::signals::cluster::cluster;
@@ -29,7 +29,7 @@ pub struct ListSignals {
     pub with_candidates: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct SignalRow {
     pub id: SignalId,
     pub kind: SignalKind,
@@ -38,7 +38,7 @@ pub struct SignalRow {
     pub pending: bool,
     pub context: String,
     pub session: String,
-    pub at: Timestamp,
+    pub at: Stamp,
     /// The best signal among those that say the same.
     pub cluster: SignalId,
     /// In how many independent sessions that was said. `score` has grown with each.
@@ -67,7 +67,7 @@ impl Operation for ListSignals {
                     pending: signal.kind.teaches(),
                     context: signal.context.clone(),
                     session: sessions[&signal.id].clone(),
-                    at: signal.at.timestamp(),
+                    at: Stamp(signal.at),
                     cluster: cluster.members[0].id.clone(),
                     sessions: cluster.conversations.len(),
                     conflicts: cluster.conflicts.iter().copied().cloned().collect(),

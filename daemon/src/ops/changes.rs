@@ -1,7 +1,6 @@
 //! Deciding on proposals, and taking changes back.
 
 use anyhow::{Context, Result, bail, ensure};
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::measurer::Measurer;
@@ -14,22 +13,32 @@ use crate::lessons::library::guard_hash;
 use crate::model::{
     Evidence, FileChange, Proposal, ProposalId, ProposalState, Proposer, Reflection, Review, Time,
 };
+use crate::model::{SignalKind, Stamp};
 use crate::store::proposals::Entry;
 use crate::store::{Db, ProjectId, lessons, proposals, signals, voices};
 use crate::text::one_line;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Decision {
+    #[default]
     Accept,
     /// Accept it if a trial shows that it helps.
     Try,
     Undo,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Question {
     #[serde(flatten)]
     pub shown: Shown,
+    pub title: String,
+    pub notes: Vec<String>,
+    /// Each file's path, then its lines, marked with `+`, `-` or a space.
+    pub diff: String,
     pub trial_days: Option<u32>,
     pub fingerprint: String,
 }
@@ -42,12 +51,22 @@ struct Intended {
 }
 
 pub(super) fn entry(db: &Db, project: ProjectId, id: &ProposalId) -> Result<Entry> {
-    proposals::find(db, project, id)?.with_context(|| {
-        format!(
+    Ok(proposals::find(db, project, id)?.ok_or_else(|| UnknownProposal(id.clone()))?)
+}
+
+#[derive(Debug)]
+pub struct UnknownProposal(ProposalId);
+
+impl std::error::Error for UnknownProposal {}
+
+impl std::fmt::Display for UnknownProposal {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            out,
             "this project has no proposal `{}`; `skill-evo inbox` and `skill-evo log` list them",
-            one_line(&id.0, 40)
+            one_line(&self.0.0, 40)
         )
-    })
+    }
 }
 
 fn intended(
@@ -111,7 +130,14 @@ pub fn question(
         shown.text += &place;
         shown.summary += &place;
     }
-    Ok(Question { shown, trial_days: proposal.trial_days, fingerprint: fingerprint(decision, &files) })
+    Ok(Question {
+        shown,
+        title: proposal.title,
+        notes: proposal.notes,
+        diff: review::diffs(&files),
+        trial_days: proposal.trial_days,
+        fingerprint: fingerprint(decision, &files),
+    })
 }
 
 #[derive(Serialize, Deserialize)]
@@ -151,7 +177,7 @@ impl Operation for Confirm {
 
 /// A yes to one decision is no yes to another.
 fn fingerprint(decision: Decision, files: &[FileChange]) -> String {
-    format!("{decision:?}-{}", plan::fingerprint(files))
+    format!("{decision}-{}", plan::fingerprint(files))
 }
 
 /// `shown` is the fingerprint of what the user agreed to. A trial's end has none: it was agreed at its start.
@@ -275,18 +301,27 @@ impl Operation for Withdraw {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ProposalRow {
     pub id: ProposalId,
     pub title: String,
     pub state: ProposalState,
     pub reflection: Reflection,
     /// When it was proposed or, in the ledger, last decided.
-    pub at: Timestamp,
+    pub at: Stamp,
     pub paths: Vec<String>,
-    pub evidence: Vec<Evidence>,
+    pub evidence: Vec<Citation>,
     /// How long a trial would take, if one is on offer.
     pub trial_days: Option<u32>,
+}
+
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Citation {
+    pub id: String,
+    pub kind: SignalKind,
+    pub quote: String,
+    pub at: Stamp,
+    pub session: String,
 }
 
 fn row(proposal: Proposal, state: ProposalState, decided_at: Option<Time>) -> ProposalRow {
@@ -299,7 +334,7 @@ fn row(proposal: Proposal, state: ProposalState, decided_at: Option<Time>) -> Pr
             .map(|lesson| crate::lessons::file::path(&lesson.id)),
     );
     paths.dedup();
-    let at = decided_at.unwrap_or(proposal.created_at).timestamp();
+    let at = Stamp(decided_at.unwrap_or(proposal.created_at));
     ProposalRow {
         id: proposal.id,
         title: proposal.title,
@@ -307,7 +342,17 @@ fn row(proposal: Proposal, state: ProposalState, decided_at: Option<Time>) -> Pr
         reflection: proposal.reflection,
         at,
         paths,
-        evidence: proposal.evidence,
+        evidence: proposal
+            .evidence
+            .into_iter()
+            .map(|Evidence { id, kind, quote, at, session, .. }| Citation {
+                id,
+                kind,
+                quote,
+                at: Stamp(at),
+                session,
+            })
+            .collect(),
         trial_days: proposal.trial_days,
     }
 }

@@ -97,6 +97,7 @@ fn scrub_copies(home: &Home, tombstone: &Tombstone) -> Result<()> {
     }
     crate::log::clear(home);
     let _ = fs::remove_dir_all(super::inspection::cache(home));
+    let _ = fs::remove_dir_all(super::report::folder(home));
     for file in fs::read_dir(archives(home)).into_iter().flatten() {
         let path = file?.path();
         let mut kept = BufWriter::new(tempfile::NamedTempFile::new_in(archives(home))?);

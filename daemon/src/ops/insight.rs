@@ -9,7 +9,7 @@ use super::measurer::Measurer;
 use super::standings::Standing;
 use super::{Operation, Scope, suggestions};
 use crate::measure::quality::{self, Graded};
-use crate::model::{Conduct, ProposalId, Run, Step, Time, Verdict};
+use crate::model::{Conduct, ProposalId, Run, Stamp, Step, Time, Verdict};
 use crate::patterns::transfer::Profile;
 use crate::patterns::weights::Weights;
 use crate::patterns::{self, Insights, templates};
@@ -26,10 +26,12 @@ const WEIGHED_DAYS: u32 = 120;
 pub struct Analyze {
     pub window_days: u32,
     pub min_quality: f64,
+    /// Stores and proposes nothing.
+    pub dry_run: bool,
 }
 
 impl Analyze {
-    pub const DAILY: Self = Self { window_days: 30, min_quality: 0.75 };
+    pub const DAILY: Self = Self { window_days: 30, min_quality: 0.75, dry_run: false };
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -61,10 +63,10 @@ impl Operation for Analyze {
         );
         graded.retain(|it| it.run.at >= from);
 
-        let insights = Insights { at: now, weights, ..self.look_at(&graded) };
+        let insights = Insights { at: Stamp(now), weights, ..self.look_at(&graded) };
         let scores: BTreeMap<String, u8> =
             standings.iter().filter_map(|it| Some((it.lesson.clone(), it.score.as_ref()?.total))).collect();
-        if scope.id == ProjectId::UNSEEN || scope.settings().excluded {
+        if self.dry_run || scope.id == ProjectId::UNSEEN || scope.settings().excluded {
             return Ok(Analysed { insights, scores, proposals: Vec::new() });
         }
         let (profile, day) = (profile(&measurer, &runs, &standings), now.date().to_string());
@@ -105,7 +107,7 @@ impl Analyze {
 }
 
 fn weigh(earlier: Insights, graded: &[Graded], standings: &[Standing], now: Time) -> Weights {
-    let is_new_day = earlier.at.date().to_string() != now.date().to_string();
+    let is_new_day = earlier.at.date() != now.date();
     let merits = || graded.iter().filter_map(|it| Some((it.run, it.merit()?)));
     let skills = merits().filter_map(|(run, merit)| Some((run.skill.as_deref()?, run.at, merit)));
     let tools = merits().flat_map(|(run, merit)| {

@@ -152,3 +152,16 @@ fn sole_command(what: &Happening) -> Option<Vec<String>> {
         simple_commands(command).into_iter().filter(|command| !command.is_routine()).collect();
     (commands.len() == 1).then(|| commands[0].words().to_vec())
 }
+
+/// The findings, with no fix filed.
+#[derive(Serialize, Deserialize)]
+pub struct ListFindings;
+
+impl super::Operation for ListFindings {
+    const NAME: &str = "findings";
+    type Output = Vec<Finding>;
+
+    fn run(self, scope: &super::Scope) -> Result<Vec<Finding>> {
+        Ok(apart(&scope.engine.home, &scope.project, false)?.findings)
+    }
+}

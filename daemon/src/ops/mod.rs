@@ -24,6 +24,7 @@ mod measurer;
 pub mod observations;
 pub mod propose;
 pub mod recall;
+pub mod report;
 pub mod schedule;
 pub mod skills;
 mod speak;
@@ -225,14 +226,9 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         ($($operation:ty),* $(,)?) => {$(
             if request.name == <$operation>::NAME {
                 let operation: $operation = serde_json::from_str(request.input.get())?;
-                if <$operation>::NEEDS_SIGNALS {
-                    // Lessons that have arrived may have something for the inbox.
-                    Scope::of(engine, &request.folder)?.library()?;
-                    catch_up::run_or_log(engine);
-                }
-                return Ok(serde_json::to_vec(&operation.run(&Scope::of(engine, &request.folder)?)?)?);
+                return Ok(serde_json::to_vec(&perform(engine, &request.folder, operation)?)?);
             }
-        )*};
+)*};
     }
     offer!(
         status::GetStatus,
@@ -261,6 +257,7 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         skills::Rate,
         standings::ListStandings,
         insight::Analyze,
+        report::GetReport,
         fixing::FileFixes,
         forging::ListDeclined,
         forging::Survey,
@@ -273,4 +270,14 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         erase::Cleanup,
     );
     bail!("the running daemon does not know `{}`; run `skill-evo daemon stop` and try again", request.name)
+}
+
+/// Runs an operation in the project that holds the folder.
+pub fn perform<O: Operation>(engine: &Engine, folder: &Path, operation: O) -> Result<O::Output> {
+    if O::NEEDS_SIGNALS {
+        // Lessons that have arrived may have something for the inbox.
+        Scope::of(engine, folder)?.library()?;
+        catch_up::run_or_log(engine);
+    }
+    operation.run(&Scope::of(engine, folder)?)
 }

@@ -19,7 +19,7 @@ use crate::project::instructions::{self, Role};
 use crate::store::{Db, lessons, proposals};
 use crate::text::{one_line, tokens};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
 pub struct LessonRow {
     pub id: String,
     pub text: String,

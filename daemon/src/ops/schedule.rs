@@ -8,7 +8,7 @@ use super::erase::Cleanup;
 use super::insight::Analyze;
 use super::recall::ListLessons;
 use super::{Engine, Operation, Scope, catch_up};
-use crate::model::Time;
+use crate::model::{Stamp, Time};
 use crate::project::Project;
 use crate::store::jobs::{self, LastRun};
 use crate::store::{Db, sessions};
@@ -32,10 +32,10 @@ const JOBS: [(Job, u32); 4] = [(Job::Analysis, 1), (Job::Heartbeat, 7), (Job::Re
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct JobRow {
     pub job: Job,
-    pub last_run: Option<Time>,
+    pub last_run: Option<Stamp>,
     pub succeeded: Option<bool>,
     pub result: Option<String>,
-    pub due: Time,
+    pub due: Stamp,
 }
 
 pub fn list(db: &Db) -> Result<Vec<JobRow>> {
@@ -48,10 +48,10 @@ pub fn list(db: &Db) -> Result<Vec<JobRow>> {
             .map_or(Time(0), |it| it.at.plus_days(if it.succeeded { days } else { 1 }));
         Ok(JobRow {
             job,
-            last_run: last.as_ref().map(|it| it.at),
+            last_run: last.as_ref().map(|it| Stamp(it.at)),
             succeeded: last.as_ref().map(|it| it.succeeded),
             result: last.map(|it| it.result),
-            due,
+            due: Stamp(due),
         })
     };
     JOBS.into_iter().map(row).collect()
@@ -59,7 +59,7 @@ pub fn list(db: &Db) -> Result<Vec<JobRow>> {
 
 /// Returns when the next one is due.
 pub fn run_due(engine: &Engine) -> Result<Time> {
-    for JobRow { job, .. } in engine.store.read(list)?.into_iter().filter(|it| it.due <= Time::now()) {
+    for JobRow { job, .. } in engine.store.read(list)?.into_iter().filter(|it| *it.due <= Time::now()) {
         let outcome = job.run(engine).inspect_err(|error| tracing::warn!("the {job} job failed: {error:#}"));
         let (succeeded, result) =
             (outcome.is_ok(), outcome.unwrap_or_else(|error| one_line(&format!("{error:#}"), 200)));
@@ -67,7 +67,7 @@ pub fn run_due(engine: &Engine) -> Result<Time> {
             .store
             .write(|db| jobs::record(db, job.into(), &LastRun { at: Time::now(), succeeded, result }))?;
     }
-    Ok(engine.store.read(list)?.iter().map(|it| it.due).min().unwrap_or_default())
+    Ok(engine.store.read(list)?.iter().map(|it| *it.due).min().unwrap_or_default())
 }
 
 impl Job {
@@ -82,7 +82,7 @@ impl Job {
             Self::Heartbeat => {
                 in_each_project(engine, "concern", |scope| Ok(ListLessons.run(scope)?.concerns.len()))?
             }
-            Self::Report => in_each_project(engine, "report", |_| Ok(0))?,
+            Self::Report => in_each_project(engine, "report", super::report::save_weekly)?,
             Self::Cleanup => {
                 let expired = Cleanup::default().run_on(engine)?.expired;
                 format!(

@@ -13,7 +13,7 @@ use crate::route::catalogue::{Owner, Skill};
 use crate::store::{events, insights, runs, sessions, signals};
 use crate::text::{counted, tokens};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
 pub struct SkillRow {
     pub name: String,
     pub owner: Owner,

@@ -14,7 +14,7 @@ use crate::lessons::file;
 use crate::measure::observe::Subject;
 use crate::measure::score::{Score, score};
 use crate::measure::verdict::{BASELINE_DAYS, Comparison, figures};
-use crate::model::{Assessment, Observation, ProposalId, ProposalState, Time, Trial, Verdict};
+use crate::model::{Assessment, Observation, ProposalId, ProposalState, Stamp, Time, Trial, Verdict};
 use crate::store::observations::{self, Watch};
 use crate::store::{lessons, trials};
 use crate::text::{counted, one_line};
@@ -36,8 +36,8 @@ pub struct Standing {
     pub assessment: Assessment,
     pub measure: Measure,
     /// Sessions from here to `since` are the baseline. A trial has none.
-    pub baseline_from: Time,
-    pub since: Time,
+    pub baseline_from: Stamp,
+    pub since: Stamp,
     #[serde(flatten)]
     pub tally: Tally,
     /// Absent until it is a lesson in force.
@@ -66,8 +66,8 @@ fn plain(subject: &Subject, watch: &Watch, assessment: Assessment) -> Standing {
         text: subject.held.lesson.text.clone(),
         assessment,
         measure: if subject.breach().is_some() { Measure::Breach } else { Measure::Correction },
-        baseline_from: watch.baseline_from,
-        since: watch.since,
+        baseline_from: Stamp(watch.baseline_from),
+        since: Stamp(watch.since),
         tally: Tally::default(),
         score: None,
         history: Vec::new(),
@@ -130,7 +130,7 @@ impl Measurer<'_> {
                 ..Tally::default()
             };
             Standing {
-                baseline_from: watch.since,
+                baseline_from: Stamp(watch.since),
                 change: Some(trial.proposal.clone()),
                 trial: Some(state),
                 tally,

@@ -5,7 +5,6 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use skill_evo_hook::home::Home;
 use skill_evo_hook::spool;
@@ -15,20 +14,21 @@ use super::{Engine, Operation, Scope};
 use crate::config::ProjectSettings;
 use crate::evolve::quiet::Voice;
 use crate::evolve::trigger::{self, Backlog, Trigger};
+use crate::model::Stamp;
 use crate::model::{ProposalState, Time};
 use crate::observe::projects::Activity;
 use crate::project::Project;
 use crate::store::{Db, ProjectId, counters, events, proposals, sessions, signals, voices};
 
 /// Covers all projects. It holds no prompt text and no path, so HTTP serves it without a token.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Overview {
     pub events: u32,
     pub sessions: u32,
     pub projects: usize,
     pub pending_signals: u32,
     pub waiting_proposals: u32,
-    pub last_event: Option<Timestamp>,
+    pub last_event: Option<Stamp>,
     /// The state of the project that is closest to speaking.
     pub trigger: Trigger,
     pub paused: bool,
@@ -37,14 +37,14 @@ pub struct Overview {
     pub daemon: Daemon,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Daemon {
     pub pid: u32,
     pub version: String,
     pub url: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Status {
     #[serde(flatten)]
     pub overview: Overview,
@@ -53,7 +53,7 @@ pub struct Status {
     pub jobs: Vec<super::schedule::JobRow>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ProjectStatus {
     pub path: PathBuf,
     pub paused: bool,
@@ -61,7 +61,7 @@ pub struct ProjectStatus {
     pub pending_signals: u32,
     pub waiting_proposals: usize,
     pub trigger: Trigger,
-    pub quiet_until: Option<Timestamp>,
+    pub quiet_until: Option<Stamp>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -86,7 +86,7 @@ impl Operation for GetStatus {
                 pending_signals,
                 waiting_proposals: proposals::in_state(db, scope.id, ProposalState::Waiting)?.len(),
                 trigger,
-                quiet_until: (quiet_until > Time::now()).then(|| quiet_until.timestamp()),
+                quiet_until: (quiet_until > Time::now()).then_some(Stamp(quiet_until)),
             })
         })?;
         let notices = fs::read_to_string(notices(&scope.engine.home)).unwrap_or_default();
@@ -120,7 +120,7 @@ pub fn overview(engine: &Engine) -> Result<Overview> {
             projects: triggers.len(),
             pending_signals: triggers.iter().map(|(_, pending)| pending).sum(),
             waiting_proposals: proposals::count_waiting(db)?,
-            last_event: events::last_ingested(db)?.map(Time::timestamp),
+            last_event: events::last_ingested(db)?.map(Stamp),
             trigger: triggers.iter().map(|(state, _)| *state).max().unwrap_or_default(),
             paused: config.is_paused(),
             spooled: spool::waiting(&engine.home).len(),
@@ -162,4 +162,9 @@ pub fn take_notice(engine: &Engine) -> Option<String> {
         .ok()
         .filter(|_| fs::remove_file(notices(&engine.home)).is_ok());
     left.map(|text| text.replace('\n', "; ")).or(engine.config.current().problem)
+}
+
+/// The projects that can be looked at, the most recently used first.
+pub fn projects(engine: &Engine) -> Result<Vec<PathBuf>> {
+    Ok(engine.store.read(sessions::checkouts)?.into_iter().filter(|checkout| checkout.is_dir()).collect())
 }

@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::measure::quality::{Graded, SkillQuality};
-use crate::model::{Step, Time};
+use crate::model::{Stamp, Step};
 
 const MIN_SUPPORT: f64 = 0.05;
 const MIN_SESSIONS: usize = 3;
@@ -25,7 +25,7 @@ const REPORTED: usize = 10;
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Insights {
-    pub at: Time,
+    pub at: Stamp,
     pub window_days: u32,
     pub min_quality: f64,
     pub sessions: usize,

@@ -137,3 +137,9 @@ pub fn set_trial_days(db: &Db, id: &ProposalId, days: Option<u32>) -> Result<()>
     run(db, "UPDATE proposals SET body = json_set(body, '$.trial_days', ?2) WHERE id = ?1", params![id, days])
         .map(drop)
 }
+
+/// Those that were decided in a stretch of time, the latest first.
+pub fn decided(db: &Db, project: ProjectId, from: Time, until: Time) -> Result<Vec<Entry>> {
+    let sql = "SELECT * FROM proposals WHERE project = ?1 AND decided_at >= ?2 AND decided_at < ?3 ORDER BY decided_at DESC";
+    all(db, sql, params![project, from, until], entry)
+}

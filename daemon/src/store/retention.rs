@@ -69,7 +69,7 @@ pub fn expire_history(db: &Db, cutoffs: Cutoffs) -> Result<()> {
     run(db, &format!("DELETE FROM signals WHERE {OLD_SIGNALS}"), [cutoffs.events, cutoffs.history])?;
     run(db, "DELETE FROM transcripts WHERE active_at < ?1", [cutoffs.history])?;
     run(db, "DELETE FROM analyses WHERE started_at < ?1", [cutoffs.history])?;
-    run(db, "DELETE FROM insights WHERE body ->> '$.insights.at' < ?1", [cutoffs.history])?;
+    run(db, "DELETE FROM insights WHERE unixepoch(body ->> '$.insights.at') * 1000 < ?1", [cutoffs.history])?;
     run(
         db,
         "DELETE FROM sessions WHERE ingested_at < ?1

@@ -8,6 +8,7 @@ use rusqlite::{Row, params};
 use super::{Db, ProjectId, Revision, SessionId, all, column, first, one, path_text, run};
 use crate::model::Time;
 use crate::project::Project;
+use crate::report::Totals;
 
 #[derive(Clone, Debug)]
 pub struct Session {
@@ -183,4 +184,23 @@ pub fn set_counts(db: &Db, session: SessionId, prompts: usize, corrections: usiz
         params![session, prompts as i64, corrections as i64],
     )
     .map(drop)
+}
+
+/// The sessions that began in a stretch of time, and what happened in them.
+pub fn totals(db: &Db, project: ProjectId, from: Time, until: Time) -> Result<Totals> {
+    let sql =
+        "SELECT total(NOT is_fork), total(prompts), total(corrections), total(context_tokens) FROM sessions
+        WHERE project = ?1 AND started_at >= ?2 AND started_at < ?3";
+    let totals = first(db, sql, params![project, from, until], |row| {
+        let sum = |index| row.get::<_, f64>(index).map(|sum| sum as u32);
+        Ok(Totals { sessions: sum(0)?, prompts: sum(1)?, corrections: sum(2)?, context_tokens: sum(3)? })
+    })?;
+    Ok(totals.unwrap_or_default())
+}
+
+/// The latest checkout of each project, the most recently used first.
+pub fn checkouts(db: &Db) -> Result<Vec<PathBuf>> {
+    let sql =
+        "SELECT checkout, max(started_at) AS latest FROM sessions GROUP BY project ORDER BY latest DESC";
+    all(db, sql, [], |row| Ok(row.get::<_, String>(0)?.into()))
 }

@@ -1,6 +1,8 @@
 //! Pure helpers for text that every job shares.
 
 pub mod frontmatter;
+#[cfg(test)]
+pub mod manual;
 pub mod markdown;
 pub mod shell;
 pub mod terms;

@@ -1,12 +1,14 @@
 //! What the tests stand on: a scratch machine, and ways to act in it as the client would.
 
 pub mod api;
+pub mod browser;
 pub mod client;
 pub mod lessons;
 pub mod mcp;
 pub mod measured;
 mod sandbox;
 mod session;
+pub mod web;
 
 use std::fs;
 use std::path::{Path, PathBuf};

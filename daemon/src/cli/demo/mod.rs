@@ -1,5 +1,7 @@
 //! A made-up history, played through the real hook and daemon in a scratch project.
 
+mod weeks;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -9,6 +11,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 use skill_evo_hook::launch::sibling;
 
+use super::arguments::Browser;
 use super::terminal::{say, show_diff};
 use crate::ops::analysis::SignalRow;
 use crate::ops::propose::Proposed;
@@ -46,16 +49,15 @@ fn drafts() -> [(&'static str, Value); 2] {
     [("pnpm", pnpm), ("make check", check)]
 }
 
-pub fn run() -> Result<()> {
+/// With a browser, the history is long and ends in the dashboard.
+pub fn run(dashboard: Option<Browser>) -> Result<()> {
     let scratch = tempfile::Builder::new().prefix("skill-evo-demo-").tempdir()?;
     let stage = Stage { home: scratch.path().into(), project: scratch.path().join("shop") };
-    for (path, text) in FILES {
-        let file = stage.project.join(path);
-        fs::create_dir_all(file.parent().unwrap_or(&file))?;
-        fs::write(file, text)?;
-    }
+    FILES.into_iter().try_for_each(|(path, text)| stage.write(path, text))?;
+    // Should the demo be interrupted, its daemon does not stay for a day.
+    stage.write("../.skill-evo/config.toml", "[daemon]\nidle_hours = 0.5\n")?;
     stage.cli(&["daemon", "start"], "")?;
-    let played = stage.play();
+    let played = dashboard.map_or_else(|| stage.play(), |browser| weeks::show(&stage, browser));
     stage.cli(&["daemon", "stop"], "")?;
     played
 }
@@ -95,21 +97,34 @@ impl Stage {
             }
         }
         say(format!("\n`/skill-evo evolve` gives Claude this brief:\n\n{}", self.cli(&["brief"], "")?))?;
-        let signals: Vec<SignalRow> = serde_json::from_str(&self.cli(&["signals", "--json"], "")?)?;
-        for (word, mut draft) in drafts() {
-            draft["evidence"] = signals
-                .iter()
-                .filter(|it| it.pending && it.quote.contains(word))
-                .map(|it| it.id.0.clone())
-                .collect();
-            serde_json::from_str::<Proposed>(&self.cli(&["propose", "--json"], &draft.to_string())?)?;
+        for (word, draft) in drafts() {
+            self.propose(word, draft)?;
         }
         say("Claude words the edits (here they are scripted), and you see each beside your own words:\n")?;
         let inbox = self.cli(&["inbox"], "")?;
         show_diff(&inbox.replace("Skipped. It stays in the inbox.\n", ""))?;
         say(
-            "In real use you answer each once, in Claude Code or in `skill-evo inbox`; `skill-evo undo` takes a yes back.",
+            "In real use you answer each once, in Claude Code or in `skill-evo inbox`; `skill-evo undo` takes a yes back.\n\
+             `skill-evo demo --dashboard` shows the same project six weeks on.",
         )
+    }
+
+    fn write(&self, path: &str, text: &str) -> Result<()> {
+        let file = self.project.join(path);
+        fs::create_dir_all(file.parent().unwrap_or(&file))?;
+        Ok(fs::write(file, text)?)
+    }
+
+    /// Cites the corrections that hold the word, and returns the proposal's id.
+    fn propose(&self, word: &str, mut draft: Value) -> Result<String> {
+        let signals: Vec<SignalRow> = serde_json::from_str(&self.cli(&["signals", "--json"], "")?)?;
+        draft["evidence"] = signals
+            .iter()
+            .filter(|it| it.pending && it.quote.contains(word))
+            .take(3)
+            .map(|it| it.id.0.clone())
+            .collect();
+        Ok(serde_json::from_str::<Proposed>(&self.cli(&["propose", "--json"], &draft.to_string())?)?.id.0)
     }
 
     fn hook(&self, session: &str, mut payload: Value) -> Result<Value> {

@@ -3,13 +3,11 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use jiff::Timestamp;
 
 use super::arguments::Format;
 use super::terminal::report;
 use crate::evolve::review;
 use crate::evolve::trigger::Trigger;
-use crate::model::Time;
 use crate::ops::analysis::{ListSignals, SignalRow};
 use crate::ops::changes::{ListLedger, ProposalRow};
 use crate::ops::client::Client;
@@ -23,7 +21,7 @@ pub fn status(client: &Client, format: Format) -> Result<()> {
 fn describe_status(Status { overview, project, problems, jobs }: &Status) -> String {
     let daemon = &overview.daemon;
     let url = daemon.url.as_deref().unwrap_or("no HTTP");
-    let last = overview.last_event.map_or(String::new(), |at| format!(", the last at {}", local(at)));
+    let last = overview.last_event.map_or(String::new(), |at| format!(", the last at {}", at.minute()));
     let (events, sessions) = (counted(overview.events, "event"), counted(overview.sessions, "session"));
     let waiting = |signals: u32, proposals: usize| {
         format!("{} pending, {} waiting", counted(signals, "signal"), counted(proposals, "proposal"))
@@ -75,14 +73,10 @@ fn describe_status(Status { overview, project, problems, jobs }: &Status) -> Str
 
 fn describe_trigger(project: &ProjectStatus) -> String {
     match (project.trigger, project.quiet_until) {
-        (_, Some(until)) => format!("quiet until {}", local(until)),
+        (_, Some(until)) => format!("quiet until {}", until.minute()),
         (Trigger::Due, _) => "due: the next session opens with the offer to evolve".into(),
         _ => "idle: not enough to raise yet".into(),
     }
-}
-
-fn local(at: Timestamp) -> String {
-    Time(at.as_millisecond()).minute()
 }
 
 pub fn signals(client: &Client, with_candidates: bool, format: Format) -> Result<()> {
@@ -98,12 +92,12 @@ pub fn signals(client: &Client, with_candidates: bool, format: Format) -> Result
 pub fn log(client: &Client, format: Format) -> Result<()> {
     let entry = |row: &ProposalRow| {
         let mut text =
-            format!("{}  {} {}  {}: {}\n", row.id, row.state, local(row.at), row.reflection, row.title);
+            format!("{}  {} {}  {}: {}\n", row.id, row.state, row.at.minute(), row.reflection, row.title);
         let _ = writeln!(text, "    {}", row.paths.join(", "));
         text + &row
             .evidence
             .first()
-            .map(|evidence| format!("    {}", review::citation(evidence)))
+            .map(|evidence| format!("    {}", review::cite(evidence.kind, *evidence.at, &evidence.quote)))
             .unwrap_or_default()
     };
     report(format, &client.call(ListLedger)?, |rows| match rows.is_empty() {

@@ -1,0 +1,29 @@
+//! What the dashboard and the report's page share: the frame, the style and the charts. No I/O.
+
+pub mod chart;
+
+use std::borrow::Cow;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+/// `nonce` lets the style through a content security policy.
+pub fn document(title: &str, nonce: &str, body: Markup) -> Markup {
+    html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) }
+                link rel="icon" href="data:,";
+                style nonce=(nonce) { (PreEscaped(include_str!("style.css"))) }
+            }
+            body { (body) }
+        }
+    }
+}
+
+/// Markup is escaped by the template. This spells out what would be invisible, or turn the text around.
+pub fn shown(text: &str) -> Cow<'_, str> {
+    crate::text::printable(text)
+}

@@ -1,0 +1,124 @@
+//! Who may ask. Other users of the machine and other sites in the browser can reach the port too.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::{fs, io};
+
+use anyhow::{Context, Result};
+use axum::extract::{Query, Request, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use skill_evo_hook::home::Home;
+
+use super::Refusal;
+use crate::ops::Engine;
+use crate::text::{digest, pattern};
+
+/// They hold counts, and no words or paths.
+pub const OPEN_ROUTES: [&str; 2] = ["/status", "/health"];
+const ADDRESS_LIMIT: usize = 8 << 10;
+
+pub fn random_hex() -> Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes)?;
+    Ok(format!("{:032x}", u128::from_be_bytes(bytes)))
+}
+
+/// The user's token, from the data folder. Deleting the file makes a new one.
+pub fn token(home: &Home) -> Result<String> {
+    let file = home.root().join("token");
+    if !file.exists() {
+        let mut new = tempfile::NamedTempFile::new_in(home.root())?;
+        io::Write::write_all(&mut new, random_hex()?.as_bytes())?;
+        // If another process got there first, its token holds.
+        let _ = new.persist_noclobber(&file);
+    }
+    let token = fs::read_to_string(&file).ok().map(|it| it.trim().to_owned()).filter(|it| it.len() >= 32);
+    token.with_context(|| format!("{} holds no token; delete it", file.display()))
+}
+
+/// What follows a page's path, to open it for this project.
+pub fn query(token: &str, project: &Path) -> String {
+    let project = utf8_percent_encode(&project.to_string_lossy(), NON_ALPHANUMERIC).to_string();
+    format!("?token={token}&project={}", project.replace("%2F", "/"))
+}
+
+#[derive(Deserialize)]
+struct TokenQuery {
+    token: String,
+}
+
+fn admit(engine: &Engine, request: &Request) -> Result<(), Refusal> {
+    let text = |name| {
+        request
+            .headers()
+            .get_all(name)
+            .iter()
+            .map(|value| value.to_str().unwrap_or_default())
+            .collect::<Vec<_>>()
+    };
+    let is_own = match text(header::HOST)[..] {
+        [host] => {
+            pattern!(r"\A(?:localhost|127\.0\.0\.1)(?::[0-9]+)?\z").is_match(host)
+                && text(header::ORIGIN).iter().all(|origin| origin.strip_prefix("http://") == Some(host))
+        }
+        _ => false,
+    };
+    if !is_own {
+        return Err(Refusal(
+            StatusCode::FORBIDDEN,
+            "only requests to localhost, and from its own pages, are served".into(),
+        ));
+    }
+    if request.uri().path_and_query().is_some_and(|it| it.as_str().len() > ADDRESS_LIMIT) {
+        return Err(Refusal(StatusCode::URI_TOO_LONG, "an address may have up to 8 KiB".into()));
+    }
+    if OPEN_ROUTES.contains(&request.uri().path()) {
+        return Ok(());
+    }
+    let in_header = text(header::AUTHORIZATION)
+        .first()
+        .and_then(|value| value.strip_prefix("Bearer "))
+        .map(str::to_owned);
+    let given = in_header
+        .or_else(|| Query::<TokenQuery>::try_from_uri(request.uri()).ok().map(|query| query.0.token));
+    let wanted = token(&engine.home).map_err(|_| {
+        Refusal(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "the token cannot be read; `skill-evo dashboard` says why".into(),
+        )
+    })?;
+    // Comparing hashes takes a time that says nothing of the token.
+    match given.is_some_and(|given| digest(&[&given]) == digest(&[&wanted])) {
+        true => Ok(()),
+        false => Err(Refusal(StatusCode::UNAUTHORIZED, "this needs your token: run `skill-evo dashboard`, or send the data folder's file `token` as `Authorization: Bearer …`".into())),
+    }
+}
+
+pub async fn guard(State(engine): State<Arc<Engine>>, request: Request, next: Next) -> Response {
+    let mut response = match admit(&engine, &request) {
+        Ok(()) => as_json_if_refused(next.run(request).await).await,
+        Err(refusal) => refusal.into_response(),
+    };
+    let always = [
+        (header::CACHE_CONTROL, "no-store"),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "same-origin"),
+    ];
+    response.headers_mut().extend(always.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}
+
+/// The framework's own refusals are plain text, or empty.
+async fn as_json_if_refused(response: Response) -> Response {
+    let (code, kind) = (response.status(), response.headers().get(header::CONTENT_TYPE));
+    if !code.is_client_error() || kind.is_some_and(|it| !it.as_bytes().starts_with(b"text/plain")) {
+        return response;
+    }
+    let reason = axum::body::to_bytes(response.into_body(), ADDRESS_LIMIT).await.unwrap_or_default();
+    Refusal(code, if reason.is_empty() { code.to_string() } else { String::from_utf8_lossy(&reason).into() })
+        .into_response()
+}

@@ -1,0 +1,150 @@
+//! The JSON routes.
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::http::StatusCode;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::openapi::Api;
+use super::{Place, Refusal, apart};
+use crate::model::ProposalId;
+use crate::ops::analysis::ListSignals;
+use crate::ops::changes::{Confirm, Decision, ListInbox, ListLedger, Preview, Reject};
+use crate::ops::recall::ListLessons;
+use crate::ops::report::GetReport;
+use crate::ops::skills::ListSkills;
+use crate::ops::standings::ListStandings;
+use crate::ops::status::{self, GetStatus};
+use crate::ops::{Engine, catch_up};
+
+const LONGEST_PAGE: usize = 500;
+
+pub fn routes() -> Router<Arc<Engine>> {
+    Api::new()
+        .get("/health", "Whether the daemon answers", |_, Nothing {}| async {
+            Ok(Health { ok: true, version: env!("CARGO_PKG_VERSION") })
+        })
+        .get("/status", "Counts over all projects", |at, Nothing {}| async move {
+            apart(&at.engine, |engine| {
+                catch_up::run_or_log(engine);
+                status::overview(engine)
+            })
+            .await
+        })
+        .get(
+            "/api/v1/status",
+            "The counts, the project's own, problems and jobs",
+            |at, Nothing {}| async move { at.perform(GetStatus).await },
+        )
+        .get("/api/v1/signals", "Signals that are not reviewed yet", |at, page: Paging| async move {
+            page.of(at.perform(ListSignals { with_candidates: false }).await?)
+        })
+        .get("/api/v1/proposals", "Proposals that are waiting", |at, page: Paging| async move {
+            page.of(at.perform(ListInbox).await?)
+        })
+        .get_one(
+            "/api/v1/proposals/{id}",
+            "The diff of a decision, with its fingerprint",
+            |at, id, Intended { decision }| async move { at.perform(Preview { id, decision }).await },
+        )
+        .post_one(
+            "/api/v1/proposals/{id}",
+            "Accept, try, undo or reject it",
+            |at, id, choice: Choice| async move { choice.carry_out(&at, id).await },
+        )
+        .get(
+            "/api/v1/changes",
+            "Changes that were made or undone, the latest first",
+            |at, page: Paging| async move { page.of(at.perform(ListLedger).await?) },
+        )
+        .get("/api/v1/skills", "Installed skills", |at, page: Paging| async move {
+            page.of(at.perform(ListSkills).await?)
+        })
+        .get("/api/v1/lessons", "Lessons", |at, page: Paging| async move {
+            page.of(at.perform(ListLessons).await?.lessons)
+        })
+        .get("/api/v1/trials", "The verdict on each trial and lesson", |at, page: Paging| async move {
+            page.of(at.perform(ListStandings).await?)
+        })
+        .get("/api/v1/report", "The report of a stretch of time", |at, window: GetReport| async move {
+            at.perform(window).await
+        })
+        .finish("/api/v1/openapi.json")
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Nothing {}
+
+#[derive(Serialize, JsonSchema)]
+struct Health {
+    ok: bool,
+    version: &'static str,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Paging {
+    /// From 1 to 500. Default: 50.
+    limit: Option<usize>,
+    #[serde(default)]
+    offset: usize,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "PageOf{T}")]
+struct Page<T> {
+    items: Vec<T>,
+    total: usize,
+    /// Null on the last page.
+    next_offset: Option<usize>,
+}
+
+impl Paging {
+    fn of<T>(self, all: Vec<T>) -> Result<Page<T>, Refusal> {
+        let limit = Some(self.limit.unwrap_or(50)).filter(|it| (1..=LONGEST_PAGE).contains(it));
+        let limit = limit.ok_or_else(|| {
+            Refusal(StatusCode::BAD_REQUEST, format!("`limit` is from 1 to {LONGEST_PAGE}"))
+        })?;
+        let next_offset = self.offset.checked_add(limit).filter(|next| *next < all.len());
+        Ok(Page {
+            total: all.len(),
+            next_offset,
+            items: all.into_iter().skip(self.offset).take(limit).collect(),
+        })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Intended {
+    #[serde(default)]
+    decision: Decision,
+}
+
+/// Whatever changes a file names the diff that was seen, by its fingerprint.
+#[derive(Deserialize, JsonSchema)]
+#[serde(tag = "decision", rename_all = "snake_case")]
+pub enum Choice {
+    Accept { fingerprint: String },
+    Try { fingerprint: String },
+    Undo { fingerprint: String },
+    Reject,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Decided {
+    /// The files that were written or removed.
+    paths: Vec<String>,
+}
+
+impl Choice {
+    pub(super) async fn carry_out(self, at: &Place, id: ProposalId) -> Result<Decided, Refusal> {
+        let (decision, fingerprint) = match self {
+            Self::Accept { fingerprint } => (Decision::Accept, fingerprint),
+            Self::Try { fingerprint } => (Decision::Try, fingerprint),
+            Self::Undo { fingerprint } => (Decision::Undo, fingerprint),
+            Self::Reject => return at.perform(Reject { id }).await.map(|()| Decided { paths: Vec::new() }),
+        };
+        Ok(Decided { paths: at.perform(Confirm { id, decision, fingerprint }).await? })
+    }
+}

@@ -1,0 +1,60 @@
+use anyhow::Result;
+use maud::{Markup, html};
+
+use super::trials::badge;
+use super::{View, empty, table};
+use crate::html::{chart, shown};
+use crate::model::ProposalState;
+use crate::ops::changes::{ListLedger, ProposalRow};
+use crate::ops::recall::{LessonRow, ListLessons};
+use crate::ops::standings::{ListStandings, Standing};
+use crate::text::{counted, one_line};
+
+const SHOWN_CHANGES: usize = 100;
+
+pub fn page(view: &View) -> Result<Markup> {
+    let (learned, standings, changes) =
+        (view.ask(ListLessons)?, view.ask(ListStandings)?, view.ask(ListLedger)?);
+    let with_standing = |row: &LessonRow| {
+        Some(lesson(view, row, standings.iter().find(|it| it.score.is_some() && it.lesson == row.id)?))
+    };
+    Ok(html! {
+        @if learned.lessons.is_empty() {
+            (empty("No lessons yet. Each rule that you accept becomes one.", "/skill-evo evolve", "in Claude Code once you have corrected it a few times."))
+        } @else {
+            section.card { (table(["Lesson", "Tier", "Rung", "Score", "Verdict", "Change"], learned.lessons.iter().filter_map(with_standing))) }
+        }
+        @if !learned.concerns.is_empty() {
+            section.card { h2 { "Needs a look" } ul.entries { @for concern in &learned.concerns { li { (shown(concern)) "." } } } }
+        }
+        @if !changes.is_empty() {
+            section.card {
+                h2 { "History" }
+                (table(["Change", "When", "Kind", "State"], changes.iter().take(SHOWN_CHANGES).map(|it| change(view, it))))
+                @if changes.len() > SHOWN_CHANGES { p.quiet { code { "skill-evo log" } " has all " (changes.len()) "." } }
+            }
+        }
+    })
+}
+
+fn lesson(view: &View, row: &LessonRow, standing: &Standing) -> [Markup; 6] {
+    let (tally, history) =
+        (standing.tally, Vec::from_iter(standing.history.iter().map(|(_, score)| f64::from(*score) / 100.0)));
+    [
+        html! { (one_line(&row.text, 200)) br; span.quiet { "Loaded in " (counted(tally.loaded, "session")) ", kept " (tally.kept) ", broken " (tally.broken) ", caught " (tally.caught) } },
+        html! { @if row.principle { "principle" } @else { (row.tier) } },
+        html! { (row.enforce) },
+        html! { @if let Some(score) = &standing.score { (score.total) " " } (chart::spark(&history, &format!("Its score on {}", counted(history.len(), "day")))) },
+        badge(standing.assessment.verdict),
+        html! { @if let Some(id) = &standing.change { (view.undo_link(id, &one_line(&row.text, 60))) } @else { span.quiet { "by hand" } } },
+    ]
+}
+
+fn change(view: &View, it: &ProposalRow) -> [Markup; 4] {
+    [
+        html! { (shown(&it.title)) br; span.quiet { (shown(&it.paths.join(", "))) } },
+        html! { (it.at.minute()) },
+        html! { (it.reflection) },
+        html! { (it.state) @if it.state == ProposalState::Accepted { " · " (view.undo_link(&it.id, &it.title)) } },
+    ]
+}

@@ -1,0 +1,39 @@
+use anyhow::Result;
+use maud::{Markup, html};
+
+use super::{View, empty};
+use crate::html::chart;
+use crate::measure::verdict::figures;
+use crate::model::{ProposalState, Verdict};
+use crate::ops::standings::{ListStandings, Standing};
+use crate::text::{counted, one_line};
+
+pub fn page(view: &View) -> Result<Markup> {
+    let mut standings = view.ask(ListStandings)?;
+    standings.sort_by_key(|it| (it.trial != Some(ProposalState::Trying), it.assessment.interval.is_none()));
+    Ok(html! {
+        @if standings.is_empty() { (empty("Nothing to measure yet. Every rule that you accept is measured from then on.", "skill-evo inbox", "to accept one, or to try it first.")) }
+        div.halves { @for it in &standings { (card(view, it)) } }
+    })
+}
+
+pub fn badge(verdict: Verdict) -> Markup {
+    html! { span.badge.good[verdict == Verdict::Helped].bad[verdict == Verdict::Hurt] { (verdict) } }
+}
+
+fn card(view: &View, it: &Standing) -> Markup {
+    let assessment = &it.assessment;
+    html! {
+        article.card {
+            div.heading { h2 { (one_line(&it.text, 140)) } (badge(assessment.verdict)) }
+            @if let Some((estimate, interval)) = assessment.difference.zip(assessment.interval) { (chart::interval(estimate, interval)) }
+            p { (figures(assessment)) }
+            p.quiet {
+                (it.method())
+                @if let Some(id) = it.change.as_ref().filter(|_| it.trial == Some(ProposalState::Trying)) { " " (view.undo_link(id, &one_line(&it.text, 60))) }
+            }
+            @if let Some(welch) = it.welch() { p.quiet { (format!("e-value {:.1}. {welch}.", assessment.e_value)) } }
+            @if assessment.unconfirmed > 0 { p.quiet { (counted(assessment.unconfirmed, "correction")) " still to confirm: run " code { "/skill-evo evolve" } "." } }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+use super::{Report, Totals};
+use crate::text::one_line;
+
+/// A spreadsheet runs a cell that begins with one of these; after an apostrophe it is text.
+fn cell(text: &str) -> String {
+    let line = one_line(text, 400);
+    if line.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) { format!("'{line}") } else { line }
+}
+
+pub fn render(report: &Report) -> anyhow::Result<String> {
+    let mut out = csv::Writer::from_writer(Vec::new());
+    out.write_record([
+        "section",
+        "date",
+        "subject",
+        "detail",
+        "sessions",
+        "prompts",
+        "corrections",
+        "context_tokens",
+    ])?;
+    let periods = report.trend.iter().map(|it| ("trend", it.from, it.totals));
+    for (section, from, Totals { sessions, prompts, corrections, context_tokens }) in
+        [("total", report.from, report.totals)].into_iter().chain(periods)
+    {
+        out.serialize((section, from.date(), "", "", sessions, prompts, corrections, context_tokens))?;
+    }
+    for section in report.sections() {
+        for it in section.entries {
+            out.serialize((
+                section.heading.to_lowercase(),
+                it.at.map(|at| at.date()),
+                cell(&it.subject),
+                cell(&it.detail),
+                [""; 4],
+            ))?;
+        }
+    }
+    Ok(String::from_utf8(out.into_inner()?)?)
+}

@@ -1,0 +1,65 @@
+use maud::{Markup, html};
+
+use super::{Report, Section};
+use crate::html::{chart, document, shown};
+
+pub fn render(report: &Report) -> String {
+    let title = format!("skill-evo report, {}", report.window());
+    let body = html! {
+        main {
+            h1 { (title) }
+            p.quiet { (shown(&report.project)) }
+            p { (report.summary()) }
+            (trend(report))
+            @for it in report.sections() { (section(&it)) }
+        }
+    };
+    document(&title, "", body).into_string()
+}
+
+pub fn section(Section { heading, entries, if_empty }: &Section) -> Markup {
+    html! {
+        section.card {
+            h2 { (heading) }
+            @if entries.is_empty() { p.quiet { (if_empty) } }
+            ul.entries {
+                @for it in *entries {
+                    li {
+                        strong { (shown(&it.subject)) }
+                        @if let Some(at) = it.at { " " span.quiet { (at.date()) } }
+                        br; (shown(&it.detail))
+                    }
+                }
+            }
+        }
+    }
+}
+
+pub fn trend(report: &Report) -> Markup {
+    let length = report.until.days_since(*report.from);
+    let place = |at: crate::model::Time| at.days_since(*report.from) / length;
+    let ends = report.trend.iter().skip(1).map(|it| it.from).chain([report.until]);
+    let point = |(it, end): (&super::Period, crate::model::Stamp)| chart::Point {
+        place: (place(*it.from) + place(*end)) / 2.0,
+        label: it.from.date().strftime("%m-%d").to_string(),
+        value: it.totals.rate(),
+        n: it.totals.prompts,
+    };
+    let points: Vec<chart::Point> = report.trend.iter().zip(ends).map(point).collect();
+    let changes = report
+        .learned
+        .iter()
+        .chain(&report.reverted)
+        .filter_map(|it| Some((place(*it.at?), format!("{}: {}", it.at?.date(), shown(&it.subject)))));
+    html! {
+        section.card {
+            h2 { "Corrections per hundred prompts" }
+            @if report.totals.prompts == 0 {
+                p.quiet { "No prompts yet. Work in Claude Code as usual, or run " code { "skill-evo import claude-code" } " to start from your history." }
+            } @else {
+                (chart::over_time(&points, &changes.collect::<Vec<_>>()))
+                p.quiet { (report.window()) ". Under each period is its n, the number of prompts. A dashed line marks a change. Corrections are the ranker's guesses." }
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! What happened in a project over a stretch of time, and its four forms. No I/O.
+
+pub mod csv;
+pub mod html;
+pub mod markdown;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Stamp, Time};
+use crate::text::counted;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    pub project: String,
+    pub from: Stamp,
+    /// The first moment that is left out.
+    pub until: Stamp,
+    pub totals: Totals,
+    /// Those of the same length of time before `from`.
+    pub earlier: Totals,
+    pub trend: Vec<Period>,
+    pub learned: Vec<Entry>,
+    /// Verdicts as they stand today.
+    pub helped: Vec<Entry>,
+    pub reverted: Vec<Entry>,
+    /// What was mended in this time, and what is stale today.
+    pub stale: Vec<Entry>,
+    /// Up to three things to do. The subject is the command.
+    pub next: Vec<Entry>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Totals {
+    pub sessions: u32,
+    pub prompts: u32,
+    pub corrections: u32,
+    /// What skill-evo's hooks added to Claude's context, by estimate.
+    pub context_tokens: u32,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Period {
+    pub from: Stamp,
+    #[serde(flatten)]
+    pub totals: Totals,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct Entry {
+    pub at: Option<Stamp>,
+    pub subject: String,
+    pub detail: String,
+}
+
+pub struct Section<'a> {
+    pub heading: &'static str,
+    pub entries: &'a [Entry],
+    pub if_empty: &'static str,
+}
+
+impl Totals {
+    /// Corrections per hundred prompts.
+    pub fn rate(self) -> Option<f64> {
+        (self.prompts > 0).then(|| 100.0 * f64::from(self.corrections) / f64::from(self.prompts))
+    }
+
+    pub fn shown_rate(self) -> String {
+        self.rate().map_or("–".into(), |rate| format!("{rate:.1}"))
+    }
+}
+
+impl Report {
+    pub fn window(&self) -> String {
+        format!("{} to {}", self.from.date(), Time(self.until.0.0 - 1).date())
+    }
+
+    pub fn summary(&self) -> String {
+        let (now, earlier) = (self.totals, self.earlier);
+        if now.sessions == 0 {
+            return "No sessions are on record for this time.".into();
+        }
+        let before = earlier.rate().map_or(String::new(), |rate| {
+            format!(" ({rate:.1} in the {} before)", counted(earlier.prompts, "prompt"))
+        });
+        let (sessions, prompts, corrections) = (
+            counted(now.sessions, "session"),
+            counted(now.prompts, "prompt"),
+            counted(now.corrections, "correction"),
+        );
+        format!(
+            "{sessions}, {prompts} and {corrections}: {} per hundred prompts{before}. skill-evo added about {} tokens a session.",
+            now.shown_rate(),
+            now.context_tokens / now.sessions
+        )
+    }
+
+    pub fn sections(&self) -> [Section<'_>; 5] {
+        [
+            ("Most worth doing", &self.next, "Nothing needs you."),
+            ("Learned", &self.learned, "Nothing new."),
+            ("Helped", &self.helped, "No lesson has earned that verdict yet."),
+            ("Reverted", &self.reverted, "Nothing was taken back."),
+            ("Stale", &self.stale, "Nothing was found stale."),
+        ]
+        .map(|(heading, entries, if_empty)| Section { heading, entries, if_empty })
+    }
+}

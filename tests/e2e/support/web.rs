@@ -1,0 +1,58 @@
+//! Requests to the sandbox's daemon, written out by hand so that any header can be wrong.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+
+use serde_json::Value;
+
+use super::Sandbox;
+
+pub struct Web {
+    /// Host and port.
+    pub host: String,
+    pub token: String,
+}
+
+impl Sandbox {
+    pub fn dashboard(&self) -> String {
+        self.cli(&["dashboard", "--no-open"]).ok().trim().into()
+    }
+
+    pub fn web(&self) -> Web {
+        let address = self.dashboard();
+        let (host, rest) = address.strip_prefix("http://").unwrap().split_once("/?token=").unwrap();
+        Web { host: host.into(), token: rest[..32].into() }
+    }
+}
+
+impl Web {
+    /// The status and the body of the answer.
+    pub fn raw(&self, request: &str, headers: &str, body: &str) -> (u16, String) {
+        let (mut stream, mut response) = (TcpStream::connect(&self.host).unwrap(), String::new());
+        let text = format!(
+            "{request} HTTP/1.1\r\n{headers}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{body}",
+            body.len()
+        );
+        stream.write_all(text.as_bytes()).unwrap();
+        // A refused body may be left unread, which resets the connection after the answer.
+        let _ = stream.read_to_string(&mut response);
+        (response[9..12].parse().unwrap(), response.split_once("\r\n\r\n").unwrap().1.into())
+    }
+
+    pub fn text(&self, request: &str, body: &str) -> (u16, String) {
+        self.raw(
+            request,
+            &format!(
+                "Host: {}\r\nAuthorization: Bearer {}\r\nContent-Type: application/json",
+                self.host, self.token
+            ),
+            body,
+        )
+    }
+
+    #[track_caller]
+    pub fn json(&self, request: &str, body: &str) -> (u16, Value) {
+        let (code, text) = self.text(request, body);
+        (code, serde_json::from_str(&text).unwrap_or_else(|_| panic!("{request}: {code} {text}")))
+    }
+}
