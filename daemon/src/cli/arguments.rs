@@ -149,7 +149,7 @@ pub enum Command {
     Doctor(Format),
     /// Play a made-up history in a scratch project
     Demo {
-        /// Play six weeks, and show them in the dashboard
+        /// Play eight weeks, and show them in the dashboard
         #[arg(long)]
         dashboard: bool,
         #[command(flatten)]

@@ -27,3 +27,17 @@ pub fn document(title: &str, nonce: &str, body: Markup) -> Markup {
 pub fn shown(text: &str) -> Cow<'_, str> {
     crate::text::printable(text)
 }
+
+/// A sentence whose backticks mark code, and whose dates do not break across lines.
+pub fn prose(text: &str) -> Markup {
+    let parts = crate::text::pattern!(r"(?s)`([^`]+)`|([0-9]{4}-[0-9]{2}-[0-9]{2})|[^`0-9]+|.");
+    html! {
+        @for part in parts.captures_iter(&shown(text)) {
+            @match (part.get(1), part.get(2)) {
+                (Some(code), _) => code { (code.as_str()) },
+                (_, Some(date)) => time { (date.as_str()) },
+                _ => (&part[0]),
+            }
+        }
+    }
+}

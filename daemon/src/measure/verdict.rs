@@ -121,6 +121,9 @@ impl Comparison {
 /// The counts and the interval, in one sentence.
 pub fn figures(assessment: &Assessment) -> String {
     let Assessment { without, with, controlled, .. } = assessment;
+    if without.sessions + with.sessions == 0 {
+        return "No session has had the opportunity to break it.".into();
+    }
     let [first, second] = if *controlled { ["without it", "with it"] } else { ["before", "since"] };
     let change = assessment
         .difference

@@ -102,6 +102,9 @@ fn in_each_project(engine: &Engine, noun: &str, work: impl Fn(&Scope) -> Result<
         engine.store.read(sessions::projects)?.into_iter().map(|(_, identity)| Project::plain(&identity));
     let present = projects.filter(|it| it.main_folder().is_dir() && !config.for_project(it).excluded);
     let counts: Vec<Result<usize>> = present.map(|it| work(&Scope::of(engine, it.main_folder())?)).collect();
+    if counts.is_empty() {
+        return Ok("no project yet".into());
+    }
     Ok(format!(
         "{1} in {0}",
         counted(counts.len(), "project"),

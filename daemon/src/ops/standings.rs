@@ -215,10 +215,14 @@ impl Standing {
         }
     }
 
-    pub fn welch(&self) -> Option<String> {
-        self.assessment.welch.map(|it| {
-            format!("Welch's t {:.2} (df {:.0}, p {:.3}), Cohen's d {:.2}", it.t, it.df, it.p, it.cohens_d)
-        })
+    pub fn statistics(&self) -> Option<String> {
+        let (welch, e_value) = (self.assessment.welch?, self.assessment.e_value);
+        let e_value = if e_value > 1_000.0 { "over 1,000".into() } else { format!("{e_value:.1}") };
+        let p = if welch.p < 0.001 { "< 0.001".into() } else { format!("{:.3}", welch.p) };
+        Some(format!(
+            "e-value {e_value}; Welch's t {:.2} (df {:.0}, p {p}); Cohen's d {:.2}.",
+            welch.t, welch.df, welch.cohens_d
+        ))
     }
 }
 
@@ -235,7 +239,7 @@ pub fn describe(standings: &[Standing]) -> String {
             "    Sessions: loaded {loaded}, kept {kept}, broken {broken}, caught {caught}{score}."
         );
         let _ = writeln!(text, "    {}\n    {}", figures(&it.assessment), it.method());
-        text.extend(it.welch().map(|welch| format!("    e-value {:.1}; {welch}.\n", it.assessment.e_value)));
+        text.extend(it.statistics().map(|line| format!("    {line}\n")));
         let unconfirmed = it.assessment.unconfirmed;
         text.extend((unconfirmed > 0).then(|| {
             format!("    {} still to confirm: run /skill-evo evolve.\n", counted(unconfirmed, "correction"))

@@ -56,7 +56,7 @@ pub struct Pattern {
 }
 
 impl Pattern {
-    /// Counts the runs that `holds`. Nothing, if too few sessions have them.
+    /// Counts the runs that `holds`. Nothing, if too few sessions have them, or most are not on this side.
     fn counted(
         steps: Vec<Step>,
         side: &[&Graded],
@@ -69,7 +69,7 @@ impl Pattern {
             own.iter().collect::<HashSet<_>>().len(),
             all.iter().filter(|it| holds(&it.run.steps, &steps)).count(),
         );
-        (sessions >= MIN_SESSIONS).then(|| Self {
+        (sessions >= MIN_SESSIONS && 2 * own.len() >= anywhere).then(|| Self {
             runs: own.len(),
             sessions,
             confidence: crate::measure::rounded(own.len() as f64 / anywhere as f64),

@@ -1,7 +1,7 @@
 use maud::{Markup, html};
 
 use super::{Report, Section};
-use crate::html::{chart, document, shown};
+use crate::html::{chart, document, prose, shown};
 
 pub fn render(report: &Report) -> String {
     let title = format!("skill-evo report, {}", report.window());
@@ -25,9 +25,9 @@ pub fn section(Section { heading, entries, if_empty }: &Section) -> Markup {
             ul.entries {
                 @for it in *entries {
                     li {
-                        strong { (shown(&it.subject)) }
+                        strong { (prose(&it.subject)) }
                         @if let Some(at) = it.at { " " span.quiet { (at.date()) } }
-                        br; (shown(&it.detail))
+                        br; (prose(&it.detail))
                     }
                 }
             }

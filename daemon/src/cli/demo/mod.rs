@@ -105,7 +105,7 @@ impl Stage {
         show_diff(&inbox.replace("Skipped. It stays in the inbox.\n", ""))?;
         say(
             "In real use you answer each once, in Claude Code or in `skill-evo inbox`; `skill-evo undo` takes a yes back.\n\
-             `skill-evo demo --dashboard` shows the same project six weeks on.",
+             `skill-evo demo --dashboard` shows the same project eight weeks on.",
         )
     }
 

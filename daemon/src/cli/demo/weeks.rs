@@ -1,4 +1,4 @@
-//! Six made-up weeks in the shop, sent to its daemon as hooks with their dates.
+//! Eight made-up weeks in the shop, sent to its daemon as hooks with their dates.
 
 use std::fs::File;
 use std::io::stdin;
@@ -16,7 +16,7 @@ use crate::cli::terminal::say;
 use crate::model::Time;
 use crate::ops::client::{self, Client};
 
-const DAYS: u32 = 42;
+const DAYS: u32 = 55;
 const SESSIONS_A_DAY: u32 = 3;
 /// So many days ago, a file's name, its keys and its rule.
 const LESSONS: [(u32, &str, &str, &str); 3] = [
@@ -47,7 +47,7 @@ const SKILLS: [(&str, &str); 2] = [
 const PAGES: [&str; 5] = ["cart", "orders", "search", "account", "checkout"];
 
 pub fn show(stage: &Stage, browser: Browser) -> Result<()> {
-    say("Playing six made-up weeks in a scratch project. Nothing of yours is read or changed.")?;
+    say("Playing eight made-up weeks in a scratch project. Nothing of yours is read or changed.")?;
     let client = Client { home: Home::at(stage.home.join(".skill-evo")), folder: stage.project.clone() };
     SKILLS.into_iter().try_for_each(|(path, text)| stage.write(path, text))?;
     for days_ago in (1..=DAYS).rev() {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::{Page, View, empty, respond};
 use crate::evolve::review::cite;
-use crate::html::shown;
+use crate::html::{prose, shown};
 use crate::http::api::Choice;
 use crate::http::{Place, Refusal, access, apart};
 use crate::model::{ProposalId, ProposalState};
@@ -46,12 +46,12 @@ fn card(view: &View, row: &ProposalRow, index: usize, total: usize) -> Markup {
     );
     html! {
         article.card.proposal id={ "proposal-" (index) } tabindex="-1" aria-label=(shown(&row.title)) {
-            div.heading { h2 { (shown(&row.title)) } span.badge { (index + 1) " of " (total) } }
+            div.heading { h2 { (prose(&row.title)) } span.badge { (index + 1) " of " (total) } }
             div.halves {
                 div {
-                    @for it in row.evidence.iter().take(SHOWN_EVIDENCE) { blockquote { (cite(it.kind, *it.at, &it.quote)) } }
+                    @for it in row.evidence.iter().take(SHOWN_EVIDENCE) { blockquote { (prose(&cite(it.kind, *it.at, &it.quote))) } }
                     @if row.evidence.len() > SHOWN_EVIDENCE { p.quiet { "and " (row.evidence.len() - SHOWN_EVIDENCE) " more" } }
-                    @for note in question.iter().flat_map(|it| &it.notes).flat_map(|note| note.lines()) { p.quiet { (shown(note)) } }
+                    @for note in question.iter().flat_map(|it| &it.notes) { p.quiet.lines { (prose(note)) } }
                     @if trial.is_some() { p.quiet { "A trial gives it to some sessions only. It is then applied if it helps, and withdrawn if it hurts." } }
                 }
                 @match &question {
@@ -102,7 +102,7 @@ pub fn undo_page(view: &View, id: ProposalId) -> Result<Markup> {
     let question = view.ask(Preview { id: id.clone(), decision: Decision::Undo })?;
     Ok(html! {
         article.card {
-            h2 { (shown(&question.title)) }
+            h2 { (prose(&question.title)) }
             (diff(&question.diff))
             div.actions { (answer(view, &id, "undo", &question.fingerprint, "Undo it", "")) a.button href=(view.link(Page::Lessons)) { "Keep it" } }
         }

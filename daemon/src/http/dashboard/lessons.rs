@@ -3,7 +3,7 @@ use maud::{Markup, html};
 
 use super::trials::badge;
 use super::{View, empty, table};
-use crate::html::{chart, shown};
+use crate::html::{chart, prose, shown};
 use crate::model::ProposalState;
 use crate::ops::changes::{ListLedger, ProposalRow};
 use crate::ops::recall::{LessonRow, ListLessons};
@@ -25,7 +25,7 @@ pub fn page(view: &View) -> Result<Markup> {
             section.card { (table(["Lesson", "Tier", "Rung", "Score", "Verdict", "Change"], learned.lessons.iter().filter_map(with_standing))) }
         }
         @if !learned.concerns.is_empty() {
-            section.card { h2 { "Needs a look" } ul.entries { @for concern in &learned.concerns { li { (shown(concern)) "." } } } }
+            section.card { h2 { "Needs a look" } ul.entries { @for concern in &learned.concerns { li { (prose(concern)) "." } } } }
         }
         @if !changes.is_empty() {
             section.card {
@@ -41,7 +41,7 @@ fn lesson(view: &View, row: &LessonRow, standing: &Standing) -> [Markup; 6] {
     let (tally, history) =
         (standing.tally, Vec::from_iter(standing.history.iter().map(|(_, score)| f64::from(*score) / 100.0)));
     [
-        html! { (one_line(&row.text, 200)) br; span.quiet { "Loaded in " (counted(tally.loaded, "session")) ", kept " (tally.kept) ", broken " (tally.broken) ", caught " (tally.caught) } },
+        html! { (prose(&one_line(&row.text, 200))) br; span.quiet { "Loaded in " (counted(tally.loaded, "session")) ", kept " (tally.kept) ", broken " (tally.broken) ", caught " (tally.caught) } },
         html! { @if row.principle { "principle" } @else { (row.tier) } },
         html! { (row.enforce) },
         html! { @if let Some(score) = &standing.score { (score.total) " " } (chart::spark(&history, &format!("Its score on {}", counted(history.len(), "day")))) },

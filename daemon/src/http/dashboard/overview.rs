@@ -31,7 +31,7 @@ pub fn page(view: &View) -> Result<Markup> {
                 h2 { "Is it working?" } p class={ "figure " (tone) } { (health) }
                 p.quiet {
                     (counted(status.overview.events, "event")) " in all projects"
-                    @if let Some(at) = status.overview.last_event { ", the last at " (at.minute()) }
+                    @if let Some(at) = status.overview.last_event { ", the last at " time { (at.minute()) } }
                 }
             }
             section.card {
@@ -40,7 +40,7 @@ pub fn page(view: &View) -> Result<Markup> {
             }
             section.card {
                 h2 { "Corrections" } p.figure { (totals.shown_rate()) " per 100" }
-                p.quiet { (totals.corrections) " in " (counted(totals.prompts, "prompt")) " since " (report.from.date()) }
+                p.quiet { (totals.corrections) " in " (counted(totals.prompts, "prompt")) " since " time { (report.from.date()) } }
             }
             section.card {
                 h2 { "What our context costs" } p.figure { (totals.context_tokens / totals.sessions.max(1)) " tokens" }

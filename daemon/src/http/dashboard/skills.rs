@@ -2,7 +2,7 @@ use anyhow::Result;
 use maud::{Markup, html};
 
 use super::{View, empty, table};
-use crate::html::{chart, shown};
+use crate::html::{chart, prose, shown};
 use crate::lessons::delivery::same_skill;
 use crate::ops::insight::Analyze;
 use crate::ops::inspection::ListFindings;
@@ -39,7 +39,7 @@ pub fn page(view: &View) -> Result<Markup> {
             html! { (format!("{:.2}", it.weight)) },
             html! {
                 @if own.is_empty() { "–" }
-                @for finding in own { div { span.quiet { "Line " (finding.line) ": " } (shown(&finding.message)) } }
+                @for finding in own { div { span.quiet { "Line " (finding.line) ": " } (prose(&finding.message)) } }
             },
         ]
     };

@@ -2,7 +2,7 @@ use anyhow::Result;
 use maud::{Markup, html};
 
 use super::{View, empty};
-use crate::html::chart;
+use crate::html::{chart, prose};
 use crate::measure::verdict::figures;
 use crate::model::{ProposalState, Verdict};
 use crate::ops::standings::{ListStandings, Standing};
@@ -25,14 +25,14 @@ fn card(view: &View, it: &Standing) -> Markup {
     let assessment = &it.assessment;
     html! {
         article.card {
-            div.heading { h2 { (one_line(&it.text, 140)) } (badge(assessment.verdict)) }
+            div.heading { h2 { (prose(&one_line(&it.text, 140))) } (badge(assessment.verdict)) }
             @if let Some((estimate, interval)) = assessment.difference.zip(assessment.interval) { (chart::interval(estimate, interval)) }
             p { (figures(assessment)) }
             p.quiet {
-                (it.method())
+                (prose(&it.method()))
                 @if let Some(id) = it.change.as_ref().filter(|_| it.trial == Some(ProposalState::Trying)) { " " (view.undo_link(id, &one_line(&it.text, 60))) }
             }
-            @if let Some(welch) = it.welch() { p.quiet { (format!("e-value {:.1}. {welch}.", assessment.e_value)) } }
+            @if let Some(statistics) = it.statistics() { p.quiet { (statistics) } }
             @if assessment.unconfirmed > 0 { p.quiet { (counted(assessment.unconfirmed, "correction")) " still to confirm: run " code { "/skill-evo evolve" } "." } }
         }
     }
