@@ -6,6 +6,9 @@ ALTER TABLE sessions ADD COLUMN corrections INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE sessions ADD COLUMN context_tokens INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX sessions_by_revision ON sessions (revision);
 
+-- For a lesson that was loaded, a hash of its words at that time.
+ALTER TABLE encounters ADD COLUMN wording TEXT NOT NULL DEFAULT '';
+
 -- The revision up to which its runs are recorded.
 ALTER TABLE projects ADD COLUMN seen INTEGER NOT NULL DEFAULT 0;
 

@@ -36,6 +36,7 @@ fn every_described_route_answers_with_the_token_only_and_a_get_changes_nothing()
             );
         }
     }
+    assert_eq!(web.raw("GET /health?project=/nowhere", "Host: localhost", "").0, 200);
     assert_eq!(web.text(&format!("GET /dashboard/decide/{id}?decision=reject"), "").0, 405);
     assert_eq!((tree(&sandbox.project), sandbox.cli(&["export", "data"]).ok()), before);
     assert_eq!(sandbox.data.join("token").metadata().unwrap().permissions().mode() & 0o777, 0o600);

@@ -190,6 +190,8 @@ fn a_lesson_that_helped_is_offered_to_similar_projects_and_then_to_all() {
 
     move_to(&mut sandbox, "second", &with_pnpm);
     assert_has(prove(&sandbox), "Keep in every project");
+    sandbox.cli(&["forget", "project", "../first", "--yes"]).ok();
+    assert_lacks(sandbox.cli(&["export", "data"]).ok(), "/first");
 }
 
 #[test]

@@ -168,3 +168,59 @@ fn a_revision_says_which_cases_it_loses_and_is_measured_against_the_last_wording
     assert_eq!(sandbox.standing("pnpm")["history"][0][1], standing["score"]["total"]);
     assert_has(sandbox.read(format!("{LESSONS}/use-pnpm.md")), "`pnpm add`");
 }
+
+#[test]
+fn a_lesson_that_only_its_own_breach_calls_up_cannot_look_helpful() {
+    let sandbox = Sandbox::new();
+    let work = || {
+        for is_breach in [true, false].repeat(5) {
+            let session = sandbox.session(&fresh_id());
+            session.say("Add a package");
+            session.failed(if is_breach { NPM } else { PNPM }, "ERESOLVE");
+            session.reply("That failed.");
+        }
+    };
+    work();
+    sandbox.teach("late", "when: {error: ERESOLVE}\nbreach: {command: npm install}", "Install with pnpm.");
+    work();
+    assert_eq!(counts(&sandbox.standing("late")), "not enough evidence 0/10 0/10");
+}
+
+#[test]
+fn a_blocked_call_that_no_earlier_session_could_show_is_no_evidence_of_harm() {
+    let sandbox = Sandbox::new();
+    sandbox.accept_draft(json!({"title": "No logs", "evidence": [sandbox.correct("no, never leave console.log in")], "text": "No debug output.",
+        "breach": {"paths": "src", "content": "console.log("}, "enforce": "deny"}));
+    for padding in [0, 500] {
+        let (session, filler) = (sandbox.session(&fresh_id()), "let a;\n".repeat(padding));
+        session.start();
+        session.say("Write it");
+        session.about_to("Write", json!({"file_path": session.folder.join("src/a.ts"), "content": format!("{filler}console.log(a)\n{filler}")}));
+        session.edited("src/a.ts", "", "let a;");
+    }
+    let standing = sandbox.standing("logs");
+    assert_eq!((counts(&standing).as_str(), &standing["caught"]), ("not enough evidence 0/0 1/2", &json!(2)));
+}
+
+#[test]
+fn a_session_that_did_not_have_the_rule_in_force_is_not_counted() {
+    let sandbox = Sandbox::new();
+    let work = |memory: &str| {
+        sandbox.write("CLAUDE.md", memory);
+        let session = sandbox.session(&fresh_id());
+        session.send("InstructionsLoaded", json!({"file_path": sandbox.project.join("CLAUDE.md")}));
+        session.ran(NPM, "");
+    };
+    let (old, new) = ("# Shop\n", "# Shop\nInstall with pnpm.\n");
+    work(old);
+    sandbox.teach("pnpm", "home: CLAUDE.md\nbreach: {command: npm install}", "Install with pnpm.");
+    work(old);
+    work(new);
+    let expected = "not enough evidence 1/1 1/1";
+    assert_eq!(counts(&sandbox.standing("pnpm")), expected, "an older branch");
+    work("# Shop, with the rule deleted\n");
+    assert_eq!(counts(&sandbox.standing("pnpm")), expected, "deleted by hand");
+    sandbox.teach("back", "supersedes: pnpm", "Any package manager will do.");
+    work(new);
+    assert_eq!(counts(&sandbox.standing("project/pnpm")), expected, "superseded");
+}

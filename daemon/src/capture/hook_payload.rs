@@ -10,8 +10,7 @@ use skill_evo_hook::frame::Frame;
 use super::tool_call::{self, Ending, WireInput};
 use super::wire_text::{WireText, lenient};
 use super::{NAME_CHARS, NaturalKey, Occurrence, Origin, Place, Sighting, Skip, clean, prompt};
-use crate::lessons::matcher::Call;
-use crate::model::{Author, Happening, SessionSource, Time};
+use crate::model::{Author, Call, Happening, SessionSource, Time};
 use crate::text::head;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::IntoStaticStr)]

@@ -11,6 +11,8 @@ mod tool_call;
 pub mod transcript;
 mod wire_text;
 
+pub use tool_call::preview;
+
 use std::path::PathBuf;
 
 use crate::model::{Author, EventId, Happening, Invoker, Outcome, Time};

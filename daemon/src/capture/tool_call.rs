@@ -89,9 +89,8 @@ pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happen
             let private = redact::is_secrets_file(input.file_path.as_deref()?);
             Happening::Edit {
                 path: path()?,
-                preview: clean(
+                preview: preview(
                     input.content.as_deref().map_or("", |text| if private { redact::MARK } else { text }),
-                    PREVIEW_CHARS,
                 ),
                 created: result.r#type.as_deref() == Some("create"),
                 // The error repeats the text that was not found.
@@ -176,6 +175,11 @@ fn number(pattern: &regex::Regex, text: &str) -> Option<i32> {
 pub fn host(url: &str) -> Option<String> {
     let address = pattern!(r"\A\s*(?:\w+://)?(?:[^/?#]*@)?(\[[^\]]+\]|[^/?#:]+)").captures(url)?;
     Some(clean(&address[1].to_lowercase(), NAME_CHARS))
+}
+
+/// What is kept of the text that an edit writes.
+pub fn preview(text: &str) -> String {
+    clean(text, PREVIEW_CHARS)
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 use crate::model::ProposalId;
-use crate::ops::insight::Analyze;
+use crate::ops::analysis::Analyze;
 use crate::ops::report::{GetReport, LONGEST_DAYS};
 
 /// Turns your corrections into confirmed edits of Claude Code's instructions

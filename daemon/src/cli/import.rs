@@ -16,7 +16,7 @@ use crate::ops::adopt::Adopt;
 use crate::ops::client::Client;
 use crate::ops::control::Follow;
 use crate::ops::import::{FinishImport, Found, Highlight, ImportPortion, Progress};
-use crate::ops::transcripts::{Tally, format_of};
+use crate::ops::transcripts::{Counts, format_of};
 use crate::project::client_logs;
 use crate::text::{counted, one_line};
 
@@ -24,7 +24,7 @@ use crate::text::{counted, one_line};
 struct Imported {
     files: usize,
     #[serde(flatten)]
-    tally: Tally,
+    tally: Counts,
     refused: Vec<String>,
     #[serde(flatten)]
     found: Found,
@@ -89,7 +89,7 @@ fn sessions(
 
     let bar = ProgressBar::new(files.iter().map(|(_, length)| length).sum());
     bar.set_style(ProgressStyle::with_template("Importing {wide_bar} {bytes}/{total_bytes}")?);
-    let (mut tally, mut done) = (Tally::default(), 0);
+    let (mut tally, mut done) = (Counts::default(), 0);
     for (file, length) in &files {
         let mut progress = Progress { tally, ..Progress::default() };
         while !progress.is_done {

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::arguments::Format;
 use super::terminal::{report, say};
+use crate::ops::analysis::{Analysed, Analyze};
 use crate::ops::client::Client;
-use crate::ops::insight::{Analysed, Analyze};
 use crate::ops::skills::Rate;
 use crate::ops::standings::{self, ListStandings};
 use crate::patterns::{Pattern, Patterns, names};

@@ -25,7 +25,7 @@ use clap::{CommandFactory, FromArgMatches};
 use skill_evo_hook::home::{Home, path_variable};
 use skill_evo_hook::version::Version;
 
-use crate::ops::analysis::GetBrief;
+use crate::ops::briefing::GetBrief;
 use crate::ops::changes::Decision;
 use crate::ops::client::Client;
 use crate::ops::inspection;

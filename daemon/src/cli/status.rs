@@ -8,7 +8,7 @@ use super::arguments::Format;
 use super::terminal::report;
 use crate::evolve::review;
 use crate::evolve::trigger::Trigger;
-use crate::ops::analysis::{ListSignals, SignalRow};
+use crate::ops::briefing::{ListSignals, SignalRow};
 use crate::ops::changes::{ListLedger, ProposalRow};
 use crate::ops::client::Client;
 use crate::ops::status::{GetStatus, ProjectStatus, Status};

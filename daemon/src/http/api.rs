@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::openapi::Api;
 use super::{Place, Refusal, apart};
 use crate::model::ProposalId;
-use crate::ops::analysis::ListSignals;
+use crate::ops::briefing::ListSignals;
 use crate::ops::changes::{Confirm, Decision, ListInbox, ListLedger, Preview, Reject};
 use crate::ops::recall::ListLessons;
 use crate::ops::report::GetReport;

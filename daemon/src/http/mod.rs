@@ -111,7 +111,10 @@ impl FromRequestParts<Arc<Engine>> for Place {
     async fn from_request_parts(request: &mut Parts, engine: &Arc<Engine>) -> Result<Self, Refusal> {
         let query = Query::<PlaceQuery>::try_from_uri(&request.uri)
             .map_err(|error| Refusal(StatusCode::BAD_REQUEST, error.body_text()))?;
+        let no_project = engine.home.root().to_owned();
         let folder = match query.0.project {
+            // Without the token, nobody learns whether a folder exists.
+            _ if access::OPEN_ROUTES.contains(&request.uri.path()) => no_project,
             Some(folder) if folder.is_absolute() && folder.is_dir() => folder,
             Some(_) => {
                 return Err(Refusal(
@@ -119,7 +122,11 @@ impl FromRequestParts<Arc<Engine>> for Place {
                     "`project` must be the absolute path of a folder".into(),
                 ));
             }
-            None => apart(engine, status::projects).await?.into_iter().next().unwrap_or(engine.home.spool()),
+            None => apart(engine, status::projects)
+                .await?
+                .into_iter()
+                .next()
+                .map_or(no_project, |(_, checkout)| checkout),
         };
         Ok(Self { engine: Arc::clone(engine), folder })
     }

@@ -1,9 +1,9 @@
 //! Which lessons an occasion calls up, and the words that carry them within a budget.
 
 use super::library::{Held, Library};
-use super::matcher::{Call, relative};
+use super::matcher::relative;
 use super::tier::Tier;
-use crate::model::{Lesson, Signal, Time, When};
+use crate::model::{Call, Lesson, Signal, Time, When};
 use crate::text::terms::{Terms, terms};
 use crate::text::{head, one_line, printable, tokens};
 

@@ -3,8 +3,8 @@
 use super::library::Held;
 use crate::model::Time;
 use crate::project::instructions::{InstructionFile, Role, skill_of};
-use crate::signals::stance::Stance;
 use crate::text::pattern;
+use crate::text::stance::Stance;
 use crate::text::terms::{Terms, likeness, terms};
 
 pub struct KnownRule {

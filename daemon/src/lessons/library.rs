@@ -10,8 +10,8 @@ use super::known_rules::KnownRule;
 use super::matcher::{Compiled, globs};
 use super::tier::{self, Tier, Uses};
 use crate::model::{Lesson, Rung, Time, Trial};
-use crate::signals::stance::Stance;
 use crate::text::hex_digest;
+use crate::text::stance::Stance;
 use crate::text::terms::{Terms, likeness, terms};
 
 /// A lesson's file, and what the ledger knows of it.
@@ -30,6 +30,9 @@ pub struct Held {
     /// `lesson.id` as text.
     pub id: String,
     pub born: Time,
+    /// Whether `born` is the time of a yes, and not only that of its file.
+    pub is_accepted: bool,
+    pub wording: String,
     pub written: Time,
     pub is_stated: bool,
     pub is_carried: bool,
@@ -92,6 +95,8 @@ impl Library {
                     yields_to: None,
                     is_retired: false,
                     weight: 1.0,
+                    is_accepted: accepted.is_some(),
+                    wording: lesson.wording(),
                     terms: terms(crate::text::head(&lesson.text, 400)),
                     topics: lesson
                         .when

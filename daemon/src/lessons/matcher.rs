@@ -1,54 +1,12 @@
 //! Whether a tool call fits a lesson's `breach` or `instead`.
 
-use std::sync::OnceLock;
-
 use globset::{GlobBuilder, GlobSet};
 use regex::Regex;
 
-use crate::model::{Happening, Matcher, Outcome};
-use crate::text::shell::{SimpleCommand, simple_commands};
+use crate::model::{Call, Happening, Matcher, Outcome};
+use crate::text::shell::SimpleCommand;
 
 const READERS: &str = "cat bat head tail less more grep rg sed awk cut source . strings base64 xxd nl";
-
-/// A tool call, about to be made or on record.
-#[derive(Debug, Default)]
-pub struct Call {
-    pub tool: String,
-    pub line: Option<String>,
-    pub path: Option<String>,
-    pub content: Option<String>,
-    pub host: Option<String>,
-    pub branch: Option<String>,
-    pub parsed: OnceLock<Vec<SimpleCommand>>,
-}
-
-impl Call {
-    pub fn of(what: &Happening) -> Option<Self> {
-        let call = |tool: &str| Self { tool: tool.into(), ..Self::default() };
-        Some(match what.clone() {
-            Happening::Command { command, branch, .. } => {
-                Self { line: Some(command), branch, ..call("Bash") }
-            }
-            Happening::Edit { path, preview, .. } => {
-                Self { path: Some(path), content: Some(preview), ..call("Edit") }
-            }
-            Happening::Read { path, .. } => Self { path: Some(path), ..call("Read") },
-            Happening::Fetch { host, .. } => Self { host: Some(host), ..call("WebFetch") },
-            Happening::Rejection { tool, target, .. } if tool == "Bash" => {
-                Self { line: Some(target), ..call("Bash") }
-            }
-            _ => return None,
-        })
-    }
-
-    fn commands(&self) -> &[SimpleCommand] {
-        self.parsed.get_or_init(|| self.line.as_deref().map_or(Vec::new(), simple_commands))
-    }
-
-    pub fn target(&self) -> &str {
-        self.line.as_ref().or(self.path.as_ref()).or(self.host.as_ref()).unwrap_or(&self.tool)
-    }
-}
 
 /// As in `.gitignore`: without a slash a pattern fits at any depth, and a folder covers what is in it.
 pub fn globs(patterns: &[String]) -> Result<GlobSet, globset::Error> {
@@ -182,12 +140,15 @@ impl Compiled {
             })
     }
 
-    /// Whether it is about calls that become events. Searches and MCP tools do not.
+    /// Whether events hold what it asks about. They lack searches, MCP tools, and the branch of all but git's commands.
     pub fn can_be_replayed(&self) -> bool {
         let is_recorded = |tool: &String| {
             ["Bash", "Edit", "Read", "WebFetch"].iter().any(|it| it.eq_ignore_ascii_case(kind(tool)))
         };
-        self.matcher.tool.iter().all(is_recorded)
+        let Matcher { tool, command, branch, .. } = &self.matcher;
+        let has_its_branch =
+            branch.is_empty() || (!command.is_empty() && command.iter().all(|it| it.starts_with("git ")));
+        tool.iter().all(is_recorded) && has_its_branch
     }
 
     fn fits_command(&self, simple: &SimpleCommand, checkout: &str) -> bool {
@@ -212,6 +173,10 @@ impl Compiled {
         self.paths.is_match(path) && !self.except.is_match(path)
     }
 
+    pub fn fits_content(&self, text: &str) -> bool {
+        self.matcher.content.is_empty() || self.is_in(text)
+    }
+
     fn is_in(&self, text: &str) -> bool {
         self.matcher.content.iter().any(|wanted| text.contains(wanted))
             || self.content.iter().any(|pattern| pattern.is_match(text))
@@ -230,6 +195,7 @@ fn kind(tool: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::text::shell::simple_commands;
 
     #[track_caller]
     fn assert_fits(matcher: &str, fitting: &[&str], others: &[&str]) {

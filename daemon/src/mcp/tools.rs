@@ -8,7 +8,7 @@ use serde_json::{Map, Value, from_value};
 
 use crate::evolve::draft::Draft;
 use crate::model::Finding;
-use crate::ops::analysis::{Finish, GetBrief};
+use crate::ops::briefing::{Finish, GetBrief};
 use crate::ops::changes::{Apply, Decision};
 use crate::ops::client::Client;
 use crate::ops::distill::Distill;

@@ -8,14 +8,14 @@ use std::collections::HashMap;
 
 use crate::lessons::delivery::{self, Occasion};
 use crate::lessons::library::Held;
-use crate::lessons::matcher::{Call, Compiled, worked_since_edit};
+use crate::lessons::matcher::{Compiled, worked_since_edit};
 use crate::model::{
-    Author, Conduct, Event, Evidence, Happening, Matcher, Observation, Outcome, Signal, SignalKind, Time,
-    When,
+    Author, Call, Conduct, Event, Evidence, Happening, Matcher, Observation, Outcome, Signal, SignalKind,
+    Time, When,
 };
 use crate::project::instructions::skill_of;
 use crate::signals::cluster::ALIKE;
-use crate::signals::stance::Stance;
+use crate::text::stance::Stance;
 use crate::text::terms::{Terms, likeness, terms};
 
 /// A hook's answer is recorded a moment after its event.
@@ -30,9 +30,17 @@ pub struct Subject<'a> {
     pub since: Time,
     /// The words and sessions that gave rise to it.
     pub evidence: Vec<Evidence>,
+    /// Its `home`, if that file still holds the rule.
+    pub home: Option<Home<'a>>,
     /// What a call looks like that could have breached it, for a lesson without `instead`.
     opportunity: Option<Compiled>,
     sayings: Vec<Terms>,
+}
+
+pub struct Home<'a> {
+    pub path: &'a str,
+    /// The versions of the file from before the lesson, which an older branch still loads.
+    pub outdated: Vec<String>,
 }
 
 impl<'a> Subject<'a> {
@@ -49,7 +57,8 @@ impl<'a> Subject<'a> {
         });
         let quoted = evidence.iter().filter(|it| it.kind.is_stated()).map(|it| terms(&it.quote));
         Self {
-            wording: lesson.wording(),
+            wording: held.wording.clone(),
+            home: None,
             since: held.born,
             opportunity: unconditional,
             sayings: quoted.chain([held.terms.clone()]).collect(),
@@ -82,8 +91,10 @@ pub struct Sitting<'a> {
     pub checkout: &'a str,
     pub events: &'a [Event],
     pub signals: &'a [Signal],
-    /// When hooks first delivered each subject.
-    pub delivered: &'a HashMap<String, Time>,
+    /// In which words and when hooks first delivered each subject.
+    pub delivered: &'a HashMap<String, (String, Time)>,
+    /// Those of the files that it loaded.
+    pub versions: &'a [String],
 }
 
 /// A session, with what all subjects need of it worked out once.
@@ -107,11 +118,25 @@ impl<'a> Reading<'a> {
 
     pub fn observe(&self, subject: &Subject) -> Option<Observation> {
         let (events, began) = (self.sitting.events, self.sitting.events.first()?.at);
-        let (index, conduct, signal) = match subject.breach() {
-            Some(breach) => {
-                self.first_call(subject, breach).map(|(index, conduct)| (index, conduct, None))?
+        let opportunity = subject.held.instead.as_ref().or(subject.opportunity.as_ref());
+        let (index, conduct, signal) = match (subject.breach(), opportunity) {
+            (Some(breach), Some(_)) => self
+                .first_call(subject, breach, opportunity, 0)
+                .map(|(index, conduct)| (index, conduct, None))?,
+            // Nothing tells a kept opportunity from none, so the rest of the session is one. Exposure is
+            // judged where that begins, whatever follows: else only kept sessions could be exposed late.
+            (breach, _) => {
+                let start = self.start_of_work(subject)?;
+                let (conduct, signal) = match breach {
+                    Some(breach) => (
+                        self.first_call(subject, breach, None, start)
+                            .map_or(Conduct::Kept, |(_, conduct)| conduct),
+                        None,
+                    ),
+                    None => self.recurrence(subject, events[start].at),
+                };
+                (start, conduct, signal)
             }
-            None => self.recurrence(subject)?,
         };
         let is_exposed = began >= subject.since && self.has_loaded(subject, &events[..index]);
         Some(Observation {
@@ -126,19 +151,19 @@ impl<'a> Reading<'a> {
 
     /// Whether the subject was in Claude's context by the end of these events.
     fn has_loaded(&self, subject: &Subject, events: &[Event]) -> bool {
-        let delivered = self.sitting.delivered.get(&subject.name).zip(events.last());
-        let is_home = |home: &str| {
-            ["CLAUDE.md", ".claude/CLAUDE.md"].contains(&home)
-                || events.iter().any(|it| loads(&it.what, home))
+        let Sitting { delivered, versions, .. } = self.sitting;
+        let is_delivered = |((wording, at), last): (&(String, Time), &Event)| {
+            *wording == subject.wording && at.0 <= last.at.0 + ANSWER_MILLIS
         };
-        delivered.is_some_and(|(at, last)| at.0 <= last.at.0 + ANSWER_MILLIS)
-            || subject
-                .held
-                .lesson
-                .home
-                .as_deref()
-                .filter(|_| self.sitting.events[0].at >= subject.held.born)
-                .is_some_and(is_home)
+        let is_read = |home: &Home| {
+            let is_loaded = ["CLAUDE.md", ".claude/CLAUDE.md"].contains(&home.path)
+                || events.iter().any(|it| loads(&it.what, home.path));
+            // A lesson that was undone and accepted again was absent in between.
+            let is_in_time = !subject.held.is_accepted || self.sitting.events[0].at >= subject.held.born;
+            is_loaded && is_in_time && !home.outdated.iter().any(|it| versions.contains(it))
+        };
+        delivered.get(&subject.name).zip(events.last()).is_some_and(is_delivered)
+            || subject.home.as_ref().is_some_and(is_read)
     }
 
     /// Whether the session loaded it at all, with or without an opportunity.
@@ -147,63 +172,63 @@ impl<'a> Reading<'a> {
             && self.has_loaded(subject, self.sitting.events)
     }
 
-    fn first_call(&self, subject: &Subject, breach: &Compiled) -> Option<(usize, Conduct)> {
-        let (events, opportunity) =
-            (self.sitting.events, subject.held.instead.as_ref().or(subject.opportunity.as_ref()));
-        let judge = |(index, event): (usize, &Event)| {
+    fn first_call(
+        &self,
+        subject: &Subject,
+        breach: &Compiled,
+        opportunity: Option<&Compiled>,
+        start: usize,
+    ) -> Option<(usize, Conduct)> {
+        let events = self.sitting.events;
+        events.iter().enumerate().skip(start).find_map(|(index, event)| {
             let earlier = || worked_since_edit(events[..index].iter().rev().map(|it| &it.what));
-            let fits = |matcher: &Compiled| {
-                self.calls[index]
-                    .as_ref()
-                    .is_some_and(|call| matcher.fits(call, self.sitting.checkout, &earlier))
-            };
-            let was_blocked = matches!(&event.what, Happening::Breach { lesson, caught: true, .. } if *lesson == subject.held.id);
+            let fits = |matcher: &Compiled| self.calls[index].as_ref().is_some_and(|call| matcher.fits(call, self.sitting.checkout, &earlier));
+            let was_blocked = matches!(&event.what, Happening::Breach { lesson, caught: true, is_past_preview: false, .. } if *lesson == subject.held.id);
             match was_blocked || fits(breach) {
                 true => Some((index, Conduct::Breached)),
                 false => opportunity.is_some_and(fits).then_some((index, Conduct::Kept)),
             }
-        };
-        let first = events.iter().enumerate().find_map(judge);
-        if opportunity.is_some() {
-            return first;
-        }
-        // Nothing tells a kept opportunity from none, so the whole session is one.
-        let (index, conduct) = first.unwrap_or((events.len(), Conduct::Kept));
-        self.concerns(subject, events.len().min(index + 1)).then_some((index, conduct))
+        })
     }
 
-    fn recurrence(&self, subject: &Subject) -> Option<(usize, Conduct, Option<&'a Signal>)> {
-        let events = self.sitting.events;
+    fn recurrence(&self, subject: &Subject, from: Time) -> (Conduct, Option<&'a Signal>) {
         let repeat = self
             .corrections
             .iter()
-            .find(|(signal, said)| subject.is_repeated_by(signal, said))
+            .find(|(signal, said)| signal.at >= from && subject.is_repeated_by(signal, said))
             .map(|(signal, _)| *signal);
-        let index = repeat.map_or(events.len(), |signal| events.partition_point(|it| it.at < signal.at));
         let conduct = match repeat {
             None => Conduct::Kept,
             Some(signal) if subject.evidence.iter().any(|cited| cited.id == signal.id.0) => Conduct::Breached,
             Some(_) => Conduct::Unconfirmed,
         };
-        self.concerns(subject, index).then_some((index, conduct, repeat))
+        (conduct, repeat)
     }
 
-    /// Whether the events before `end` hold work of the kind that the lesson is about.
-    fn concerns(&self, subject: &Subject, end: usize) -> bool {
-        let (events, when) = (&self.sitting.events[..end], &subject.held.lesson.when);
-        if *when == When::default() || !when.domain.is_empty() {
-            return events.iter().any(|it| {
-                it.what.outcome().is_some()
-                    || matches!(
-                        it.what,
-                        Happening::Reply { .. } | Happening::Rejection { .. } | Happening::Breach { .. }
-                    )
-            });
-        }
+    /// Claude's first deed after the lesson's occasion has come.
+    fn start_of_work(&self, subject: &Subject) -> Option<usize> {
+        let when = &subject.held.lesson.when;
+        let after_cue = if *when == When::default() || !when.domain.is_empty() {
+            0
+        } else {
+            self.first_cue(subject)? + 1
+        };
+        let is_deed = |what: &Happening| {
+            what.outcome().is_some()
+                || matches!(
+                    what,
+                    Happening::Reply { .. } | Happening::Rejection { .. } | Happening::Breach { .. }
+                )
+        };
+        (after_cue..self.sitting.events.len()).find(|index| is_deed(&self.sitting.events[*index].what))
+    }
+
+    fn first_cue(&self, subject: &Subject) -> Option<usize> {
+        let events = self.sitting.events;
         let said = self.prompts.get_or_init(|| {
             self.sitting.events.iter().map(|it| prompt(&it.what).map(terms).unwrap_or_default()).collect()
         });
-        events.iter().enumerate().any(|(index, event)| {
+        events.iter().enumerate().position(|(index, event)| {
             let (skill, error) = match &event.what {
                 Happening::Skill { name, .. } => (Some(name.as_str()), None),
                 Happening::Command { output, .. } if event.what.has_failed() => (None, Some(output.as_str())),

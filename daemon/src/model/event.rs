@@ -116,6 +116,9 @@ pub enum Happening {
         lesson: String,
         target: String,
         caught: bool,
+        /// What matched lies beyond the part of an edit that is kept, so no earlier session could show it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_past_preview: bool,
     },
     /// Claude was told that this skill may fit the last prompt.
     Hint {

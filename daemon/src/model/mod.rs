@@ -1,5 +1,6 @@
 //! The nouns of the loop, and nothing else. Their JSON is what the database stores.
 
+mod call;
 mod change;
 mod event;
 mod finding;
@@ -9,8 +10,10 @@ mod proposal;
 mod run;
 mod signal;
 mod time;
+mod totals;
 mod usage;
 
+pub use call::Call;
 pub use change::FileChange;
 pub use event::{Author, Event, EventId, Happening, Invoker, Outcome, SessionSource, Symptom, Trouble};
 pub use finding::{Category, Finding, Severity, Splice};
@@ -20,6 +23,7 @@ pub use proposal::{Edit, Evidence, Proposal, ProposalId, ProposalState, Proposer
 pub use run::{Dimensions, Ending, Made, Run, Step};
 pub use signal::{Conversation, Filed, Review, Signal, SignalId, SignalKind};
 pub use time::{Stamp, Time};
+pub use totals::Totals;
 pub use usage::{Tokens, Usage};
 
 /// An id that people see and type.

@@ -1,218 +1,156 @@
-//! Reading a project's signals: as a list, or as the brief for an analysis.
+//! A project's analysis: scores, patterns, weights, templates and transfer.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashSet};
 
-use anyhow::{Context, Result, ensure};
-use schemars::JsonSchema;
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::changes::Reject;
 use super::measurer::Measurer;
-use super::{Operation, Scope};
-use crate::evolve::brief::{self, Material};
-use crate::evolve::digest;
-use crate::evolve::quiet::{Quiet, Voice};
-use crate::lessons::library::Library;
-use crate::model::Stamp;
-use crate::model::{ProposalId, ProposalState, SignalId, SignalKind};
-use crate::project::instructions;
-use crate::signals::cluster::cluster;
-use crate::store::{Db, events, observations, proposals, sessions, signals, voices};
-use crate::text::one_line;
+use super::standings::Standing;
+use super::{Operation, Scope, suggestions};
+use crate::measure::quality::{self, Graded};
+use crate::model::{Conduct, ProposalId, Run, Stamp, Step, Time, Verdict};
+use crate::patterns::transfer::Profile;
+use crate::patterns::weights::Weights;
+use crate::patterns::{self, Insights, templates};
+use crate::project::stack;
+use crate::project::tree::Tree;
+use crate::store::{ProjectId, insights, observations, runs};
 
-/// More signals than a brief can show, so that clusters are counted well.
-pub const CONSIDERED: u32 = 2_000;
+/// The latest so many runs are analysed, which bounds the memory.
+const RUN_LIMIT: u32 = 10_000;
+/// Older runs have less than a third of a new one's say in a weight.
+const WEIGHED_DAYS: u32 = 120;
 
-#[derive(Serialize, Deserialize)]
-pub struct ListSignals {
-    pub with_candidates: bool,
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Analyze {
+    pub window_days: u32,
+    pub min_quality: f64,
+    /// Stores and proposes nothing.
+    pub dry_run: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
-pub struct SignalRow {
-    pub id: SignalId,
-    pub kind: SignalKind,
-    pub score: f64,
-    pub quote: String,
-    pub pending: bool,
-    pub context: String,
-    pub session: String,
-    pub at: Stamp,
-    /// The best signal among those that say the same.
-    pub cluster: SignalId,
-    /// In how many independent sessions that was said. `score` has grown with each.
-    pub sessions: usize,
-    /// The clusters that say the opposite.
-    pub conflicts: Vec<SignalId>,
+impl Analyze {
+    pub const DAILY: Self = Self { window_days: 30, min_quality: 0.75, dry_run: false };
 }
 
-impl Operation for ListSignals {
-    const NAME: &str = "signals";
-    type Output = Vec<SignalRow>;
+#[derive(Default, Serialize, Deserialize)]
+pub struct Analysed {
+    #[serde(flatten)]
+    pub insights: Insights,
+    pub scores: BTreeMap<String, u8>,
+    /// The new ones, with their titles.
+    pub proposals: Vec<(ProposalId, String)>,
+}
 
-    fn run(self, scope: &Scope) -> Result<Self::Output> {
-        let open = |teaching| scope.store().read(|db| signals::open(db, scope.id, teaching, u32::MAX));
-        let mut rows = Vec::new();
-        for mut filed in [open(true)?, open(false)?] {
-            filed.retain(|it| self.with_candidates || it.signal.kind != SignalKind::Candidate);
-            let sessions: HashMap<&SignalId, &String> =
-                filed.iter().map(|it| (&it.signal.id, &it.session)).collect();
-            for cluster in cluster(&filed) {
-                rows.extend(cluster.members.iter().map(|signal| SignalRow {
-                    id: signal.id.clone(),
-                    kind: signal.kind,
-                    score: cluster.confidence_in(signal),
-                    quote: signal.quote.clone(),
-                    pending: signal.kind.teaches(),
-                    context: signal.context.clone(),
-                    session: sessions[&signal.id].clone(),
-                    at: Stamp(signal.at),
-                    cluster: cluster.members[0].id.clone(),
-                    sessions: cluster.conversations.len(),
-                    conflicts: cluster.conflicts.iter().copied().cloned().collect(),
-                }));
-            }
+impl Operation for Analyze {
+    const NAME: &str = "analyze";
+    type Output = Analysed;
+
+    fn run(self, scope: &Scope) -> Result<Analysed> {
+        let (now, store, config) = (Time::now(), scope.store(), scope.engine.config.current().config);
+        let (measurer, from) = (Measurer::catch_up(scope)?, now.minus_days(self.window_days));
+        let standings = measurer.standings()?;
+        let runs =
+            store.read(|db| runs::since(db, scope.id, from.min(now.minus_days(WEIGHED_DAYS)), RUN_LIMIT))?;
+        let mut graded = quality::grade(&runs, config.quality_weights());
+        graded.retain(|it| it.run.skill.as_ref().is_none_or(|skill| config.monitors(skill)));
+        let weights = weigh(
+            store.read(|db| insights::latest(db, scope.id))?.unwrap_or_default(),
+            &graded,
+            &standings,
+            now,
+        );
+        graded.retain(|it| it.run.at >= from);
+
+        let insights = Insights { at: Stamp(now), weights, ..self.look_at(&graded) };
+        let scores: BTreeMap<String, u8> =
+            standings.iter().filter_map(|it| Some((it.lesson.clone(), it.score.as_ref()?.total))).collect();
+        if self.dry_run || scope.id == ProjectId::UNSEEN || scope.settings().excluded {
+            return Ok(Analysed { insights, scores, proposals: Vec::new() });
         }
-        Ok(rows)
-    }
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct GetBrief {
-    /// Whether this begins an analysis, or is only a look.
-    pub begin_analysis: bool,
-    /// The client's id of the one session to cover.
-    #[serde(default)]
-    pub session: Option<String>,
-}
-
-impl Operation for GetBrief {
-    const NAME: &str = "brief";
-    type Output = String;
-
-    fn run(self, scope: &Scope) -> Result<String> {
-        let root = &scope.project.checkout;
-        let files = instructions::read_all(root);
-        let library = Arc::clone(&Measurer::catch_up(scope)?.library);
-        let brief = scope.store().read(|db| {
-            let find = |id: &String| {
-                let found = sessions::find(db, id)?.filter(|session| session.project_id == scope.id);
-                found.map(|session| session.id).with_context(|| {
-                    format!("nothing of the session `{}` is on record in this project", one_line(id, 60))
+        let (profile, day) = (profile(&measurer, &runs, &standings)?, now.date().to_string());
+        store.write(|db| insights::save(db, scope.id, &insights, &profile))?;
+        for slice in Vec::from_iter(&scores).chunks(100) {
+            store.write(|db| {
+                slice.iter().try_for_each(|(lesson, score)| {
+                    observations::save_score(db, scope.id, lesson, &day, **score)
                 })
-            };
-            let session = self.session.as_ref().map(find).transpose()?;
-            let open = |teaching| match session {
-                Some(session) => signals::open_in(db, session, teaching, CONSIDERED),
-                None => signals::open(db, scope.id, teaching, CONSIDERED),
-            };
-            Ok(brief::compose(&Material {
-                digest: &instructions::read_small(&root.join(digest::PATH)).unwrap_or_default(),
-                files: &files,
-                waiting: &proposals::in_state(db, scope.id, ProposalState::Waiting)?,
-                rejected: &proposals::in_state(db, scope.id, ProposalState::Rejected)?,
-                teaching: &open(true)?,
-                informing: &open(false)?,
-                pending: session.map_or_else(
-                    || signals::pending(db, scope.id),
-                    |session| signals::pending_in(db, session),
-                )?,
-                events: &session.map_or(Ok(Vec::new()), |session| events::latest(db, session, CONSIDERED))?,
-                checkout: &root.to_string_lossy(),
-                personal: &instructions::personal(scope.engine.home.root(), scope.project.main_folder()),
-                rules: &library.rules,
-                recurrences: &recurrences(db, scope, &library)?,
-                router: &*scope.engine.router(db, &scope.project)?,
-            }))
-        })?;
-        let mut heading = format!("# skill-evo brief for {}", root.display());
-        if self.begin_analysis {
-            let analysis = scope.store().write(|db| {
-                let project = sessions::ensure_project(db, &scope.project.identity)?;
-                voices::update(
-                    db,
-                    project,
-                    if self.session.is_some() { Voice::Offer } else { Voice::Trigger },
-                    Quiet::heeded,
-                )?;
-                signals::begin_analysis(db, project, &brief.covered)
             })?;
-            heading += &format!(" (analysis {analysis})");
         }
-        Ok(format!("{heading}\n\n{}", brief.text))
+        let proposals = suggestions::file(&measurer, &insights, &profile, &standings, &graded)?;
+        scope.engine.relearn();
+        Ok(Analysed { insights, scores, proposals })
     }
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Finish {
-    /// The number in the brief's heading. Leave it out to record rejections only.
-    pub analysis: Option<i64>,
-    /// Proposals that the user said in words that they do not want. A plain No is a skip, not a rejection.
-    #[serde(default)]
-    #[schemars(with = "Vec<String>")]
-    pub rejected: Vec<ProposalId>,
-    /// Signals that hold a lesson for which this analysis had no room. They return in the next brief.
-    #[serde(default)]
-    #[schemars(with = "Vec<String>")]
-    pub keep: Vec<SignalId>,
-    /// Under "Did these come back?": the corrections that repeat the lesson beside them.
-    #[serde(default)]
-    #[schemars(with = "Vec<String>")]
-    pub same: Vec<SignalId>,
-    /// Under "Did these come back?": those that are about something else.
-    #[serde(default)]
-    #[schemars(with = "Vec<String>")]
-    pub different: Vec<SignalId>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Remaining {
-    pub pending_signals: u32,
-    pub waiting_proposals: usize,
-}
-
-impl Operation for Finish {
-    const NAME: &str = "finish";
-    type Output = Remaining;
-
-    fn run(self, scope: &Scope) -> Result<Remaining> {
-        for id in self.rejected {
-            Reject { id }.run(scope)?;
+impl Analyze {
+    fn look_at(self, graded: &[Graded]) -> Insights {
+        let mut by_skill = BTreeMap::<String, Vec<&Graded>>::new();
+        for (skill, run) in graded.iter().filter_map(|it| Some((it.run.skill.clone()?, it))) {
+            by_skill.entry(skill).or_default().push(run);
         }
-        scope.store().write(|db| {
-            for (id, is_same) in
-                self.same.iter().map(|id| (id, true)).chain(self.different.iter().map(|id| (id, false)))
-            {
-                ensure!(
-                    observations::judge(db, scope.id, id, is_same)?,
-                    "`{}` is not listed under \"Did these come back?\"",
-                    one_line(&id.0, 40)
-                );
-            }
-            if let Some(analysis) = self.analysis {
-                let was_open = signals::finish_analysis(db, scope.id, analysis, &self.keep)?;
-                ensure!(
-                    was_open,
-                    "there is no open analysis {analysis}; its number is in the brief's heading"
-                );
-            }
-            Ok(Remaining {
-                pending_signals: signals::pending(db, scope.id)?,
-                waiting_proposals: proposals::in_state(db, scope.id, ProposalState::Waiting)?.len(),
-            })
-        })
+        let good: Vec<&Graded> = graded.iter().filter(|it| it.is_good(self.min_quality)).collect();
+        let poor: Vec<&Graded> = graded.iter().filter(|it| it.is_poor()).collect();
+        Insights {
+            window_days: self.window_days,
+            min_quality: self.min_quality,
+            sessions: graded.iter().map(|it| it.session).collect::<HashSet<_>>().len(),
+            runs: graded.len(),
+            skills: by_skill.into_iter().map(|(skill, runs)| (skill, quality::summarise(&runs))).collect(),
+            good: patterns::mine(&good, graded),
+            poor: patterns::mine(&poor, graded),
+            templates: templates::find(&good),
+            ..Insights::default()
+        }
     }
 }
 
-/// Corrections that look like a lesson's own, each beside that lesson.
-fn recurrences(db: &Db, scope: &Scope, library: &Library) -> Result<Vec<String>> {
-    let line = |(subject, id, quote): (String, SignalId, String)| {
-        let on_trial = || library.trials.iter().find(|it| it.subject() == subject).map(|it| &it.lesson);
-        let lesson = library.find(&subject).map(|held| &held.lesson).or_else(on_trial)?;
-        let said =
-            quote.strip_prefix(crate::signals::words::SAID_AGAIN).map_or(&*quote, |it| it.trim_matches('"'));
-        Some(format!("- {id} \"{}\" | lesson: {}\n", one_line(said, 120), one_line(&lesson.text, 100)))
-    };
-    Ok(observations::unconfirmed(db, scope.id)?.into_iter().filter_map(line).collect())
+fn weigh(earlier: Insights, graded: &[Graded], standings: &[Standing], now: Time) -> Weights {
+    let is_new_day = earlier.at.date() != now.date();
+    let merits = || graded.iter().filter_map(|it| Some((it.run, it.merit()?)));
+    let skills = merits().filter_map(|(run, merit)| Some((run.skill.as_deref()?, run.at, merit)));
+    let tools = merits().flat_map(|(run, merit)| {
+        let used: HashSet<&Step> = run.steps.iter().filter(|step| !matches!(step, Step::Skill(_))).collect();
+        used.into_iter().map(move |step| (step.name(), run.at, merit))
+    });
+    let lessons = standings.iter().flat_map(|it| {
+        it.exposed.iter().map(|seen| (it.lesson.as_str(), seen.at, f64::from(seen.conduct == Conduct::Kept)))
+    });
+    let Weights { skills: old_skills, tools: old_tools, lessons: old_lessons } = earlier.weights;
+    let mut tools = old_tools.updated(tools, now, is_new_day);
+    tools.0.retain(|_, weight| weight.uses >= 3);
+    Weights {
+        skills: old_skills.updated(skills, now, is_new_day),
+        tools,
+        lessons: old_lessons.updated(lessons, now, is_new_day),
+    }
+}
+
+fn profile(measurer: &Measurer, runs: &[(String, Run)], standings: &[Standing]) -> Result<Profile> {
+    let (project, mut work) = (&measurer.scope.project, BTreeMap::new());
+    // The subcommand is the work; the program in front of it is the stack.
+    for step in runs.iter().flat_map(|(_, run)| &run.steps) {
+        *work.entry(step.name().rsplit(' ').next().unwrap_or_default().to_owned()).or_default() += 1;
+    }
+    work.retain(|_, count| *count >= 3);
+    let has_helped = |it: &&Standing| it.score.is_some() && it.assessment.verdict == Verdict::Helped;
+    let helped =
+        standings.iter().filter(has_helped).filter_map(|it| Some((measurer.library.find(&it.lesson)?, it)));
+    let helped = helped.filter(|(held, _)| !held.lesson.id.is_global && held.yields_to.is_none());
+    let helped: Vec<_> = helped.map(|(held, it)| (held.lesson.clone(), it.assessment.clone())).collect();
+    let others = measurer.scope.store().read(|db| insights::profiles(db, measurer.scope.id))?;
+    // Scanning a large tree is not worth it while there is nothing to transfer.
+    if helped.is_empty() && others.iter().all(|(_, other)| other.helped.is_empty()) {
+        return Ok(Profile::default());
+    }
+    let scan = stack::scan(&Tree::read(&project.checkout));
+    Ok(Profile {
+        identity: project.identity.to_string_lossy().into(),
+        name: project.main_folder().to_string_lossy().into(),
+        stack: [scan.languages, scan.frameworks, scan.databases].concat().into_iter().collect(),
+        work,
+        commands: [scan.commands.test, scan.commands.build, scan.commands.lint, scan.package_manager],
+        helped,
+    })
 }

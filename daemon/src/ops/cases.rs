@@ -6,11 +6,11 @@ use super::Scope;
 use crate::evolve::plan;
 use crate::lessons::delivery::{Cue, Occasion};
 use crate::lessons::library::Held;
-use crate::lessons::matcher::{Call, relative};
-use crate::model::{Evidence, FileChange, Happening, Proposal, Time, When};
-use crate::signals::stance::Stance;
+use crate::lessons::matcher::relative;
+use crate::model::{Call, Evidence, FileChange, Happening, Proposal, Time, When};
 use crate::store::{Db, events, lessons, sessions};
 use crate::text::one_line;
+use crate::text::stance::Stance;
 use crate::text::terms::terms;
 
 const EVENTS_SEARCHED: u32 = 40;

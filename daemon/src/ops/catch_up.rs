@@ -41,7 +41,6 @@ pub fn run_over(engine: &Engine, days: u32) {
         .and_then(read_logs)
         .and_then(|()| extract(engine))
         .and_then(|()| super::ladder::settle(engine))
-        .and_then(|()| super::trials::advance(engine))
     {
         tracing::warn!("cannot catch up: {error:#}");
         engine.stop_if_damaged(&error);

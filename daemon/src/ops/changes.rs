@@ -120,6 +120,7 @@ pub fn question(
     decision: Decision,
 ) -> Result<Question> {
     let Intended { proposal, checkout, files } = intended(db, project, here, id, decision)?;
+    let mut notes = if decision == Decision::Undo { Vec::new() } else { proposal.notes.clone() };
     let mut shown = match decision {
         Decision::Accept => review::of_proposal(&proposal, &files),
         Decision::Try => review::of_proposal(&proposal, &files).under(&trials::terms_of(&proposal)?),
@@ -129,11 +130,12 @@ pub fn question(
         let place = format!("\nIn the worktree {}\n", checkout.root().display());
         shown.text += &place;
         shown.summary += &place;
+        notes.push(place.trim().into());
     }
     Ok(Question {
         shown,
         title: proposal.title,
-        notes: proposal.notes,
+        notes,
         diff: review::diffs(&files),
         trial_days: proposal.trial_days,
         fingerprint: fingerprint(decision, &files),
@@ -169,8 +171,8 @@ impl Operation for Confirm {
     type Output = Vec<String>;
 
     fn run(self, scope: &Scope) -> Result<Self::Output> {
-        // Sessions so far belong to the wording that an undo takes away.
-        let _measured = (self.decision == Decision::Undo).then(|| Measurer::catch_up(scope)).transpose()?;
+        // The sessions so far belong to the files as they are now.
+        let _measured = Measurer::catch_up(scope)?;
         carry_out(scope, &self.id, self.decision, Some(&self.fingerprint))
     }
 }
@@ -272,7 +274,7 @@ impl Operation for Reject {
     type Output = ();
 
     fn run(self, scope: &Scope) -> Result<()> {
-        let id = &self.id;
+        let (id, _no_trial_ends) = (&self.id, hold(&scope.engine.measuring));
         scope.store().write(|db| {
             let Entry { proposal, state, .. } = entry(db, scope.id, id)?;
             ensure!(

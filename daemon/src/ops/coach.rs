@@ -10,8 +10,8 @@ use crate::capture::{NaturalKey, Sighting};
 use crate::config::SkillCheck;
 use crate::lessons::delivery::{self, OCCASION_TOKENS, OPENING_TOKENS, Occasion};
 use crate::lessons::library::{Held, Library};
-use crate::lessons::matcher::{Call, worked_since_edit};
-use crate::model::{Encounter, Happening, Rung, SessionSource, Time};
+use crate::lessons::matcher::worked_since_edit;
+use crate::model::{Call, Encounter, Happening, Rung, SessionSource, Time};
 use crate::route;
 use crate::store::marks::{self, Milestone};
 use crate::store::{Db, events, lessons, signals};
@@ -28,7 +28,13 @@ pub struct Coach<'a> {
 
 impl<'a> Coach<'a> {
     fn note(&mut self, held: &Held, what: Encounter, key: &str) -> Result<bool> {
-        let is_new = lessons::record(self.db, self.intake.session(Time::now())?.id, &held.id, what, key)?;
+        let is_new = lessons::record(
+            self.db,
+            self.intake.session(Time::now())?.id,
+            (&held.id, &held.wording),
+            what,
+            key,
+        )?;
         if is_new && what == Encounter::Used {
             held.note_use(Time::now());
         }
@@ -93,7 +99,7 @@ impl<'a> Coach<'a> {
                 let is_new = lessons::record(
                     self.db,
                     self.intake.session(Time::now())?.id,
-                    &trial.subject(),
+                    (&trial.subject(), &trial.lesson.wording()),
                     Encounter::Loaded,
                     self.agent,
                 )?;
@@ -169,7 +175,13 @@ impl<'a> Coach<'a> {
         self.note(held, Encounter::Used, "")?;
         caught.then(|| self.note(held, Encounter::Caught, id)).transpose()?;
         let target = one_line(&redact(crate::text::head(call.target(), 4_000)), 200);
-        self.observe(&["breach", id, &held.id], Happening::Breach { lesson: held.id.clone(), target, caught })
+        let preview = call.content.as_deref().map(crate::capture::preview);
+        let is_past_preview =
+            preview.zip(held.breach.as_ref()).is_some_and(|(preview, breach)| !breach.fits_content(&preview));
+        self.observe(
+            &["breach", id, &held.id],
+            Happening::Breach { lesson: held.id.clone(), target, caught, is_past_preview },
+        )
     }
 
     fn observe(&mut self, key: &[&str], what: Happening) -> Result<()> {

@@ -159,6 +159,7 @@ impl Cleanup {
         let first_kept = store.read(|db| retention::first_kept(db, cutoffs))?;
         while store.write(|db| retention::expire_events(db, first_kept))? {}
         store.write(|db| retention::expire_history(db, cutoffs))?;
+        super::report::expire(&engine.home, cutoffs.history)?;
         Ok(Cleaned { expired, archive })
     }
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::transcripts::{Reading, Tally};
+use super::transcripts::{Counts, Reading};
 use super::{Operation, Scope};
 use crate::capture::transcript::{Cursor, Format};
 use crate::model::{SignalKind, Time};
@@ -28,7 +28,7 @@ pub struct ImportPortion {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Progress {
     pub cursor: Cursor,
-    pub tally: Tally,
+    pub tally: Counts,
     pub is_done: bool,
 }
 
@@ -93,7 +93,7 @@ impl Operation for FinishImport {
             }
             found.pending_signals += scope.store().read(|db| signals::pending(db, project))?;
             let open =
-                scope.store().read(|db| signals::open(db, project, true, super::analysis::CONSIDERED))?;
+                scope.store().read(|db| signals::open(db, project, true, super::briefing::CONSIDERED))?;
             let highlight = |cluster: &Cluster| Highlight {
                 project: folder.clone(),
                 kind: cluster.members[0].kind,

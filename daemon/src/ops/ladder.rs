@@ -10,10 +10,10 @@ use crate::evolve::{lesson_draft, plan};
 use crate::lessons::file;
 use crate::lessons::known_rules;
 use crate::lessons::library::{Held, Library, guard_hash};
-use crate::lessons::matcher::{Call, Compiled, relative, worked_since_edit};
+use crate::lessons::matcher::{Compiled, relative, worked_since_edit};
 use crate::model::{
-    Evidence, Filed, Happening, Lesson, LessonId, Matcher, Proposal, ProposalState, Proposer, Reflection,
-    Rung, SignalKind, Time,
+    Call, Evidence, Filed, Happening, Lesson, LessonId, Matcher, Proposal, ProposalState, Proposer,
+    Reflection, Rung, SignalKind, Time,
 };
 use crate::store::{Db, events, lessons, proposals, sessions, signals};
 use crate::text::shell::simple_commands;
@@ -30,6 +30,8 @@ pub fn settle(engine: &Engine) -> Result<()> {
 
 fn settle_in(scope: &Scope) -> Result<()> {
     let library = scope.library()?;
+    // Reading the library anew has just queued it again.
+    hold(&scope.engine.unsettled).remove(&scope.project.checkout);
     super::measurer::watched(scope, &library, &[])?;
     let mut wanted: Vec<Proposal> = library
         .lessons

@@ -8,13 +8,15 @@ use anyhow::Result;
 use super::{Scope, hold};
 use crate::lessons::file;
 use crate::lessons::library::{Held, Library};
-use crate::measure::observe::{self, Reading, Sitting, Subject};
+use crate::measure::observe::{self, Home, Reading, Sitting, Subject};
 use crate::measure::runs;
 use crate::measure::verdict::BASELINE_DAYS;
-use crate::model::{Encounter, Event, Lesson, Signal, Time, Trial};
+use crate::model::{Encounter, Event, Evidence, Signal, Time, Trial};
 use crate::store::observations::{self, Watch};
 use crate::store::sessions::{self, Changed, Session};
 use crate::store::{self, Db, ProjectId, Revision, events, lessons, signals, transcripts};
+use crate::text::hex_digest;
+use crate::text::terms::terms;
 
 const EVENTS_A_SESSION: u32 = 20_000;
 /// The key of a load that came through the lesson's own file, and not through a hook.
@@ -31,7 +33,8 @@ pub struct Measurer<'a> {
 pub struct Record {
     events: Vec<Event>,
     signals: Vec<Signal>,
-    delivered: HashMap<String, Time>,
+    delivered: HashMap<String, (String, Time)>,
+    versions: Vec<String>,
     checkout: String,
     name: String,
 }
@@ -42,27 +45,43 @@ impl Record {
             events: events::of_session(db, session.id, 0, EVENTS_A_SESSION)?,
             signals: signals::of_session(db, session.id)?,
             delivered: lessons::delivered(db, session.id)?,
+            versions: sessions::loaded_versions(db, session.id)?,
             checkout: session.project.checkout.to_string_lossy().into(),
             name: session.client_id.clone(),
         })
     }
 
     pub fn reading(&self) -> Reading<'_> {
-        let Self { events, signals, delivered, checkout, name } = self;
-        Reading::of(Sitting { name, checkout, events, signals, delivered })
+        let Self { events, signals, delivered, versions, checkout, name } = self;
+        Reading::of(Sitting { name, checkout, events, signals, delivered, versions })
     }
 }
 
-/// A trial's lesson reaches Claude through hooks alone.
-pub fn on_trial(trial: &Trial) -> Option<(String, Held)> {
-    Some((trial.subject(), Held::proposed(&Lesson { home: None, ..trial.lesson.clone() }, trial.started)?))
+pub struct OnTrial {
+    name: String,
+    held: Held,
+    evidence: Vec<Evidence>,
+}
+
+pub fn on_trial<'t>(scope: &Scope, trials: impl IntoIterator<Item = &'t Trial>) -> Result<Vec<OnTrial>> {
+    let mut all = Vec::new();
+    for trial in trials {
+        let evidence =
+            scope.store().read(|db| super::changes::entry(db, scope.id, &trial.proposal))?.proposal.evidence;
+        all.extend(Held::proposed(&trial.lesson, trial.started).map(|held| OnTrial {
+            name: trial.subject(),
+            held,
+            evidence,
+        }));
+    }
+    Ok(all)
 }
 
 /// The lessons in force and these trials, each with its watch, which begins here if it is new.
 pub fn watched<'l>(
     scope: &Scope,
     library: &'l Library,
-    trials: &'l [(String, Held)],
+    trials: &'l [OnTrial],
 ) -> Result<Vec<(Subject<'l>, Watch)>> {
     let (mut evidence, stored) = scope
         .store()
@@ -74,7 +93,7 @@ pub fn watched<'l>(
     });
     let (mut all, mut new) = (Vec::new(), Vec::new());
     for mut subject in
-        in_force.chain(trials.iter().map(|(name, held)| Subject::new(held, name.clone(), Vec::new())))
+        in_force.chain(trials.iter().map(|it| Subject::new(&it.held, it.name.clone(), it.evidence.clone())))
     {
         let (earlier, measure) =
             (by_subject.remove(subject.name.as_str()).unwrap_or_default(), subject.measure());
@@ -115,14 +134,20 @@ impl<'a> Measurer<'a> {
 
     fn read_changed_sessions(&self) -> Result<()> {
         let (store, project) = (self.scope.store(), self.scope.id);
-        let trials: Vec<_> = self.library.trials.iter().filter_map(on_trial).collect();
-        let (watched, runs_seen) =
+        let trials = on_trial(self.scope, &self.library.trials)?;
+        let (mut watched, runs_seen) =
             (watched(self.scope, &self.library, &trials)?, store.read(|db| store::runs::seen(db, project))?);
         let oldest = watched.iter().map(|(_, watch)| watch.seen).fold(runs_seen, Revision::min);
         let changed = store.read(|db| sessions::changed(db, project, oldest))?;
+        if !changed.is_empty() {
+            self.find_homes(&mut watched)?;
+        }
         for it in &changed {
-            let is_due = |(_, watch): &&(Subject, Watch)| {
-                !it.is_fork && it.revision > watch.seen && it.started >= watch.baseline_from
+            let is_due = |(subject, watch): &&(Subject, Watch)| {
+                subject.held.yields_to.is_none()
+                    && !it.is_fork
+                    && it.revision > watch.seen
+                    && it.started >= watch.baseline_from
             };
             self.read_session(
                 it,
@@ -139,6 +164,28 @@ impl<'a> Measurer<'a> {
             })?;
         }
         store.write(|db| store::runs::mark_seen(db, project, seen))
+    }
+
+    /// A rule that was deleted from its home by hand is no longer read there.
+    fn find_homes(&self, watched: &mut [(Subject, Watch)]) -> Result<()> {
+        let (checkout, mut files) = (self.scope.checkout(), HashMap::new());
+        for (subject, watch) in watched {
+            let Some(path) = subject.held.lesson.home.as_deref() else { continue };
+            if !files.contains_key(path) {
+                let text = checkout.open(path).ok().and_then(|file| file.before).unwrap_or_default();
+                let versions =
+                    self.scope.store().read(|db| sessions::versions_of(db, self.scope.id, path))?;
+                files.insert(path, (terms(&text), hex_digest(&[&text]), versions));
+            }
+            let ((words, current, versions), own) = (&files[path], &subject.held.terms);
+            let outdated = versions
+                .iter()
+                .filter(|(version, first)| version != current && *first < watch.since)
+                .map(|(version, _)| version.clone());
+            subject.home = (2 * own.intersection(words).count() >= own.len())
+                .then(|| Home { path, outdated: outdated.collect() });
+        }
+        Ok(())
     }
 
     fn read_session(
@@ -170,7 +217,7 @@ impl<'a> Measurer<'a> {
                             lessons::record(
                                 db,
                                 session.id,
-                                &watch.subject,
+                                (&watch.subject, &watch.wording),
                                 Encounter::Loaded,
                                 THROUGH_ITS_HOME,
                             )

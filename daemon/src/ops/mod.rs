@@ -3,6 +3,7 @@
 
 pub mod adopt;
 pub mod analysis;
+pub mod briefing;
 mod cases;
 pub mod catch_up;
 pub mod changes;
@@ -16,12 +17,10 @@ pub mod forging;
 pub mod hook;
 pub mod import;
 mod ingest;
-pub mod insight;
 pub mod inspection;
 pub mod ladder;
 pub mod libraries;
 mod measurer;
-pub mod observations;
 pub mod propose;
 pub mod recall;
 pub mod report;
@@ -33,6 +32,7 @@ pub mod status;
 mod suggestions;
 pub mod transcripts;
 pub mod trials;
+pub mod watching;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -81,9 +81,9 @@ pub struct Engine {
     /// Learnt when it is first needed, and again after each verdict.
     taste: Mutex<Option<Arc<Taste>>>,
     catching_up: Mutex<()>,
-    /// Held from planning a change until its files are written.
     /// Taken after `catching_up` and before `changing_files`.
     measuring: Mutex<()>,
+    /// Held from planning a change until its files are written.
     changing_files: Mutex<()>,
 }
 
@@ -232,9 +232,9 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
     }
     offer!(
         status::GetStatus,
-        analysis::ListSignals,
-        analysis::GetBrief,
-        analysis::Finish,
+        briefing::ListSignals,
+        briefing::GetBrief,
+        briefing::Finish,
         propose::Propose,
         changes::ListInbox,
         changes::ListLedger,
@@ -256,7 +256,7 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         skills::ListSkills,
         skills::Rate,
         standings::ListStandings,
-        insight::Analyze,
+        analysis::Analyze,
         report::GetReport,
         fixing::FileFixes,
         forging::ListDeclined,

@@ -1,7 +1,7 @@
 //! What has been learned: the list, the search, and why a lesson or a line is there.
 
+use std::collections::HashMap;
 use std::fmt::Write;
-use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use schemars::JsonSchema;
@@ -86,10 +86,9 @@ impl Operation for ListLessons {
     type Output = Learned;
 
     fn run(self, scope: &Scope) -> Result<Learned> {
-        let (library, now) = (Arc::clone(&Measurer::catch_up(scope)?.library), Time::now());
-        let [all, recent] = [Time(0), now.minus_days(30)]
-            .map(|since| scope.store().read(|db| lessons::tallies(db, scope.id, since)));
-        let all = all?;
+        let (measurer, now) = (Measurer::catch_up(scope)?, Time::now());
+        let (library, all) = (&measurer.library, measurer.tallies()?);
+        let recent = scope.store().read(|db| lessons::tallies(db, scope.id, now.minus_days(30)))?;
         let row = |held: &Held| LessonRow {
             id: held.id.clone(),
             text: held.lesson.text.clone(),
@@ -102,7 +101,7 @@ impl Operation for ListLessons {
         };
         Ok(Learned {
             lessons: library.lessons.iter().map(row).collect(),
-            concerns: audit::concerns(&library, &recent?, now),
+            concerns: audit::concerns(library, &recent, now),
         })
     }
 }
@@ -206,9 +205,14 @@ impl Operation for Search {
             .filter(|(score, _)| *score > 0.3)
             .collect();
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let tallies = if self.depth >= Depth::Timeline {
+            Measurer::catch_up(scope)?.tallies()?
+        } else {
+            HashMap::new()
+        };
         let describe = |(_, (held, path, text)): (f64, (Option<&Held>, String, String))| {
             let timeline = (self.depth >= Depth::Timeline).then(|| {
-                scope.store().read(|db| story(db, scope, &changes_of(db, scope, &path, None)?, held))
+                scope.store().read(|db| story(db, &changes_of(db, scope, &path, None)?, held, &tallies))
             });
             Ok(Match {
                 id: held.map_or(path, |held| held.id.clone()),
@@ -232,7 +236,8 @@ impl Operation for Why {
     type Output = String;
 
     fn run(self, scope: &Scope) -> Result<String> {
-        let (library, checkout) = (Arc::clone(&Measurer::catch_up(scope)?.library), scope.checkout());
+        let (measurer, checkout) = (Measurer::catch_up(scope)?, scope.checkout());
+        let (library, tallies) = (&measurer.library, measurer.tallies()?);
         scope.store().read(|db| {
             let (path, number) = self.0.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse::<usize>().ok()?))).map_or((self.0.as_str(), None), |(path, line)| (path, Some(line)));
             let (heading, changes) = match (library.find(&self.0), proposals::find(db, scope.id, &self.0.clone().into())?) {
@@ -247,7 +252,7 @@ impl Operation for Why {
             };
             let written = lessons::written(db, scope.id)?;
             let of_change = || written.iter().filter(|it| changes.contains(&it.change)).find_map(|it| library.find(&file::id_at(&it.path)?.to_string()));
-            Ok(format!("{}\n\n{}", heading.trim(), story(db, scope, &changes, library.find(&self.0).or_else(of_change))?))
+            Ok(format!("{}\n\n{}", heading.trim(), story(db, &changes, library.find(&self.0).or_else(of_change), &tallies)?))
         })
     }
 }
@@ -264,7 +269,12 @@ fn changes_of(db: &Db, scope: &Scope, path: &str, line: Option<&str>) -> Result<
         .collect())
 }
 
-fn story(db: &Db, scope: &Scope, changes: &[ProposalId], held: Option<&Held>) -> Result<String> {
+fn story(
+    db: &Db,
+    changes: &[ProposalId],
+    held: Option<&Held>,
+    tallies: &HashMap<String, Tally>,
+) -> Result<String> {
     let mut text = String::new();
     for entry in changes.iter().filter_map(|id| proposals::find_anywhere(db, id).transpose()) {
         let proposals::Entry { proposal, state, decided_at } = entry?;
@@ -278,8 +288,7 @@ fn story(db: &Db, scope: &Scope, changes: &[ProposalId], held: Option<&Held>) ->
         text += "No change of skill-evo's wrote this. It was written by hand or came through git, whose log has more.\n";
     }
     if let Some(held) = held {
-        let Tally { loaded, used, kept, broken, caught } =
-            lessons::tallies(db, scope.id, Time(0))?.remove(&held.id).unwrap_or_default();
+        let Tally { loaded, used, kept, broken, caught } = tallies.get(&held.id).copied().unwrap_or_default();
         writeln!(
             text,
             "Since then, in sessions: loaded {loaded}, of use {used}, kept {kept}, broken {broken}, caught {caught}. It is {} and at {}.",

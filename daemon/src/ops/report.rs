@@ -143,7 +143,10 @@ fn add_changes(report: &mut Report, decided: Vec<proposals::Entry>, standings: &
 /// Harm first, then what is wrong, then what is waiting.
 fn next(standings: &[Standing], stale: usize, waiting: usize, pending: u32, sessions: u32) -> Vec<Entry> {
     let in_force = |verdict| {
-        standings.iter().filter(|it| it.score.is_some() && it.assessment.verdict == verdict).count()
+        standings
+            .iter()
+            .filter(|it| it.score.is_some() && !it.superseded && it.assessment.verdict == verdict)
+            .count()
     };
     let steps = [
         (
@@ -177,20 +180,21 @@ pub fn folder(home: &Home) -> PathBuf {
     home.root().join("reports")
 }
 
-/// Writes the last week's report if the project was used, and says how many that makes.
-pub fn save_weekly(scope: &Scope) -> Result<usize> {
-    let (folder, now) = (folder(&scope.engine.home), Time::now());
-    let expiry = now.minus_days(scope.engine.config.current().config.history_days());
+pub fn expire(home: &Home, before: Time) -> Result<()> {
     let is_old = |file: &fs::DirEntry| {
-        file.metadata().and_then(|it| it.modified()).is_ok_and(|at| Time::from(at) < expiry)
+        file.metadata().and_then(|it| it.modified()).is_ok_and(|at| Time::from(at) < before)
     };
-    fs::read_dir(&folder)
+    Ok(fs::read_dir(folder(home))
         .into_iter()
         .flatten()
         .flatten()
         .filter(is_old)
-        .try_for_each(|file| fs::remove_file(file.path()))?;
-    let yesterday = now.date().yesterday()?;
+        .try_for_each(|file| fs::remove_file(file.path()))?)
+}
+
+/// Writes the last week's report if the project was used, and says how many that makes.
+pub fn save_weekly(scope: &Scope) -> Result<usize> {
+    let (folder, yesterday) = (folder(&scope.engine.home), Time::now().date().yesterday()?);
     let report = GetReport { until: Some(yesterday), ..GetReport::default() }.run(scope)?;
     if report.totals.sessions == 0 {
         return Ok(0);

@@ -4,14 +4,13 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::analysis::Analyze;
 use super::erase::Cleanup;
-use super::insight::Analyze;
 use super::recall::ListLessons;
 use super::{Engine, Operation, Scope, catch_up};
 use crate::model::{Stamp, Time};
-use crate::project::Project;
+use crate::store::Db;
 use crate::store::jobs::{self, LastRun};
-use crate::store::{Db, sessions};
 use crate::text::{counted, one_line};
 
 #[derive(
@@ -75,6 +74,8 @@ impl Job {
         Ok(match self {
             Self::Analysis => {
                 catch_up::run_or_log(engine);
+                // A trial may have run out of time.
+                engine.behind.notify_one();
                 in_each_project(engine, "new proposal", |scope| {
                     Ok(Analyze::DAILY.run(scope)?.proposals.len())
                 })?
@@ -97,11 +98,12 @@ impl Job {
 
 /// One project's failure does not keep the others from their turn.
 fn in_each_project(engine: &Engine, noun: &str, work: impl Fn(&Scope) -> Result<usize>) -> Result<String> {
-    let config = engine.config.current().config;
-    let projects =
-        engine.store.read(sessions::projects)?.into_iter().map(|(_, identity)| Project::plain(&identity));
-    let present = projects.filter(|it| it.main_folder().is_dir() && !config.for_project(it).excluded);
-    let counts: Vec<Result<usize>> = present.map(|it| work(&Scope::of(engine, it.main_folder())?)).collect();
+    let scopes = super::status::projects(engine)?
+        .into_iter()
+        .map(|(_, checkout)| Scope::of(engine, &checkout))
+        .collect::<Result<Vec<_>>>()?;
+    let counts: Vec<Result<usize>> =
+        scopes.iter().filter(|scope| !scope.settings().excluded).map(work).collect();
     if counts.is_empty() {
         return Ok("no project yet".into());
     }

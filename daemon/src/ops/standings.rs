@@ -1,6 +1,6 @@
 //! Where each lesson and trial stands: its tally, its verdict and its score.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
 use anyhow::Result;
@@ -45,6 +45,8 @@ pub struct Standing {
     /// The score on earlier days.
     pub history: Vec<(String, u8)>,
     pub weight: f64,
+    /// Another lesson has taken its place, and it is measured no further.
+    pub superseded: bool,
     /// The change that gave it these words, or the proposal on trial.
     pub change: Option<ProposalId>,
     /// What has become of that proposal, if it was tried.
@@ -72,6 +74,7 @@ fn plain(subject: &Subject, watch: &Watch, assessment: Assessment) -> Standing {
         score: None,
         history: Vec::new(),
         weight: subject.held.weight,
+        superseded: subject.held.yields_to.is_some(),
         change: None,
         trial: None,
         exposed: Vec::new(),
@@ -97,6 +100,11 @@ impl Measurer<'_> {
         Ok(trials.into_iter().chain(lessons).collect())
     }
 
+    /// Those of `standings`, by lesson.
+    pub fn tallies(&self) -> Result<HashMap<String, Tally>> {
+        Ok(self.of_lessons()?.into_iter().map(|it| (it.lesson, it.tally)).collect())
+    }
+
     /// Each trial of the project, running or over, with what was observed in it.
     pub fn with_trials<T>(
         &self,
@@ -104,8 +112,7 @@ impl Measurer<'_> {
     ) -> Result<Vec<T>> {
         let (store, project) = (self.scope.store(), self.scope.id);
         let trials = store.read(|db| trials::of_project(db, project))?;
-        let (held, none) =
-            (trials.iter().filter_map(|(trial, _)| on_trial(trial)).collect::<Vec<_>>(), Default::default());
+        let (held, none) = (on_trial(self.scope, trials.iter().map(|(trial, _)| trial))?, Default::default());
         let mut results = Vec::new();
         for (subject, watch) in watched(self.scope, &none, &held)? {
             let observations = store.read(|db| observations::of(db, project, &watch))?;

@@ -164,7 +164,10 @@ pub fn take_notice(engine: &Engine) -> Option<String> {
     left.map(|text| text.replace('\n', "; ")).or(engine.config.current().problem)
 }
 
-/// The projects that can be looked at, the most recently used first.
-pub fn projects(engine: &Engine) -> Result<Vec<PathBuf>> {
-    Ok(engine.store.read(sessions::checkouts)?.into_iter().filter(|checkout| checkout.is_dir()).collect())
+/// Each project's latest checkout that is still there, the most recently used first.
+pub fn projects(engine: &Engine) -> Result<Vec<(ProjectId, PathBuf)>> {
+    let (mut checkouts, mut seen) =
+        (engine.store.read(sessions::checkouts)?, std::collections::HashSet::new());
+    checkouts.retain(|(project, checkout)| checkout.is_dir() && seen.insert(*project));
+    Ok(checkouts)
 }

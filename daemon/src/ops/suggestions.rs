@@ -184,7 +184,7 @@ fn transfers(measurer: &Measurer, here: &Profile) -> Result<Vec<Proposal>> {
     let proposal = |Offer { lesson, sources }: Offer| {
         let cite = |(source, assessment): &(&Profile, &crate::model::Assessment)| {
             Evidence::observed(
-                "transfer",
+                &source.identity,
                 SignalKind::Scan,
                 format!("It helped in {}. {}", source.name, figures(assessment)),
             )
@@ -210,7 +210,9 @@ fn transfers(measurer: &Measurer, here: &Profile) -> Result<Vec<Proposal>> {
 
 /// A change that only looks worse is never taken back unasked.
 fn undos(scope: &Scope, standings: &[Standing]) -> Result<Vec<(ProposalId, String)>> {
-    let hurting = standings.iter().filter(|it| it.assessment.verdict == Verdict::Hurt && it.trial.is_none());
+    let hurting = standings
+        .iter()
+        .filter(|it| it.assessment.verdict == Verdict::Hurt && it.trial.is_none() && !it.superseded);
     scope.store().write(|db| {
         let (written, mut filed) = (lessons::written(db, scope.id)?, Vec::new());
         for (standing, id) in hurting.filter_map(|it| Some((it, it.change.as_ref()?))) {

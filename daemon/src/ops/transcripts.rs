@@ -20,7 +20,7 @@ use crate::store::{counters, transcripts};
 const SLICE: usize = 200;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Tally {
+pub struct Counts {
     pub new_events: u32,
     pub known_events: u32,
     /// Paused, excluded, sampled out or forgotten.
@@ -42,7 +42,7 @@ pub struct Reading<'a> {
 
 impl Reading<'_> {
     /// Moves the cursor, and tells whether the end was reached.
-    pub fn run(&self, engine: &Engine, cursor: &mut Cursor, tally: &mut Tally) -> Result<bool> {
+    pub fn run(&self, engine: &Engine, cursor: &mut Cursor, tally: &mut Counts) -> Result<bool> {
         let mut file = File::open(self.path)?;
         file.seek(SeekFrom::Start(cursor.offset))?;
         let mut input = BufReader::with_capacity(256 << 10, file);
@@ -62,7 +62,7 @@ impl Reading<'_> {
         }
     }
 
-    fn store(&self, engine: &Engine, reader: &mut Reader, tally: &mut Tally) -> Result<()> {
+    fn store(&self, engine: &Engine, reader: &mut Reader, tally: &mut Counts) -> Result<()> {
         let (mut found, origin) = (std::mem::take(&mut reader.found), reader.origin());
         if origin.is_none() {
             found.skips.extend(found.sightings.iter().map(|_| Skip::BrokenLine));
@@ -105,7 +105,7 @@ pub fn read_followed(engine: &Engine, since: Time) -> Result<()> {
         let mut cursor = if length < log.length { Cursor::default() } else { log.cursor };
         let reading =
             Reading { path: &log.path, format: log.format, growing: true, since: Time(0), portion: u64::MAX };
-        match reading.run(engine, &mut cursor, &mut Tally::default()) {
+        match reading.run(engine, &mut cursor, &mut Counts::default()) {
             Err(error) if error.is::<std::io::Error>() => {
                 engine.store.write(|db| counters::add(db, Skip::UnreadableLog, 1))?
             }

@@ -1,6 +1,6 @@
 //! Trying a change before it is made, and acting on the result.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -18,7 +18,6 @@ use crate::model::{
     Assessment, Evidence, FileChange, Lesson, Proposal, ProposalId, ProposalState, Proposer, Review,
     SignalKind, Time, Trial, When,
 };
-use crate::project::Project;
 use crate::store::{Db, ProjectId, Revision, proposals, sessions, trials};
 use crate::text::{counted, one_line};
 
@@ -40,7 +39,8 @@ fn variant(files: &[FileChange]) -> Option<(Lesson, String)> {
         removed.map(|text| format!(" This replaces: \"{}\"", one_line(&text, 400))).collect();
     let reminder =
         new.reminder.as_ref().map_or(String::new(), |it| format!(" Reminder: {}", one_line(it, 300)));
-    let lesson = Lesson { when: When { skill: new.when.skill.clone(), ..When::default() }, ..new.clone() };
+    let lesson =
+        Lesson { home: None, when: When { skill: new.when.skill.clone(), ..When::default() }, ..new.clone() };
     Some((lesson, format!("skill-evo: follow this too. {}{reminder}{replaced}\n", one_line(&new.text, 900))))
 }
 
@@ -90,17 +90,24 @@ pub fn start(scope: &Scope, proposal: &Proposal, files: &[FileChange]) -> Result
 
 /// Ends every trial whose figures have decided it.
 pub fn advance(engine: &Engine) -> Result<()> {
-    // A trial outlives the worktree in which it began.
-    let place = |(trial, identity): (Trial, PathBuf)| {
-        if trial.checkout.is_dir() {
-            trial.checkout
-        } else {
-            Project::plain(&identity).main_folder().to_owned()
-        }
-    };
-    let checkouts: BTreeSet<_> = engine.store.read(trials::running)?.into_iter().map(place).collect();
-    for checkout in checkouts {
+    let running = engine.store.read(trials::running)?;
+    let projects = if running.is_empty() { Vec::new() } else { super::status::projects(engine)? };
+    let mut by_checkout = BTreeMap::<PathBuf, Vec<ProposalId>>::new();
+    for (Trial { checkout, proposal, .. }, project) in running {
+        // A trial outlives the worktree in which it began.
+        let elsewhere =
+            || projects.iter().find(|(id, _)| *id == project).map(|(_, checkout)| checkout.clone());
+        Some(checkout)
+            .filter(|it| it.is_dir())
+            .or_else(elsewhere)
+            .into_iter()
+            .for_each(|place| by_checkout.entry(place).or_default().push(proposal.clone()));
+    }
+    for (checkout, own) in by_checkout {
         let scope = Scope::of(engine, &checkout)?;
+        if scope.settings().excluded {
+            continue;
+        }
         let measurer = Measurer::catch_up(&scope)?;
         let decided = measurer.with_trials(|trial, state, _, _, observations| {
             let (comparison, is_overdue) = (
@@ -108,7 +115,7 @@ pub fn advance(engine: &Engine) -> Result<()> {
                 trial.started.plus_days(LONGEST_TRIAL_DAYS) < Time::now(),
             );
             let conclusion = ratchet::conclude(comparison, trial.terms, is_overdue)
-                .filter(|_| state == ProposalState::Trying)?;
+                .filter(|_| state == ProposalState::Trying && own.contains(&trial.proposal))?;
             Some((trial.clone(), conclusion, is_overdue, comparison.assess(trial.terms.significance, true)))
         })?;
         for (trial, conclusion, is_overdue, assessment) in decided.into_iter().flatten() {
@@ -137,7 +144,10 @@ fn end(
     let outcome = match conclusion {
         Conclusion::Apply => match changes::carry_out(scope, id, Decision::Accept, None) {
             Ok(_) => format!("helped in its trial and is applied; `skill-evo undo {id}` takes it back"),
-            Err(_) => give_back("helped in its trial, but no longer fits the files")?,
+            Err(error) => give_back(&format!(
+                "helped in its trial, but cannot be applied ({})",
+                one_line(&format!("{error:#}"), 160)
+            ))?,
         },
         Conclusion::Withdraw if !is_preference => {
             store.write(|db| changes::settle(db, &proposal, ProposalState::Rejected, Review::Reviewed))?;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Assessment, Lesson, LessonId, Matcher, Rung, When, Words};
-use crate::signals::stance::Stance;
+use crate::text::stance::Stance;
 use crate::text::terms::{Terms, likeness, terms};
 
 const SIMILAR: f64 = 0.6;
@@ -15,6 +15,7 @@ const SAME_LESSON: f64 = 0.7;
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Profile {
+    pub identity: String,
     pub name: String,
     /// Languages, frameworks and databases.
     pub stack: Terms,

@@ -1,4 +1,5 @@
-use super::{Report, Totals};
+use super::Report;
+use crate::model::Totals;
 use crate::text::one_line;
 
 /// A spreadsheet runs a cell that begins with one of these; after an apostrophe it is text.

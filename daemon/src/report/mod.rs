@@ -7,7 +7,7 @@ pub mod markdown;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Stamp, Time};
+use crate::model::{Stamp, Time, Totals};
 use crate::text::counted;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -30,15 +30,6 @@ pub struct Report {
     pub next: Vec<Entry>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
-pub struct Totals {
-    pub sessions: u32,
-    pub prompts: u32,
-    pub corrections: u32,
-    /// What skill-evo's hooks added to Claude's context, by estimate.
-    pub context_tokens: u32,
-}
-
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Period {
     pub from: Stamp,
@@ -57,17 +48,6 @@ pub struct Section<'a> {
     pub heading: &'static str,
     pub entries: &'a [Entry],
     pub if_empty: &'static str,
-}
-
-impl Totals {
-    /// Corrections per hundred prompts.
-    pub fn rate(self) -> Option<f64> {
-        (self.prompts > 0).then(|| 100.0 * f64::from(self.corrections) / f64::from(self.prompts))
-    }
-
-    pub fn shown_rate(self) -> String {
-        self.rate().map_or("–".into(), |rate| format!("{rate:.1}"))
-    }
 }
 
 impl Report {

@@ -23,7 +23,12 @@ pub async fn catch_up(engine: Arc<Engine>) {
         // However long the sessions grow, extraction takes a tenth of one core at most.
         sleep(GATHERING.max(took * 9)).await;
         let (engine, began) = (Arc::clone(&engine), Instant::now());
-        let _ = spawn_blocking(move || ops::catch_up::run_or_log(&engine)).await;
+        let _ = spawn_blocking(move || {
+            ops::catch_up::run_or_log(&engine);
+            // Only here, so that looking at something never changes a file.
+            ops::trials::advance(&engine).inspect_err(|error| tracing::warn!("cannot end a trial: {error:#}"))
+        })
+        .await;
         took = began.elapsed();
     }
 }
@@ -36,6 +41,7 @@ pub async fn schedule(engine: Arc<Engine>) {
             Ok(Ok(next)) => next,
             _ => Time::now().plus_days(1),
         };
+        super::memory::give_back();
         while let Ok(wait) = u64::try_from(next.0 - Time::now().0) {
             let _ = timeout(Duration::from_millis(wait + 1), engine.stirred.notified()).await;
         }

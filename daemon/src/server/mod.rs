@@ -2,6 +2,7 @@
 
 mod background;
 pub mod lock;
+mod memory;
 mod socket;
 mod watch;
 
@@ -16,7 +17,7 @@ use skill_evo_hook::home::{Home, create_private_folder};
 use skill_evo_hook::version::Version;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::ops::observations::Observations;
+use crate::ops::watching::Watching;
 use crate::ops::{Engine, catch_up, status};
 use crate::store::open;
 use crate::{http, log, observe, text};
@@ -63,9 +64,9 @@ fn serve(home: &Home) -> Result<bool> {
         observe::projects::run(check, activity, activities)
             .inspect_err(|error| tracing::warn!("no watcher of projects: {error}"))
     });
-    let observations = Observations(Arc::downgrade(&engine));
+    let watching = Watching(Arc::downgrade(&engine));
     std::thread::spawn(move || {
-        observe::run(observations, news, inbox)
+        observe::run(watching, news, inbox)
             .inspect_err(|error| tracing::warn!("no observer of files: {error}"))
     });
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -54,7 +54,10 @@ async fn converse(mut stream: UnixStream, engine: Arc<Engine>) {
         },
         Tag::Call => {
             let engine = Arc::clone(&engine);
-            let done = tokio::task::spawn_blocking(move || ops::dispatch(&engine, &body)).await;
+            let done = tokio::task::spawn_blocking(move || {
+                ops::dispatch(&engine, &body).inspect(|_| super::memory::give_back())
+            })
+            .await;
             done.unwrap_or_else(|_| {
                 Err(anyhow::anyhow!("skill-evo has a bug here; daemon.log has its place"))
             })

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::stance::Stance;
 use crate::model::{Conversation, Filed, Signal, SignalId, SignalKind};
+use crate::text::stance::Stance;
 use crate::text::terms::{Terms, likeness, terms};
 
 pub const ALIKE: f64 = 0.5;

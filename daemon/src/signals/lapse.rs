@@ -12,7 +12,7 @@ use crate::text::one_line;
 pub fn detect(timeline: &Timeline) -> Vec<Signal> {
     let mut breaches = BTreeMap::<&String, (&String, Vec<&Event>)>::new();
     for event in timeline.events {
-        if let Happening::Breach { lesson, target, caught: false } = &event.what {
+        if let Happening::Breach { lesson, target, caught: false, .. } = &event.what {
             breaches.entry(lesson).or_insert((target, Vec::new())).1.push(event);
         }
     }

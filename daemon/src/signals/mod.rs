@@ -11,7 +11,6 @@ mod lapse;
 pub mod ranker;
 mod recovery;
 mod site;
-pub mod stance;
 pub mod structure;
 mod toolchain;
 mod user_edit;

@@ -36,6 +36,12 @@ pub fn project(db: &Db, project: ProjectId) -> Result<Erased> {
     };
     run(db, "DELETE FROM transcripts WHERE cursor ->> 'session' IN (SELECT client_id FROM sessions WHERE project = ?1)
  OR client_id IN (SELECT client_id FROM sessions WHERE project = ?1)", [project])?;
+    // A lesson that is offered to another project cites this one.
+    erase_evidence(
+        db,
+        "value ->> 'id' = (SELECT identity FROM projects WHERE projects.id = ?1)",
+        params![project],
+    )?;
     run(db, "DELETE FROM projects WHERE id = ?1", [project])?;
     Ok(erased)
 }

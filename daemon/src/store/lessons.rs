@@ -60,9 +60,15 @@ pub fn trusted(db: &Db) -> Result<HashSet<String>> {
 }
 
 /// `key` tells encounters of one kind in one session apart. Returns whether this one is new.
-pub fn record(db: &Db, session: SessionId, lesson: &str, what: Encounter, key: &str) -> Result<bool> {
-    let sql = "INSERT OR IGNORE INTO encounters VALUES (?1, ?2, ?3, ?4, ?5)";
-    Ok(run(db, sql, params![session, what, key, lesson, Time::now()])? > 0)
+pub fn record(
+    db: &Db,
+    session: SessionId,
+    (lesson, wording): (&str, &str),
+    what: Encounter,
+    key: &str,
+) -> Result<bool> {
+    let sql = "INSERT OR IGNORE INTO encounters VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
+    Ok(run(db, sql, params![session, what, key, lesson, Time::now(), wording])? > 0)
 }
 
 /// What an agent has been given in a session, in order. The main agent's name is empty.
@@ -136,10 +142,11 @@ pub fn is_waived(db: &Db, project: ProjectId, lesson: &str, call: &str) -> Resul
     )
 }
 
-/// When hooks first gave each lesson to the session's main agent.
-pub fn delivered(db: &Db, session: SessionId) -> Result<HashMap<String, Time>> {
-    let sql = "SELECT lesson, at FROM encounters WHERE session = ?1 AND what = 'loaded' AND key = ''";
-    Ok(all(db, sql, [session], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+/// In which words and when hooks first gave each lesson to the session's main agent.
+pub fn delivered(db: &Db, session: SessionId) -> Result<HashMap<String, (String, Time)>> {
+    let sql =
+        "SELECT lesson, wording, at FROM encounters WHERE session = ?1 AND what = 'loaded' AND key = ''";
+    Ok(all(db, sql, [session], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?.into_iter().collect())
 }
 
 /// When the latest session that loaded each lesson began.

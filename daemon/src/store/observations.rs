@@ -41,22 +41,11 @@ pub fn save_watch(db: &Db, project: ProjectId, watch: &Watch) -> Result<()> {
 pub fn save(db: &Db, project: ProjectId, watch: &Watch, observation: &Observation) -> Result<()> {
     let Observation { session, at, wording, conduct, corrected, signal } = observation;
     let sql = "INSERT INTO observations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL) ON CONFLICT DO UPDATE
-        SET wording = iif(wording = ?10, ?6, coalesce(wording, ?6)), conduct = ?7, corrected = ?8, signal = ?9, is_same = iif(signal = ?9, is_same, NULL)";
+        SET wording = coalesce(wording, ?6), conduct = ?7, corrected = ?8, signal = ?9, is_same = iif(signal = ?9, is_same, NULL)";
     run(
         db,
         sql,
-        params![
-            project,
-            watch.subject,
-            watch.measure,
-            session,
-            at,
-            wording,
-            conduct,
-            corrected,
-            signal,
-            watch.wording
-        ],
+        params![project, watch.subject, watch.measure, session, at, wording, conduct, corrected, signal],
     )
     .map(drop)
 }
@@ -84,13 +73,13 @@ pub fn unconfirmed(db: &Db, project: ProjectId) -> Result<Vec<(String, SignalId,
     all(db, sql, [project], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
 }
 
-/// Whether there was such a correction to judge.
-pub fn judge(db: &Db, project: ProjectId, signal: &SignalId, is_same: bool) -> Result<bool> {
-    Ok(run(
+pub fn judge(db: &Db, project: ProjectId, subject: &str, signal: &SignalId, is_same: bool) -> Result<()> {
+    run(
         db,
-        "UPDATE observations SET is_same = ?3 WHERE signal = ?2 AND project = ?1",
-        params![project, signal, is_same],
-    )? > 0)
+        "UPDATE observations SET is_same = ?4 WHERE signal = ?3 AND project = ?1 AND subject = ?2",
+        params![project, subject, signal, is_same],
+    )
+    .map(drop)
 }
 
 pub fn save_score(db: &Db, project: ProjectId, lesson: &str, day: &str, score: u8) -> Result<()> {

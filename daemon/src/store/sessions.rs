@@ -6,9 +6,8 @@ use anyhow::Result;
 use rusqlite::{Row, params};
 
 use super::{Db, ProjectId, Revision, SessionId, all, column, first, one, path_text, run};
-use crate::model::Time;
+use crate::model::{Time, Totals};
 use crate::project::Project;
-use crate::report::Totals;
 
 #[derive(Clone, Debug)]
 pub struct Session {
@@ -198,9 +197,20 @@ pub fn totals(db: &Db, project: ProjectId, from: Time, until: Time) -> Result<To
     Ok(totals.unwrap_or_default())
 }
 
-/// The latest checkout of each project, the most recently used first.
-pub fn checkouts(db: &Db) -> Result<Vec<PathBuf>> {
+/// Every checkout, the most recently used first.
+pub fn checkouts(db: &Db) -> Result<Vec<(ProjectId, PathBuf)>> {
     let sql =
-        "SELECT checkout, max(started_at) AS latest FROM sessions GROUP BY project ORDER BY latest DESC";
-    all(db, sql, [], |row| Ok(row.get::<_, String>(0)?.into()))
+        "SELECT project, checkout FROM sessions GROUP BY project, checkout ORDER BY max(started_at) DESC";
+    all(db, sql, [], |row| Ok((row.get(0)?, row.get::<_, String>(1)?.into())))
+}
+
+/// The versions of the instruction files that the session loaded.
+pub fn loaded_versions(db: &Db, session: SessionId) -> Result<Vec<String>> {
+    all(db, "SELECT version FROM exposures WHERE session = ?1", [session], column)
+}
+
+/// Each version of a file that the project's sessions have loaded, and when one first did.
+pub fn versions_of(db: &Db, project: ProjectId, path: &str) -> Result<Vec<(String, Time)>> {
+    let sql = "SELECT version, min(at) FROM sessions CROSS JOIN exposures ON session = id WHERE project = ?1 AND path = ?2 GROUP BY version";
+    all(db, sql, params![project, path], |row| Ok((row.get(0)?, row.get(1)?)))
 }

@@ -17,11 +17,10 @@ pub fn of_project(db: &Db, project: ProjectId) -> Result<Vec<(Trial, ProposalSta
     all(db, sql, [project], |row| Ok((body(row)?, row.get(1)?)))
 }
 
-/// Those of all projects, each with its project's identity.
-pub fn running(db: &Db) -> Result<Vec<(Trial, std::path::PathBuf)>> {
-    let sql = "SELECT trials.body, identity FROM trials CROSS JOIN proposals ON proposals.id = proposal
-        CROSS JOIN projects ON projects.id = project WHERE state = 'trying'";
-    all(db, sql, [], |row| Ok((body(row)?, row.get::<_, String>(1)?.into())))
+/// Those of all projects.
+pub fn running(db: &Db) -> Result<Vec<(Trial, ProjectId)>> {
+    let sql = "SELECT trials.body, project FROM trials CROSS JOIN proposals ON id = proposal WHERE state = 'trying'";
+    all(db, sql, [], |row| Ok((body(row)?, row.get(1)?)))
 }
 
 pub fn leave_news(db: &Db, proposal: &ProposalId, news: &str) -> Result<()> {

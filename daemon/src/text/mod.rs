@@ -5,6 +5,7 @@ pub mod frontmatter;
 pub mod manual;
 pub mod markdown;
 pub mod shell;
+pub mod stance;
 pub mod terms;
 
 use std::borrow::Cow;

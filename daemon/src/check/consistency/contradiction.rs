@@ -1,7 +1,7 @@
 use super::statements::{self, Statement};
 use crate::check::{Hit, Rule, Subject};
 use crate::model::Category;
-use crate::signals::stance::Stance;
+use crate::text::stance::Stance;
 use crate::text::terms::{Terms, likeness, terms};
 
 pub const RULE: Rule = Rule {

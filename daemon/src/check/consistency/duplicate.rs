@@ -2,7 +2,7 @@ use super::statements;
 use crate::check::{Hit, Rule, Subject};
 use crate::model::Category;
 use crate::model::Severity;
-use crate::signals::stance::Stance;
+use crate::text::stance::Stance;
 use crate::text::terms::likeness;
 
 pub const RULE: Rule = Rule {

@@ -13,7 +13,7 @@ use skill_evo_hook::launch::sibling;
 
 use super::arguments::Browser;
 use super::terminal::{say, show_diff};
-use crate::ops::analysis::SignalRow;
+use crate::ops::briefing::SignalRow;
 use crate::ops::propose::Proposed;
 
 const FILES: [(&str, &str); 3] = [

@@ -103,6 +103,7 @@ pub fn undo_page(view: &View, id: ProposalId) -> Result<Markup> {
     Ok(html! {
         article.card {
             h2 { (prose(&question.title)) }
+            @for note in &question.notes { p { (prose(note)) } }
             (diff(&question.diff))
             div.actions { (answer(view, &id, "undo", &question.fingerprint, "Undo it", "")) a.button href=(view.link(Page::Lessons)) { "Keep it" } }
         }

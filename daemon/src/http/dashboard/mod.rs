@@ -133,7 +133,7 @@ impl View<'_> {
                 details {
                     summary aria-label={ "Project: " (shown(&name)) } { (shown(&name)) }
                     ul {
-                        @for project in &projects { li { a href={ "/" (access::query(&self.token, project)) } { (shown(&project.to_string_lossy())) } } }
+                        @for (_, project) in &projects { li { a href={ "/" (access::query(&self.token, project)) } { (shown(&project.to_string_lossy())) } } }
                         @if projects.is_empty() { li { "No project has a session yet." } }
                     }
                 }

@@ -3,7 +3,7 @@ use maud::{Markup, html};
 
 use super::{View, empty};
 use crate::html::shown;
-use crate::ops::insight::Analyze;
+use crate::ops::analysis::Analyze;
 use crate::patterns::{Pattern, Patterns, names};
 use crate::text::counted;
 

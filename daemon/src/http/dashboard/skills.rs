@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use super::{View, empty, table};
 use crate::html::{chart, prose, shown};
 use crate::lessons::delivery::same_skill;
-use crate::ops::insight::Analyze;
+use crate::ops::analysis::Analyze;
 use crate::ops::inspection::ListFindings;
 use crate::ops::skills::{ListSkills, SkillRow};
 use crate::project::instructions::skill_of;

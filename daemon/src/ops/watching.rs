@@ -16,15 +16,15 @@ use crate::observe::Record;
 use crate::store::{Db, marks, sessions, transcripts};
 
 /// Weak, so that the database is closed when the daemon leaves.
-pub struct Observations(pub Weak<Engine>);
+pub struct Watching(pub Weak<Engine>);
 
-impl Observations {
+impl Watching {
     fn with<T>(&self, work: impl FnOnce(&Engine) -> Result<T>) -> Result<T> {
         work(&*self.0.upgrade().context("the daemon is stopping")?)
     }
 }
 
-impl Record for Observations {
+impl Record for Watching {
     fn event(&self, origin: &Origin, at: Time, what: Happening) -> Result<()> {
         let key = NaturalKey::new(&["observed", &origin.session, &format!("{at:?}{what:?}")]);
         self.with(|engine| {
