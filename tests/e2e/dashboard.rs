@@ -81,7 +81,7 @@ fn the_demo_fills_every_page_at_any_width_with_nothing_fetched() {
         "You said",
         "never fired",
         "History",
-        "On trial since",
+        "In a controlled trial since",
         "docker compose down → prisma migrate",
     ];
     for (width, scheme, background) in

@@ -164,6 +164,7 @@ fn a_revision_says_which_cases_it_loses_and_is_measured_against_the_last_wording
         (counts(&standing).as_str(), &standing["score"]["stability"]),
         ("not enough evidence 5/30 0/1", &json!(0.5))
     );
+    assert_eq!(counts(&standing["earlier"][0]), "not enough evidence 1/1 5/30");
     sandbox.cli(&["analyze"]).ok();
     assert_eq!(sandbox.standing("pnpm")["history"][0][1], standing["score"]["total"]);
     assert_has(sandbox.read(format!("{LESSONS}/use-pnpm.md")), "`pnpm add`");

@@ -16,7 +16,7 @@ use crate::text::{counted, one_line};
 const SHOWN: usize = 3;
 
 pub fn trials(client: &Client, format: Format) -> Result<()> {
-    report(format, &client.call(ListStandings)?, |it| standings::describe(it))
+    report(format, &client.call(ListStandings)?, |it| standings::describe(it, true))
 }
 
 pub fn rate(client: &Client, skill: String, stars: u8) -> Result<()> {

@@ -175,11 +175,12 @@ fn entry(cluster: &Cluster, index: Option<&Index>) -> String {
         false => writeln!(text, "] {quote}"),
     };
     for other in &cluster.conflicts {
-        let _ = writeln!(text, "  Conflicts with {other}: the later one holds.");
+        let _ = writeln!(text, "  Conflicts with {other}, by its words: if so, the later one holds.");
     }
     let Some(index) = index else { return text };
-    if let Some(other) = cluster.members.iter().find(|member| member.quote != leader.quote) {
-        let _ = writeln!(text, "  Also: \"{}\"", one_line(&other.quote, 160));
+    let mut quoted = std::collections::HashSet::from([&leader.quote]);
+    for other in cluster.members.iter().take(CITED_MEMBERS).filter(|it| quoted.insert(&it.quote)) {
+        let _ = writeln!(text, "  Also {}: \"{}\"", other.id, one_line(&other.quote, 160));
     }
     if !leader.context.is_empty() {
         let _ = writeln!(text, "  Context: {}", one_line(&leader.context, 400));

@@ -82,6 +82,7 @@ fn recall(client: &Client, RecallInput { what, query, depth }: RecallInput) -> R
         Subject::Distill => client.call(Distill)?,
         Subject::Trials => standings::describe(
             &client.call(standings::ListStandings)?.into_iter().take(40).collect::<Vec<_>>(),
+            false,
         ),
     })
 }
@@ -101,7 +102,7 @@ pub fn described() -> [Described; 8] {
         describe::<ApplyInput>(
             "apply",
             "Shows the user a proposal's diff and evidence, and writes it if they say yes. This is the only \
-             confirmation needed. If they say no, it stays in their inbox: do not retry, or make the edit yourself.",
+             confirmation needed. If they say no, it stays in their inbox: do not retry unless they ask for a trial, or make the edit yourself.",
         ),
         describe::<CheckInput>(
             "check",

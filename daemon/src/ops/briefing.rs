@@ -179,7 +179,8 @@ impl Operation for Finish {
             Reject { id }.run(scope)?;
         }
         scope.store().write(|db| {
-            let listed = observations::unconfirmed(db, scope.id)?;
+            // Citing one in a proposal has settled it meanwhile, which is no reason to refuse.
+            let listed = observations::recurrences(db, scope.id, false)?;
             for (id, is_same) in
                 self.same.iter().map(|id| (id, true)).chain(self.different.iter().map(|id| (id, false)))
             {
@@ -220,7 +221,7 @@ fn recurrences(db: &Db, scope: &Scope, library: &Library) -> Result<Vec<String>>
             one_line(&lesson.text, 100)
         ))
     };
-    Ok(observations::unconfirmed(db, scope.id)?.into_iter().filter_map(line).collect())
+    Ok(observations::recurrences(db, scope.id, true)?.into_iter().filter_map(line).collect())
 }
 
 /// One correction may look like several lessons, and is judged against each.

@@ -1,6 +1,6 @@
 //! Where each lesson and trial stands: its tally, its verdict and its score.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 
 use anyhow::Result;
@@ -44,6 +44,8 @@ pub struct Standing {
     pub score: Option<Score>,
     /// The score on earlier days.
     pub history: Vec<(String, u8)>,
+    /// How its earlier wordings fared, the oldest first.
+    pub earlier: Vec<Assessment>,
     pub weight: f64,
     /// Another lesson has taken its place, and it is measured no further.
     pub superseded: bool,
@@ -62,6 +64,10 @@ pub fn compare_trial(trial: &Trial, observations: &[Observation]) -> Comparison 
     Comparison::of_trial(&without, &with)
 }
 
+fn exposed_to<'o>(watch: &Watch, observed: &'o [Observation]) -> Vec<&'o Observation> {
+    observed.iter().filter(|it| it.wording.as_ref() == Some(&watch.wording)).collect()
+}
+
 fn plain(subject: &Subject, watch: &Watch, assessment: Assessment) -> Standing {
     Standing {
         lesson: subject.held.id.clone(),
@@ -73,6 +79,7 @@ fn plain(subject: &Subject, watch: &Watch, assessment: Assessment) -> Standing {
         tally: Tally::default(),
         score: None,
         history: Vec::new(),
+        earlier: Vec::new(),
         weight: subject.held.weight,
         superseded: subject.held.yields_to.is_some(),
         change: None,
@@ -156,18 +163,27 @@ impl Measurer<'_> {
             let (written, all_watches) =
                 (lessons::written(db, project)?, observations::watches(db, project)?);
             let standing = |(subject, watch): &(Subject, Watch)| {
-                let (observed, lesson) = (observations::of(db, project, watch)?, &subject.held.lesson);
-                let before: Vec<&Observation> = observed.iter().filter(|it| it.at < watch.since).collect();
-                let after: Vec<&Observation> =
-                    observed.iter().filter(|it| it.wording.as_ref() == Some(&watch.wording)).collect();
-                let cited: Vec<&str> = subject.evidence.iter().map(|it| it.session.as_str()).collect();
-                let was_loaded = last_loaded.get(&subject.name).is_some_and(|at| *at >= watch.since);
-                let assessment = Comparison::over_time(&before, &after, &cited).assess(alpha, was_loaded);
+                let (lesson, cited) = (
+                    &subject.held.lesson,
+                    Vec::from_iter(subject.evidence.iter().map(|it| it.session.as_str())),
+                );
+                let assess = |watch: &Watch, observed: &[Observation]| {
+                    let before: Vec<&Observation> =
+                        observed.iter().filter(|it| it.at < watch.since).collect();
+                    let was_loaded = last_loaded.get(&subject.name).is_some_and(|at| *at >= watch.since);
+                    Comparison::over_time(&before, &exposed_to(watch, observed), &cited)
+                        .assess(alpha, was_loaded)
+                };
+                let observed = observations::of(db, project, watch)?;
+                let (assessment, after) = (assess(watch, &observed), exposed_to(watch, &observed));
+                let own = all_watches.iter().filter(|it| it.subject == subject.name);
+                let by_time: BTreeMap<Time, &Watch> = own.map(|it| (it.since, it)).collect();
+                let earlier = by_time
+                    .range(..watch.since)
+                    .map(|(_, it)| Ok(assess(it, &observations::of(db, project, it)?)));
 
-                let worded_at: BTreeSet<Time> =
-                    all_watches.iter().filter(|it| it.subject == subject.name).map(|it| it.since).collect();
                 let rewordings =
-                    worded_at.iter().skip(1).filter(|at| at.plus_days(BASELINE_DAYS) > Time::now()).count();
+                    by_time.keys().skip(1).filter(|at| at.plus_days(BASELINE_DAYS) > Time::now()).count();
                 let (path, has_these_words) = (file::path(&lesson.id), |text: &String| {
                     file::parse(lesson.id.clone(), text).is_ok_and(|it| it.wording() == watch.wording)
                 });
@@ -176,6 +192,8 @@ impl Measurer<'_> {
                     (tally.kept.max(assessment.with.kept()), tally.broken.max(assessment.with.breached));
                 Ok(Standing {
                     tally,
+                    earlier: earlier.collect::<Result<_>>()?,
+                    baseline_from: Stamp(observed.first().map_or(watch.since, |it| it.at.min(watch.since))),
                     score: Some(score(lesson, &after, rewordings as u32)),
                     history: observations::scores(db, project, &subject.name)?,
                     change: written
@@ -211,10 +229,20 @@ impl Standing {
             if self.measure == Measure::Breach { "" } else { ", counting the correction coming back" },
         );
         match self.trial {
-            Some(ProposalState::Trying) => format!("On trial since {since}{counted_as}."),
-            Some(ProposalState::Accepted) => format!("Tried from {since}{counted_as}, and applied."),
-            Some(ProposalState::Waiting) => format!("Tried from {since}{counted_as}; back in the inbox."),
-            Some(_) => format!("Tried from {since}{counted_as}, and withdrawn."),
+            Some(ProposalState::Trying) => format!("In a controlled trial since {since}{counted_as}."),
+            Some(ProposalState::Accepted) => {
+                format!("From a controlled trial, begun {since}{counted_as}; applied.")
+            }
+            Some(ProposalState::Waiting) => {
+                format!("From a controlled trial, begun {since}{counted_as}; back in the inbox.")
+            }
+            Some(_) => format!("From a controlled trial, begun {since}{counted_as}; withdrawn."),
+            None if !self.earlier.is_empty() => format!(
+                "Reworded on {since}, and set against its last wording{counted_as}. No controlled comparison."
+            ),
+            None if self.assessment.without.sessions == 0 => format!(
+                "Since {since}{counted_as}, with no baseline: importing your earlier sessions may give one."
+            ),
             None => format!(
                 "Since {since}, against the time from {}{counted_as}. No controlled comparison.",
                 self.baseline_from.date()
@@ -233,20 +261,20 @@ impl Standing {
     }
 }
 
-pub fn describe(standings: &[Standing]) -> String {
+/// Claude gets it without the statistics, whose p-value it might take for a verdict.
+pub fn describe(standings: &[Standing], with_statistics: bool) -> String {
     let entry = |it: &Standing| {
         let Tally { loaded, kept, broken, caught, .. } = it.tally;
-        let score = it.score.as_ref().map_or(String::new(), |score| format!("; score {}", score.total));
         let trial =
             it.change.as_ref().filter(|_| it.trial.is_some()).map_or(String::new(), |id| format!(" ({id})"));
         let mut text =
             format!("{}{trial}: {}\n    {}\n", it.lesson, it.assessment.verdict, one_line(&it.text, 100));
-        let _ = writeln!(
-            text,
-            "    Sessions: loaded {loaded}, kept {kept}, broken {broken}, caught {caught}{score}."
-        );
         let _ = writeln!(text, "    {}\n    {}", figures(&it.assessment), it.method());
-        text.extend(it.statistics().map(|line| format!("    {line}\n")));
+        text.extend(it.statistics().filter(|_| with_statistics).map(|line| format!("    {line}\n")));
+        text.extend(
+            it.earlier.iter().map(|it| format!("    An earlier wording: {}. {}\n", it.verdict, figures(it))),
+        );
+        text.extend(it.score.as_ref().map(|score| format!("    Sessions while in force: loaded {loaded}, kept {kept}, broken {broken}, caught {caught}. Score {} of 100.\n", score.total)));
         let unconfirmed = it.assessment.unconfirmed;
         text.extend((unconfirmed > 0).then(|| {
             format!("    {} still to confirm: run /skill-evo evolve.\n", counted(unconfirmed, "correction"))

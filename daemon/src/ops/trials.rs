@@ -69,7 +69,10 @@ pub fn terms_of(proposal: &Proposal) -> Result<String> {
     let days = proposal.trial_days.with_context(|| {
         format!("no trial of {} is on offer: it holds no rule that could show an effect within {LONGEST_TRIAL_DAYS} days at your pace. Accept it, and it is measured before and after", proposal.id)
     })?;
-    Ok(format!("Trial of about {}: applied if it helps, withdrawn if it hurts.\n", counted(days, "day")))
+    Ok(format!(
+        "Trial of about {}: some sessions get this. If it helps it is\nwritten without asking again, and if it hurts it is dropped.\n",
+        counted(days, "day")
+    ))
 }
 
 pub fn start(scope: &Scope, proposal: &Proposal, files: &[FileChange]) -> Result<()> {

@@ -36,10 +36,14 @@ pub fn standing(timeline: &Timeline, rule: &KnownRule) -> String {
             .iter()
             .any(|event| matches!(&event.what, Happening::Skill { name, .. } if same_skill(name, skill)))
     };
-    let fate = if rule.skill.as_ref().is_none_or(is_loaded) {
-        "which was loaded and ignored"
-    } else {
-        "whose skill was never loaded"
+    let is_newer =
+        |event: &Event| matches!(event.what, Happening::SessionStart { .. }) && event.at < rule.since;
+    let fate = match rule.skill.as_ref().map(is_loaded) {
+        Some(false) => "whose skill was never loaded",
+        None if timeline.events.first().is_some_and(is_newer) => {
+            "which may not have been loaded: it changed after the session began"
+        }
+        _ => "which was loaded and ignored",
     };
     let lesson = rule.lesson.as_ref().map_or(String::new(), |id| format!(" (lesson {id})"));
     format!("{} says \"{}\"{lesson}, {fate}", rule.file, one_line(&rule.text, 160))

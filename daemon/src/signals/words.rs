@@ -52,7 +52,7 @@ pub fn hear(timeline: &Timeline, index: usize) -> Option<Heard> {
         _ => return None,
     };
     let signal = Signal {
-        context: context(timeline, turn),
+        context: context(timeline, turn, words),
         ..quoting(event, words, kind, if kind == SignalKind::Praise { PRAISE_SCORE } else { judgement.score })
     };
     let mut signal = Signal { is_note: judgement.is_note, ..signal };
@@ -124,21 +124,32 @@ fn situation(turn: &[Event]) -> Situation<'_> {
 }
 
 /// The last thing that Claude did and the last that it said.
-fn context(timeline: &Timeline, turn: &[Event]) -> String {
-    let deed = turn.iter().rev().find_map(|event| match &event.what {
-        Happening::Rejection { tool, target, .. } => {
-            Some(format!("the user turned down {tool} `{}`", one_line(timeline.relative(target), 120)))
-        }
-        Happening::Approval { tool, target, .. } => {
-            Some(format!("the user allowed {tool} `{}`", one_line(timeline.relative(target), 120)))
-        }
-        Happening::Command { command, .. } => {
-            let ending = if event.what.has_failed() { ", which failed" } else { "" };
-            Some(format!("Claude ran `{}`{ending}", one_line(command, 120)))
-        }
-        Happening::Edit { path, .. } => Some(format!("Claude edited {}", timeline.relative(path))),
-        _ => None,
-    });
+fn context(timeline: &Timeline, turn: &[Event], words: &str) -> String {
+    // "not npm" is about the call to npm, whatever came after it.
+    let is_named = |event: &&Event| {
+        let Happening::Command { command, .. } = &event.what else { return false };
+        let program = command.split(' ').next().unwrap_or_default();
+        words.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word == program)
+    };
+    let is_answer = turn.last().is_some_and(|it| matches!(it.what, Happening::Prompt { .. }));
+    let deed =
+        turn.iter().rev().filter(|it| is_answer && is_named(it)).chain(turn.iter().rev()).find_map(|event| {
+            match &event.what {
+                Happening::Rejection { tool, target, .. } => Some(format!(
+                    "the user turned down {tool} `{}`",
+                    one_line(timeline.relative(target), 120)
+                )),
+                Happening::Approval { tool, target, .. } => {
+                    Some(format!("the user allowed {tool} `{}`", one_line(timeline.relative(target), 120)))
+                }
+                Happening::Command { command, .. } => {
+                    let ending = if event.what.has_failed() { ", which failed" } else { "" };
+                    Some(format!("Claude ran `{}`{ending}", one_line(command, 120)))
+                }
+                Happening::Edit { path, .. } => Some(format!("Claude edited {}", timeline.relative(path))),
+                _ => None,
+            }
+        });
     let skill = turn.iter().rev().find_map(|event| match &event.what {
         Happening::Skill { name, .. } => Some(format!("the skill {name} was loaded")),
         _ => event.skill.as_ref().map(|name| format!("the skill {name} was in effect")),

@@ -66,11 +66,12 @@ pub fn of(db: &Db, project: ProjectId, watch: &Watch) -> Result<Vec<Observation>
     })
 }
 
-/// The subject, the id and the words of corrections that await Claude's word.
-pub fn unconfirmed(db: &Db, project: ProjectId) -> Result<Vec<(String, SignalId, String)>> {
+/// The subject, the id and the words of corrections that look like a subject's own: those that await
+/// Claude's word, or all of them.
+pub fn recurrences(db: &Db, project: ProjectId, only_open: bool) -> Result<Vec<(String, SignalId, String)>> {
     let sql = "SELECT DISTINCT subject, signal, body ->> 'quote' FROM observations JOIN signals ON signals.id = signal
-        WHERE observations.project = ?1 AND conduct = 'unconfirmed' AND is_same IS NULL ORDER BY observations.at DESC LIMIT 200";
-    all(db, sql, [project], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+        WHERE observations.project = ?1 AND (NOT ?2 OR conduct = 'unconfirmed' AND is_same IS NULL) ORDER BY observations.at DESC";
+    all(db, sql, params![project, only_open], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
 }
 
 pub fn judge(db: &Db, project: ProjectId, subject: &str, signal: &SignalId, is_same: bool) -> Result<()> {

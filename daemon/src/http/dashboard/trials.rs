@@ -32,6 +32,7 @@ fn card(view: &View, it: &Standing) -> Markup {
                 (prose(&it.method()))
                 @if let Some(id) = it.change.as_ref().filter(|_| it.trial == Some(ProposalState::Trying)) { " " (view.undo_link(id, &one_line(&it.text, 60))) }
             }
+            @for earlier in &it.earlier { p.quiet { "An earlier wording: " (earlier.verdict) ". " (figures(earlier)) } }
             @if let Some(statistics) = it.statistics() { p.quiet { (statistics) } }
             @if assessment.unconfirmed > 0 { p.quiet { (counted(assessment.unconfirmed, "correction")) " still to confirm: run " code { "/skill-evo evolve" } "." } }
         }
