@@ -161,3 +161,15 @@ fn a_bad_config_is_named() {
     sandbox.configure("check.ignore = ['dead_path']");
     assert_has(sandbox.cli(&["check", "--format", "github"]).err, "`dead_path` is no finding's id");
 }
+
+#[test]
+fn a_rejected_fix_is_not_applied_by_a_later_yes_to_all() {
+    let sandbox = Sandbox::new();
+    sandbox.write_all(&[
+        ("CLAUDE.md", "Run `npm run build-web`.\n"),
+        ("package.json", r#"{"scripts": {"build:web": "vite"}}"#),
+    ]);
+    assert_has(finish(&mut sandbox.evo(&["check", "--fix"]), "n\n").out, "Rejected");
+    sandbox.cli(&["check", "--fix", "--yes"]);
+    assert_eq!(sandbox.read("CLAUDE.md"), "Run `npm run build-web`.\n");
+}

@@ -137,3 +137,29 @@ fn events_expire_before_signals_and_evidence_never_does() {
     assert_eq!(sandbox.list("signals").len(), 0);
     assert_has(sandbox.cli(&["log"]).ok(), "no, use pnpm");
 }
+
+#[test]
+fn forgetting_takes_its_own_quotes_and_leaves_all_else_usable() {
+    let sandbox = Sandbox::new();
+    let evidence = ["no, use pnpm here", "no, use pnpm for bluebird"].map(|words| sandbox.correct(words));
+    sandbox.accept_draft(json!({"title": "Use pnpm", "evidence": evidence, "edits": [{"path": "CLAUDE.md", "new": "Use pnpm.\n"}]}));
+    sandbox.propose(
+        "Use tabs",
+        &sandbox.correct("no, use tabs"),
+        json!([{"path": "AGENTS.md", "new": "Use tabs.\n"}]),
+    );
+    let state = || ["log", "inbox", "trials"].map(|command| sandbox.list(command));
+    let before = state();
+    for subject in [["phrase", "zebra crossing"], ["session", "mistyped"], ["project", "../home"]] {
+        assert_has(
+            sandbox.cli(&["forget", subject[0], subject[1], "--yes"]).ok(),
+            "0 events, 0 signals and 0 proposals",
+        );
+        assert_eq!(state(), before);
+    }
+    sandbox.cli(&["forget", "phrase", "bluebird", "--yes"]).ok();
+    let [log, inbox, _] = state();
+    assert_eq!((&log[0]["evidence"], &inbox), (&json!([before[0][0]["evidence"][0]]), &before[1]));
+    assert_has(sandbox.cli(&["export", "data"]).ok(), r#""paths":["CLAUDE.md"]"#);
+    sandbox.cli(&["undo", "--yes", log[0]["id"].as_str().unwrap()]).ok();
+}

@@ -38,10 +38,7 @@ fn its_totals_are_the_known_counts_and_each_change_is_in_its_section() {
     );
     let firsts = ["learned", "helped", "reverted", "stale", "next"]
         .map(|section| report[section][0]["subject"].as_str().unwrap());
-    assert_eq!(
-        firsts,
-        ["Use pnpm", "Install with pnpm.", "Use tabs", "CLAUDE.md:1", "skill-evo check --fix"]
-    );
+    assert_eq!(firsts, ["Use pnpm", "Install with pnpm.", "Use tabs", "CLAUDE.md:1", "skill-evo check"]);
     let earlier = sandbox.json(&["report", "--until", "2020-01-31"]);
     assert_eq!((&earlier["totals"]["sessions"], &earlier["learned"]), (&json!(0), &json!([])));
 }

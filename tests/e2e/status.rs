@@ -31,3 +31,13 @@ fn a_busy_port_stops_nothing() {
     assert_has(get(&sandbox), "\"events\":1");
     assert_has(sandbox.cli(&["doctor"]).out, "free the port");
 }
+
+#[test]
+fn the_id_that_a_resuming_client_drops_is_no_session() {
+    let sandbox = Sandbox::new();
+    sandbox.session("real").say("Go on");
+    sandbox
+        .session("dropped")
+        .send("InstructionsLoaded", serde_json::json!({"file_path": sandbox.project.join("CLAUDE.md")}));
+    assert_eq!([&sandbox.status()["sessions"], &sandbox.json(&["report"])["totals"]["sessions"]], [1, 1]);
+}

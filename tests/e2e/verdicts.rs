@@ -92,7 +92,7 @@ fn a_correction_that_comes_back_counts_once_claude_has_confirmed_it() {
     let sandbox = Sandbox::new();
     let evidence = sandbox.correct("no, keep commit messages short");
     sandbox.accept_draft(
-        json!({"title": "Short commits", "evidence": [evidence], "text": "Keep commit messages short."}),
+        json!({"title": "Short commits", "evidence": [evidence], "text": "Keep commit messages short.", "when": "always"}),
     );
     for words in [
         "no, I told you to keep commit messages short",

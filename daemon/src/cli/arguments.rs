@@ -168,6 +168,8 @@ pub enum Command {
     Daemon(DaemonCommand),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
+    #[command(hide = true, aliases = ["learn", "review", "distill"])]
+    Evolve,
     /// Serve the plugin's tools on standard input and output
     #[command(hide = true)]
     Mcp,

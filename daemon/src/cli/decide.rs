@@ -54,6 +54,10 @@ pub fn offer(client: &Client, question: Question, id: ProposalId, yes: bool) -> 
         }
         Some("yes") => carry_out(client, id, Decision::Accept, question.fingerprint)?,
         Some("no") => reject(client, id).map(|()| Vec::new())?,
+        None => say(format!(
+            "No answer came, so it stays in the inbox. `skill-evo accept {id} --yes` applies it."
+        ))
+        .map(|()| Vec::new())?,
         _ => say("Skipped. It stays in the inbox.").map(|()| Vec::new())?,
     };
     say("").map(|()| written)

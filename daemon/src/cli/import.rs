@@ -77,7 +77,7 @@ fn sessions(
     let path = path
         .or_else(|| client_logs::default_folder(source))
         .context("there is no home folder; give a PATH")?;
-    let path = path.canonicalize().with_context(|| {
+    let path = path.canonicalize().ok().with_context(|| {
         format!("there are no {source} sessions at {}; give their file or folder", path.display())
     })?;
     if follow && (source != Format::Openclaw || !path.is_dir()) {
@@ -144,7 +144,7 @@ fn describe(Imported { files, tally, refused, found, following }: &Imported) -> 
     );
     let others = [
         (tally.known_events, "event", "already known"),
-        (tally.withheld_events, "event", "left out by your settings"),
+        (tally.withheld_events, "event", "left out as paused, excluded or erased"),
         (tally.broken_lines, "broken line", "skipped"),
     ];
     text.extend(
@@ -163,6 +163,12 @@ fn describe(Imported { files, tally, refused, found, following }: &Imported) -> 
         text +=
             "\nRun /skill-evo evolve in Claude Code, in the project concerned, to turn them into rules.\n";
     }
+    if let Some(gone) = tally.projects.iter().find(|folder| !folder.is_dir()) {
+        text += &format!(
+            "\nA project whose folder is gone, such as {}, shows once that is there again.\n",
+            gone.display()
+        );
+    }
     text + if *following {
         "New sessions there are now read as they happen; `[follow]` in config.toml ends that."
     } else {
@@ -177,8 +183,9 @@ fn highlight(Highlight { project, kind, quote, times, sessions, .. }: &Highlight
         format!("{times} times in {}", counted(*sessions, "session"))
     };
     let (quote, project) = (one_line(quote, 140), project.display());
+    let verb = if *kind == crate::model::SignalKind::Correction { "corrected" } else { "said" };
     match kind.is_stated() {
-        true => format!("  \"{quote}\"\n      you corrected this {often} ({project})\n"),
+        true => format!("  \"{quote}\"\n      you {verb} this {often} ({project})\n"),
         false => format!("  {quote}\n      this happened {often} ({project})\n"),
     }
 }

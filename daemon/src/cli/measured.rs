@@ -52,6 +52,9 @@ fn describe(Analysed { insights, scores, proposals }: &Analysed) -> String {
             insights.weights.skills.of(name)
         );
     }
+    if !insights.skills.is_empty() {
+        text += "Quality is against the skill's own usual run, and leaves your feedback out.\n";
+    }
     text += &(patterns("good", &insights.good) + &patterns("poor", &insights.poor));
     for template in &insights.templates {
         let paths: Vec<&str> = template.files.iter().map(|file| file.path.as_str()).collect();
@@ -74,17 +77,27 @@ fn patterns(side: &str, patterns: &Patterns) -> String {
             counted(it.sessions, "session")
         )
     };
-    let rules = patterns.rules.iter().take(SHOWN).map(|it| {
-        format!(
-            "  with {}, also {} ({:.0}%, {})\n",
-            names(&it.given, " + "),
-            it.then.name(),
-            it.confidence * 100.0,
-            counted(it.runs, "run")
-        )
-    });
+    let is_told = |steps: &[crate::model::Step]| {
+        patterns.sequences.iter().take(SHOWN).any(|it| steps.iter().all(|step| it.steps.contains(step)))
+    };
+    let rules = patterns
+        .rules
+        .iter()
+        .filter(|rule| !is_told(&[&rule.given[..], std::slice::from_ref(&rule.then)].concat()))
+        .take(SHOWN)
+        .map(|it| {
+            format!(
+                "  with {}, also {} ({:.0}%, {})\n",
+                names(&it.given, " + "),
+                it.then.name(),
+                it.confidence * 100.0,
+                counted(it.runs, "run")
+            )
+        });
     let lines: String = (patterns.sequences.iter().take(SHOWN).map(|it| line(it, " → ")))
-        .chain(patterns.itemsets.iter().take(SHOWN).map(|it| line(it, " + ")))
+        .chain(
+            patterns.itemsets.iter().filter(|set| !is_told(&set.steps)).take(SHOWN).map(|it| line(it, " + ")),
+        )
         .chain(rules)
         .collect();
     if lines.is_empty() {

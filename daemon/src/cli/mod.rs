@@ -94,6 +94,9 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Waive { lesson } => learned::waive(&client, lesson),
         Command::Skills { check, format } => learned::skills(&client, check, format),
         Command::Route => learned::route(&client),
+        Command::Evolve => {
+            Err(terminal::Misuse("that takes Claude: type it in Claude Code, after /skill-evo".into()).into())
+        }
         Command::Classify => classify::run(),
         Command::Demo { dashboard, browser } => demo::run(dashboard.then_some(browser)),
         Command::Dashboard(browser) => views::dashboard(&client, browser),

@@ -40,6 +40,9 @@ fn describe_status(Status { overview, project, problems, jobs }: &Status) -> Str
         ),
         ("Trigger", describe_trigger(project)),
     ];
+    if project.running_trials > 0 {
+        rows.push(("Trials", format!("{} running; see `skill-evo trials`", project.running_trials)));
+    }
     if project.excluded {
         rows.push(("Capture", "off: config.toml excludes this project".into()));
     } else if project.paused {

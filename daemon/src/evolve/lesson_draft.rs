@@ -17,6 +17,7 @@ pub struct LessonDraft {
     /// The rule itself, for a lesson that hooks deliver. Leave it out when `edits` add the rule.
     pub text: Option<String>,
     /// When hooks deliver it. Default: at each session's start.
+    #[serde(deserialize_with = "given_when")]
     pub when: Option<When>,
     /// It holds in all of the user's projects.
     pub global: bool,
@@ -71,4 +72,11 @@ pub fn revise(old: &Lesson, new: &Lesson, checkout: &Checkout) -> Result<Option<
         "{path} cannot take that; `enforce` needs a `breach`, and a matcher something to match"
     );
     Ok((old != new).then(|| splice::as_edit(&path, &mut text, &change)))
+}
+
+/// As in a lesson's file, `always` will do.
+fn given_when<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<When>, D::Error> {
+    #[derive(Deserialize)]
+    struct Given(#[serde(deserialize_with = "crate::model::always_or_map")] When);
+    Ok(Option::<Given>::deserialize(deserializer)?.map(|given| given.0))
 }

@@ -183,7 +183,7 @@ impl<'de> Deserialize<'de> for Words {
     }
 }
 
-fn always_or_map<'de, D: Deserializer<'de>>(deserializer: D) -> Result<When, D::Error> {
+pub fn always_or_map<'de, D: Deserializer<'de>>(deserializer: D) -> Result<When, D::Error> {
     struct AlwaysOrMap;
 
     impl<'de> Visitor<'de> for AlwaysOrMap {

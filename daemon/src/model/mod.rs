@@ -17,7 +17,7 @@ pub use call::Call;
 pub use change::FileChange;
 pub use event::{Author, Event, EventId, Happening, Invoker, Outcome, SessionSource, Symptom, Trouble};
 pub use finding::{Category, Finding, Severity, Splice};
-pub use lesson::{Encounter, Lesson, LessonId, Matcher, Rung, When, Words};
+pub use lesson::{Encounter, Lesson, LessonId, Matcher, Rung, When, Words, always_or_map};
 pub use measurement::{Assessment, Conduct, Observation, Side, Trial, TrialTerms, Verdict, Welch};
 pub use proposal::{Edit, Evidence, Proposal, ProposalId, ProposalState, Proposer, Reflection};
 pub use run::{Dimensions, Ending, Made, Run, Step};

@@ -11,9 +11,9 @@ use crate::evolve::review::{self, Shown};
 use crate::evolve::{plan, revert};
 use crate::lessons::library::guard_hash;
 use crate::model::{
-    Evidence, FileChange, Proposal, ProposalId, ProposalState, Proposer, Reflection, Review, Time,
+    Evidence, FileChange, Proposal, ProposalId, ProposalState, Proposer, Reflection, Review, SignalKind,
+    Stamp, Time,
 };
-use crate::model::{SignalKind, Stamp};
 use crate::store::proposals::Entry;
 use crate::store::{Db, ProjectId, lessons, proposals, signals, voices};
 use crate::text::one_line;

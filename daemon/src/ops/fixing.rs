@@ -78,16 +78,12 @@ impl FileFixes {
                     proposals::withdraw(db, project, &waiting.id)?;
                 }
             }
-            let declined = [
-                proposals::in_state(db, project, ProposalState::Rejected)?,
-                proposals::in_state(db, project, ProposalState::Undone)?,
-            ]
-            .concat();
+            let mut declined = proposals::in_state(db, project, ProposalState::Rejected)?;
+            if !self.is_asked_for {
+                declined.extend(proposals::in_state(db, project, ProposalState::Undone)?);
+            }
             let mut filed = Vec::new();
-            for mut fix in fixes
-                .into_iter()
-                .filter(|fix| self.is_asked_for || !declined.iter().any(|it| overlap(fix, it)))
-            {
+            for mut fix in fixes.into_iter().filter(|fix| !declined.iter().any(|it| overlap(fix, it))) {
                 proposals::save_anew(db, project, &mut fix)?;
                 filed.push((fix.id, fix.evidence.into_iter().map(|cited| cited.id).collect()));
             }

@@ -65,10 +65,15 @@ impl Learned {
         } else {
             String::new()
         };
+        let legend = if rows.is_empty() {
+            ""
+        } else {
+            "\nHot opens each session, warm comes on its occasion. Watch only counts; caught means stopped.\n"
+        };
         let concerns: String =
             self.concerns.iter().take(limit).map(|concern| format!("! {concern}.\n")).collect();
         format!(
-            "{}{more}\n{concerns}",
+            "{}{more}{legend}\n{concerns}",
             if rows.is_empty() {
                 "No lessons yet. They come from the rules that you accept.\n"
             } else {
@@ -240,7 +245,9 @@ impl Operation for Why {
         let (library, tallies) = (&measurer.library, measurer.tallies()?);
         scope.store().read(|db| {
             let (path, number) = self.0.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse::<usize>().ok()?))).map_or((self.0.as_str(), None), |(path, line)| (path, Some(line)));
-            let (heading, changes) = match (library.find(&self.0), proposals::find(db, scope.id, &self.0.clone().into())?) {
+            let trial = library.trials.iter().find(|it| it.lesson.id.answers_to(&self.0));
+ let change = trial.map_or_else(|| self.0.clone().into(), |it| it.proposal.clone());
+ let (heading, changes) = match (library.find(&self.0), proposals::find(db, scope.id, &change)?) {
                 (Some(held), _) => (held.lesson.text.clone(), changes_of(db, scope, &file::path(&held.lesson.id), None)?),
                 (_, Some(entry)) => (entry.proposal.title, vec![entry.proposal.id]),
                 _ => {
@@ -282,6 +289,7 @@ fn story(
         let when = decided_at
             .filter(|_| state != ProposalState::Waiting)
             .map_or(String::new(), |at| format!(" on {}", at.date()));
+        let state = if state == ProposalState::Trying { "put on trial".into() } else { state.to_string() };
         writeln!(text, "{} ({}, {}) was {state}{when}.", proposal.title, proposal.id, proposal.reflection)?;
     }
     if text.is_empty() {

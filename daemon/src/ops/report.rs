@@ -26,6 +26,7 @@ pub const LONGEST_DAYS: u32 = 3_650;
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct GetReport {
+    /// From 1 to 3650.
     pub days: u32,
     /// The last day. Default: today.
     #[schemars(with = "Option<String>")]
@@ -54,7 +55,8 @@ impl Operation for GetReport {
         };
         let (from, until, step) = (back(self.days)?, back(0)?, self.days.div_ceil(PERIODS));
         let standings = Measurer::catch_up(scope)?.standings()?;
-        let mut findings = inspection::ListFindings.run(scope)?;
+        let inspection::Report { mut findings, fixes, .. } =
+            inspection::apart(&scope.engine.home, &scope.project, false)?;
         findings.retain(|it| it.category == Category::Stale && it.severity != Severity::Info);
         scope.store().read(|db| {
             let totals = |from, until| sessions::totals(db, scope.id, from, until);
@@ -83,7 +85,7 @@ impl Operation for GetReport {
             let waiting = proposals::in_state(db, scope.id, ProposalState::Waiting)?.len();
             report.next = next(
                 &standings,
-                findings.len(),
+                (findings.len(), fixes.len()),
                 waiting,
                 signals::pending(db, scope.id)?,
                 sessions::count_in(db, scope.id)?,
@@ -141,7 +143,13 @@ fn add_changes(report: &mut Report, decided: Vec<proposals::Entry>, standings: &
 }
 
 /// Harm first, then what is wrong, then what is waiting.
-fn next(standings: &[Standing], stale: usize, waiting: usize, pending: u32, sessions: u32) -> Vec<Entry> {
+fn next(
+    standings: &[Standing],
+    (stale, fixes): (usize, usize),
+    waiting: usize,
+    pending: u32,
+    sessions: u32,
+) -> Vec<Entry> {
     let in_force = |verdict| {
         standings
             .iter()
@@ -159,7 +167,19 @@ fn next(standings: &[Standing], stale: usize, waiting: usize, pending: u32, sess
             "skill-evo trials",
             format!("Look at {} that may do harm.", counted(in_force(Verdict::Hurt), "lesson")),
         ),
-        (stale, "skill-evo check --fix", format!("Mend {}.", counted(stale, "stale statement"))),
+        (
+            stale,
+            if fixes > 0 { "skill-evo check --fix" } else { "skill-evo check" },
+            format!(
+                "Mend {}: {}.",
+                counted(stale, "stale statement"),
+                if fixes > 0 {
+                    format!("{} with a fix ready", fixes.min(stale))
+                } else {
+                    "by hand, as no fix is known".into()
+                }
+            ),
+        ),
         (waiting, "skill-evo inbox", format!("Decide on {}.", counted(waiting, "proposal"))),
         (pending as usize, "/skill-evo evolve", format!("Learn from {}.", counted(pending, "signal"))),
         (

@@ -7,8 +7,7 @@ use super::measurer::Measurer;
 use super::{Operation, Scope};
 use crate::lessons::delivery::same_skill;
 use crate::measure::quality::SkillQuality;
-use crate::model::SignalId;
-use crate::model::Time;
+use crate::model::{SignalId, Time};
 use crate::route::catalogue::{Owner, Skill};
 use crate::store::{events, insights, runs, sessions, signals};
 use crate::text::{counted, tokens};
@@ -101,7 +100,7 @@ pub fn describe(rows: &[SkillRow]) -> String {
         .map(|(id, quote)| format!("{id}  {quote}\n"))
         .collect();
     format!(
-        "{:<36}{:<9} Uses  Missed  Listing   A use\n{}\n{} of {} never fired in the {} on record here. Their descriptions cost about {} tokens a session in all.\n{missed}",
+        "{:<36}{:<9} Uses  Missed  Listing   A use\n{}\n{} of {} never fired in the {} on record here. All the descriptions cost about {} tokens a session; the last two columns are tokens too.\n{missed}",
         "Skill",
         "Owner",
         rows.iter().map(line).collect::<String>(),

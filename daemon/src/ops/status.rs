@@ -14,8 +14,7 @@ use super::{Engine, Operation, Scope};
 use crate::config::ProjectSettings;
 use crate::evolve::quiet::Voice;
 use crate::evolve::trigger::{self, Backlog, Trigger};
-use crate::model::Stamp;
-use crate::model::{ProposalState, Time};
+use crate::model::{ProposalState, Stamp, Time};
 use crate::observe::projects::Activity;
 use crate::project::Project;
 use crate::store::{Db, ProjectId, counters, events, proposals, sessions, signals, voices};
@@ -60,6 +59,7 @@ pub struct ProjectStatus {
     pub excluded: bool,
     pub pending_signals: u32,
     pub waiting_proposals: usize,
+    pub running_trials: usize,
     pub trigger: Trigger,
     pub quiet_until: Option<Stamp>,
 }
@@ -85,6 +85,7 @@ impl Operation for GetStatus {
                 excluded: settings.excluded,
                 pending_signals,
                 waiting_proposals: proposals::in_state(db, scope.id, ProposalState::Waiting)?.len(),
+                running_trials: proposals::in_state(db, scope.id, ProposalState::Trying)?.len(),
                 trigger,
                 quiet_until: (quiet_until > Time::now()).then_some(Stamp(quiet_until)),
             })

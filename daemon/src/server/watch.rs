@@ -12,7 +12,10 @@ pub fn start(engine: &Arc<Engine>) -> notify::Result<RecommendedWatcher> {
     let spool = engine.home.spool();
     // Uninstalling deletes the plugin's data folder, but may only mark its copy of the plugin.
     let plugin = ["CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"].into_iter().filter_map(path_variable);
-    let needed: Vec<PathBuf> = plugin.chain([spool.clone()]).filter(|folder| folder.is_dir()).collect();
+    // Started by a command, it has neither variable, but a plugin's own build is removed with it.
+    let own_folder = std::env::current_exe().ok().and_then(|program| Some(program.parent()?.to_owned()));
+    let needed: Vec<PathBuf> =
+        plugin.chain(own_folder).chain([spool.clone()]).filter(|folder| folder.is_dir()).collect();
     let watched = needed.clone();
     let engine = Arc::clone(engine);
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {

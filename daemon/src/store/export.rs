@@ -17,7 +17,7 @@ pub fn everything(db: &Db, out: &mut dyn Write) -> Result<()> {
     // A proposal's edits quote the user's files as they were, secrets and all, so only their paths go.
     let proposals = "SELECT json_object('type', 'proposal', 'project', identity, 'id', proposals.id, 'state', state,
             'at', created_at, 'title', body ->> 'title', 'evidence', body -> 'evidence', 'lesson', body -> 'lesson',
-            'paths', (SELECT json_group_array(DISTINCT value ->> 'path') FROM json_each(body, '$.edits')))
+            'paths', json((SELECT json_group_array(DISTINCT value ->> 'path') FROM json_each(body, '$.edits'))))
         FROM proposals JOIN projects ON projects.id = project ORDER BY created_at";
     lines(db, proposals, &[], out)
 }

@@ -117,11 +117,13 @@ fn erase_events(db: &Db, condition: &str, values: &[&dyn rusqlite::ToSql]) -> Re
 
 /// Returns how many waiting proposals went because nothing supported them any more.
 fn erase_evidence(db: &Db, condition: &str, values: &[&dyn rusqlite::ToSql]) -> Result<u32> {
+    // A subquery's result is plain text, which `json()` makes an array again.
     let sql = format!(
         "UPDATE proposals SET body = json_set(body, '$.evidence',
-             (SELECT json_group_array(json(value)) FROM json_each(body, '$.evidence') WHERE NOT ({condition})))"
+             json((SELECT json_group_array(json(value)) FROM json_each(body, '$.evidence') WHERE ({condition}) IS NOT TRUE)))
+         WHERE EXISTS (SELECT 1 FROM json_each(body, '$.evidence') WHERE {condition})"
     );
     run(db, &sql, values)?;
-    let sql = "DELETE FROM proposals WHERE state = 'waiting' AND json_array_length(body, '$.evidence') = 0";
+    let sql = "DELETE FROM proposals WHERE state = 'waiting' AND body -> 'evidence' = '[]'";
     Ok(run(db, sql, [])? as u32)
 }

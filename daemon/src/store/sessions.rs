@@ -27,6 +27,14 @@ macro_rules! select_sessions {
     };
 }
 
+/// On resuming, the client reports loaded files under an id that it then drops.
+macro_rules! is_conversation {
+    () => {
+        "(NOT is_fork AND (EXISTS (SELECT 1 FROM events WHERE session = sessions.id AND kind != 'loaded')
+            OR EXISTS (SELECT 1 FROM tallies WHERE session = sessions.id AND kind != 'loaded')))"
+    };
+}
+
 fn session(row: &Row) -> rusqlite::Result<Session> {
     let path = |index| row.get::<_, String>(index).map(PathBuf::from);
     let project = Project { identity: path(3)?, checkout: path(4)? };
@@ -94,17 +102,21 @@ pub fn mark_extracted(db: &Db, session: SessionId) -> Result<()> {
 
 /// New sessions since the last analysis, counted up to `limit`.
 pub fn since_analysis(db: &Db, project: ProjectId, limit: u32) -> Result<u32> {
-    let sql = "SELECT count(*) FROM (SELECT 1 FROM sessions WHERE project = ?1 AND NOT is_fork
-               AND started_at > (SELECT analysed_at FROM projects WHERE id = ?1) LIMIT ?2)";
+    let sql = concat!(
+        "SELECT count(*) FROM (SELECT 1 FROM sessions WHERE project = ?1 AND ",
+        is_conversation!(),
+        "
+               AND started_at > (SELECT analysed_at FROM projects WHERE id = ?1) LIMIT ?2)"
+    );
     one(db, sql, params![project, limit])
 }
 
 pub fn count(db: &Db) -> Result<u32> {
-    one(db, "SELECT count(*) FROM sessions WHERE NOT is_fork", [])
+    one(db, concat!("SELECT count(*) FROM sessions WHERE ", is_conversation!()), [])
 }
 
 pub fn count_in(db: &Db, project: ProjectId) -> Result<u32> {
-    one(db, "SELECT count(*) FROM sessions WHERE project = ?1 AND NOT is_fork", [project])
+    one(db, concat!("SELECT count(*) FROM sessions WHERE project = ?1 AND ", is_conversation!()), [project])
 }
 
 pub fn record_exposure(db: &Db, session: SessionId, path: &str, version: &str, at: Time) -> Result<()> {
@@ -187,9 +199,12 @@ pub fn set_counts(db: &Db, session: SessionId, prompts: usize, corrections: usiz
 
 /// The sessions that began in a stretch of time, and what happened in them.
 pub fn totals(db: &Db, project: ProjectId, from: Time, until: Time) -> Result<Totals> {
-    let sql =
-        "SELECT total(NOT is_fork), total(prompts), total(corrections), total(context_tokens) FROM sessions
-        WHERE project = ?1 AND started_at >= ?2 AND started_at < ?3";
+    let sql = concat!(
+        "SELECT total(",
+        is_conversation!(),
+        "), total(prompts), total(corrections), total(context_tokens) FROM sessions
+        WHERE project = ?1 AND started_at >= ?2 AND started_at < ?3"
+    );
     let totals = first(db, sql, params![project, from, until], |row| {
         let sum = |index| row.get::<_, f64>(index).map(|sum| sum as u32);
         Ok(Totals { sessions: sum(0)?, prompts: sum(1)?, corrections: sum(2)?, context_tokens: sum(3)? })

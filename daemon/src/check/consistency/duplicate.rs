@@ -1,7 +1,6 @@
 use super::statements;
 use crate::check::{Hit, Rule, Subject};
-use crate::model::Category;
-use crate::model::Severity;
+use crate::model::{Category, Severity};
 use crate::text::stance::Stance;
 use crate::text::terms::likeness;
 
