@@ -7,8 +7,9 @@ use anyhow::Result;
 use super::arguments::{Choice, Format};
 use super::terminal::{Misuse, ask, json, report, require_yes, say, show_diff};
 use crate::model::ProposalId;
-use crate::ops::changes::{Confirm, Decision, ListInbox, Preview, Question, Reject, Withdraw};
+use crate::ops::changes::{Confirm, Decision, Preview, Question, Reject, Withdraw};
 use crate::ops::client::Client;
+use crate::ops::ledger::ListInbox;
 use crate::ops::propose::Propose;
 
 const INPUT_LIMIT: u64 = 1 << 20;
@@ -72,7 +73,7 @@ fn carry_out(
     let written = client.call(Confirm { id: id.clone(), decision, fingerprint })?;
     // An accepted undo leaves no change of its own.
     let is_undo = decision == Decision::Accept
-        && client.call(crate::ops::changes::ListLedger)?.iter().all(|it| it.id != id);
+        && client.call(crate::ops::ledger::ListLedger)?.iter().all(|it| it.id != id);
     say(match decision {
  Decision::Accept if is_undo => "Undone.".into(),
         Decision::Accept => format!("Applied. `skill-evo undo {id}` takes it back."),

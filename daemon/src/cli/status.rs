@@ -9,8 +9,8 @@ use super::terminal::report;
 use crate::evolve::review;
 use crate::evolve::trigger::Trigger;
 use crate::ops::briefing::{ListSignals, SignalRow};
-use crate::ops::changes::{ListLedger, ProposalRow};
 use crate::ops::client::Client;
+use crate::ops::ledger::{ListLedger, ProposalRow};
 use crate::ops::status::{GetStatus, ProjectStatus, Status};
 use crate::text::{counted, one_line};
 

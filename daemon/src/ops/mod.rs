@@ -19,6 +19,7 @@ pub mod import;
 mod ingest;
 pub mod inspection;
 pub mod ladder;
+pub mod ledger;
 pub mod libraries;
 mod measurer;
 pub mod propose;
@@ -236,8 +237,8 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         briefing::GetBrief,
         briefing::Finish,
         propose::Propose,
-        changes::ListInbox,
-        changes::ListLedger,
+        ledger::ListInbox,
+        ledger::ListLedger,
         changes::Preview,
         changes::Confirm,
         changes::Apply,

@@ -13,7 +13,8 @@ use crate::html::{prose, shown};
 use crate::http::api::Choice;
 use crate::http::{Place, Refusal, access, apart};
 use crate::model::{ProposalId, ProposalState};
-use crate::ops::changes::{Decision, ListInbox, ListLedger, Preview, ProposalRow};
+use crate::ops::changes::{Decision, Preview};
+use crate::ops::ledger::{ListInbox, ListLedger, ProposalRow};
 use crate::text::counted;
 
 const SHOWN_PROPOSALS: usize = 30;

@@ -5,7 +5,7 @@ use super::trials::badge;
 use super::{View, empty, table};
 use crate::html::{chart, prose, shown};
 use crate::model::ProposalState;
-use crate::ops::changes::{ListLedger, ProposalRow};
+use crate::ops::ledger::{ListLedger, ProposalRow};
 use crate::ops::recall::{LessonRow, ListLessons};
 use crate::ops::standings::{ListStandings, Standing};
 use crate::text::{counted, one_line};

@@ -21,7 +21,7 @@ use serde::Deserialize;
 use super::{Place, Refusal, access, apart};
 use crate::html::{document, shown};
 use crate::model::ProposalId;
-use crate::ops::{self, Engine, Operation, changes::ListInbox, status};
+use crate::ops::{self, Engine, Operation, ledger::ListInbox, status};
 
 #[derive(Clone, Copy, PartialEq, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]

@@ -47,7 +47,7 @@ pub fn page(view: &View) -> Result<Markup> {
         section.card {
             (table(["Skill", "Uses", "Quality", "Weight", "Findings"], skills.iter().map(row)))
             p.quiet {
-                "Uses are from the " (counted(first.sessions, "session")) " on record. Quality is from 0 to 1, against the skill's own runs of the last "
+                "Uses are from the " (counted(first.sessions, "session")) " on record. Quality is from 0 to 1, against the skill's usual run, over the last "
                 (insights.window_days) " days. A weight above 1 moves a skill up when several fit."
             }
         }
