@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
+use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -51,6 +52,7 @@ impl Operation for ImportPortion {
             .with_context(|| format!("cannot import {}", self.path.display()))?;
         if is_done {
             // Extraction then runs beside the import of the next file.
+            scope.engine.is_awaited.store(true, Ordering::Relaxed);
             scope.engine.behind.notify_one();
         }
         Ok(Progress { cursor, tally, is_done })

@@ -37,6 +37,7 @@ pub mod watching;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -67,6 +68,8 @@ pub struct Engine {
     pub url: Option<String>,
     /// There is something for `catch_up` to do.
     pub behind: Notify,
+    /// An import is waiting for the catching up, so there is no reason to spare the machine.
+    pub is_awaited: AtomicBool,
     pub stopping: Notify,
     /// Something has happened, so the machine is awake and jobs may be overdue.
     pub stirred: Notify,
@@ -102,6 +105,7 @@ impl Engine {
             store,
             url,
             behind: Notify::new(),
+            is_awaited: AtomicBool::new(false),
             stopping: Notify::new(),
             observer,
             watcher,

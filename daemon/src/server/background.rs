@@ -1,6 +1,7 @@
 //! What the daemon does unprompted. At rest it only waits; nothing polls.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use tokio::task::spawn_blocking;
@@ -21,7 +22,8 @@ pub async fn catch_up(engine: Arc<Engine>) {
         engine.behind.notified().await;
         engine.stirred.notify_one();
         // However long the sessions grow, extraction takes a tenth of one core at most.
-        sleep(GATHERING.max(took * 9)).await;
+        let is_awaited = engine.is_awaited.swap(false, Ordering::Relaxed);
+        sleep(if is_awaited { GATHERING } else { GATHERING.max(took * 9) }).await;
         let (engine, began) = (Arc::clone(&engine), Instant::now());
         let _ = spawn_blocking(move || {
             ops::catch_up::run_or_log(&engine);
