@@ -65,7 +65,8 @@ pub fn show(stage: &Stage, browser: Browser) -> Result<()> {
         }
     }
     decide(stage)?;
-    (0..12).try_for_each(|index| Session::new(&client, &format!("today-{index}"), Time::now().0).play(0))?;
+    // Too few to end the trial, whichever side each falls on.
+    (0..8).try_for_each(|index| Session::new(&client, &format!("today-{index}"), Time::now().0).play(0))?;
     stage.cli(&["analyze"], "")?;
     crate::cli::views::dashboard(&client, browser)?;
     say("Press Enter to end the demo.")?;
