@@ -242,13 +242,14 @@ impl WirePayload<'_> {
     fn intent(&self) -> Option<Intent> {
         (self.hook_event_name == HookEvent::PreToolUse).then_some(())?;
         let input: WireInput = lenient(self.tool_input).unwrap_or_default();
+        let own: Option<WireOwnInput> = lenient(self.tool_input);
         Some(Intent {
             tool: self.tool_name.as_deref()?.into(),
             tool_use_id: self.tool_use_id.as_deref().unwrap_or_default().into(),
             permission_mode: lenient(self.permission_mode).unwrap_or_default(),
             command: input.command.as_deref().map(str::to_owned),
-            id: lenient(self.tool_input).map(|input: WireOwnInput| input.id),
-            is_trial: lenient(self.tool_input).is_some_and(|input: WireOwnInput| input.trial == Some(true)),
+            is_trial: own.as_ref().is_some_and(|own| own.trial == Some(true)),
+            id: own.map(|own| own.id),
         })
     }
 }

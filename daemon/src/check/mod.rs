@@ -15,7 +15,7 @@ use crate::capture::redact::redact;
 use crate::model::{Category, Finding, Severity, Splice};
 use crate::project::past::Past;
 use crate::project::tree::Tree;
-use crate::text::{hex_digest, one_line, pattern};
+use crate::text::{one_line, pattern, short_id};
 use document::Document;
 pub use stale::live::{Experience, Replacement};
 
@@ -121,7 +121,7 @@ impl Hit<'_> {
                 crate::capture::redact::MARK.into()
             };
         Finding {
-            id: format!("f-{}", &hex_digest(&[rule.name, &document.path, words])[..10]),
+            id: short_id('f', &[rule.name, &document.path, words]),
             rule: rule.name.into(),
             category: rule.category,
             severity: self.severity,

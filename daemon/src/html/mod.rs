@@ -2,9 +2,9 @@
 
 pub mod chart;
 
-use std::borrow::Cow;
-
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use crate::text::{pattern, printable};
 
 /// `nonce` lets the style through a content security policy.
 pub fn document(title: &str, nonce: &str, body: Markup) -> Markup {
@@ -23,16 +23,11 @@ pub fn document(title: &str, nonce: &str, body: Markup) -> Markup {
     }
 }
 
-/// Markup is escaped by the template. This spells out what would be invisible, or turn the text around.
-pub fn shown(text: &str) -> Cow<'_, str> {
-    crate::text::printable(text)
-}
-
 /// A sentence whose backticks mark code, and whose dates do not break across lines.
 pub fn prose(text: &str) -> Markup {
-    let parts = crate::text::pattern!(r"(?s)`([^`]+)`|([0-9]{4}-[0-9]{2}-[0-9]{2})|[^`0-9]+|.");
+    let parts = pattern!(r"(?s)`([^`]+)`|([0-9]{4}-[0-9]{2}-[0-9]{2})|[^`0-9]+|.");
     html! {
-        @for part in parts.captures_iter(&shown(text)) {
+        @for part in parts.captures_iter(&printable(text)) {
             @match (part.get(1), part.get(2)) {
                 (Some(code), _) => code { (code.as_str()) },
                 (_, Some(date)) => time { (date.as_str()) },

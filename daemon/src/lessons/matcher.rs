@@ -122,7 +122,7 @@ impl Compiled {
         };
         may_fit
             && is_for_shell
-            && (content.is_empty() || self.is_in(line))
+            && self.fits_content(line)
             && call.commands().iter().enumerate().any(|(index, simple)| {
                 let before = &call.commands()[..index];
                 let has_switched = !branch.is_empty()

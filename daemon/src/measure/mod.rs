@@ -11,10 +11,7 @@ mod simulation;
 pub mod verdict;
 mod welch;
 
-/// Three decimals, which is all that a share of a person's sessions can mean.
-pub fn rounded(value: f64) -> f64 {
-    (value * 1000.0).round() / 1000.0
-}
+use crate::text::rounded;
 
 /// The weighted mean of the parts that are present.
 fn blend(parts: impl IntoIterator<Item = (Option<f64>, f64)>) -> Option<f64> {

@@ -26,7 +26,6 @@ pub struct Subject<'a> {
     pub held: &'a Held,
     /// Its name in the record of what sessions loaded.
     pub name: String,
-    pub wording: String,
     pub since: Time,
     /// The words and sessions that gave rise to it.
     pub evidence: Vec<Evidence>,
@@ -57,7 +56,6 @@ impl<'a> Subject<'a> {
         });
         let quoted = evidence.iter().filter(|it| it.kind.is_stated()).map(|it| terms(&it.quote));
         Self {
-            wording: held.wording.clone(),
             home: None,
             since: held.born,
             opportunity: unconditional,
@@ -86,38 +84,39 @@ impl<'a> Subject<'a> {
     }
 }
 
-pub struct Sitting<'a> {
-    pub name: &'a str,
-    pub checkout: &'a str,
-    pub events: &'a [Event],
-    pub signals: &'a [Signal],
+/// All that is on record of one session.
+pub struct Record {
+    pub name: String,
+    pub checkout: String,
+    pub events: Vec<Event>,
+    pub signals: Vec<Signal>,
     /// In which words and when hooks first delivered each subject.
-    pub delivered: &'a HashMap<String, (String, Time)>,
+    pub delivered: HashMap<String, (String, Time)>,
     /// Those of the files that it loaded.
-    pub versions: &'a [String],
+    pub versions: Vec<String>,
 }
 
 /// A session, with what all subjects need of it worked out once.
 pub struct Reading<'a> {
-    sitting: Sitting<'a>,
+    record: &'a Record,
     calls: Vec<Option<Call>>,
     corrections: Vec<(&'a Signal, Terms)>,
     prompts: OnceCell<Vec<Terms>>,
 }
 
 impl<'a> Reading<'a> {
-    pub fn of(sitting: Sitting<'a>) -> Self {
-        let corrections = sitting.signals.iter().filter_map(|it| Some((it, terms(correction(it)?))));
+    pub fn of(record: &'a Record) -> Self {
+        let corrections = record.signals.iter().filter_map(|it| Some((it, terms(correction(it)?))));
         Self {
-            calls: sitting.events.iter().map(|it| Call::of(&it.what)).collect(),
+            calls: record.events.iter().map(|it| Call::of(&it.what)).collect(),
             corrections: corrections.collect(),
             prompts: OnceCell::new(),
-            sitting,
+            record,
         }
     }
 
     pub fn observe(&self, subject: &Subject) -> Option<Observation> {
-        let (events, began) = (self.sitting.events, self.sitting.events.first()?.at);
+        let (events, began) = (&self.record.events, self.record.events.first()?.at);
         let opportunity = subject.held.instead.as_ref().or(subject.opportunity.as_ref());
         let (index, conduct, signal) = match (subject.breach(), opportunity) {
             (Some(breach), Some(_)) => self
@@ -140,9 +139,9 @@ impl<'a> Reading<'a> {
         };
         let is_exposed = began >= subject.since && self.has_loaded(subject, &events[..index]);
         Some(Observation {
-            session: self.sitting.name.into(),
+            session: self.record.name.clone(),
             at: began,
-            wording: is_exposed.then(|| subject.wording.clone()),
+            wording: is_exposed.then(|| subject.held.wording.clone()),
             conduct,
             corrected: self.corrections.iter().any(|(it, _)| it.kind != SignalKind::Instruction),
             signal: signal.map(|it| it.id.clone()),
@@ -151,15 +150,15 @@ impl<'a> Reading<'a> {
 
     /// Whether the subject was in Claude's context by the end of these events.
     fn has_loaded(&self, subject: &Subject, events: &[Event]) -> bool {
-        let Sitting { delivered, versions, .. } = self.sitting;
+        let Record { delivered, versions, .. } = self.record;
         let is_delivered = |((wording, at), last): (&(String, Time), &Event)| {
-            *wording == subject.wording && at.0 <= last.at.0 + ANSWER_MILLIS
+            *wording == subject.held.wording && at.0 <= last.at.0 + ANSWER_MILLIS
         };
         let is_read = |home: &Home| {
             let is_loaded = ["CLAUDE.md", ".claude/CLAUDE.md"].contains(&home.path)
                 || events.iter().any(|it| loads(&it.what, home.path));
             // A lesson that was undone and accepted again was absent in between.
-            let is_in_time = !subject.held.is_accepted || self.sitting.events[0].at >= subject.held.born;
+            let is_in_time = !subject.held.is_accepted || self.record.events[0].at >= subject.held.born;
             is_loaded && is_in_time && !home.outdated.iter().any(|it| versions.contains(it))
         };
         delivered.get(&subject.name).zip(events.last()).is_some_and(is_delivered)
@@ -168,8 +167,8 @@ impl<'a> Reading<'a> {
 
     /// Whether the session loaded it at all, with or without an opportunity.
     pub fn was_exposed(&self, subject: &Subject) -> bool {
-        self.sitting.events.first().is_some_and(|first| first.at >= subject.since)
-            && self.has_loaded(subject, self.sitting.events)
+        self.record.events.first().is_some_and(|first| first.at >= subject.since)
+            && self.has_loaded(subject, &self.record.events)
     }
 
     fn first_call(
@@ -179,10 +178,10 @@ impl<'a> Reading<'a> {
         opportunity: Option<&Compiled>,
         start: usize,
     ) -> Option<(usize, Conduct)> {
-        let events = self.sitting.events;
+        let events = &self.record.events;
         events.iter().enumerate().skip(start).find_map(|(index, event)| {
             let earlier = || worked_since_edit(events[..index].iter().rev().map(|it| &it.what));
-            let fits = |matcher: &Compiled| self.calls[index].as_ref().is_some_and(|call| matcher.fits(call, self.sitting.checkout, &earlier));
+            let fits = |matcher: &Compiled| self.calls[index].as_ref().is_some_and(|call| matcher.fits(call, &self.record.checkout, &earlier));
             let was_blocked = matches!(&event.what, Happening::Breach { lesson, caught: true, is_past_preview: false, .. } if *lesson == subject.held.id);
             match was_blocked || fits(breach) {
                 true => Some((index, Conduct::Breached)),
@@ -220,13 +219,13 @@ impl<'a> Reading<'a> {
                     Happening::Reply { .. } | Happening::Rejection { .. } | Happening::Breach { .. }
                 )
         };
-        (after_cue..self.sitting.events.len()).find(|index| is_deed(&self.sitting.events[*index].what))
+        (after_cue..self.record.events.len()).find(|index| is_deed(&self.record.events[*index].what))
     }
 
     fn first_cue(&self, subject: &Subject) -> Option<usize> {
-        let events = self.sitting.events;
+        let events = &self.record.events;
         let said = self.prompts.get_or_init(|| {
-            self.sitting.events.iter().map(|it| prompt(&it.what).map(terms).unwrap_or_default()).collect()
+            self.record.events.iter().map(|it| prompt(&it.what).map(terms).unwrap_or_default()).collect()
         });
         events.iter().enumerate().position(|(index, event)| {
             let (skill, error) = match &event.what {
@@ -236,7 +235,7 @@ impl<'a> Reading<'a> {
             };
             let occasion =
                 Occasion { skill, error, prompt: prompt(&event.what), call: self.calls[index].as_ref() };
-            delivery::Cue::new(&occasion, &said[index], self.sitting.checkout).calls_up(subject.held)
+            delivery::Cue::new(&occasion, &said[index], &self.record.checkout).calls_up(subject.held)
         })
     }
 }

@@ -119,7 +119,7 @@ pub struct Feedback {
 pub fn summarise(runs: &[&Graded]) -> SkillQuality {
     let count = |holds: fn(&Run) -> bool| runs.iter().filter(|it| holds(it.run)).count();
     let mut dated: Vec<(Time, f64)> =
-        runs.iter().filter_map(|it| Some((it.run.at, super::rounded(it.quality?)))).collect();
+        runs.iter().filter_map(|it| Some((it.run.at, crate::text::rounded(it.quality?)))).collect();
     dated.sort_by_key(|(at, _)| *at);
     SkillQuality {
         runs: runs.len(),
@@ -160,7 +160,7 @@ mod tests {
         let runs = [run("a", 8, 2), run("a", 4, 0), run("a", 4, 0), run("b", 100, 0)];
         let graded = grade(&runs, Dimensions::from_array(WEIGHTS));
         assert_eq!(graded[0].dimensions, [Some(0.5), Some(1.0), Some(0.75), Some(1.0), None]);
-        assert_eq!(graded[0].quality.map(crate::measure::rounded), Some(0.779));
+        assert_eq!(graded[0].quality.map(crate::text::rounded), Some(0.779));
         assert_eq!(graded[3].dimensions, [None, None, Some(1.0), Some(1.0), None]);
     }
 }

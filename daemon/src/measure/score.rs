@@ -3,9 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{blend, mean, rounded};
+use super::{blend, mean};
 use crate::model::{Conduct, Lesson, Observation, When};
-use crate::text::{pattern, tokens};
+use crate::text::{pattern, rounded, tokens};
 
 /// A rule of more tokens than this is harder to keep in mind.
 const SHORT_RULE: f64 = 60.0;

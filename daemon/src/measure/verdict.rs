@@ -1,9 +1,9 @@
 //! From observations to a verdict, reading each doubt against the verdict that it would favour.
 
 use super::sequential::Table;
-use super::{rounded, welch};
+use super::welch;
 use crate::model::{Assessment, Conduct, Observation, Side, Verdict};
-use crate::text::counted;
+use crate::text::{counted, rounded};
 
 pub const BASELINE_DAYS: u32 = 60;
 /// A difference within this is no effect.

@@ -29,7 +29,7 @@ pub struct Proposal {
 impl Proposal {
     /// The id comes from `name`, so that the same proposal made twice is one.
     pub fn new(name: &str, by: Proposer, title: String, evidence: Vec<Evidence>, edits: Vec<Edit>) -> Self {
-        let id = ProposalId(format!("p-{}", &crate::text::hex_digest(&[name])[..10]));
+        let id = ProposalId(crate::text::short_id('p', &[name]));
         Self {
             id,
             title,
@@ -104,12 +104,12 @@ pub enum Proposer {
 impl ProposalId {
     /// For the same edits made a second time.
     pub fn successor(&self) -> Self {
-        Self(format!("p-{}", &crate::text::hex_digest(&[&self.0])[..10]))
+        Self(crate::text::short_id('p', &[&self.0]))
     }
 
     /// The id of the proposal that would undo this change.
     pub fn undoing(&self) -> Self {
-        Self(format!("p-{}", &crate::text::hex_digest(&["undo", &self.0])[..10]))
+        Self(crate::text::short_id('p', &["undo", &self.0]))
     }
 }
 

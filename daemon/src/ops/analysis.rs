@@ -1,6 +1,7 @@
 //! A project's analysis: scores, patterns, weights, templates and transfer.
 
 use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -69,7 +70,8 @@ impl Operation for Analyze {
         if self.dry_run || scope.id == ProjectId::UNSEEN || scope.settings().excluded {
             return Ok(Analysed { insights, scores, proposals: Vec::new() });
         }
-        let (profile, day) = (profile(&measurer, &runs, &standings)?, now.date().to_string());
+        let others = store.read(|db| insights::profiles(db, scope.id))?;
+        let (profile, day) = (profile(&measurer, &runs, &standings, &others), now.date().to_string());
         store.write(|db| insights::save(db, scope.id, &insights, &profile))?;
         for slice in Vec::from_iter(&scores).chunks(100) {
             store.write(|db| {
@@ -78,7 +80,7 @@ impl Operation for Analyze {
                 })
             })?;
         }
-        let proposals = suggestions::file(&measurer, &insights, &profile, &standings, &graded)?;
+        let proposals = suggestions::file(&measurer, &insights, &profile, others, &standings, &graded)?;
         scope.engine.relearn();
         Ok(Analysed { insights, scores, proposals })
     }
@@ -127,7 +129,12 @@ fn weigh(earlier: Insights, graded: &[Graded], standings: &[Standing], now: Time
     }
 }
 
-fn profile(measurer: &Measurer, runs: &[(String, Run)], standings: &[Standing]) -> Result<Profile> {
+fn profile(
+    measurer: &Measurer,
+    runs: &[(String, Run)],
+    standings: &[Standing],
+    others: &[(PathBuf, Profile)],
+) -> Profile {
     let (project, mut work) = (&measurer.scope.project, BTreeMap::new());
     // The subcommand is the work; the program in front of it is the stack.
     for step in runs.iter().flat_map(|(_, run)| &run.steps) {
@@ -139,18 +146,17 @@ fn profile(measurer: &Measurer, runs: &[(String, Run)], standings: &[Standing]) 
         standings.iter().filter(has_helped).filter_map(|it| Some((measurer.library.find(&it.lesson)?, it)));
     let helped = helped.filter(|(held, _)| !held.lesson.id.is_global && held.yields_to.is_none());
     let helped: Vec<_> = helped.map(|(held, it)| (held.lesson.clone(), it.assessment.clone())).collect();
-    let others = measurer.scope.store().read(|db| insights::profiles(db, measurer.scope.id))?;
     // Scanning a large tree is not worth it while there is nothing to transfer.
     if helped.is_empty() && others.iter().all(|(_, other)| other.helped.is_empty()) {
-        return Ok(Profile::default());
+        return Profile::default();
     }
     let scan = stack::scan(&Tree::read(&project.checkout));
-    Ok(Profile {
+    Profile {
         identity: project.identity.to_string_lossy().into(),
         name: project.main_folder().to_string_lossy().into(),
         stack: [scan.languages, scan.frameworks, scan.databases].concat().into_iter().collect(),
         work,
         commands: [scan.commands.test, scan.commands.build, scan.commands.lint, scan.package_manager],
         helped,
-    })
+    }
 }

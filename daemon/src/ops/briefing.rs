@@ -225,5 +225,5 @@ fn recurrences(db: &Db, scope: &Scope, library: &Library) -> Result<Vec<String>>
 
 /// One correction may look like several lessons, and is judged against each.
 fn recurrence_id(subject: &str, signal: &SignalId) -> String {
-    format!("r-{}", &crate::text::hex_digest(&[subject, &signal.0])[..10])
+    crate::text::short_id('r', &[subject, &signal.0])
 }

@@ -89,11 +89,10 @@ impl<'a> Coach<'a> {
     pub fn enrol(&mut self, skill: Option<&str>) -> Result<Answer> {
         let mut told = String::new();
         for trial in &self.library.trials {
-            let (own_skills, was_entered) =
-                (&trial.lesson.when.skill, self.loaded("")?.contains(&trial.subject()));
+            let own_skills = &trial.lesson.when.skill;
             let is_due = match skill {
                 Some(name) => own_skills.iter().any(|it| delivery::same_skill(it, name)),
-                None => own_skills.is_empty() || was_entered,
+                None => own_skills.is_empty() || self.loaded("")?.contains(&trial.subject()),
             };
             if is_due {
                 let is_new = lessons::record(

@@ -8,10 +8,10 @@ use anyhow::Result;
 use super::{Scope, hold};
 use crate::lessons::file;
 use crate::lessons::library::{Held, Library};
-use crate::measure::observe::{self, Home, Reading, Sitting, Subject};
+use crate::measure::observe::{self, Home, Reading, Record, Subject};
 use crate::measure::runs;
 use crate::measure::verdict::BASELINE_DAYS;
-use crate::model::{Encounter, Event, Evidence, Signal, Time, Trial};
+use crate::model::{Encounter, Evidence, Time, Trial};
 use crate::store::observations::{self, Watch};
 use crate::store::sessions::{self, Changed, Session};
 use crate::store::{self, Db, ProjectId, Revision, events, lessons, signals, transcripts};
@@ -29,32 +29,15 @@ pub struct Measurer<'a> {
     _alone: MutexGuard<'a, ()>,
 }
 
-/// All that is on record of one session.
-pub struct Record {
-    events: Vec<Event>,
-    signals: Vec<Signal>,
-    delivered: HashMap<String, (String, Time)>,
-    versions: Vec<String>,
-    checkout: String,
-    name: String,
-}
-
-impl Record {
-    pub fn of(db: &Db, session: &Session) -> Result<Self> {
-        Ok(Self {
-            events: events::of_session(db, session.id, 0, EVENTS_A_SESSION)?,
-            signals: signals::of_session(db, session.id)?,
-            delivered: lessons::delivered(db, session.id)?,
-            versions: sessions::loaded_versions(db, session.id)?,
-            checkout: session.project.checkout.to_string_lossy().into(),
-            name: session.client_id.clone(),
-        })
-    }
-
-    pub fn reading(&self) -> Reading<'_> {
-        let Self { events, signals, delivered, versions, checkout, name } = self;
-        Reading::of(Sitting { name, checkout, events, signals, delivered, versions })
-    }
+pub fn record_of(db: &Db, session: &Session) -> Result<Record> {
+    Ok(Record {
+        events: events::of_session(db, session.id, 0, EVENTS_A_SESSION)?,
+        signals: signals::of_session(db, session.id)?,
+        delivered: lessons::delivered(db, session.id)?,
+        versions: sessions::loaded_versions(db, session.id)?,
+        checkout: session.project.checkout.to_string_lossy().into(),
+        name: session.client_id.clone(),
+    })
 }
 
 pub struct OnTrial {
@@ -97,7 +80,7 @@ pub fn watched<'l>(
     {
         let (earlier, measure) =
             (by_subject.remove(subject.name.as_str()).unwrap_or_default(), subject.measure());
-        let same_words = || earlier.iter().filter(|it| it.wording == subject.wording);
+        let same_words = || earlier.iter().filter(|it| it.wording == subject.held.wording);
         let watch = same_words().find(|it| it.measure == measure).copied().cloned().unwrap_or_else(|| {
             // A new wording is compared with the last one, and the first with the time before any.
             let since = if earlier.is_empty() { subject.held.born } else { subject.held.written };
@@ -107,7 +90,7 @@ pub fn watched<'l>(
             new.push(all.len());
             Watch {
                 subject: subject.name.clone(),
-                wording: subject.wording.clone(),
+                wording: subject.held.wording.clone(),
                 measure: measure.clone(),
                 baseline_from,
                 since,
@@ -198,8 +181,8 @@ impl<'a> Measurer<'a> {
             return Ok(());
         }
         let store = self.scope.store();
-        let record = store.read(|db| Record::of(db, session))?;
-        let reading = record.reading();
+        let record = store.read(|db| record_of(db, session))?;
+        let reading = Reading::of(&record);
         for slice in due.chunks(100) {
             let is_through_home =
                 |subject: &Subject| subject.held.lesson.home.is_some() && reading.was_exposed(subject);

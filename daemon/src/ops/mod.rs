@@ -279,10 +279,14 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
 
 /// Runs an operation in the project that holds the folder.
 pub fn perform<O: Operation>(engine: &Engine, folder: &Path, operation: O) -> Result<O::Output> {
-    if O::NEEDS_SIGNALS {
-        // Lessons that have arrived may have something for the inbox.
-        Scope::of(engine, folder)?.library()?;
-        catch_up::run_or_log(engine);
-    }
-    operation.run(&Scope::of(engine, folder)?)
+    let scope = if O::NEEDS_SIGNALS { caught_up(engine, folder) } else { Scope::of(engine, folder) };
+    operation.run(&scope?)
+}
+
+/// The project that holds the folder, with all that has arrived read. It serves any number of operations.
+pub fn caught_up<'e>(engine: &'e Engine, folder: &Path) -> Result<Scope<'e>> {
+    // Lessons that have arrived may have something for the inbox.
+    Scope::of(engine, folder)?.library()?;
+    catch_up::run_or_log(engine);
+    Scope::of(engine, folder)
 }

@@ -1,5 +1,7 @@
 //! What an analysis leads to: proposals for the inbox, and pitfalls for the brief.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::measurer::Measurer;
@@ -17,8 +19,8 @@ use crate::patterns::templates::Template;
 use crate::patterns::transfer::{self, Offer, Profile};
 use crate::patterns::{Insights, MIN_CONFIDENCE, Pattern, names};
 use crate::project::{Project, instructions};
-use crate::store::{insights, lessons, proposals, sessions, signals};
-use crate::text::{counted, hex_digest, one_line};
+use crate::store::{lessons, proposals, sessions, signals};
+use crate::text::{counted, one_line, short_id};
 
 /// So many unasked proposals of one kind wait at most.
 const WAITING_LIMIT: usize = 3;
@@ -30,6 +32,7 @@ pub fn file(
     measurer: &Measurer,
     insights: &Insights,
     profile: &Profile,
+    others: Vec<(PathBuf, Profile)>,
     standings: &[Standing],
     runs: &[Graded],
 ) -> Result<Vec<(ProposalId, String)>> {
@@ -55,7 +58,7 @@ pub fn file(
         .filter(|it| is_telling(it) && !is_written_down(it))
         .filter_map(|it| routine(scope, it));
     let templates = insights.templates.iter().map(|it| template(scope, it));
-    for proposal in routines.take(1).chain(templates).chain(transfers(measurer, profile)?) {
+    for proposal in routines.take(1).chain(templates).chain(transfers(measurer, profile, others)) {
         let has_room = waiting.iter().filter(|it| it.by == proposal.by).count() < WAITING_LIMIT;
         if has_room
             && !store.read(|db| proposals::is_known(db, &proposal.id))?
@@ -87,11 +90,7 @@ fn pitfall(scope: &Scope, pattern: &Pattern, runs: &[Graded]) -> Result<()> {
     };
     let steps = names(&pattern.steps, " → ");
     let signal = Signal {
-        id: format!(
-            "s-{}",
-            &hex_digest(&["pitfall", &scope.project.identity.to_string_lossy(), &steps])[..10]
-        )
-        .into(),
+        id: short_id('s', &["pitfall", &scope.project.identity.to_string_lossy(), &steps]).into(),
         kind: SignalKind::Pitfall,
         score: 0.4,
         quote: format!(
@@ -163,11 +162,10 @@ fn template(scope: &Scope, template: &Template) -> Proposal {
     )
 }
 
-fn transfers(measurer: &Measurer, here: &Profile) -> Result<Vec<Proposal>> {
-    let (scope, library, config) =
-        (measurer.scope, &measurer.library, measurer.scope.engine.config.current().config);
-    let others = scope.store().read(|db| insights::profiles(db, scope.id))?.into_iter();
+fn transfers(measurer: &Measurer, here: &Profile, others: Vec<(PathBuf, Profile)>) -> Vec<Proposal> {
+    let (library, config) = (&measurer.library, measurer.scope.engine.config.current().config);
     let others: Vec<Profile> = others
+        .into_iter()
         .filter(|(identity, _)| !config.for_project(&Project::plain(identity)).excluded)
         .map(|(_, it)| it)
         .collect();
@@ -205,7 +203,7 @@ fn transfers(measurer: &Measurer, here: &Profile) -> Result<Vec<Proposal>> {
         );
         Proposal { lesson: Some(lesson), ..proposal }
     };
-    Ok(transfer::offers(here, &others).into_iter().filter(is_new).map(proposal).collect())
+    transfer::offers(here, &others).into_iter().filter(is_new).map(proposal).collect()
 }
 
 /// A change that only looks worse is never taken back unasked.

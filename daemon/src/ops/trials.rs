@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::changes::{self, Decision};
-use super::measurer::{Measurer, Record};
+use super::measurer::{Measurer, record_of};
 use super::standings::compare_trial;
 use super::{Engine, Scope};
 use crate::evolve::plan;
 use crate::lessons::library::Held;
-use crate::measure::observe::Subject;
+use crate::measure::observe::{Reading, Subject};
 use crate::measure::ratchet::{self, Conclusion, LONGEST_TRIAL_DAYS};
 use crate::measure::verdict::figures;
 use crate::model::{
@@ -57,7 +57,7 @@ pub fn forecast(scope: &Scope, proposal: &Proposal) -> Result<Option<u32>> {
         let recent = all.iter().rev().filter(|it| !it.is_fork && it.started >= from).take(PACE_SESSIONS);
         recent
             .filter_map(|it| {
-                Record::of(db, &it.session).map(|record| record.reading().observe(&subject)).transpose()
+                record_of(db, &it.session).map(|record| Reading::of(&record).observe(&subject)).transpose()
             })
             .collect::<Result<Vec<_>>>()
     })?;

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::fp_growth::{self, Items, each};
 use super::{MIN_CONFIDENCE, Pattern, REPORTED};
 use crate::measure::quality::Graded;
-use crate::measure::rounded;
 use crate::model::Step;
+use crate::text::rounded;
 
 const COMMONEST_STEPS: usize = 24;
 const LONGEST: u32 = 5;

@@ -72,7 +72,7 @@ impl Pattern {
         (sessions >= MIN_SESSIONS && 2 * own.len() >= anywhere).then(|| Self {
             runs: own.len(),
             sessions,
-            confidence: crate::measure::rounded(own.len() as f64 / anywhere as f64),
+            confidence: crate::text::rounded(own.len() as f64 / anywhere as f64),
             steps,
         })
     }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::measure::rounded;
 use crate::model::Time;
+use crate::text::rounded;
 
 const HALF_LIFE_DAYS: f64 = 60.0;
 /// The share that the earlier weight keeps.

@@ -1,14 +1,15 @@
 use maud::{Markup, html};
 
 use super::{Report, Section};
-use crate::html::{chart, document, prose, shown};
+use crate::html::{chart, document, prose};
+use crate::text::printable;
 
 pub fn render(report: &Report) -> String {
     let title = format!("skill-evo report, {}", report.window());
     let body = html! {
         main {
             h1 { (title) }
-            p.quiet { (shown(&report.project)) }
+            p.quiet { (printable(&report.project)) }
             p { (report.summary()) }
             (trend(report))
             @for it in report.sections() { (section(&it)) }
@@ -46,11 +47,10 @@ pub fn trend(report: &Report) -> Markup {
         n: it.totals.prompts,
     };
     let points: Vec<chart::Point> = report.trend.iter().zip(ends).map(point).collect();
-    let changes = report
-        .learned
-        .iter()
-        .chain(&report.reverted)
-        .filter_map(|it| Some((place(*it.at?), format!("{}: {}", it.at?.date(), shown(&it.subject)))));
+    let changes =
+        report.learned.iter().chain(&report.reverted).filter_map(|it| {
+            Some((place(*it.at?), format!("{}: {}", it.at?.date(), printable(&it.subject))))
+        });
     html! {
         section.card {
             h2 { "Corrections per hundred prompts" }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use crate::model::{Conversation, Filed, Signal, SignalId, SignalKind};
+use crate::text::rounded;
 use crate::text::stance::Stance;
 use crate::text::terms::{Terms, likeness, terms};
 
@@ -26,7 +27,7 @@ impl Cluster<'_> {
     /// Each further conversation adds a signal's odds once more. Saying it again in the same one adds nothing.
     pub fn confidence_in(&self, signal: &Signal) -> f64 {
         let weight = signal.score * self.conversations.len() as f64;
-        (weight / (weight + 1.0 - signal.score) * 1000.0).round() / 1000.0
+        rounded(weight / (weight + 1.0 - signal.score))
     }
 }
 

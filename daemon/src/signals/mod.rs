@@ -67,9 +67,9 @@ const CITED_EVENTS: usize = 8;
 /// The id comes from `subject` alone, so that it survives later events and a changed kind.
 fn signal(subject: &[&str], kind: SignalKind, score: f64, quote: String, events: &[&Event]) -> Signal {
     Signal {
-        id: SignalId(format!("s-{}", &text::hex_digest(subject)[..10])),
+        id: SignalId(text::short_id('s', subject)),
         kind,
-        score: (score * 1000.0).round() / 1000.0,
+        score: text::rounded(score),
         quote,
         context: String::new(),
         is_note: false,

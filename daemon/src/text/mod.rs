@@ -36,6 +36,16 @@ pub fn hex_digest(parts: &[&str]) -> String {
     format!("{:032x}", u128::from_be_bytes(digest(parts)))
 }
 
+/// An id such as `p-1a2b3c4d5e`, the same for the same parts.
+pub fn short_id(prefix: char, parts: &[&str]) -> String {
+    format!("{prefix}-{}", &hex_digest(parts)[..10])
+}
+
+/// To three decimals, as scores and shares are shown.
+pub fn rounded(value: f64) -> f64 {
+    (value * 1000.0).round() / 1000.0
+}
+
 pub fn head(text: &str, chars: usize) -> &str {
     text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
 }

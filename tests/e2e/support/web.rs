@@ -20,6 +20,7 @@ impl Sandbox {
 
     pub fn web(&self) -> Web {
         let address = self.dashboard();
+        assert!(address.starts_with("http://127.0.0.1:"), "{address}");
         let (host, rest) = address.strip_prefix("http://").unwrap().split_once("/?token=").unwrap();
         Web { host: host.into(), token: rest[..32].into() }
     }

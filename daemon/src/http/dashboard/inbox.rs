@@ -9,13 +9,13 @@ use serde::Deserialize;
 
 use super::{Page, View, empty, respond};
 use crate::evolve::review::cite;
-use crate::html::{prose, shown};
+use crate::html::prose;
 use crate::http::api::Choice;
 use crate::http::{Place, Refusal, access, apart};
 use crate::model::{ProposalId, ProposalState};
 use crate::ops::changes::{Decision, Preview};
 use crate::ops::ledger::{ListInbox, ListLedger, ProposalRow};
-use crate::text::counted;
+use crate::text::{counted, printable};
 
 const SHOWN_PROPOSALS: usize = 30;
 const SHOWN_EVIDENCE: usize = 4;
@@ -46,7 +46,7 @@ fn card(view: &View, row: &ProposalRow, index: usize, total: usize) -> Markup {
         row.trial_days.and_then(|days| Some((days, preview(Decision::Try).ok()?))),
     );
     html! {
-        article.card.proposal id={ "proposal-" (index) } tabindex="-1" aria-label=(shown(&row.title)) {
+        article.card.proposal id={ "proposal-" (index) } tabindex="-1" aria-label=(printable(&row.title)) {
             div.heading { h2 { (prose(&row.title)) } span.badge { (index + 1) " of " (total) } }
             div.halves {
                 div {
@@ -57,7 +57,7 @@ fn card(view: &View, row: &ProposalRow, index: usize, total: usize) -> Markup {
                 }
                 @match &question {
                     Ok(question) => (diff(&question.diff)),
-                    Err(error) => p.bad { (shown(&format!("{error:#}"))) },
+                    Err(error) => p.bad { (printable(&format!("{error:#}"))) },
                 }
             }
             div.actions {
@@ -117,7 +117,7 @@ pub fn confirmation(view: &View, done: Done, id: &ProposalId) -> Result<Markup> 
     Ok(html! {
         p.card.good role="status" {
             @match (done, change) {
-                (Done::Applied, Some(change)) => { "Applied: " (shown(&change.title)) ". " (view.undo_link(id, &change.title)) },
+                (Done::Applied, Some(change)) => { "Applied: " (printable(&change.title)) ". " (view.undo_link(id, &change.title)) },
                 (Done::Applied | Done::Undone, _) => "Undone.",
                 (Done::Trying, _) => { "On trial. " a href=(view.link(Page::Trials)) { "See how it stands" } },
                 (Done::Rejected, _) => "Rejected. It will not return without new evidence.",

@@ -3,12 +3,12 @@ use maud::{Markup, html};
 
 use super::trials::badge;
 use super::{View, empty, table};
-use crate::html::{chart, prose, shown};
+use crate::html::{chart, prose};
 use crate::model::ProposalState;
 use crate::ops::ledger::{ListLedger, ProposalRow};
 use crate::ops::recall::{LessonRow, ListLessons};
 use crate::ops::standings::{ListStandings, Standing};
-use crate::text::{counted, one_line};
+use crate::text::{counted, one_line, printable};
 
 const SHOWN_CHANGES: usize = 100;
 
@@ -52,7 +52,7 @@ fn lesson(view: &View, row: &LessonRow, standing: &Standing) -> [Markup; 6] {
 
 fn change(view: &View, it: &ProposalRow) -> [Markup; 4] {
     [
-        html! { (shown(&it.title)) br; span.quiet { (shown(&it.paths.join(", "))) } },
+        html! { (printable(&it.title)) br; span.quiet { (printable(&it.paths.join(", "))) } },
         html! { (it.at.minute()) },
         html! { (it.reflection) },
         html! { (it.state) @if it.state == ProposalState::Accepted { " · " (view.undo_link(&it.id, &it.title)) } },

@@ -19,9 +19,10 @@ use maud::{Markup, PreEscaped, html};
 use serde::Deserialize;
 
 use super::{Place, Refusal, access, apart};
-use crate::html::{document, shown};
+use crate::html::document;
 use crate::model::ProposalId;
 use crate::ops::{self, Engine, Operation, ledger::ListInbox, status};
+use crate::text::printable;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -50,6 +51,7 @@ struct Extras {
 struct View<'a> {
     engine: &'a Engine,
     folder: &'a std::path::Path,
+    scope: ops::Scope<'a>,
     token: String,
 }
 
@@ -67,11 +69,11 @@ pub fn routes() -> Router<Arc<Engine>> {
 async fn respond(at: Place, page: Page, extras: Result<Extras, Refusal>) -> Result<Response, Refusal> {
     let folder = at.folder.clone();
     apart(&at.engine, move |engine| {
-        let (view, nonce) = (View { engine, folder: &folder, token: access::token(&engine.home)? }, access::random_hex()?);
+        let (view, nonce) = (View { engine, folder: &folder, scope: ops::caught_up(engine, &folder)?, token: access::token(&engine.home)? }, access::random_hex()?);
         let content = extras.and_then(|extras| view.content(page, extras).map_err(|error| Refusal(StatusCode::CONFLICT, format!("{error:#}"))));
         let (code, content) = match content {
             Ok(content) => (StatusCode::OK, content),
-            Err(Refusal(code, reason)) => (code, html! { div.card.bad role="alert" { p { "That did not work: " (shown(&reason)) "." } a href=(view.link(Page::Inbox)) { "Back to the inbox" } } }),
+            Err(Refusal(code, reason)) => (code, html! { div.card.bad role="alert" { p { "That did not work: " (printable(&reason)) "." } a href=(view.link(Page::Inbox)) { "Back to the inbox" } } }),
         };
         let policy = format!("default-src 'none'; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'");
         let body = html! {
@@ -87,7 +89,7 @@ async fn respond(at: Place, page: Page, extras: Result<Extras, Refusal>) -> Resu
 
 impl View<'_> {
     fn ask<O: Operation>(&self, operation: O) -> Result<O::Output> {
-        ops::perform(self.engine, self.folder, operation)
+        operation.run(&self.scope)
     }
 
     fn address(&self, path: &str) -> String {
@@ -99,7 +101,7 @@ impl View<'_> {
     }
 
     fn undo_link(&self, id: &ProposalId, title: &str) -> Markup {
-        html! { a href={ (self.link(Page::Undo)) "&id=" (id) } aria-label={ "Undo: " (shown(title)) } { "Undo" } }
+        html! { a href={ (self.link(Page::Undo)) "&id=" (id) } aria-label={ "Undo: " (printable(title)) } { "Undo" } }
     }
 
     fn content(&self, page: Page, Extras { id, done }: Extras) -> Result<Markup> {
@@ -131,9 +133,9 @@ impl View<'_> {
                     }
                 }
                 details {
-                    summary aria-label={ "Project: " (shown(&name)) } { (shown(&name)) }
+                    summary aria-label={ "Project: " (printable(&name)) } { (printable(&name)) }
                     ul {
-                        @for (_, project) in &projects { li { a href={ "/" (access::query(&self.token, project)) } { (shown(&project.to_string_lossy())) } } }
+                        @for (_, project) in &projects { li { a href={ "/" (access::query(&self.token, project)) } { (printable(&project.to_string_lossy())) } } }
                         @if projects.is_empty() { li { "No project has a session yet." } }
                     }
                 }

@@ -4,14 +4,13 @@ use anyhow::Result;
 use maud::{Markup, html};
 
 use super::{Page, View, table};
-use crate::html::shown;
 use crate::model::Verdict;
 use crate::ops::report::GetReport;
 use crate::ops::schedule::JobRow;
 use crate::ops::standings::ListStandings;
 use crate::ops::status::{GetStatus, Status};
 use crate::report::html::{section, trend};
-use crate::text::counted;
+use crate::text::{counted, printable};
 
 const LONG_VIEW_DAYS: u32 = 56;
 
@@ -47,7 +46,7 @@ pub fn page(view: &View) -> Result<Markup> {
                 p.quiet { "a session, by estimate, over " (counted(totals.sessions, "session")) }
             }
         }
-        @for problem in &status.problems { p.card.bad role="alert" { (shown(problem)) } }
+        @for problem in &status.problems { p.card.bad role="alert" { (printable(problem)) } }
         (trend(&report))
         div.halves { (section(&next)) (section(&helped)) }
         section.card { h2 { "Scheduled jobs" } (table(["Job", "Last run", "Result", "Next"], status.jobs.iter().map(job))) }
@@ -69,7 +68,7 @@ fn job(it: &JobRow) -> [Markup; 4] {
     [
         html! { (it.job) },
         html! { (it.last_run.map_or("not yet".into(), |at| at.minute())) },
-        html! { @if it.succeeded == Some(false) { span.badge.bad { "failed" } " " } (shown(it.result.as_deref().unwrap_or("–"))) },
+        html! { @if it.succeeded == Some(false) { span.badge.bad { "failed" } " " } (printable(it.result.as_deref().unwrap_or("–"))) },
         html! { (it.last_run.map_or("now".into(), |_| it.due.minute())) },
     ]
 }

@@ -2,10 +2,9 @@ use anyhow::Result;
 use maud::{Markup, html};
 
 use super::{View, empty};
-use crate::html::shown;
 use crate::ops::analysis::Analyze;
 use crate::patterns::{Pattern, Patterns, names};
-use crate::text::counted;
+use crate::text::{counted, printable};
 
 const SHOWN: usize = 5;
 
@@ -24,7 +23,7 @@ pub fn page(view: &View) -> Result<Markup> {
         @for template in &insights.templates {
             section.card {
                 h2 { "Files made alike in " (counted(template.sessions, "session")) }
-                pre.diff { @for file in &template.files { b { (shown(&file.path)) } @for line in file.text.lines() { span { (shown(line)) } } } }
+                pre.diff { @for file in &template.files { b { (printable(&file.path)) } @for line in file.text.lines() { span { (printable(line)) } } } }
             }
         }
     })
@@ -37,7 +36,7 @@ fn side(name: &str, patterns: &Patterns) -> Markup {
                 h3 { (heading) }
                 ul.entries {
                     @for it in found.iter().take(SHOWN) {
-                        li { code { (shown(&names(&it.steps, between))) } br; span.quiet { (counted(it.runs, "run")) " in " (counted(it.sessions, "session")) (format!("; {:.0}% of its uses were {name}", it.confidence * 100.0)) } }
+                        li { code { (printable(&names(&it.steps, between))) } br; span.quiet { (counted(it.runs, "run")) " in " (counted(it.sessions, "session")) (format!("; {:.0}% of its uses were {name}", it.confidence * 100.0)) } }
                     }
                 }
             }
@@ -53,7 +52,7 @@ fn side(name: &str, patterns: &Patterns) -> Markup {
                 h3 { "Rules" }
                 ul.entries {
                     @for it in patterns.rules.iter().take(SHOWN) {
-                        li { code { (shown(&names(&it.given, " + "))) } " comes with " code { (shown(it.then.name())) } br; span.quiet { (format!("{:.0}% of the time; ", it.confidence * 100.0)) (counted(it.runs, "run")) } }
+                        li { code { (printable(&names(&it.given, " + "))) } " comes with " code { (printable(it.then.name())) } br; span.quiet { (format!("{:.0}% of the time; ", it.confidence * 100.0)) (counted(it.runs, "run")) } }
                     }
                 }
             }

@@ -2,13 +2,13 @@ use anyhow::Result;
 use maud::{Markup, html};
 
 use super::{View, empty, table};
-use crate::html::{chart, prose, shown};
+use crate::html::{chart, prose};
 use crate::lessons::delivery::same_skill;
 use crate::ops::analysis::Analyze;
 use crate::ops::inspection::ListFindings;
 use crate::ops::skills::{ListSkills, SkillRow};
 use crate::project::instructions::skill_of;
-use crate::text::counted;
+use crate::text::{counted, printable};
 
 pub fn page(view: &View) -> Result<Markup> {
     let (skills, findings) = (view.ask(ListSkills)?, view.ask(ListFindings)?);
@@ -25,7 +25,7 @@ pub fn page(view: &View) -> Result<Markup> {
         let own: Vec<_> =
             findings.iter().filter(|finding| skill_of(&finding.file) == Some(&it.name)).collect();
         [
-            html! { (shown(&it.name)) br; span.quiet { (it.owner) ", " (it.listing_tokens) " tokens listed" } },
+            html! { (printable(&it.name)) br; span.quiet { (it.owner) ", " (it.listing_tokens) " tokens listed" } },
             html! {
                 @if it.uses == 0 { span.badge { "never fired" } } @else { (it.uses) }
                 @if it.missed_triggers > 0 { br; span.quiet { (it.missed_triggers) " missed" } }
