@@ -134,3 +134,12 @@ fn a_yes_to_a_trial_is_no_yes_to_the_edit() {
     sandbox.cli(&["undo", "--yes", &id]).ok();
     assert!(sandbox.lessons().is_empty() && sandbox.standing("pnpm")["trial"] == "undone");
 }
+
+#[test]
+fn the_inbox_says_what_a_trial_leads_to_before_it_starts_one() {
+    let sandbox = with_a_history();
+    filed(&sandbox, sandbox.pnpm_rule());
+    let shown = crate::support::finish(&mut sandbox.evo(&["inbox"]), "t\n").ok();
+    assert_has(shown.split_once("[t]ry").unwrap().0, "applied if it helps, without asking again");
+    assert_eq!(sandbox.standing("pnpm")["trial"], "trying");
+}

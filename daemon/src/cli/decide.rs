@@ -41,18 +41,30 @@ pub fn confirm(client: &Client, Choice { id, yes }: Choice, decision: Decision) 
 /// Shows a proposal and asks: yes, no or skip. Returns the paths that were written.
 pub fn offer(client: &Client, question: Question, id: ProposalId, yes: bool) -> Result<Vec<String>> {
     show_diff(&question.shown.text)?;
-    let (prompt, choices) = match question.trial_days {
-        Some(days) => (
-            format!("Apply it, or try it first (about {})?", crate::text::counted(days, "day")),
+    // Fetched before the answer, so that a trial too is bound to the diff that was on the screen.
+    let trial = question
+        .trial_days
+        .map(|days| {
+            client.call(Preview { id: id.clone(), decision: Decision::Try }).map(|it| (days, it.fingerprint))
+        })
+        .transpose()?;
+    let (prompt, choices) = match &trial {
+        Some((days, _)) => (
+            format!(
+                "A trial takes about {}; it is then applied if it helps, without asking again.\nApply it, or try it first?",
+                crate::text::counted(*days, "day")
+            ),
             &["yes", "no", "try", "skip"][..],
         ),
         None => ("Apply it?".into(), &["yes", "no", "skip"][..]),
     };
     let written = match if yes { Some("yes") } else { ask(&prompt, choices)? } {
-        Some("try") => {
-            let fingerprint = client.call(Preview { id: id.clone(), decision: Decision::Try })?.fingerprint;
-            carry_out(client, id, Decision::Try, fingerprint)?
-        }
+        Some("try") => carry_out(
+            client,
+            id,
+            Decision::Try,
+            trial.map(|(_, fingerprint)| fingerprint).unwrap_or_default(),
+        )?,
         Some("yes") => carry_out(client, id, Decision::Accept, question.fingerprint)?,
         Some("no") => reject(client, id).map(|()| Vec::new())?,
         None => say(format!(
