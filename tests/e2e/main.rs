@@ -19,6 +19,7 @@ mod patterns;
 mod privacy;
 mod proposals;
 mod real_client;
+mod released;
 mod report;
 mod signals;
 mod skills;

@@ -88,10 +88,13 @@ impl Sandbox {
     }
 
     pub fn under(name: &str) -> Self {
+        Self::inside(tempfile::tempdir().unwrap(), name)
+    }
+
+    pub fn inside(folder: tempfile::TempDir, name: &str) -> Self {
         TURN.with_borrow_mut(|turn| {
             turn.get_or_insert_with(|| Box::new(MACHINE.read().unwrap_or_else(PoisonError::into_inner)));
         });
-        let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap().join(name);
         let [home, data, project] = ["home", "data", "shop"].map(|name| root.join(name));
         [&home, &project].into_iter().try_for_each(fs::create_dir_all).unwrap();
