@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::document::Document;
 use crate::evolve::splice;
-use crate::model::{Edit, Evidence, Finding, Proposal, Proposer, Reflection, SignalKind};
+use crate::model::{Edit, Encode, Evidence, Finding, Proposal, Proposer, Reflection, SignalKind};
 use crate::project::instructions::role_of;
 use crate::text::one_line;
 
@@ -32,8 +32,10 @@ pub fn proposals(findings: &[Finding], documents: &[Document], checkout: &Path) 
             }
             _ => format!("Fix: {}", one_line(&group[0].message, 100)),
         };
-        let (name, by) =
-            (format!("{}{edits:?}", checkout.display()), Proposer::Check { checkout: checkout.into() });
+        let (name, by) = (
+            format!("{}{}", checkout.display(), edits.encoded()),
+            Proposer::Check { checkout: checkout.into() },
+        );
         (!edits.is_empty()).then(|| Proposal {
             reflection: Reflection::Defect,
             ..Proposal::new(&name, by, title, evidence, edits)

@@ -12,7 +12,8 @@ use crate::capture::redact::redact;
 use crate::lessons::file;
 use crate::lessons::library::Library;
 use crate::model::{
-    Edit, Evidence, FileChange, Lesson, LessonId, Proposal, Proposer, Reflection, Rung, SignalKind, When,
+    Edit, Encode, Evidence, FileChange, Lesson, LessonId, Proposal, Proposer, Reflection, Rung, SignalKind,
+    When,
 };
 use crate::project::instructions::{Role, role_of, skill_of};
 use crate::text::frontmatter::Frontmatter;
@@ -108,8 +109,8 @@ impl Draft {
             _ if removes_words || wanted.lesson.is_some() => Reflection::Optimization,
             _ => Reflection::Discovery,
         });
-        let cited: Vec<&str> = grounds.evidence.iter().map(|evidence| evidence.id.as_str()).collect();
-        let name = format!("{title}{edits:?}{cited:?}{lesson:?}");
+        let cited: Vec<String> = grounds.evidence.iter().map(|evidence| evidence.id.clone()).collect();
+        let name = [title.clone(), edits.encoded(), cited.encoded(), lesson.encoded()].concat();
         Ok(Proposal {
             reflection,
             lesson,

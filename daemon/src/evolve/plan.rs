@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use super::checkout::Checkout;
 use super::{digest, fence, splice};
 use crate::lessons::file as lesson_file;
-use crate::model::{Edit, FileChange, Lesson, LessonId, Proposal, Proposer, Rung};
+use crate::model::{Edit, Encode, FileChange, Lesson, LessonId, Proposal, Proposer, Rung};
 use crate::project::instructions::{Role, role_of};
 use crate::project::knowledge;
 use crate::text::{hex_digest, one_line, printable};
@@ -120,7 +120,7 @@ pub fn changed_guard(file: &FileChange) -> Option<Lesson> {
 
 /// Binds a yes to the very diff that was shown.
 pub fn fingerprint(files: &[FileChange]) -> String {
-    let describe = |file: &FileChange| hex_digest(&[&format!("{file:?}")]);
+    let describe = |file: &FileChange| hex_digest(&[&file.encoded()]);
     hex_digest(&[&files.iter().map(describe).collect::<String>()])
 }
 

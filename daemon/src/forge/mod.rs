@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use crate::model::{Edit, Evidence, Proposal, Proposer, SignalKind};
+use crate::model::{Edit, Encode, Evidence, Proposal, Proposer, SignalKind};
 use crate::project::instructions::{Role, among};
 use crate::project::knowledge;
 use crate::project::stack::Scan;
@@ -180,8 +180,10 @@ impl<'a> Forge<'a> {
         let evidence =
             Evidence::observed(&format!("scan-{piece}"), SignalKind::Scan, format!("Why: {reason}."));
         let verb = if matches!(edits.first(), Some(Edit::Replace { .. })) { "Add to" } else { "Create" };
-        let (name, title) =
-            (format!("{}{edits:?}", self.tree.root.display()), format!("{verb} {}", self.name(piece)));
+        let (name, title) = (
+            format!("{}{}", self.tree.root.display(), edits.encoded()),
+            format!("{verb} {}", self.name(piece)),
+        );
         Ok((!edits.is_empty()).then(|| Proposal::new(&name, Proposer::Forge, title, vec![evidence], edits)))
     }
 }

@@ -2,6 +2,7 @@
 
 mod call;
 mod change;
+mod encoding;
 mod event;
 mod finding;
 mod lesson;
@@ -15,6 +16,7 @@ mod usage;
 
 pub use call::Call;
 pub use change::FileChange;
+pub use encoding::Encode;
 pub use event::{Author, Event, EventId, Happening, Invoker, Outcome, SessionSource, Symptom, Trouble};
 pub use finding::{Category, Finding, Severity, Splice};
 pub use lesson::{Encounter, Lesson, LessonId, Matcher, Rung, When, Words, always_or_map};

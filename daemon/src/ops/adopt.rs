@@ -12,7 +12,7 @@ use crate::capture::{NaturalKey, Origin, Place, Sighting};
 use crate::evolve::fence;
 use crate::lessons::{file, known_rules};
 use crate::migrate::{Haul, Tool};
-use crate::model::{Edit, Evidence, Lesson, Proposal, ProposalState, Proposer, SignalKind};
+use crate::model::{Edit, Encode, Evidence, Lesson, Proposal, ProposalState, Proposer, SignalKind};
 use crate::store::{proposals, sessions};
 use crate::text::{counted, hex_digest};
 
@@ -93,7 +93,7 @@ fn take(scope: &Scope, tool: Tool, file: &Path, haul: Haul, adopted: &mut Adopte
                     session: format!("{tool}-{}", &hex_digest(&[&session])[..12]),
                     place: Place::Started(scope.project.checkout.clone()),
                 };
-                let key = NaturalKey::new(&[&origin.session, &format!("{at:?}{what:?}")]);
+                let key = NaturalKey::new(&[&origin.session, &(at.encoded() + &what.encoded())]);
                 let skip = Intake::open(db, &scope.engine.config.current().config, &origin)?
                     .for_log()?
                     .record(Sighting { key, at, skill: None, what })?;
@@ -114,7 +114,7 @@ fn take(scope: &Scope, tool: Tool, file: &Path, haul: Haul, adopted: &mut Adopte
         Evidence::observed(&tool.to_string(), SignalKind::Scan, format!("Imported from {name} of {tool}."));
     let title = format!("Import {} from {tool}", counted(edits.len(), "lesson"));
     let proposal = Proposal::new(
-        &format!("{edits:?}{}", scope.project.identity.display()),
+        &format!("{}{}", edits.encoded(), scope.project.identity.display()),
         Proposer::Import,
         title,
         vec![evidence],

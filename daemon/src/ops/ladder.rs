@@ -12,7 +12,7 @@ use crate::lessons::known_rules;
 use crate::lessons::library::{Held, Library, guard_hash};
 use crate::lessons::matcher::{Compiled, relative, worked_since_edit};
 use crate::model::{
-    Call, Evidence, Filed, Happening, Lesson, LessonId, Matcher, Proposal, ProposalState, Proposer,
+    Call, Encode, Evidence, Filed, Happening, Lesson, LessonId, Matcher, Proposal, ProposalState, Proposer,
     Reflection, Rung, SignalKind, Time,
 };
 use crate::store::{Db, events, lessons, proposals, sessions, signals};
@@ -134,7 +134,7 @@ fn climbs(db: &Db, scope: &Scope, library: &Library) -> Result<Vec<Proposal>> {
             held.lesson.enforce
         );
         let (name, title) = (
-            format!("{}{edit:?}", scope.project.identity.display()),
+            format!("{}{}", scope.project.identity.display(), edit.encoded()),
             format!("Raise the lesson {} to {next}", held.lesson.id.name),
         );
         Some(Proposal {
@@ -200,7 +200,7 @@ fn first_checks(db: &Db, scope: &Scope, library: &Library) -> Result<Vec<Proposa
         let edits =
             Vec::from_iter(old.and_then(|old| lesson_draft::revise(old, &new, &scope.checkout()).ok()?));
         let (name, title) = (
-            format!("{}{new:?}", scope.project.identity.display()),
+            format!("{}{}", scope.project.identity.display(), new.encoded()),
             format!("Remind Claude of a rule when it runs {}", one_line(&command, 60)),
         );
         let evidence = filed.into_iter().map(|it| Evidence::of(it.signal, it.session)).collect();

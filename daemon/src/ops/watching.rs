@@ -11,7 +11,7 @@ use super::ingest::Intake;
 use crate::capture::redact::redact;
 use crate::capture::transcript::Format;
 use crate::capture::{NaturalKey, Origin, Sighting};
-use crate::model::{Happening, Time};
+use crate::model::{Encode, Happening, Time};
 use crate::observe::Record;
 use crate::store::{Db, marks, sessions, transcripts};
 
@@ -26,7 +26,7 @@ impl Watching {
 
 impl Record for Watching {
     fn event(&self, origin: &Origin, at: Time, what: Happening) -> Result<()> {
-        let key = NaturalKey::new(&["observed", &origin.session, &format!("{at:?}{what:?}")]);
+        let key = NaturalKey::new(&["observed", &origin.session, &(at.encoded() + &what.encoded())]);
         self.with(|engine| {
             let sighting = Sighting { key, at, skill: None, what };
             engine
