@@ -4,7 +4,7 @@
 //! logistic regression whose weights are drawn towards the first guesses in `cues.txt`. Figures go to
 //! standard error, each source scored by a model that was fitted without it.
 
-#[path = "../daemon/src/signals/ranker/cues.rs"]
+#[path = "../daemon/core/src/signals/ranker/cues.rs"]
 mod cues;
 
 use std::collections::BTreeSet;

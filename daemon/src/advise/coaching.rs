@@ -1,7 +1,7 @@
 //! The words of the ladder's rungs and of the skill check.
 
-use crate::model::Lesson;
-use crate::text::one_line;
+use evo_core::model::Lesson;
+use evo_core::text::one_line;
 
 fn rule(lesson: &Lesson) -> String {
     let instead = lesson

@@ -1,10 +1,10 @@
 //! PreToolUse: which calls need the user's yes, and whether they can be asked for it.
 
-use super::{Permission, ShownInput};
-use crate::capture::hook_payload::{Intent, PermissionMode};
-use crate::evolve::review::Shown;
-use crate::model::ProposalId;
-use crate::text::shell::{SimpleCommand, simple_commands};
+use evo_clients::claude_code::answer::{Permission, ShownInput};
+use evo_clients::claude_code::payload::{Intent, PermissionMode};
+use evo_core::model::ProposalId;
+use evo_core::text::shell::{SimpleCommand, simple_commands};
+use evo_workspace::edit::preview::Shown;
 
 const OWN_TOOLS: &str = "mcp__plugin_skill-evo_evo__";
 /// The client folds a reason after this many rows, on a terminal of 80 columns.

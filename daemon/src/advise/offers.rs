@@ -1,8 +1,8 @@
 //! The words of the offers that skill-evo makes unasked.
 
-use super::Answer;
-use crate::model::{Finding, Signal};
-use crate::text::{counted, one_line};
+use evo_clients::claude_code::answer::Answer;
+use evo_core::model::{Finding, Signal};
+use evo_core::text::{counted, one_line};
 
 /// Notes to Claude that led to no proposal cost the user only a few tokens, so a few are allowed.
 pub const NUDGES_A_DAY: u32 = 3;
@@ -26,7 +26,7 @@ pub fn trigger(pending: u32, best: &Signal) -> Answer {
 
 pub fn nudge(signal: &Signal) -> Answer {
     let (kind, id) = (signal.kind, &signal.id);
-    if kind == crate::model::SignalKind::Lapse {
+    if kind == evo_core::model::SignalKind::Lapse {
         return Answer::context(format!(
             "skill-evo: the user has just had to repeat a rule (signal {id}): {}. Fix the work and keep to it. Do not write it down again.",
             signal.context.trim_end_matches(['.', '。'])

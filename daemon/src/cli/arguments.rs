@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::import::Source;
 use clap::{Args, Parser, Subcommand};
+use evo_core::model::ProposalId;
 
-use crate::model::ProposalId;
 use crate::ops::analysis::Analyze;
 use crate::ops::report::{GetReport, LONGEST_DAYS};
 
@@ -262,26 +263,10 @@ pub struct Init {
     pub dry_run: bool,
     /// Make these too, though the scan does not call for them
     #[arg(long, value_name = "PIECE", value_delimiter = ',')]
-    pub with: Vec<crate::forge::Piece>,
+    pub with: Vec<evo_workspace::forge::Piece>,
     /// What the names of skills and commands start with
     #[arg(long)]
     pub prefix: Option<String>,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Source {
-    ClaudeCode,
-    Openclaw,
-    Codex,
-    ClaudeSkillEvo,
-    #[value(alias = "flywheel")]
-    ClaudeSkillFlywheel,
-    LearnEval,
-    SelfEvolver,
-    SkillSelfEvolution,
-    /// The output of `export corrections`, or the lines that `export prompt` asks for
-    #[value(alias = "prompt")]
-    Corrections,
 }
 
 #[derive(Args)]

@@ -4,19 +4,19 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
+use evo_core::model::{Finding, Severity};
+use evo_core::text::counted;
+use evo_workspace::check;
+use evo_workspace::project::Project;
 
 use super::arguments::{Check, Output};
 use super::terminal::{Misuse, json, say};
 use super::{decide, diagnostics};
-use crate::check;
 use crate::config::{self, LiveConfig};
-use crate::model::{Finding, Severity};
 use crate::ops::changes::{Decision, Preview};
 use crate::ops::client::Client;
 use crate::ops::fixing::FileFixes;
 use crate::ops::inspection::{Options, inspect};
-use crate::project::Project;
-use crate::text::counted;
 
 /// The project that holds `path`. Outside git, a file or a skill belongs to the folder around its `.claude`.
 pub fn project_at(path: &Path) -> Result<(Project, String)> {
@@ -32,7 +32,7 @@ pub fn project_at(path: &Path) -> Result<(Project, String)> {
 
 pub fn run(client: &Client, options: Check) -> Result<ExitCode> {
     if options.rules {
-        check::rules()
+        check::lints()
             .try_for_each(|rule| say(format!("{} ({})\n    {}", rule.name, rule.category, rule.about)))?;
         return Ok(ExitCode::SUCCESS);
     }
@@ -43,7 +43,7 @@ pub fn run(client: &Client, options: Check) -> Result<ExitCode> {
         fix(&Client { folder: project.checkout.clone(), ..client.clone() }, &within, options.yes)?;
     }
     if let Some(problem) = LiveConfig::new(config::path(&client.home)).current().problem {
-        eprintln!("skill-evo: {}", crate::text::printable(&problem));
+        eprintln!("skill-evo: {}", evo_core::text::printable(&problem));
     }
     let mut inspection = inspect(&client.home, &project, Options { extra, with_staged: true });
     inspection.findings.retain(|finding| Path::new(&finding.file).starts_with(&within));

@@ -3,17 +3,17 @@
 use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
+use evo_clients::other_tools::export as portable;
+use evo_core::text::counted;
 
 use super::arguments::{self, Export, ForgetSubject, Reach};
 use super::terminal::{report, require_yes, say};
-use crate::migrate::export as portable;
 use crate::ops::client::Client;
 use crate::ops::control::{Pause, Snooze};
 use crate::ops::erase::{Cleanup, Forget, Forgotten, Subject};
 use crate::ops::recall::GetLessons;
 use crate::ops::status::GetStatus;
 use crate::store::{export, open};
-use crate::text::counted;
 
 pub fn snooze(client: &Client, days: u32) -> Result<()> {
     let until = client.call(Snooze { days })?;

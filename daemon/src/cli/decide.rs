@@ -3,10 +3,10 @@
 use std::io::{self, Read};
 
 use anyhow::Result;
+use evo_core::model::ProposalId;
 
 use super::arguments::{Choice, Format};
 use super::terminal::{Misuse, ask, json, report, require_yes, say, show_diff};
-use crate::model::ProposalId;
 use crate::ops::changes::{Confirm, Decision, Preview, Question, Reject, Withdraw};
 use crate::ops::client::Client;
 use crate::ops::ledger::ListInbox;
@@ -52,7 +52,7 @@ pub fn offer(client: &Client, question: Question, id: ProposalId, yes: bool) -> 
         Some((days, _)) => (
             format!(
                 "A trial takes about {}; it is then applied if it helps, without asking again.\nApply it, or try it first?",
-                crate::text::counted(*days, "day")
+                evo_core::text::counted(*days, "day")
             ),
             &["yes", "no", "try", "skip"][..],
         ),

@@ -4,12 +4,11 @@ use std::io::{self, IsTerminal, Write};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::Result;
+use evo_core::model::{Finding, Severity};
+use evo_core::text::printable;
+use evo_workspace::check;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-
-use crate::check;
-use crate::model::{Finding, Severity};
-use crate::text::printable;
 
 pub fn show(finding: &Finding) -> Result<()> {
     let level = match finding.severity {
@@ -64,7 +63,7 @@ pub fn annotation(finding: &Finding) -> String {
 
 pub fn sarif(findings: &[Finding]) -> Value {
     const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
-    let rule = |rule: &check::Rule| json!({"id": rule.name, "shortDescription": {"text": rule.about}, "properties": {"tags": [rule.category]}});
+    let rule = |rule: &check::Lint| json!({"id": rule.name, "shortDescription": {"text": rule.about}, "properties": {"tags": [rule.category]}});
     let result = |finding: &Finding| {
         let place = json!({
             "artifactLocation": {"uri": utf8_percent_encode(&finding.file, IN_A_PATH).to_string()},
@@ -77,7 +76,7 @@ pub fn sarif(findings: &[Finding]) -> Value {
             "locations": [{"physicalLocation": place}],
         })
     };
-    let driver = json!({"name": "skill-evo", "version": env!("CARGO_PKG_VERSION"), "rules": check::rules().map(rule).collect::<Value>()});
+    let driver = json!({"name": "skill-evo", "version": env!("CARGO_PKG_VERSION"), "rules": check::lints().map(rule).collect::<Value>()});
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",

@@ -6,6 +6,7 @@ use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use evo_workspace::clock;
 use serde::Serialize;
 use serde_json::json;
 use skill_evo_hook::home::create_private_folder;
@@ -15,7 +16,6 @@ use super::arguments::Format;
 use super::terminal::report;
 use crate::config::{self, LiveConfig};
 use crate::install::locate::{self, InstalledHook};
-use crate::model::Time;
 use crate::ops::client::Client;
 use crate::ops::control::TakeProbe;
 use crate::ops::status::{GetStatus, Status};
@@ -122,7 +122,7 @@ fn notes(status: &Status) -> Vec<Check> {
 
 /// Runs the hook as the client does, and looks for its event in the database.
 fn probe(client: &Client, hook: &InstalledHook) -> Result<String> {
-    let session = format!("doctor-{}", Time::now().0);
+    let session = format!("doctor-{}", clock::now().0);
     let payload =
         json!({"hook_event_name": "SessionEnd", "reason": "other", "session_id": session, "cwd": "/"});
     let mut child = Command::new(&hook.program)

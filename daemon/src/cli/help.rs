@@ -94,6 +94,6 @@ mod tests {
                 names.iter().map(|name| rows("", program.find_subcommand(name).unwrap())).collect();
             format!("\n## {group}\n\n| Command | What it does |\n|---|---|\n{rows}")
         };
-        crate::text::manual::assert_current("commands.md", &GROUPS.iter().map(group).collect::<String>());
+        crate::manual::assert_current("commands.md", &GROUPS.iter().map(group).collect::<String>());
     }
 }

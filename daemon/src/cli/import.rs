@@ -4,21 +4,58 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use evo_clients::Agent;
+use evo_clients::openclaw;
+use evo_clients::other_tools::Tool;
+use evo_clients::transcript::files;
+use evo_core::model::Time;
+use evo_core::text::{counted, one_line};
+use evo_workspace::clock;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use super::arguments::{Import, Source};
+use super::arguments::Import;
 use super::terminal::{Misuse, report};
-use crate::capture::transcript::Format;
-use crate::migrate::Tool;
-use crate::model::Time;
 use crate::ops::adopt::Adopt;
 use crate::ops::client::Client;
 use crate::ops::control::Follow;
 use crate::ops::import::{FinishImport, Found, Highlight, ImportPortion, Progress};
-use crate::ops::transcripts::{Counts, format_of};
-use crate::project::client_logs;
-use crate::text::{counted, one_line};
+use crate::ops::transcripts::{Counts, agent_of};
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
+use evo_clients::AGENTS;
+use std::sync::LazyLock;
+use strum::VariantArray;
+
+#[derive(Clone, Copy)]
+pub enum Source {
+    Agent(&'static Agent),
+    Tool(Tool),
+}
+
+impl ValueEnum for Source {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: LazyLock<Vec<Source>> = LazyLock::new(|| {
+            let tools = Tool::VARIANTS.iter().copied().map(Source::Tool);
+            AGENTS.into_iter().map(Source::Agent).chain(tools).collect()
+        });
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let name = PossibleValue::new(match self {
+            Self::Agent(agent) => agent.name,
+            Self::Tool(tool) => tool.into(),
+        });
+        Some(match self {
+            Self::Tool(Tool::ClaudeSkillFlywheel) => name.alias("flywheel"),
+            Self::Tool(Tool::Corrections) => name
+                .alias("prompt")
+                .help("The output of `export corrections`, or the lines that `export prompt` asks for"),
+            _ => name,
+        })
+    }
+}
 
 #[derive(Serialize)]
 struct Imported {
@@ -33,20 +70,13 @@ struct Imported {
 
 pub fn run(client: &Client, options: Import) -> Result<()> {
     let tool = match options.source {
-        Source::ClaudeCode => return sessions(client, Format::ClaudeCode, options),
-        Source::Openclaw => return sessions(client, Format::Openclaw, options),
-        Source::Codex => return sessions(client, Format::Codex, options),
+        Source::Agent(agent) => return sessions(client, agent, options),
         _ if options.follow || options.days.is_some() => {
             bail!(Misuse("--days and --follow are for a client's sessions".into()))
         }
-        Source::ClaudeSkillEvo => Tool::ClaudeSkillEvo,
-        Source::ClaudeSkillFlywheel => Tool::ClaudeSkillFlywheel,
-        Source::LearnEval => Tool::LearnEval,
-        Source::SelfEvolver => Tool::SelfEvolver,
-        Source::SkillSelfEvolution => Tool::SkillSelfEvolution,
-        Source::Corrections => Tool::Corrections,
+        Source::Tool(tool) => tool,
     };
-    let path = options.path.map(|path| crate::project::resolved(&client.folder.join(path)));
+    let path = options.path.map(|path| evo_workspace::project::resolved(&client.folder.join(path)));
     report(options.format, &client.call(Adopt { tool, path })?, |it| {
         let broken = if it.broken_lines > 0 {
             format!(", {} skipped", counted(it.broken_lines, "broken record"))
@@ -71,19 +101,17 @@ pub fn run(client: &Client, options: Import) -> Result<()> {
 
 fn sessions(
     client: &Client,
-    source: Format,
+    source: &'static Agent,
     Import { path, days, follow, format, .. }: Import,
 ) -> Result<()> {
-    let path = path
-        .or_else(|| client_logs::default_folder(source))
-        .context("there is no home folder; give a PATH")?;
+    let path = path.or_else(|| (source.log_folder)()).context("there is no home folder; give a PATH")?;
     let path = path.canonicalize().ok().with_context(|| {
         format!("there are no {source} sessions at {}; give their file or folder", path.display())
     })?;
-    if follow && (source != Format::Openclaw || !path.is_dir()) {
+    if follow && (source != &openclaw::AGENT || !path.is_dir()) {
         bail!(Misuse("--follow is for OpenClaw's folder; Claude Code's sessions are followed anyway".into()));
     }
-    let since = days.map_or(Time(0), |days| Time::now().minus_days(days));
+    let since = days.map_or(Time(0), |days| clock::now().minus_days(days));
     let (files, refused) = choose(&path, source, since);
     ensure!(!files.is_empty() || refused.is_empty(), "nothing was imported:\n{}", listed(&refused));
 
@@ -93,7 +121,7 @@ fn sessions(
     for (file, length) in &files {
         let mut progress = Progress { tally, ..Progress::default() };
         while !progress.is_done {
-            progress = client.call(ImportPortion { path: file.clone(), format: source, since, progress })?;
+            progress = client.call(ImportPortion { path: file.clone(), agent: source, since, progress })?;
             bar.set_position(done + progress.cursor.offset);
         }
         (tally, done) = (progress.tally, done + length);
@@ -107,16 +135,16 @@ fn sessions(
 }
 
 /// The files to read with their lengths, and why each of the others is refused.
-fn choose(path: &Path, source: Format, since: Time) -> (Vec<(PathBuf, u64)>, Vec<String>) {
+fn choose(path: &Path, source: &'static Agent, since: Time) -> (Vec<(PathBuf, u64)>, Vec<String>) {
     let (mut files, mut refused) = (Vec::new(), Vec::new());
-    for file in if path.is_dir() { client_logs::logs(path).collect() } else { vec![path.to_owned()] } {
+    for file in if path.is_dir() { files::logs(path).collect() } else { vec![path.to_owned()] } {
         let is_new = |it: &fs::Metadata| it.modified().is_ok_and(|written| Time::from(written) >= since);
         let Some(about) = fs::metadata(&file).ok().filter(|it| !it.is_file() || (it.len() > 0 && is_new(it)))
         else {
             continue;
         };
         let name = file.display();
-        match about.is_file().then(|| format_of(&file)) {
+        match about.is_file().then(|| agent_of(&file)) {
             Some(Ok(Some(format))) if format == source => files.push((file, about.len())),
             Some(Ok(Some(other))) => refused
                 .push(format!("{name} is a log of {other}, not of {source}; use `skill-evo import {other}`")),
@@ -183,7 +211,7 @@ fn highlight(Highlight { project, kind, quote, times, sessions, .. }: &Highlight
         format!("{times} times in {}", counted(*sessions, "session"))
     };
     let (quote, project) = (one_line(quote, 140), project.display());
-    let verb = if *kind == crate::model::SignalKind::Correction { "corrected" } else { "said" };
+    let verb = if *kind == evo_core::model::SignalKind::Correction { "corrected" } else { "said" };
     match kind.is_stated() {
         true => format!("  \"{quote}\"\n      you {verb} this {often} ({project})\n"),
         false => format!("  {quote}\n      this happened {often} ({project})\n"),

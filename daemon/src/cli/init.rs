@@ -3,35 +3,35 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use evo_core::text::counted;
+use evo_workspace::edit::checkout::Checkout;
+use evo_workspace::edit::{plan, preview};
+use evo_workspace::forge::opportunities::describe;
+use evo_workspace::forge::{Answers, Forge, Piece};
+use evo_workspace::scan;
+use evo_workspace::tree::Tree;
 use strum::VariantArray;
 
 use super::arguments::{Format, Init};
 use super::check::project_at;
 use super::decide;
 use super::terminal::{report, say, show_diff};
-use crate::evolve::checkout::Checkout;
-use crate::evolve::{plan, review};
-use crate::forge::opportunities::describe;
-use crate::forge::{Answers, Forge, Piece};
 use crate::ops::changes::{Decision, Preview};
 use crate::ops::client::Client;
 use crate::ops::forging::{ForgePiece, ListDeclined};
 use crate::ops::inspection::{Options, inspect};
-use crate::project::stack;
-use crate::project::tree::Tree;
-use crate::text::counted;
 
 pub fn scan(client: &Client, path: Option<PathBuf>, format: Format) -> Result<()> {
     let (project, within) = project_at(path.as_ref().unwrap_or(&client.folder))?;
     // One package of a monorepo can be scanned by naming it.
     let named = Some(project.checkout.join(within)).filter(|folder| path.is_some() && folder.is_dir());
-    report(format, &stack::scan(&Tree::read(&named.unwrap_or(project.checkout))), describe)
+    report(format, &scan::scan(&Tree::read(&named.unwrap_or(project.checkout))), describe)
 }
 
 pub fn run(client: &Client, Init { yes, dry_run, mut with, prefix }: Init) -> Result<()> {
     let (project, _) = project_at(&client.folder)?;
     let (tree, answers) = (Tree::read(&project.checkout), Answers { prefix, ..Answers::default() });
-    let scan = answers.clone().over(stack::scan(&tree));
+    let scan = answers.clone().over(scan::scan(&tree));
     say(describe(&scan))?;
     with.extend(with.contains(&Piece::Digest).then_some(Piece::Knowledge));
     let declined = client.call(ListDeclined)?;
@@ -56,7 +56,7 @@ pub fn run(client: &Client, Init { yes, dry_run, mut with, prefix }: Init) -> Re
         for proposal in pieces.iter().filter_map(|piece| forge.proposal(*piece).transpose()) {
             let proposal = proposal?;
             show_diff(
-                &review::of_proposal(&proposal, &plan::plan(&proposal, &Checkout::at(&tree.root))?).text,
+                &preview::of_proposal(&proposal, &plan::plan(&proposal, &Checkout::at(&tree.root))?).text,
             )?;
         }
         return say("Nothing was written.");

@@ -1,19 +1,19 @@
 //! Commands about lessons and skills.
 
 use anyhow::Result;
+use evo_clients::capture::own_words;
+use evo_workspace::project::Project;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::arguments::Format;
 use super::terminal::{json, json_lines, report, say};
-use crate::capture::own_words;
 use crate::config::SkillCheck;
 use crate::ops::client::Client;
 use crate::ops::control::SetSkillCheck;
 use crate::ops::ladder::Waive;
 use crate::ops::recall::{Depth, ListLessons, Search, Why, describe_matches};
 use crate::ops::{libraries, skills};
-use crate::project::Project;
 use crate::store::open;
 
 pub fn lessons(client: &Client, format: Format) -> Result<()> {
@@ -32,7 +32,11 @@ pub fn why(client: &Client, subject: String) -> Result<()> {
     let is_file = file.is_file()
         || subject.rsplit_once(':').is_some_and(|(path, _)| client.folder.join(path).is_file());
     say(client
-        .call(Why(if is_file { crate::project::resolved(&file).to_string_lossy().into() } else { subject }))?
+        .call(Why(if is_file {
+            evo_workspace::project::resolved(&file).to_string_lossy().into()
+        } else {
+            subject
+        }))?
         .trim_end())
 }
 

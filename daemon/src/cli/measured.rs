@@ -3,20 +3,20 @@
 use std::fmt::Write;
 
 use anyhow::Result;
+use evo_core::patterns::{Pattern, Patterns, names};
+use evo_core::text::{counted, one_line};
 
 use super::arguments::Format;
 use super::terminal::{report, say};
 use crate::ops::analysis::{Analysed, Analyze};
 use crate::ops::client::Client;
 use crate::ops::skills::Rate;
-use crate::ops::standings::{self, ListStandings};
-use crate::patterns::{Pattern, Patterns, names};
-use crate::text::{counted, one_line};
+use crate::ops::standings::{self, ListResults};
 
 const SHOWN: usize = 3;
 
 pub fn trials(client: &Client, format: Format) -> Result<()> {
-    report(format, &client.call(ListStandings)?, |it| standings::describe(it, true))
+    report(format, &client.call(ListResults)?, |it| standings::describe(it, true))
 }
 
 pub fn rate(client: &Client, skill: String, stars: u8) -> Result<()> {
@@ -77,7 +77,7 @@ fn patterns(side: &str, patterns: &Patterns) -> String {
             counted(it.sessions, "session")
         )
     };
-    let is_told = |steps: &[crate::model::Step]| {
+    let is_told = |steps: &[evo_core::model::Step]| {
         patterns.sequences.iter().take(SHOWN).any(|it| steps.iter().all(|step| it.steps.contains(step)))
     };
     let rules = patterns

@@ -22,6 +22,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches};
+use evo_core::text::printable;
+use evo_workspace::project::Project;
 use skill_evo_hook::home::{Home, path_variable};
 use skill_evo_hook::version::Version;
 
@@ -29,8 +31,6 @@ use crate::ops::briefing::GetBrief;
 use crate::ops::changes::Decision;
 use crate::ops::client::Client;
 use crate::ops::inspection;
-use crate::project::Project;
-use crate::text::printable;
 use crate::{install, mcp, server};
 use arguments::{Arguments, Command, DaemonCommand};
 use terminal::say;

@@ -3,16 +3,16 @@
 use std::fmt::Write;
 
 use anyhow::Result;
+use evo_core::offers::trigger::Trigger;
+use evo_core::text::{counted, one_line};
+use evo_workspace::edit::preview;
 
 use super::arguments::Format;
 use super::terminal::report;
-use crate::evolve::review;
-use crate::evolve::trigger::Trigger;
 use crate::ops::briefing::{ListSignals, SignalRow};
 use crate::ops::client::Client;
 use crate::ops::ledger::{ListLedger, ProposalRow};
 use crate::ops::status::{GetStatus, ProjectStatus, Status};
-use crate::text::{counted, one_line};
 
 pub fn status(client: &Client, format: Format) -> Result<()> {
     report(format, &client.call(GetStatus)?, describe_status)
@@ -100,7 +100,7 @@ pub fn log(client: &Client, format: Format) -> Result<()> {
         text + &row
             .evidence
             .first()
-            .map(|evidence| format!("    {}", review::cite(evidence.kind, *evidence.at, &evidence.quote)))
+            .map(|evidence| format!("    {}", preview::cite(evidence.kind, *evidence.at, &evidence.quote)))
             .unwrap_or_default()
     };
     report(format, &client.call(ListLedger)?, |rows| match rows.is_empty() {

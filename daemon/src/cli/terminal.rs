@@ -4,10 +4,10 @@ use std::fmt;
 use std::io::{self, BufRead, IsTerminal, Write};
 
 use anyhow::Result;
+use evo_core::text::printable;
 use serde::Serialize;
 
 use super::arguments::Format;
-use crate::text::printable;
 
 /// Input that the command cannot take, which exits 2.
 #[derive(Debug)]

@@ -58,8 +58,9 @@ mod tests {
         let before = "# mine\n[projects.'/job/']\ncapture = { tool_sample = 0.5 } # half\n";
         let after = set_paused(before, Some(Path::new("/job")), true).unwrap();
         assert!(after.starts_with("# mine\n[projects.'/job/']") && after.ends_with("# half\n"), "{after}");
-        let settings =
-            Config::parse(&after).unwrap().for_project(&crate::project::Project::plain("/job".as_ref()));
+        let settings = Config::parse(&after)
+            .unwrap()
+            .for_project(&evo_workspace::project::Project::plain("/job".as_ref()));
         assert_eq!((settings.paused, settings.tool_sample), (true, 0.5));
     }
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use evo_core::model::Words;
 use serde::Deserialize;
 
 use super::values::{Chance, Count, Folder, Hours, Share, Silenced};
-use crate::model::Words;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -151,7 +151,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::project::Project;
+    use evo_workspace::project::Project;
 
     /// What holds when the file is empty.
     fn defaults() -> Value {
@@ -195,7 +195,7 @@ mod tests {
             .into_generator()
             .into_root_schema_for::<Config>();
         let rows = rows("", schema.as_value(), &defaults());
-        crate::text::manual::assert_current(
+        crate::manual::assert_current(
             "settings.md",
             &format!("\n| Setting | Default | Meaning |\n|---|---|---|\n{rows}"),
         );

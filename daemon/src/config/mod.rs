@@ -8,18 +8,18 @@ mod values;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use evo_core::lessons::delivery::same_skill;
+use evo_core::measure::quality;
+use evo_core::model::{Dimensions, TrialTerms};
+use evo_workspace::project::Project;
 use skill_evo_hook::home::Home;
 
-use crate::lessons::delivery::same_skill;
-use crate::measure::quality;
-use crate::model::{Dimensions, TrialTerms};
-pub use edit::{set_followed, set_paused, set_skill_check};
 use file::{Capture, Trigger};
-pub use file::{Config, SkillCheck};
-pub use live::LiveConfig;
 use values::Folder;
 
-use crate::project::Project;
+pub use edit::{set_followed, set_paused, set_skill_check};
+pub use file::{Config, SkillCheck};
+pub use live::LiveConfig;
 
 pub fn path(home: &Home) -> PathBuf {
     home.root().join("config.toml")
@@ -64,8 +64,8 @@ impl Config {
         toml::from_str(text).map_err(|error| {
             let start = error.span().map_or(0, |span| span.start);
             let number = text.bytes().take(start).filter(|byte| *byte == b'\n').count();
-            let line = crate::text::one_line(text.lines().nth(number).unwrap_or_default(), 80);
-            format!("line {}, `{line}`: {}", number + 1, crate::text::one_line(error.message(), 200))
+            let line = evo_core::text::one_line(text.lines().nth(number).unwrap_or_default(), 80);
+            format!("line {}, `{line}`: {}", number + 1, evo_core::text::one_line(error.message(), 200))
         })
     }
 
@@ -92,7 +92,7 @@ impl Config {
         }
     }
 
-    pub fn silences(&self, project: &Project, finding: &crate::model::Finding) -> bool {
+    pub fn silences(&self, project: &Project, finding: &evo_core::model::Finding) -> bool {
         let sections = self
             .projects
             .iter()

@@ -55,7 +55,7 @@ impl TryFrom<PathBuf> for Folder {
     type Error = &'static str;
 
     fn try_from(written: PathBuf) -> Result<Self, Self::Error> {
-        let folder = match (written.strip_prefix("~"), crate::project::user_home()) {
+        let folder = match (written.strip_prefix("~"), evo_clients::user_home()) {
             (Ok(rest), Some(home)) => home.join(rest),
             _ => written,
         };
@@ -65,7 +65,7 @@ impl TryFrom<PathBuf> for Folder {
         if folder.to_string_lossy().contains('*') {
             return Err("a folder covers all below it; leave out the *");
         }
-        Ok(Self(crate::project::resolved(&folder)))
+        Ok(Self(evo_workspace::project::resolved(&folder)))
     }
 }
 
@@ -78,7 +78,7 @@ impl TryFrom<String> for Silenced {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, Self::Error> {
-        match name.starts_with("f-") || crate::check::rules().any(|rule| rule.name == name) {
+        match name.starts_with("f-") || evo_workspace::check::lints().any(|rule| rule.name == name) {
             true => Ok(Self(name)),
             false => Err(format!("`{name}` is no finding's id, and no rule of `skill-evo check --rules`")),
         }

@@ -2,9 +2,8 @@
 
 pub mod chart;
 
+use evo_core::text::{pattern, printable};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-
-use crate::text::{pattern, printable};
 
 /// `nonce` lets the style through a content security policy.
 pub fn document(title: &str, nonce: &str, body: Markup) -> Markup {

@@ -9,13 +9,13 @@ use axum::extract::{Query, Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use evo_core::text::{digest, pattern};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use skill_evo_hook::home::Home;
 
 use super::Refusal;
 use crate::ops::Engine;
-use crate::text::{digest, pattern};
 
 /// They hold counts, and no words or paths.
 pub const OPEN_ROUTES: [&str; 2] = ["/status", "/health"];

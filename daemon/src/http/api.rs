@@ -4,19 +4,19 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::http::StatusCode;
+use evo_core::model::ProposalId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::openapi::Api;
 use super::{Place, Refusal, apart};
-use crate::model::ProposalId;
 use crate::ops::briefing::ListSignals;
 use crate::ops::changes::{Confirm, Decision, Preview, Reject};
 use crate::ops::ledger::{ListInbox, ListLedger};
 use crate::ops::recall::ListLessons;
 use crate::ops::report::GetReport;
 use crate::ops::skills::ListSkills;
-use crate::ops::standings::ListStandings;
+use crate::ops::standings::ListResults;
 use crate::ops::status::{self, GetStatus};
 use crate::ops::{Engine, catch_up};
 
@@ -67,7 +67,7 @@ pub fn routes() -> Router<Arc<Engine>> {
             page.of(at.perform(ListLessons).await?.lessons)
         })
         .get("/api/v1/trials", "The verdict on each trial and lesson", |at, page: Paging| async move {
-            page.of(at.perform(ListStandings).await?)
+            page.of(at.perform(ListResults).await?)
         })
         .get("/api/v1/report", "The report of a stretch of time", |at, window: GetReport| async move {
             at.perform(window).await

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use axum::extract::{Path, Query};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use evo_core::model::ProposalId;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
@@ -12,7 +13,6 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{Place, PlaceQuery, Problem, Refusal, access};
-use crate::model::ProposalId;
 use crate::ops::Engine;
 
 pub struct Api {

@@ -4,10 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use evo_workspace::project::Project;
 use serde_json::Value;
 
 use super::settings::Settings;
-use crate::project::Project;
 
 pub struct InstalledHook {
     pub program: PathBuf,

@@ -10,12 +10,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use evo_clients::claude_code::paths::client_home;
+use evo_workspace::edit::checkout::write_atomically;
 use serde_json::json;
 use skill_evo_hook::home::Home;
 use skill_evo_hook::launch::sibling;
 
-use crate::evolve::checkout::write_atomically;
-use crate::project::client_home;
 use settings::Settings;
 
 const PLUGIN_FILES: [(&str, &str); 6] = [

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result};
+use evo_workspace::edit::checkout::write_atomically;
+use evo_workspace::project::resolved;
 use serde_json::{Map, Value, json};
-
-use crate::evolve::checkout::write_atomically;
-use crate::project::resolved;
 
 const PLUGIN_HOOKS: &str = include_str!("../../../plugin/hooks/hooks.json");
 

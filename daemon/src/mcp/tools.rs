@@ -1,13 +1,14 @@
 //! The tools. Their descriptions are prompts, and all that Claude has after a correction.
 
 use anyhow::{Result, bail};
+use evo_core::model::Finding;
+use evo_core::text::counted;
+use evo_workspace::edit::draft::Draft;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde_json::{Map, Value, from_value};
 
-use crate::evolve::draft::Draft;
-use crate::model::Finding;
 use crate::ops::briefing::{Finish, GetBrief};
 use crate::ops::changes::{Apply, Decision};
 use crate::ops::client::Client;
@@ -16,9 +17,7 @@ use crate::ops::fixing::{FileFixes, Filed};
 use crate::ops::forging::{ForgePiece, Survey};
 use crate::ops::propose::{Propose, Proposed};
 use crate::ops::recall::{Depth, ListLessons, Search, Why, describe_matches};
-use crate::ops::skills;
-use crate::ops::standings;
-use crate::text::counted;
+use crate::ops::{skills, standings};
 
 pub struct Described {
     pub name: &'static str,
@@ -81,7 +80,7 @@ fn recall(client: &Client, RecallInput { what, query, depth }: RecallInput) -> R
         Subject::Skills => skills::describe(&client.call(skills::ListSkills)?),
         Subject::Distill => client.call(Distill)?,
         Subject::Trials => standings::describe(
-            &client.call(standings::ListStandings)?.into_iter().take(40).collect::<Vec<_>>(),
+            &client.call(standings::ListResults)?.into_iter().take(40).collect::<Vec<_>>(),
             false,
         ),
     })

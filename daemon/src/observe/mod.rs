@@ -12,12 +12,15 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use evo_clients::capture::Origin;
+use evo_clients::transcript::files;
+use evo_core::model::{Happening, Time};
+use evo_workspace::clock;
+use evo_workspace::toolchain;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::capture::Origin;
-use crate::model::{Happening, Time};
-use crate::project::{client_logs, toolchain};
 use written::WrittenFiles;
+
 pub use written::snapshot;
 
 /// A save comes in bursts, and the hook of a write by Claude arrives a moment after it.
@@ -117,10 +120,9 @@ impl<R: Record> Observer<R> {
                 }
                 if let Some(folder) = folder {
                     self.watcher.watch(&folder, RecursiveMode::Recursive)?;
-                    let week_ago = Time::now().minus_days(7);
+                    let week_ago = clock::now().minus_days(7);
                     let is_recent = |log: &PathBuf| written::modified(log).is_some_and(|at| at > week_ago);
-                    self.record
-                        .openclaw_logs(&client_logs::logs(&folder).filter(is_recent).collect::<Vec<_>>())?;
+                    self.record.openclaw_logs(&files::logs(&folder).filter(is_recent).collect::<Vec<_>>())?;
                 }
             }
             News::FollowOpenclaw(_) => {}

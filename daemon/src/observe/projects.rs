@@ -7,12 +7,11 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use evo_core::instructions::role_of;
+use evo_workspace::manifest::{LOCKFILES, Manifest};
+use evo_workspace::project::git_folder;
+use evo_workspace::task_runners::Runner;
 use notify::{RecursiveMode, Watcher};
-
-use crate::project::git_folder;
-use crate::project::instructions::role_of;
-use crate::project::manifest::{LOCKFILES, Manifest};
-use crate::project::targets::Runner;
 
 const PROJECT_LIMIT: usize = 16;
 const FOLDERS_A_PROJECT: usize = 200;
@@ -114,7 +113,7 @@ fn folders(checkout: &Path, files: &[String]) -> Vec<PathBuf> {
     let around = files
         .iter()
         .filter(|file| !file.starts_with('/'))
-        .flat_map(|file| crate::project::tree::folders_of(file));
+        .flat_map(|file| evo_core::text::path::folders_of(file));
     around
         .chain(["", ".claude", ".claude/skills"])
         .map(|folder| checkout.join(folder).components().collect())

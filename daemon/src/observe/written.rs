@@ -4,9 +4,11 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::capture::{Origin, redact, rewrite};
-use crate::model::{Happening, Time};
-use crate::project::git_folder;
+use evo_clients::capture::{Origin, user_edit};
+use evo_core::model::{Happening, Time};
+use evo_core::privacy::redact;
+use evo_workspace::clock;
+use evo_workspace::project::git_folder;
 
 const FILE_LIMIT: usize = 48;
 const SIZE_LIMIT: u64 = 128 << 10;
@@ -43,7 +45,7 @@ pub fn modified(file: &Path) -> Option<Time> {
 
 impl WrittenFiles {
     pub fn remember(&mut self, origin: Origin, checkout: PathBuf, file: PathBuf, text: String) {
-        self.files.insert(file, Written { origin, checkout, at: Time::now(), text, reported: None });
+        self.files.insert(file, Written { origin, checkout, at: clock::now(), text, reported: None });
         let oldest = self.files.iter().min_by_key(|(_, written)| written.at).map(|(file, _)| file.clone());
         oldest.filter(|_| self.files.len() > FILE_LIMIT).map(|file| self.files.remove(&file));
     }
@@ -53,7 +55,7 @@ impl WrittenFiles {
     }
 
     pub fn folders(&mut self) -> BTreeSet<PathBuf> {
-        let now = Time::now();
+        let now = clock::now();
         self.files.retain(|_, written| now.0 - written.at.0 < WINDOW_MILLIS);
         self.running.retain(|_, began| now.0 - began.0 < WINDOW_MILLIS);
         self.files.keys().filter_map(|file| file.parent()).map(Path::to_owned).collect()
@@ -95,7 +97,7 @@ impl WrittenFiles {
                 diff: String::new(),
             })
         };
-        let edit = rewrite::user_edit(&path, &written.text, &text).or_else(taken_back)?;
+        let edit = user_edit::user_edit(&path, &written.text, &text).or_else(taken_back)?;
         (written.reported.replace(edit.clone()).as_ref() != Some(&edit))
             .then(|| (written.origin.clone(), changed, edit))
     }

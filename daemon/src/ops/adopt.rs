@@ -4,17 +4,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use evo_clients::capture::{CapturedEvent, NaturalKey, Origin, Place};
+use evo_clients::other_tools::{Tool, ToolData};
+use evo_core::lessons::{file, known_rules};
+use evo_core::model::{Edit, Encode, Evidence, Lesson, Proposal, ProposalState, Proposer, SignalKind};
+use evo_core::text::{counted, hex_digest};
+use evo_workspace::clock;
+use evo_workspace::edit::hazards;
 use serde::{Deserialize, Serialize};
 
-use super::ingest::Intake;
+use super::ingest::Recorder;
 use super::{Operation, Scope};
-use crate::capture::{NaturalKey, Origin, Place, Sighting};
-use crate::evolve::fence;
-use crate::lessons::{file, known_rules};
-use crate::migrate::{Haul, Tool};
-use crate::model::{Edit, Encode, Evidence, Lesson, Proposal, ProposalState, Proposer, SignalKind};
 use crate::store::{proposals, sessions};
-use crate::text::{counted, hex_digest};
 
 const FILE_LIMIT: u64 = 64 << 20;
 
@@ -83,10 +84,10 @@ impl Operation for Adopt {
     }
 }
 
-fn take(scope: &Scope, tool: Tool, file: &Path, haul: Haul, adopted: &mut Adopted) -> Result<()> {
+fn take(scope: &Scope, tool: Tool, file: &Path, data: ToolData, adopted: &mut Adopted) -> Result<()> {
     adopted.files += 1;
-    adopted.broken_lines += haul.broken;
-    for slice in haul.events.chunks(200) {
+    adopted.broken_lines += data.broken;
+    for slice in data.events.chunks(200) {
         scope.store().write(|db| {
             for (session, at, what) in slice.iter().cloned() {
                 let origin = Origin {
@@ -94,9 +95,9 @@ fn take(scope: &Scope, tool: Tool, file: &Path, haul: Haul, adopted: &mut Adopte
                     place: Place::Started(scope.project.checkout.clone()),
                 };
                 let key = NaturalKey::new(&[&origin.session, &(at.encoded() + &what.encoded())]);
-                let skip = Intake::open(db, &scope.engine.config.current().config, &origin)?
+                let skip = Recorder::open(db, &scope.engine.config.current().config, &origin)?
                     .for_log()?
-                    .record(Sighting { key, at, skill: None, what })?;
+                    .record(CapturedEvent { key, at, skill: None, what })?;
                 adopted.new_events += u32::from(skip.is_none());
             }
             Ok(())
@@ -104,14 +105,18 @@ fn take(scope: &Scope, tool: Tool, file: &Path, haul: Haul, adopted: &mut Adopte
     }
     let is_global = !(tool.is_per_project()
         && (tool == Tool::ClaudeSkillEvo || file.starts_with(scope.project.checkout.join(".claude"))));
-    let edits = new_lessons(scope, haul.lessons, is_global, adopted)?;
+    let edits = new_lessons(scope, data.lessons, is_global, adopted)?;
     if edits.is_empty() {
         return Ok(());
     }
     adopted.new_lessons += edits.len();
     let name = file.file_name().unwrap_or_default().to_string_lossy();
-    let evidence =
-        Evidence::observed(&tool.to_string(), SignalKind::Scan, format!("Imported from {name} of {tool}."));
+    let evidence = Evidence::observed(
+        &tool.to_string(),
+        SignalKind::Scan,
+        format!("Imported from {name} of {tool}."),
+        clock::now(),
+    );
     let title = format!("Import {} from {tool}", counted(edits.len(), "lesson"));
     let proposal = Proposal::new(
         &format!("{}{}", edits.encoded(), scope.project.identity.display()),
@@ -119,6 +124,7 @@ fn take(scope: &Scope, tool: Tool, file: &Path, haul: Haul, adopted: &mut Adopte
         title,
         vec![evidence],
         edits,
+        clock::now(),
     );
     scope.store().write(|db| {
         proposals::save_waiting(db, sessions::ensure_project(db, &scope.project.identity)?, &proposal)
@@ -162,7 +168,7 @@ fn new_lessons(
         {
             lesson.id.name += &format!("-{}", &hex_digest(&[&text])[..6]);
         }
-        match fence::check("", "", &text) {
+        match hazards::check("", "", &text) {
             Ok(()) => offered.push(Edit::Create { path: file::path(&lesson.id), text }),
             Err(refusal) => adopted.refused.push(format!("the lesson {}: {refusal}", lesson.id.name)),
         }

@@ -4,18 +4,19 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use evo_core::measure::quality::{self, Graded};
+use evo_core::model::{Conduct, ProposalId, Run, Stamp, Step, Time, Verdict};
+use evo_core::patterns::transfer::Profile;
+use evo_core::patterns::weights::Weights;
+use evo_core::patterns::{self, Insights, templates};
+use evo_workspace::clock;
+use evo_workspace::scan;
+use evo_workspace::tree::Tree;
 use serde::{Deserialize, Serialize};
 
 use super::measurer::Measurer;
-use super::standings::Standing;
+use super::standings::LessonResult;
 use super::{Operation, Scope, suggestions};
-use crate::measure::quality::{self, Graded};
-use crate::model::{Conduct, ProposalId, Run, Stamp, Step, Time, Verdict};
-use crate::patterns::transfer::Profile;
-use crate::patterns::weights::Weights;
-use crate::patterns::{self, Insights, templates};
-use crate::project::stack;
-use crate::project::tree::Tree;
 use crate::store::{ProjectId, insights, observations, runs};
 
 /// The latest so many runs are analysed, which bounds the memory.
@@ -49,7 +50,7 @@ impl Operation for Analyze {
     type Output = Analysed;
 
     fn run(self, scope: &Scope) -> Result<Analysed> {
-        let (now, store, config) = (Time::now(), scope.store(), scope.engine.config.current().config);
+        let (now, store, config) = (clock::now(), scope.store(), scope.engine.config.current().config);
         let (measurer, from) = (Measurer::catch_up(scope)?, now.minus_days(self.window_days));
         let standings = measurer.standings()?;
         let runs =
@@ -108,7 +109,7 @@ impl Analyze {
     }
 }
 
-fn weigh(earlier: Insights, graded: &[Graded], standings: &[Standing], now: Time) -> Weights {
+fn weigh(earlier: Insights, graded: &[Graded], standings: &[LessonResult], now: Time) -> Weights {
     let is_new_day = earlier.at.date() != now.date();
     let merits = || graded.iter().filter_map(|it| Some((it.run, it.merit()?)));
     let skills = merits().filter_map(|(run, merit)| Some((run.skill.as_deref()?, run.at, merit)));
@@ -132,7 +133,7 @@ fn weigh(earlier: Insights, graded: &[Graded], standings: &[Standing], now: Time
 fn profile(
     measurer: &Measurer,
     runs: &[(String, Run)],
-    standings: &[Standing],
+    standings: &[LessonResult],
     others: &[(PathBuf, Profile)],
 ) -> Profile {
     let (project, mut work) = (&measurer.scope.project, BTreeMap::new());
@@ -141,7 +142,7 @@ fn profile(
         *work.entry(step.name().rsplit(' ').next().unwrap_or_default().to_owned()).or_default() += 1;
     }
     work.retain(|_, count| *count >= 3);
-    let has_helped = |it: &&Standing| it.score.is_some() && it.assessment.verdict == Verdict::Helped;
+    let has_helped = |it: &&LessonResult| it.score.is_some() && it.assessment.verdict == Verdict::Helped;
     let helped =
         standings.iter().filter(has_helped).filter_map(|it| Some((measurer.library.find(&it.lesson)?, it)));
     let helped = helped.filter(|(held, _)| !held.lesson.id.is_global && held.yields_to.is_none());
@@ -150,7 +151,7 @@ fn profile(
     if helped.is_empty() && others.iter().all(|(_, other)| other.helped.is_empty()) {
         return Profile::default();
     }
-    let scan = stack::scan(&Tree::read(&project.checkout));
+    let scan = scan::scan(&Tree::read(&project.checkout));
     Profile {
         identity: project.identity.to_string_lossy().into(),
         name: project.main_folder().to_string_lossy().into(),

@@ -4,21 +4,21 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use evo_core::brief::{self, Material};
+use evo_core::lessons::set::LessonSet;
+use evo_core::model::{ProposalId, ProposalState, SignalId, SignalKind, Stamp};
+use evo_core::offers::backoff::{Backoff, OfferKind};
+use evo_core::signals::cluster::cluster;
+use evo_core::text::one_line;
+use evo_workspace::edit::digest;
+use evo_workspace::instructions;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::changes::Reject;
 use super::measurer::Measurer;
 use super::{Operation, Scope};
-use crate::evolve::brief::{self, Material};
-use crate::evolve::digest;
-use crate::evolve::quiet::{Quiet, Voice};
-use crate::lessons::library::Library;
-use crate::model::{ProposalId, ProposalState, SignalId, SignalKind, Stamp};
-use crate::project::instructions;
-use crate::signals::cluster::cluster;
 use crate::store::{Db, events, observations, proposals, sessions, signals, voices};
-use crate::text::one_line;
 
 /// More signals than a brief can show, so that clusters are counted well.
 pub const CONSIDERED: u32 = 2_000;
@@ -94,6 +94,8 @@ impl Operation for GetBrief {
         let root = &scope.project.checkout;
         let files = instructions::read_all(root);
         let library = Arc::clone(&Measurer::catch_up(scope)?.library);
+        let digest = instructions::read_small(&root.join(digest::PATH)).unwrap_or_default();
+        let settled: Vec<&str> = digest.lines().rev().filter(|line| digest::is_entry(line)).collect();
         let brief = scope.store().read(|db| {
             let find = |id: &String| {
                 let found = sessions::find(db, id)?.filter(|session| session.project_id == scope.id);
@@ -107,7 +109,7 @@ impl Operation for GetBrief {
                 None => signals::open(db, scope.id, teaching, CONSIDERED),
             };
             Ok(brief::compose(&Material {
-                digest: &instructions::read_small(&root.join(digest::PATH)).unwrap_or_default(),
+                settled: &settled,
                 files: &files,
                 waiting: &proposals::in_state(db, scope.id, ProposalState::Waiting)?,
                 rejected: &proposals::in_state(db, scope.id, ProposalState::Rejected)?,
@@ -132,8 +134,8 @@ impl Operation for GetBrief {
                 voices::update(
                     db,
                     project,
-                    if self.session.is_some() { Voice::Offer } else { Voice::Trigger },
-                    Quiet::heeded,
+                    if self.session.is_some() { OfferKind::Offer } else { OfferKind::Trigger },
+                    Backoff::note_taken_up,
                 )?;
                 signals::begin_analysis(db, project, &brief.covered)
             })?;
@@ -207,12 +209,13 @@ impl Operation for Finish {
 }
 
 /// Corrections that look like a lesson's own, each beside that lesson.
-fn recurrences(db: &Db, scope: &Scope, library: &Library) -> Result<Vec<String>> {
+fn recurrences(db: &Db, scope: &Scope, library: &LessonSet) -> Result<Vec<String>> {
     let line = |(subject, id, quote): (String, SignalId, String)| {
         let on_trial = || library.trials.iter().find(|it| it.subject() == subject).map(|it| &it.lesson);
         let lesson = library.find(&subject).map(|held| &held.lesson).or_else(on_trial)?;
-        let said =
-            quote.strip_prefix(crate::signals::words::SAID_AGAIN).map_or(&*quote, |it| it.trim_matches('"'));
+        let said = quote
+            .strip_prefix(evo_core::signals::words::SAID_AGAIN)
+            .map_or(&*quote, |it| it.trim_matches('"'));
         Some(format!(
             "- {} \"{}\" | lesson: {}\n",
             recurrence_id(&subject, &id),
@@ -225,5 +228,5 @@ fn recurrences(db: &Db, scope: &Scope, library: &Library) -> Result<Vec<String>>
 
 /// One correction may look like several lessons, and is judged against each.
 fn recurrence_id(subject: &str, signal: &SignalId) -> String {
-    crate::text::short_id('r', &[subject, &signal.0])
+    evo_core::text::short_id('r', &[subject, &signal.0])
 }

@@ -1,21 +1,21 @@
 //! A lesson's evals: the calls and words that gave rise to it, which a revision is held against.
 
 use anyhow::Result;
+use evo_core::lessons::delivery::{Cue, Occasion};
+use evo_core::lessons::set::LoadedLesson;
+use evo_core::model::{Call, Evidence, FileChange, Happening, Proposal, Time, When};
+use evo_core::text::one_line;
+use evo_core::text::path::relative;
+use evo_core::text::stance::Stance;
+use evo_core::text::terms::terms;
+use evo_workspace::edit::plan;
 
 use super::Scope;
-use crate::evolve::plan;
-use crate::lessons::delivery::{Cue, Occasion};
-use crate::lessons::library::Held;
-use crate::lessons::matcher::relative;
-use crate::model::{Call, Evidence, FileChange, Happening, Proposal, Time, When};
 use crate::store::{Db, events, lessons, sessions};
-use crate::text::one_line;
-use crate::text::stance::Stance;
-use crate::text::terms::terms;
 
 const EVENTS_SEARCHED: u32 = 40;
 
-fn is_breach(held: &Held, case: &Happening, checkout: &str) -> bool {
+fn is_breach(held: &LoadedLesson, case: &Happening, checkout: &str) -> bool {
     Call::of(case)
         .zip(held.breach.as_ref())
         .is_some_and(|(call, breach)| breach.fits(&call, checkout, &Vec::new))
@@ -23,8 +23,10 @@ fn is_breach(held: &Held, case: &Happening, checkout: &str) -> bool {
 
 /// Gives each piece of evidence the call before it that broke the lesson, or else the last call.
 pub fn attach(db: &Db, scope: &Scope, proposal: &mut Proposal, files: &[FileChange]) -> Result<()> {
-    let Some(held) =
-        files.iter().find_map(plan::changed_lesson).and_then(|(_, new)| Held::proposed(&new, Time(0)))
+    let Some(held) = files
+        .iter()
+        .find_map(plan::changed_lesson)
+        .and_then(|(_, new)| LoadedLesson::proposed(&new, Time(0)))
     else {
         return Ok(());
     };
@@ -43,7 +45,7 @@ pub fn attach(db: &Db, scope: &Scope, proposal: &mut Proposal, files: &[FileChan
 }
 
 /// Whether the lesson would catch the call, would be loaded for it, and still speaks of what the user said.
-fn marks(held: &Held, evidence: &Evidence, checkout: &str) -> [bool; 3] {
+fn marks(held: &LoadedLesson, evidence: &Evidence, checkout: &str) -> [bool; 3] {
     let (call, said) = (evidence.case.as_ref().and_then(Call::of), terms(&evidence.quote));
     let occasion = Occasion { call: call.as_ref(), prompt: Some(&evidence.quote), ..Occasion::default() };
     [
@@ -61,7 +63,7 @@ pub fn lost(db: &Db, scope: &Scope, files: &[FileChange]) -> Result<Vec<String>>
         (lessons::evidence(db, scope.id)?, scope.project.checkout.to_string_lossy(), Vec::new());
     for file in files {
         let Some((Some(old), new)) = plan::changed_lesson(file) else { continue };
-        let [Some(old), Some(new)] = [old, new].map(|lesson| Held::proposed(&lesson, Time(0))) else {
+        let [Some(old), Some(new)] = [old, new].map(|lesson| LoadedLesson::proposed(&lesson, Time(0))) else {
             continue;
         };
         for evidence in by_path.remove(&file.path).unwrap_or_default() {

@@ -4,17 +4,18 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 
 use anyhow::Result;
+use evo_clients::capture::Skip;
+use evo_core::model::{Happening, Signal, SignalId, SignalKind, Time};
+use evo_core::signals::{self, Timeline};
+use evo_workspace::clock;
 use skill_evo_hook::frame::Frame;
 use skill_evo_hook::spool;
 
 use super::{Engine, hold, hook, status, transcripts};
-use crate::capture::Skip;
-use crate::model::{Happening, Signal, SignalId, SignalKind, Time};
 use crate::observe::News;
 use crate::observe::projects::Activity;
-use crate::signals::{self, Timeline};
-use crate::store::sessions::Session;
-use crate::store::{self, Db, counters, events, sessions};
+use crate::store::sessions::{self, Session};
+use crate::store::{self, Db, counters, events};
 
 /// Detectors see this many events at a time, which bounds the memory that a long session takes.
 const WINDOW: u32 = 5_000;
@@ -36,7 +37,7 @@ pub fn run_or_log(engine: &Engine) {
 pub fn run_over(engine: &Engine, days: u32) {
     let _only_one = hold(&engine.catching_up);
     engine.tell_observer(News::FollowOpenclaw(engine.config.current().config.followed_openclaw()));
-    let read_logs = |()| transcripts::read_followed(engine, Time::now().minus_days(days));
+    let read_logs = |()| transcripts::read_followed(engine, clock::now().minus_days(days));
     if let Err(error) = drain_spool(engine)
         .and_then(read_logs)
         .and_then(|()| extract(engine))
@@ -61,7 +62,7 @@ fn drain_spool(engine: &Engine) -> Result<()> {
     let lost = fs::metadata(engine.home.overflow()).map_or(0, |tally| tally.len() as u32);
     if lost > 0 {
         engine.store.write(|db| counters::add(db, Skip::SpoolOverflow, lost))?;
-        let lost = crate::text::counted(lost, "event");
+        let lost = evo_core::text::counted(lost, "event");
         status::leave_notice(
             &engine.home,
             &format!("{lost} found no room in the spool while the daemon was away"),
@@ -80,7 +81,8 @@ fn extract_from(engine: &Engine, session: &Session) -> Result<()> {
     let stored = store.read(|db| store::signals::revisable(db, session.id))?;
     let mut stale: HashMap<SignalId, Signal> = stored.into_iter().map(|it| (it.id.clone(), it)).collect();
     let name = format!("{}\n{}", session.project.identity.display(), session.client_id);
-    let (checkout, taste) = (session.project.checkout.to_string_lossy(), store.read(|db| engine.taste(db))?);
+    let (checkout, user_bias) =
+        (session.project.checkout.to_string_lossy(), store.read(|db| engine.user_bias(db))?);
     let (library, mut seen) = (store.read(|db| engine.library(db, &session.project))?, HashSet::new());
     for skip in (0..).step_by(WINDOW as usize) {
         let events = store.read(|db| events::of_session(db, session.id, skip, WINDOW))?;
@@ -90,7 +92,7 @@ fn extract_from(engine: &Engine, session: &Session) -> Result<()> {
             checkout: &checkout,
             events: &events,
             attempts: &attempts,
-            taste: &taste,
+            user_bias: &user_bias,
             rules: &library.rules,
         });
         found.retain(|signal| {

@@ -1,19 +1,19 @@
 //! Deciding on proposals, and taking changes back.
 
 use anyhow::{Context, Result, bail, ensure};
+use evo_core::lessons::set::guard_hash;
+use evo_core::model::{FileChange, Proposal, ProposalId, ProposalState, Proposer, Review};
+use evo_core::offers::backoff::{Backoff, OfferKind};
+use evo_core::text::one_line;
+use evo_workspace::edit::checkout::Checkout;
+use evo_workspace::edit::preview::{self, Shown};
+use evo_workspace::edit::{plan, revert};
 use serde::{Deserialize, Serialize};
 
 use super::measurer::Measurer;
 use super::{Operation, Scope, hold, trials};
-use crate::evolve::checkout::Checkout;
-use crate::evolve::quiet::{Quiet, Voice};
-use crate::evolve::review::{self, Shown};
-use crate::evolve::{plan, revert};
-use crate::lessons::library::guard_hash;
-use crate::model::{FileChange, Proposal, ProposalId, ProposalState, Proposer, Review};
-use crate::store::proposals::Entry;
-use crate::store::{Db, ProjectId, lessons, proposals, signals, voices};
-use crate::text::one_line;
+use crate::store::proposals::{self, Entry};
+use crate::store::{Db, ProjectId, lessons, signals, voices};
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema, strum::Display,
@@ -119,9 +119,9 @@ pub fn question(
     let Intended { proposal, checkout, files } = intended(db, project, here, id, decision)?;
     let mut notes = if decision == Decision::Undo { Vec::new() } else { proposal.notes.clone() };
     let mut shown = match decision {
-        Decision::Accept => review::of_proposal(&proposal, &files),
-        Decision::Try => review::of_proposal(&proposal, &files).under(&trials::terms_of(&proposal)?),
-        Decision::Undo => review::of_undo(&proposal, &files),
+        Decision::Accept => preview::of_proposal(&proposal, &files),
+        Decision::Try => preview::of_proposal(&proposal, &files).under(&trials::terms_of(&proposal)?),
+        Decision::Undo => preview::of_undo(&proposal, &files),
     };
     if checkout.root() != here.root() {
         let place = format!("\nIn the worktree {}\n", checkout.root().display());
@@ -133,7 +133,7 @@ pub fn question(
         shown,
         title: proposal.title,
         notes,
-        diff: review::diffs(&files),
+        diff: preview::diffs(&files),
         trial_days: proposal.trial_days,
         fingerprint: fingerprint(decision, &files),
     })
@@ -225,9 +225,9 @@ fn accept(scope: &Scope, proposal: &Proposal, checkout: &Checkout, files: &[File
     let written = checkout.apply(files);
     scope.store().write(|db| match written {
         Ok(()) => {
-            Voice::SEEN
+            OfferKind::SEEN
                 .into_iter()
-                .try_for_each(|voice| voices::update(db, scope.id, voice, Quiet::heeded))?;
+                .try_for_each(|voice| voices::update(db, scope.id, voice, Backoff::note_taken_up))?;
             settle(db, proposal, ProposalState::Accepted, Review::Accepted)
         }
         Err(_) => proposals::set_state(db, &proposal.id, ProposalState::Waiting),

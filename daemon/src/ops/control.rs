@@ -3,14 +3,15 @@
 use std::{fs, io};
 
 use anyhow::{Context, Result};
+use evo_core::model::Time;
+use evo_core::offers::backoff::OfferKind;
+use evo_workspace::clock;
+use evo_workspace::edit::checkout::write_atomically;
+use evo_workspace::project::resolved;
 use serde::{Deserialize, Serialize};
 
 use super::{Operation, Scope};
 use crate::config;
-use crate::evolve::checkout::write_atomically;
-use crate::evolve::quiet::Voice;
-use crate::model::Time;
-use crate::project::resolved;
 use crate::store::{forget, sessions, voices};
 
 #[derive(Serialize, Deserialize)]
@@ -68,11 +69,11 @@ impl Operation for Snooze {
     type Output = Time;
 
     fn run(self, scope: &Scope) -> Result<Time> {
-        let until = Time::now().plus_days(self.days);
+        let until = clock::now().plus_days(self.days);
         scope.store().write(|db| {
             let project = sessions::ensure_project(db, &scope.project.identity)?;
             let snooze = |voice| voices::update(db, project, voice, |quiet| quiet.snooze(until));
-            Voice::SEEN.into_iter().try_for_each(snooze)
+            OfferKind::SEEN.into_iter().try_for_each(snooze)
         })?;
         Ok(until)
     }

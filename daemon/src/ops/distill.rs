@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use anyhow::Result;
+use evo_core::model::ProposalState;
+use evo_core::signals::cluster::{Cluster, cluster};
+use evo_core::text::{counted, one_line};
+use evo_workspace::clock;
 use serde::{Deserialize, Serialize};
 
 use super::recall::ListLessons;
 use super::{Operation, Scope};
-use crate::model::{ProposalState, Time};
-use crate::signals::cluster::{Cluster, cluster};
 use crate::store::{proposals, signals};
-use crate::text::{counted, one_line};
 
 const SILENT_DAYS: u32 = 60;
 
@@ -28,7 +29,7 @@ impl Operation for Distill {
         let principles = accepted.into_iter().filter(|it| it.lesson.as_ref().is_some_and(|it| it.principle));
         let distilled: BTreeSet<String> = principles.flat_map(|it| it.evidence).map(|it| it.id).collect();
         let is_silent =
-            |theme: &Cluster| theme.members.iter().all(|it| it.at.plus_days(SILENT_DAYS) < Time::now());
+            |theme: &Cluster| theme.members.iter().all(|it| it.at.plus_days(SILENT_DAYS) < clock::now());
         let (silent, live): (Vec<Cluster>, Vec<Cluster>) = cluster(&pool).into_iter().partition(is_silent);
         scope.store().write(|db| {
             silent.iter().flat_map(|theme| &theme.members).try_for_each(|it| signals::prune(db, &it.id))

@@ -5,12 +5,13 @@ use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use evo_core::model::Time;
+use evo_core::privacy::tombstone::{Phrase, Tombstone};
+use evo_workspace::clock;
 use serde::{Deserialize, Serialize};
 use skill_evo_hook::home::{Home, create_private_folder};
 
 use super::{Engine, Operation, Scope, hold};
-use crate::capture::tombstone::{Phrase, Tombstone};
-use crate::model::Time;
 use crate::store::forget::{self, Erased};
 use crate::store::retention::{self, Cutoffs, Expired};
 use crate::store::{Db, open};
@@ -50,7 +51,7 @@ impl Operation for Forget {
         let _no_measuring = hold(&engine.measuring);
         let identity = scope.project.identity.to_string_lossy();
         let tombstone = match &self.subject {
-            Subject::Project => Tombstone::project(&identity, Time::now()),
+            Subject::Project => Tombstone::project(&identity, clock::now()),
             Subject::Session(id) => Tombstone::session(id),
             Subject::Phrase(phrase) => {
                 ensure!(
@@ -145,7 +146,7 @@ impl Operation for Cleanup {
 
 impl Cleanup {
     pub fn run_on(self, engine: &Engine) -> Result<Cleaned> {
-        let (config, now, store) = (engine.config.current().config, Time::now(), &engine.store);
+        let (config, now, store) = (engine.config.current().config, clock::now(), &engine.store);
         let cutoffs = Cutoffs {
             events: now.minus_days(self.days.unwrap_or(config.event_days())),
             history: now.minus_days(self.days.unwrap_or(config.history_days())),
@@ -165,7 +166,7 @@ impl Cleanup {
 }
 
 fn write_archive(engine: &Engine, cutoffs: Cutoffs) -> Result<PathBuf> {
-    let (folder, now) = (archives(&engine.home), Time::now());
+    let (folder, now) = (archives(&engine.home), clock::now());
     create_private_folder(&folder)?;
     let mut out = BufWriter::new(tempfile::NamedTempFile::new_in(&folder)?);
     engine.store.read(|db| retention::archive(db, cutoffs, &mut out))?;

@@ -1,11 +1,11 @@
 //! Putting the fixes of findings in the inbox, and taking them out when they are no longer needed.
 
 use anyhow::Result;
+use evo_core::model::{Category, Finding, Proposal, ProposalId, ProposalState, Proposer, Severity};
 use serde::{Deserialize, Serialize};
 
 use super::inspection::{self, Report};
 use super::{Operation, Scope, hold};
-use crate::model::{Category, Finding, Proposal, ProposalId, ProposalState, Proposer, Severity};
 use crate::store::{proposals, sessions};
 
 /// Unasked, more than this would only bury the inbox.

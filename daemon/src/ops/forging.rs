@@ -1,20 +1,21 @@
 //! Looking a project over, and proposing the pieces of its skill system.
 
 use anyhow::Result;
+use evo_core::instructions::{InstructionFile, Role, skill_of};
+use evo_core::lessons::set::LoadedLesson;
+use evo_core::model::{Call, ProposalId, ProposalState, Proposer, Severity};
+use evo_core::text::frontmatter::Frontmatter;
+use evo_core::text::path::name_of;
+use evo_workspace::edit::plan;
+use evo_workspace::forge::opportunities::{self, Health, Overview};
+use evo_workspace::forge::{Answers, Forge, Piece};
+use evo_workspace::tree::Tree;
+use evo_workspace::{instructions, scan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Operation, Scope, inspection};
-use crate::evolve::plan;
-use crate::forge::opportunities::{self, Health, Overview};
-use crate::forge::{Answers, Forge, Piece};
-use crate::lessons::library::Held;
-use crate::model::{Call, ProposalId, ProposalState, Proposer, Severity};
-use crate::project::instructions::{self, Role, skill_of};
-use crate::project::stack;
-use crate::project::tree::{Tree, name_of};
 use crate::store::{events, proposals, sessions, signals};
-use crate::text::frontmatter::Frontmatter;
 
 /// The pieces that the user has rejected, which are made again only if asked for by name.
 #[derive(Serialize, Deserialize)]
@@ -34,11 +35,11 @@ impl Operation for ListDeclined {
 }
 
 /// A command that a lesson forbids gives way to the one that the lesson names.
-fn corrected_scan(scope: &Scope, tree: &Tree) -> Result<stack::Scan> {
-    let (mut scan, library) = (stack::scan(tree), scope.library()?);
+fn corrected_scan(scope: &Scope, tree: &Tree) -> Result<scan::Scan> {
+    let (mut scan, library) = (scan::scan(tree), scope.library()?);
     for command in [&mut scan.commands.test, &mut scan.commands.build, &mut scan.commands.lint] {
         let call = Call { tool: "Bash".into(), line: command.clone(), ..Call::default() };
-        let forbids = |held: &&Held| {
+        let forbids = |held: &&LoadedLesson| {
             !held.is_retired
                 && call.line.is_some()
                 && held.breach.as_ref().is_some_and(|it| it.fits(&call, "", &Vec::new))
@@ -74,7 +75,7 @@ impl Operation for Survey {
         findings.retain(|finding| finding.severity != Severity::Info);
         scope.store().read(|db| {
             let uses = events::skill_uses(db, scope.id)?;
-            let health = |file: instructions::InstructionFile| {
+            let health = |file: InstructionFile| {
                 let name = match file.role {
                     Role::Skill => skill_of(&file.path)?,
                     Role::Command => name_of(&file.path).trim_end_matches(".md"),

@@ -6,31 +6,33 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use evo_clients::capture::{CapturedEvent, Origin, Skip};
+use evo_clients::claude_code;
+use evo_clients::claude_code::answer::{Answer, Permission};
+use evo_clients::claude_code::payload::{self, HookCall, HookEvent, Intent};
+use evo_core::lessons::delivery::Occasion;
+use evo_core::model::{Author, Happening, Outcome, ProposalId, SessionSource, Time};
+use evo_core::offers::backoff::OfferKind;
+use evo_core::privacy::redact::redact;
+use evo_core::text::one_line;
+use evo_workspace::clock;
+use evo_workspace::edit::checkout::Checkout;
+use evo_workspace::edit::preview::Shown;
+use evo_workspace::project::{Project, branch};
 use skill_evo_hook::frame::Frame;
 
 use super::changes::{Decision, question};
 use super::coach::Coach;
-use super::ingest::Intake;
+use super::ingest::Recorder;
 use super::speak::Speaker;
 use super::{Engine, catch_up};
 use crate::advise::guard::{self, Guarded};
-use crate::advise::{Answer, Permission, offers};
-use crate::capture::hook_payload::{self, HookCall, HookEvent, Intent};
-use crate::capture::redact::redact;
-use crate::capture::transcript::Format;
-use crate::capture::{Origin, Sighting, Skip};
+use crate::advise::offers;
 use crate::config::ProjectSettings;
-use crate::evolve::checkout::Checkout;
-use crate::evolve::quiet::Voice;
-use crate::evolve::review::Shown;
-use crate::lessons::delivery::Occasion;
-use crate::model::{Author, Happening, Outcome, ProposalId, SessionSource, Time};
 use crate::observe::projects::Activity;
 use crate::observe::{self, News};
-use crate::project::{Project, branch};
-use crate::store::sessions::Session;
-use crate::store::{Db, ProjectId, counters, proposals, sessions, transact, transcripts, voices};
-use crate::text::one_line;
+use crate::store::sessions::{self, Session};
+use crate::store::{Db, ProjectId, counters, proposals, transact, transcripts, voices};
 
 /// How long a hook waits for signals that are being extracted, or for a project's first check.
 const CATCH_UP_TIME: Duration = Duration::from_millis(100);
@@ -63,7 +65,7 @@ pub fn record(engine: &Engine, db: &Db, frame: Option<&Frame>, received: Time) -
     // Input that makes the parser panic must not wedge the spool behind it.
     let parse = |frame: &Frame| {
         let at = frame.clock.map_or(received, Time);
-        catch_unwind(AssertUnwindSafe(|| hook_payload::parse(frame, at))).unwrap_or(Err(Skip::InternalError))
+        catch_unwind(AssertUnwindSafe(|| payload::parse(frame, at))).unwrap_or(Err(Skip::InternalError))
     };
     let mut call = match frame.map_or(Err(Skip::MalformedFrame), parse) {
         Ok(call) => call,
@@ -75,18 +77,18 @@ pub fn record(engine: &Engine, db: &Db, frame: Option<&Frame>, received: Time) -
     if call.intent.as_ref().is_some_and(|intent| intent.tool == "Bash") {
         engine.tell_observer(News::CommandBegan { session, at });
     }
-    if call.sightings.is_empty() && call.tool_use.is_none() && call.event != HookEvent::SubagentStart {
+    if call.events.is_empty() && call.tool_use.is_none() && call.event != HookEvent::SubagentStart {
         return Ok(None);
     }
-    let mut intake = Intake::open(db, &engine.config.current().config, &call.origin)?;
+    let mut recorder = Recorder::open(db, &engine.config.current().config, &call.origin)?;
     let mut cause = Cause::Nothing;
-    let checkout = intake.project.checkout.clone();
-    for sighting in std::mem::take(&mut call.sightings) {
-        let sighting = Sighting {
-            what: sighting.what.on_branch(|| branch(&checkout).map(|name| redact(&name))),
-            ..sighting
+    let checkout = recorder.project.checkout.clone();
+    for captured in std::mem::take(&mut call.events) {
+        let captured = CapturedEvent {
+            what: captured.what.on_branch(|| branch(&checkout).map(|name| redact(&name))),
+            ..captured
         };
-        let own_cause = match &sighting.what {
+        let own_cause = match &captured.what {
             Happening::SessionStart { source } => Some(Cause::SessionStart(*source)),
             Happening::Prompt { text, author: Author::User, .. } => Some(Cause::Words(Some(text.clone()))),
             Happening::Rejection { .. } => Some(Cause::Words(None)),
@@ -97,8 +99,8 @@ pub fn record(engine: &Engine, db: &Db, frame: Option<&Frame>, received: Time) -
             }
             _ => None,
         };
-        let news = news_of(&sighting, &call.origin, &intake.project.checkout);
-        let skip = intake.record(sighting)?;
+        let news = news_of(&captured, &call.origin, &recorder.project.checkout);
+        let skip = recorder.record(captured)?;
         // Lessons are delivered even while capture is paused.
         if skip != Some(Skip::Duplicate) {
             cause = own_cause.unwrap_or(cause);
@@ -114,17 +116,18 @@ pub fn record(engine: &Engine, db: &Db, frame: Option<&Frame>, received: Time) -
             | HookEvent::Interrupt
             | HookEvent::SessionEnd
     );
-    let log = call.transcript.as_ref().filter(|_| is_edge && intake.session.is_some());
-    log.map(|log| transcripts::follow(db, log, Format::ClaudeCode, Some(&call.origin.session)))
+    let log = call.transcript.as_ref().filter(|_| is_edge && recorder.session.is_some());
+    log.map(|log| transcripts::follow(db, log, &claude_code::AGENT, Some(&call.origin.session)))
         .transpose()?;
-    if intake.session.is_some() && (is_edge || intake.became_dirty || matches!(cause, Cause::SkillLoaded(_)))
+    if recorder.session.is_some()
+        && (is_edge || recorder.became_dirty || matches!(cause, Cause::SkillLoaded(_)))
     {
-        engine.tell_watcher(Activity::In(intake.project.checkout.clone()));
+        engine.tell_watcher(Activity::In(recorder.project.checkout.clone()));
     }
-    if intake.became_dirty || log.is_some() {
+    if recorder.became_dirty || log.is_some() {
         engine.behind.notify_one();
     }
-    let Intake { project, settings, session, .. } = intake;
+    let Recorder { project, settings, session, .. } = recorder;
     Ok(Some(Recorded {
         call,
         attended: frame.is_some_and(Frame::is_attended),
@@ -136,10 +139,10 @@ pub fn record(engine: &Engine, db: &Db, frame: Option<&Frame>, received: Time) -
 }
 
 /// What the observer of files needs to know of an event. One from the spool is too old to say what a file held.
-fn news_of(sighting: &Sighting, origin: &Origin, checkout: &Path) -> Option<News> {
-    let (origin, checkout, at) = (origin.clone(), checkout.to_owned(), sighting.at);
-    match &sighting.what {
-        Happening::Edit { path, outcome: Outcome::Ok, .. } if Time::now().0 - at.0 < 1_000 => {
+fn news_of(captured: &CapturedEvent, origin: &Origin, checkout: &Path) -> Option<News> {
+    let (origin, checkout, at) = (origin.clone(), checkout.to_owned(), captured.at);
+    match &captured.what {
+        Happening::Edit { path, outcome: Outcome::Ok, .. } if clock::now().0 - at.0 < 1_000 => {
             let file = Path::new(path).canonicalize().ok()?;
             Some(News::Wrote { text: observe::snapshot(&file)?, origin, checkout, file })
         }
@@ -162,7 +165,7 @@ pub async fn serve(
 ) -> Result<()> {
     let frame = Frame::decode(frame);
     let mut db = engine.store.writer().await;
-    let recorded = transact(&db, |db| record(engine, db, frame.as_ref(), Time::now()))
+    let recorded = transact(&db, |db| record(engine, db, frame.as_ref(), clock::now()))
         .context("the event cannot be stored")?;
     let Some(mut recorded) = recorded else { return Ok(reply(&[])?) };
     if recorded.may_trigger(&db)? && catch_up::is_needed(engine, &db)? {
@@ -190,7 +193,7 @@ impl Recorded {
             self.attended && matches!(self.cause, Cause::SessionStart(source) if source.is_new_session())
         });
         session.map_or(Ok(false), |session| {
-            Ok(voices::load(db, session.project_id, Voice::Trigger)?.may_speak(Time::now()))
+            Ok(voices::load(db, session.project_id, OfferKind::Trigger)?.is_allowed(clock::now()))
         })
     }
 
@@ -204,7 +207,7 @@ impl Recorded {
             .and(lessons)
             .and(self.speak(engine, db)?.unwrap_or_default());
         if let Some((session, context)) = self.session.as_ref().zip(answer.context.as_ref()) {
-            sessions::add_context_tokens(db, session.id, crate::text::tokens(context))?;
+            sessions::add_context_tokens(db, session.id, evo_core::text::tokens(context))?;
         }
         Ok(answer)
     }
@@ -219,9 +222,9 @@ impl Recorded {
         if let Some(used) = &mut self.call.tool_use {
             used.call.branch = branch(&self.project.checkout);
         }
-        let mut intake = Intake::open(db, &engine.config.current().config, &self.call.origin)?;
-        intake.session = self.session.clone();
-        let mut coach = Coach { engine, db, intake, library: &library, agent: &self.call.agent };
+        let mut recorder = Recorder::open(db, &engine.config.current().config, &self.call.origin)?;
+        recorder.session = self.session.clone();
+        let mut coach = Coach { engine, db, recorder, library: &library, agent: &self.call.agent };
         let mut occasion = Occasion::default();
         let mut answer = match &self.cause {
             Cause::SessionStart(source) => return coach.open(Some(*source)),
@@ -281,7 +284,7 @@ impl Recorded {
                 let permission = guard::ask(question.shown, intent, self.attended);
                 if matches!(permission, Permission::Ask { .. }) {
                     proposals::grant(db, &intent.tool_use_id, &id, &question.fingerprint)?;
-                    voices::update(db, project, Voice::Proposal, |quiet| quiet.spoke(Time::now()))?;
+                    voices::update(db, project, OfferKind::Proposal, |quiet| quiet.note_made(clock::now()))?;
                 }
                 permission
             }
@@ -307,7 +310,7 @@ impl Recorded {
 
 /// Compiles the patterns on the hooks' path, so that the first hooks do not wait for that.
 pub fn warm_up() {
-    crate::capture::redact::redact("");
-    crate::capture::symptom::read("", false);
-    crate::signals::ranker::judge("warm", &Default::default(), &Default::default());
+    evo_core::privacy::redact::redact("");
+    evo_core::signals::symptom::read("", false);
+    evo_core::signals::ranker::judge("warm", &Default::default(), &Default::default());
 }

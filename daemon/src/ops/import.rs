@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result};
+use evo_clients::Agent;
+use evo_clients::transcript::Cursor;
+use evo_core::model::{SignalKind, Time};
+use evo_core::signals::cluster::{Cluster, cluster};
 use serde::{Deserialize, Serialize};
 
 use super::transcripts::{Counts, Reading};
 use super::{Operation, Scope};
-use crate::capture::transcript::{Cursor, Format};
-use crate::model::{SignalKind, Time};
-use crate::signals::cluster::{Cluster, cluster};
 use crate::store::marks::{self, Milestone};
 use crate::store::signals;
 
@@ -21,7 +22,7 @@ const HIGHLIGHTS: usize = 5;
 #[derive(Serialize, Deserialize)]
 pub struct ImportPortion {
     pub path: PathBuf,
-    pub format: Format,
+    pub agent: &'static Agent,
     pub since: Time,
     pub progress: Progress,
 }
@@ -42,7 +43,7 @@ impl Operation for ImportPortion {
         let Progress { mut cursor, mut tally, .. } = self.progress;
         let reading = Reading {
             path: &self.path,
-            format: self.format,
+            agent: self.agent,
             growing: false,
             since: self.since,
             portion: PORTION,

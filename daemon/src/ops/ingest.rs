@@ -4,19 +4,21 @@ use std::fs;
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
+use evo_clients::capture::{CapturedEvent, Occurrence, Origin, Place, Skip};
+use evo_clients::claude_code::paths;
+use evo_core::model::{Author, Event, EventId, Happening, Outcome, SessionSource, Time, Usage};
+use evo_core::privacy::tombstone::Tombstone;
+use evo_core::text::hex_digest;
+use evo_workspace::instructions;
+use evo_workspace::project::Project;
 
-use crate::capture::tombstone::Tombstone;
-use crate::capture::{Occurrence, Origin, Place, Sighting, Skip};
 use crate::config::{Config, ProjectSettings};
-use crate::model::{Author, Event, EventId, Happening, Outcome, SessionSource, Time, Usage};
-use crate::project::{Project, instructions};
-use crate::store::events::{Known, Witness};
-use crate::store::sessions::Session;
-use crate::store::{Db, SessionId, counters, events, forget, sessions, transcripts};
-use crate::text::hex_digest;
+use crate::store::events::{self, Known, Witness};
+use crate::store::sessions::{self, Session};
+use crate::store::{Db, SessionId, counters, forget, transcripts};
 
 /// Stores what one session did, inside the caller's transaction.
-pub struct Intake<'a> {
+pub struct Recorder<'a> {
     db: &'a Db,
     pub client_id: &'a str,
     pub project: Project,
@@ -30,7 +32,7 @@ pub struct Intake<'a> {
     pause: Option<RangeInclusive<Time>>,
 }
 
-impl<'a> Intake<'a> {
+impl<'a> Recorder<'a> {
     pub fn open(db: &'a Db, config: &Config, origin: &'a Origin) -> Result<Self> {
         let project = match &origin.place {
             Place::Started(folder) => Project::of(folder),
@@ -57,9 +59,9 @@ impl<'a> Intake<'a> {
     }
 
     /// Why the event was not stored, if it was not. That is counted, except where a log repeats what is known.
-    pub fn record(&mut self, sighting: Sighting) -> Result<Option<Skip>> {
-        let at = sighting.at;
-        let skip = self.store(sighting)?;
+    pub fn record(&mut self, captured: CapturedEvent) -> Result<Option<Skip>> {
+        let at = captured.at;
+        let skip = self.store(captured)?;
         if skip == Some(Skip::Paused) && !self.is_log {
             transcripts::note_pause(self.db, self.client_id, at)?;
         }
@@ -87,7 +89,7 @@ impl<'a> Intake<'a> {
         Ok(self.session.as_ref().map(|session| session.id))
     }
 
-    fn store(&mut self, Sighting { key, at, skill, what }: Sighting) -> Result<Option<Skip>> {
+    fn store(&mut self, CapturedEvent { key, at, skill, what }: CapturedEvent) -> Result<Option<Skip>> {
         let mut event = Event { id: key.id_in(&self.project.identity.to_string_lossy()), at, skill, what };
         if let Some(skip) = self.objection(&event) {
             return Ok(Some(skip));
@@ -187,7 +189,7 @@ impl<'a> Intake<'a> {
         let file = match &event.what {
             Happening::Loaded { path } => path.into(),
             Happening::Skill { name, outcome: Outcome::Ok, .. } => {
-                instructions::skill_file(&self.project.checkout, name)?
+                paths::skill_file(&self.project.checkout, name)?
             }
             _ => return None,
         };

@@ -6,20 +6,21 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
+use evo_clients::claude_code::paths::client_home;
+use evo_core::model::{Finding, Happening, Proposal, SignalKind};
+use evo_core::text::shell::simple_commands;
+use evo_workspace::check::{self, Experience, Replacement, Subject, fixes};
+use evo_workspace::edit::checkout::Checkout;
+use evo_workspace::edit::plan;
+use evo_workspace::git::history::GitHistory;
+use evo_workspace::instructions::document::{self, Document};
+use evo_workspace::project::Project;
+use evo_workspace::tree::Tree;
 use serde::{Deserialize, Serialize};
 use skill_evo_hook::home::Home;
 
-use crate::check::document::{self, Document};
-use crate::check::{self, Experience, Replacement, Subject, fixes};
 use crate::config::{self, LiveConfig};
-use crate::evolve::checkout::Checkout;
-use crate::evolve::plan;
-use crate::model::{Finding, Happening, Proposal, SignalKind};
-use crate::project::past::Past;
-use crate::project::tree::Tree;
-use crate::project::{Project, client_home};
 use crate::store::{Db, events, open, sessions, signals};
-use crate::text::shell::simple_commands;
 
 /// Once an upgrade has replaced the file, Linux names it with a note after it.
 static PROGRAM: LazyLock<Option<PathBuf>> =
@@ -48,9 +49,9 @@ pub fn inspect(home: &Home, project: &Project, options: Options) -> Inspection {
     let tree = Tree::read(&project.checkout);
     let documents = document::read_all(&tree, options.extra);
     let past = if documents.is_empty() {
-        Past::default()
+        GitHistory::default()
     } else {
-        Past::read(&tree, &cache(home), options.with_staged)
+        GitHistory::read(&tree, &cache(home), options.with_staged)
     };
     let personal =
         client_home().map_or(Vec::new(), |client| check::personal_documents(&client, project.main_folder()));

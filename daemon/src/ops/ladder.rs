@@ -3,21 +3,22 @@
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Context, Result};
+use evo_core::lessons::matcher::{CompiledMatcher, worked_since_edit};
+use evo_core::lessons::set::{LessonSet, LoadedLesson, guard_hash};
+use evo_core::lessons::{file, known_rules};
+use evo_core::model::{
+    Call, Encode, Enforcement, Evidence, Filed, Happening, Lesson, LessonId, Matcher, Proposal,
+    ProposalState, Proposer, Reflection, SignalKind, Time,
+};
+use evo_core::text::path::relative;
+use evo_core::text::shell::simple_commands;
+use evo_core::text::{counted, one_line};
+use evo_workspace::clock;
+use evo_workspace::edit::{lesson_draft, plan};
 use serde::{Deserialize, Serialize};
 
 use super::{Engine, Operation, Scope, hold};
-use crate::evolve::{lesson_draft, plan};
-use crate::lessons::file;
-use crate::lessons::known_rules;
-use crate::lessons::library::{Held, Library, guard_hash};
-use crate::lessons::matcher::{Compiled, relative, worked_since_edit};
-use crate::model::{
-    Call, Encode, Evidence, Filed, Happening, Lesson, LessonId, Matcher, Proposal, ProposalState, Proposer,
-    Reflection, Rung, SignalKind, Time,
-};
 use crate::store::{Db, events, lessons, proposals, sessions, signals};
-use crate::text::shell::simple_commands;
-use crate::text::{counted, one_line};
 
 const REPLAYED_SESSIONS: u32 = 200;
 const SHOWN_FIRINGS: usize = 6;
@@ -76,7 +77,7 @@ fn settle_in(scope: &Scope) -> Result<()> {
     Ok(())
 }
 
-fn guard(scope: &Scope, held: &Held) -> Proposal {
+fn guard(scope: &Scope, held: &LoadedLesson) -> Proposal {
     let lesson = &held.lesson;
     let hash = guard_hash(&scope.project.identity.to_string_lossy(), lesson).unwrap_or_default();
     let quote = format!(
@@ -89,7 +90,7 @@ fn guard(scope: &Scope, held: &Held) -> Proposal {
     let title = format!(
         "Let the lesson {} {} tool calls",
         lesson.id.name,
-        if lesson.enforce == Rung::Ask { "ask about" } else { "deny" }
+        if lesson.enforce == Enforcement::Ask { "ask about" } else { "deny" }
     );
     let by = Proposer::Guard {
         checkout: scope.project.checkout.clone(),
@@ -100,16 +101,17 @@ fn guard(scope: &Scope, held: &Held) -> Proposal {
         &format!("{hash}{}", scope.project.identity.display()),
         by,
         title,
-        vec![Evidence::observed(&held.id, SignalKind::Scan, quote)],
+        vec![Evidence::observed(&held.id, SignalKind::Scan, quote, clock::now())],
         Vec::new(),
+        clock::now(),
     )
 }
 
 /// Lapses count since the file last changed, so that each rung has its own chance.
-fn climbs(db: &Db, scope: &Scope, library: &Library) -> Result<Vec<Proposal>> {
+fn climbs(db: &Db, scope: &Scope, library: &LessonSet) -> Result<Vec<Proposal>> {
     let breaches = lessons::breaches(db, scope.id)?;
-    let climb = |held: &Held| {
-        let next = [Rung::Remind, Rung::Ask, Rung::Deny]
+    let climb = |held: &LoadedLesson| {
+        let next = [Enforcement::Remind, Enforcement::Ask, Enforcement::Deny]
             .into_iter()
             .find(|rung| *rung > held.lesson.enforce)
             .filter(|_| held.is_trusted && held.yields_to.is_none())?;
@@ -143,8 +145,9 @@ fn climbs(db: &Db, scope: &Scope, library: &Library) -> Result<Vec<Proposal>> {
                 &name,
                 Proposer::Ladder,
                 title,
-                vec![Evidence::observed(&held.id, SignalKind::Scan, quote)],
+                vec![Evidence::observed(&held.id, SignalKind::Scan, quote, clock::now())],
                 vec![edit],
+                clock::now(),
             )
         })
     };
@@ -152,7 +155,7 @@ fn climbs(db: &Db, scope: &Scope, library: &Library) -> Result<Vec<Proposal>> {
 }
 
 /// A rule that the user has had to repeat after the same command, in two sessions, gets that command as its breach.
-fn first_checks(db: &Db, scope: &Scope, library: &Library) -> Result<Vec<Proposal>> {
+fn first_checks(db: &Db, scope: &Scope, library: &LessonSet) -> Result<Vec<Proposal>> {
     let mut repeats = BTreeMap::<(usize, String), Vec<Filed>>::new();
     for filed in signals::open(db, scope.id, true, 500)?
         .into_iter()
@@ -194,7 +197,7 @@ fn first_checks(db: &Db, scope: &Scope, library: &Library) -> Result<Vec<Proposa
         };
         let new = Lesson {
             breach: Some(Matcher { command: command.as_str().into(), ..Matcher::default() }),
-            enforce: Rung::Remind,
+            enforce: Enforcement::Remind,
             ..old.cloned().unwrap_or(tracked)
         };
         let edits =
@@ -207,14 +210,14 @@ fn first_checks(db: &Db, scope: &Scope, library: &Library) -> Result<Vec<Proposa
         Some(Proposal {
             reflection: Reflection::Lapse,
             lesson: old.is_none().then_some(new),
-            ..Proposal::new(&name, Proposer::Ladder, title, evidence, edits)
+            ..Proposal::new(&name, Proposer::Ladder, title, evidence, edits, clock::now())
         })
     };
     Ok(repeats.into_iter().filter_map(check).collect())
 }
 
 /// What each check that the proposal sets up or raises would have done in the sessions on record.
-pub fn replays(db: &Db, scope: &Scope, proposal: &Proposal, library: &Library) -> Result<Vec<String>> {
+pub fn replays(db: &Db, scope: &Scope, proposal: &Proposal, library: &LessonSet) -> Result<Vec<String>> {
     let mut lessons: Vec<Lesson> =
         plan::plan(proposal, &scope.checkout())?.iter().filter_map(plan::changed_guard).collect();
     if let Proposer::Guard { lesson, .. } = &proposal.by {
@@ -224,11 +227,11 @@ pub fn replays(db: &Db, scope: &Scope, proposal: &Proposal, library: &Library) -
         .iter()
         .take(3)
         .filter_map(|lesson| lesson.breach.as_ref())
-        .map(|breach| replay(db, scope, &Compiled::new(breach)))
+        .map(|breach| replay(db, scope, &CompiledMatcher::new(breach)))
         .collect()
 }
 
-fn replay(db: &Db, scope: &Scope, breach: &Compiled) -> Result<String> {
+fn replay(db: &Db, scope: &Scope, breach: &CompiledMatcher) -> Result<String> {
     let (sessions, mut firings) =
         (sessions::latest(db, scope.id, REPLAYED_SESSIONS)?, Vec::<(Time, String)>::new());
     for session in &sessions {
@@ -268,7 +271,7 @@ impl Operation for Waive {
         let held = library.find(&self.lesson).with_context(|| {
             format!("there is no lesson `{}`; `skill-evo lessons` lists them", one_line(&self.lesson, 60))
         })?;
-        let until = Time(Time::now().0 + 3_600_000);
+        let until = Time(clock::now().0 + 3_600_000);
         scope.store().write(|db| {
             lessons::waive(db, sessions::ensure_project(db, &scope.project.identity)?, &held.id, until)
         })?;

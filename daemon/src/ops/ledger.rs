@@ -1,10 +1,10 @@
 //! The lists of waiting proposals and of changes.
 
 use anyhow::Result;
+use evo_core::model::{Evidence, Proposal, ProposalId, ProposalState, Reflection, SignalKind, Stamp, Time};
 use serde::{Deserialize, Serialize};
 
 use super::{Operation, Scope};
-use crate::model::{Evidence, Proposal, ProposalId, ProposalState, Reflection, SignalKind, Stamp, Time};
 use crate::store::proposals;
 
 #[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
@@ -37,7 +37,7 @@ fn row(proposal: Proposal, state: ProposalState, decided_at: Option<Time>) -> Pr
             .lesson
             .iter()
             .filter(|_| proposal.edits.is_empty())
-            .map(|lesson| crate::lessons::file::path(&lesson.id)),
+            .map(|lesson| evo_core::lessons::file::path(&lesson.id)),
     );
     paths.dedup();
     let at = Stamp(decided_at.unwrap_or(proposal.created_at));

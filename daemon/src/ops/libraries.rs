@@ -6,20 +6,22 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
+use evo_core::instructions::{GLOBAL_LESSONS, InstructionFile, LESSONS, Role};
+use evo_core::lessons::delivery::same_skill;
+use evo_core::lessons::known_rules;
+use evo_core::lessons::set::{LessonSet, Source};
+use evo_core::model::{ProposalState, Time};
+use evo_core::routing::{self, Router};
+use evo_workspace::instructions::{self, SIZE_LIMIT, skills};
+use evo_workspace::manifest::Manifest;
+use evo_workspace::project::Project;
+use evo_workspace::toolchain;
 
 use super::Engine;
-use crate::lessons::delivery::same_skill;
-use crate::lessons::known_rules;
-use crate::lessons::library::{Library, Source};
-use crate::model::{ProposalState, Time};
-use crate::project::instructions::{self, GLOBAL_LESSONS, InstructionFile, LESSONS, SIZE_LIMIT};
-use crate::project::manifest::Manifest;
-use crate::project::{Project, toolchain};
-use crate::route::{Router, catalogue};
 use crate::store::{Db, ProjectId, events, insights, lessons, sessions, trials};
 
 impl Engine {
-    pub(super) fn library(&self, db: &Db, project: &Project) -> Result<Arc<Library>> {
+    pub(super) fn library(&self, db: &Db, project: &Project) -> Result<Arc<LessonSet>> {
         let folders = || {
             [(LESSONS, project.checkout.join(LESSONS)), (GLOBAL_LESSONS, self.home.root().join("lessons"))]
         };
@@ -38,7 +40,7 @@ impl Engine {
                 .map(|it| (it.path.clone(), it))
                 .collect();
             join_ledger(&mut sources, lessons::written(db, id)?, &project.checkout);
-            let mut library = Library::new(
+            let mut library = LessonSet::new(
                 &project.identity.to_string_lossy(),
                 sources.into_values().collect(),
                 &lessons::trusted(db)?,
@@ -67,13 +69,13 @@ impl Engine {
     pub(super) fn router(&self, db: &Db, project: &Project) -> Result<Arc<Router>> {
         self.routers.get(
             &project.checkout,
-            || catalogue::roots(&project.checkout),
+            || skills::roots(&project.checkout),
             || {
                 let router = router(Some(db), project);
                 let folders = router
                     .skills
                     .iter()
-                    .filter(|it| it.owner != catalogue::Owner::Plugin)
+                    .filter(|it| it.owner != routing::Owner::Plugin)
                     .filter_map(|skill| skill.file.parent())
                     .map(Path::to_owned)
                     .collect();
@@ -85,7 +87,7 @@ impl Engine {
 
 /// Without a database it goes by the skills' own words.
 pub fn router(db: Option<&Db>, project: &Project) -> Router {
-    let mut skills = catalogue::read(&project.checkout);
+    let mut skills = skills::read(&project.checkout);
     let led_to =
         |db| events::prompts_before_skills(db, sessions::find_project(db, &project.identity).ok()??).ok();
     for (name, prompt) in db.filter(|_| !skills.is_empty()).and_then(led_to).unwrap_or_default() {
@@ -152,9 +154,9 @@ fn join_ledger(sources: &mut BTreeMap<String, Source>, ledger: Vec<lessons::Writ
 
 /// Those at the top and under `.claude`, which takes no walk through the project.
 fn rule_files(checkout: &Path) -> Vec<(InstructionFile, Time)> {
-    let read = |(role, path): (instructions::Role, String)| {
+    let read = |(role, path): (Role, String)| {
         let file: PathBuf = checkout.join(&path);
-        (role <= instructions::Role::Skill).then(|| {
+        (role <= Role::Skill).then(|| {
             Some((InstructionFile { text: instructions::read_small(&file)?, path, role }, modified(&file)))
         })?
     };

@@ -4,19 +4,19 @@ use std::collections::HashMap;
 use std::sync::{Arc, MutexGuard};
 
 use anyhow::Result;
+use evo_core::lessons::file;
+use evo_core::lessons::set::{LessonSet, LoadedLesson};
+use evo_core::measure::observe::{self, Home, Reading, Record, Subject};
+use evo_core::measure::runs;
+use evo_core::measure::verdict::BASELINE_DAYS;
+use evo_core::model::{Encounter, Evidence, Time, Trial};
+use evo_core::text::hex_digest;
+use evo_core::text::terms::terms;
 
 use super::{Scope, hold};
-use crate::lessons::file;
-use crate::lessons::library::{Held, Library};
-use crate::measure::observe::{self, Home, Reading, Record, Subject};
-use crate::measure::runs;
-use crate::measure::verdict::BASELINE_DAYS;
-use crate::model::{Encounter, Evidence, Time, Trial};
 use crate::store::observations::{self, Watch};
 use crate::store::sessions::{self, Changed, Session};
 use crate::store::{self, Db, ProjectId, Revision, events, lessons, signals, transcripts};
-use crate::text::hex_digest;
-use crate::text::terms::terms;
 
 const EVENTS_A_SESSION: u32 = 20_000;
 /// The key of a load that came through the lesson's own file, and not through a hook.
@@ -25,7 +25,7 @@ const THROUGH_ITS_HOME: &str = "home";
 /// While it lives, nothing else measures or forgets.
 pub struct Measurer<'a> {
     pub scope: &'a Scope<'a>,
-    pub library: Arc<Library>,
+    pub library: Arc<LessonSet>,
     _alone: MutexGuard<'a, ()>,
 }
 
@@ -42,7 +42,7 @@ pub fn record_of(db: &Db, session: &Session) -> Result<Record> {
 
 pub struct OnTrial {
     name: String,
-    held: Held,
+    held: LoadedLesson,
     evidence: Vec<Evidence>,
 }
 
@@ -51,7 +51,7 @@ pub fn on_trial<'t>(scope: &Scope, trials: impl IntoIterator<Item = &'t Trial>) 
     for trial in trials {
         let evidence =
             scope.store().read(|db| super::changes::entry(db, scope.id, &trial.proposal))?.proposal.evidence;
-        all.extend(Held::proposed(&trial.lesson, trial.started).map(|held| OnTrial {
+        all.extend(LoadedLesson::proposed(&trial.lesson, trial.started).map(|held| OnTrial {
             name: trial.subject(),
             held,
             evidence,
@@ -63,7 +63,7 @@ pub fn on_trial<'t>(scope: &Scope, trials: impl IntoIterator<Item = &'t Trial>) 
 /// The lessons in force and these trials, each with its watch, which begins here if it is new.
 pub fn watched<'l>(
     scope: &Scope,
-    library: &'l Library,
+    library: &'l LessonSet,
     trials: &'l [OnTrial],
 ) -> Result<Vec<(Subject<'l>, Watch)>> {
     let (mut evidence, stored) = scope

@@ -42,6 +42,13 @@ use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, bail};
+use evo_clients::user_home;
+use evo_core::lessons::set::LessonSet;
+use evo_core::model::Finding;
+use evo_core::routing::Router;
+use evo_core::signals::ranker::UserBias;
+use evo_workspace::edit::checkout::Checkout;
+use evo_workspace::project::Project;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -49,15 +56,9 @@ use skill_evo_hook::home::Home;
 use tokio::sync::{Notify, watch};
 
 use crate::config::{self, LiveConfig, ProjectSettings};
-use crate::evolve::checkout::Checkout;
-use crate::lessons::library::Library;
-use crate::model::Finding;
 use crate::observe::News;
 use crate::observe::projects::Activity;
 use crate::observe::shelf::Shelf;
-use crate::project::{Project, user_home};
-use crate::route::Router;
-use crate::signals::ranker::Taste;
 use crate::store::{Db, ProjectId, Store, open, sessions, signals};
 
 /// What a running daemon holds.
@@ -78,16 +79,16 @@ pub struct Engine {
     /// What is proven stale in each checkout that has been checked.
     stale: watch::Sender<HashMap<PathBuf, Vec<Finding>>>,
     checking: Mutex<()>,
-    libraries: Shelf<Library>,
+    libraries: Shelf<LessonSet>,
     routers: Shelf<Router>,
     /// The checkouts whose lessons may have something to propose.
     unsettled: Mutex<BTreeSet<PathBuf>>,
     /// Learnt when it is first needed, and again after each verdict.
-    taste: Mutex<Option<Arc<Taste>>>,
+    user_bias: Mutex<Option<Arc<UserBias>>>,
     catching_up: Mutex<()>,
     /// Taken after `catching_up` and before `changing_files`.
     measuring: Mutex<()>,
-    /// Held from planning a change until its files are written.
+    /// LoadedLesson from planning a change until its files are written.
     changing_files: Mutex<()>,
 }
 
@@ -114,7 +115,7 @@ impl Engine {
             libraries: Shelf::default(),
             routers: Shelf::default(),
             unsettled: Mutex::default(),
-            taste: Mutex::new(None),
+            user_bias: Mutex::new(None),
             catching_up: Mutex::new(()),
             measuring: Mutex::new(()),
             changing_files: Mutex::new(()),
@@ -122,11 +123,11 @@ impl Engine {
         }
     }
 
-    fn taste(&self, db: &Db) -> Result<Arc<Taste>> {
-        let mut taste = hold(&self.taste);
-        match &*taste {
-            Some(taste) => Ok(Arc::clone(taste)),
-            None => Ok(Arc::clone(taste.insert(Arc::new(Taste::learn(&signals::verdicts(db)?))))),
+    fn user_bias(&self, db: &Db) -> Result<Arc<UserBias>> {
+        let mut user_bias = hold(&self.user_bias);
+        match &*user_bias {
+            Some(user_bias) => Ok(Arc::clone(user_bias)),
+            None => Ok(Arc::clone(user_bias.insert(Arc::new(UserBias::learn(&signals::verdicts(db)?))))),
         }
     }
 
@@ -134,7 +135,7 @@ impl Engine {
     fn relearn(&self) {
         self.libraries.clear();
         self.routers.clear();
-        *hold(&self.taste) = None;
+        *hold(&self.user_bias) = None;
     }
 
     fn tell_observer(&self, news: News) {
@@ -182,7 +183,7 @@ impl<'a> Scope<'a> {
         Checkout::at(&self.project.checkout)
     }
 
-    fn library(&self) -> Result<Arc<Library>> {
+    fn library(&self) -> Result<Arc<LessonSet>> {
         self.store().read(|db| self.engine.library(db, &self.project))
     }
 
@@ -197,7 +198,7 @@ fn known_project(db: &Db, project: &Project) -> Result<Option<(ProjectId, Projec
     if let Some(id) = sessions::find_project(db, &project.identity)? {
         return Ok(Some((id, project.clone())));
     }
-    let home = user_home().map(|home| crate::project::resolved(&home)).unwrap_or_default();
+    let home = user_home().map(|home| evo_workspace::project::resolved(&home)).unwrap_or_default();
     let is_candidate = |folder: &&Path| !project.is_repository() && !home.starts_with(folder);
     for folder in project.checkout.ancestors().skip(1).take_while(is_candidate) {
         if let Some(id) = sessions::find_project(db, folder)? {
@@ -260,7 +261,7 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         recall::Why,
         skills::ListSkills,
         skills::Rate,
-        standings::ListStandings,
+        standings::ListResults,
         analysis::Analyze,
         report::GetReport,
         fixing::FileFixes,

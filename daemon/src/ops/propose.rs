@@ -3,20 +3,22 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail, ensure};
+use evo_core::brief::recap;
+use evo_core::instructions::{InstructionFile, Role, role_of, skill_of};
+use evo_core::model::{
+    Evidence, FileChange, Filed, Happening, Proposal, ProposalId, ProposalState, Signal, SignalKind,
+};
+use evo_core::signals::words;
+use evo_core::text::frontmatter::Frontmatter;
+use evo_core::text::one_line;
+use evo_workspace::check::fixes;
+use evo_workspace::edit::draft::{self, Draft, Grounds};
+use evo_workspace::edit::{plan, vetting};
+use evo_workspace::instructions;
 use serde::{Deserialize, Serialize};
 
 use super::{Operation, Scope, cases, inspection, ladder, trials};
-use crate::check::fixes;
-use crate::evolve::draft::{self, Draft, Grounds};
-use crate::evolve::{gate, plan, recap};
-use crate::model::{
-    Evidence, FileChange, Filed, Happening, Proposal, ProposalId, ProposalState, Signal, SignalKind,
-};
-use crate::project::instructions::{self, Role, role_of, skill_of};
-use crate::signals::words;
 use crate::store::{Db, ProjectId, events, proposals, signals};
-use crate::text::frontmatter::Frontmatter;
-use crate::text::one_line;
 
 /// Stands for the prompt in which the user has just asked for the edit.
 const LAST_PROMPT: &str = "last-prompt";
@@ -44,7 +46,7 @@ impl Operation for Propose {
         let mut proposal = self.0.into_proposal(grounds, &checkout, &library)?;
         let files = plan::plan(&proposal, &checkout)?;
         let uses = scope.store().read(|db| events::skill_uses(db, scope.id))?;
-        gate::skills(&files, |name| (!is_asked_for).then(|| in_use(scope, name, uses.get(name)))?)?;
+        vetting::skills(&files, |name| (!is_asked_for).then(|| in_use(scope, name, uses.get(name)))?)?;
         let replays = scope.store().read(|db| ladder::replays(db, scope, &proposal, &library))?;
         let lost = scope.store().read(|db| {
             cases::attach(db, scope, &mut proposal, &files).and_then(|()| cases::lost(db, scope, &files))
@@ -148,7 +150,7 @@ fn refuse_repeats(db: &Db, project: ProjectId, proposal: &Proposal) -> Result<()
 }
 
 fn in_use(scope: &Scope, skill: &str, uses: Option<&u32>) -> Option<String> {
-    let names_it = |file: &instructions::InstructionFile| {
+    let names_it = |file: &InstructionFile| {
         let mut words = file.text.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_');
         skill_of(&file.path) != Some(skill)
             && file.role != Role::Lesson
@@ -162,7 +164,8 @@ fn in_use(scope: &Scope, skill: &str, uses: Option<&u32>) -> Option<String> {
             .find(names_it)
             .map(|file| format!("{} refers to it", file.path))
     };
-    uses.map(|uses| format!("it was used {} lately", crate::text::counted(*uses, "time"))).or_else(referred)
+    uses.map(|uses| format!("it was used {} lately", evo_core::text::counted(*uses, "time")))
+        .or_else(referred)
 }
 
 fn listing_cost(files: &[FileChange]) -> Option<String> {

@@ -4,20 +4,21 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use anyhow::{Context, Result, bail};
+use evo_core::instructions::Role;
+use evo_core::lessons::audit::{self, Tally};
+use evo_core::lessons::set::LoadedLesson;
+use evo_core::lessons::tier::Tier;
+use evo_core::lessons::{file, search};
+use evo_core::model::{Enforcement, Lesson, ProposalId, ProposalState, Time};
+use evo_core::text::{one_line, tokens};
+use evo_workspace::edit::preview::citation;
+use evo_workspace::{clock, instructions};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::measurer::Measurer;
 use super::{Operation, Scope};
-use crate::evolve::review::citation;
-use crate::lessons::audit::{self, Tally};
-use crate::lessons::library::Held;
-use crate::lessons::tier::Tier;
-use crate::lessons::{file, search};
-use crate::model::{Lesson, ProposalId, ProposalState, Rung, Time};
-use crate::project::instructions::{self, Role};
 use crate::store::{Db, lessons, proposals};
-use crate::text::{one_line, tokens};
 
 #[derive(Serialize, Deserialize, schemars::JsonSchema)]
 pub struct LessonRow {
@@ -25,7 +26,7 @@ pub struct LessonRow {
     pub text: String,
     pub tier: Tier,
     /// The rung in force.
-    pub enforce: Rung,
+    pub enforce: Enforcement,
     pub principle: bool,
     pub home: Option<String>,
     pub yields_to: Option<String>,
@@ -91,10 +92,10 @@ impl Operation for ListLessons {
     type Output = Learned;
 
     fn run(self, scope: &Scope) -> Result<Learned> {
-        let (measurer, now) = (Measurer::catch_up(scope)?, Time::now());
+        let (measurer, now) = (Measurer::catch_up(scope)?, clock::now());
         let (library, all) = (&measurer.library, measurer.tallies()?);
         let recent = scope.store().read(|db| lessons::tallies(db, scope.id, now.minus_days(30)))?;
-        let row = |held: &Held| LessonRow {
+        let row = |held: &LoadedLesson| LessonRow {
             id: held.id.clone(),
             text: held.lesson.text.clone(),
             tier: held.tier(now),
@@ -124,7 +125,7 @@ impl Operation for GetLessons {
             .library()?
             .lessons
             .iter()
-            .filter(|held| held.tier(Time::now()) != Tier::Cold)
+            .filter(|held| held.tier(clock::now()) != Tier::Cold)
             .map(|held| (held.lesson.clone(), held.born))
             .collect())
     }
@@ -195,12 +196,14 @@ impl Operation for Search {
             .map(|held| (Some(held), file::path(&held.lesson.id), held.lesson.text.clone()));
         let notes = files
             .into_iter()
-            .filter(|it| it.role == Role::Knowledge && crate::project::knowledge::is_note(&it.path))
+            .filter(|it| {
+                it.role == Role::Knowledge && evo_workspace::instructions::knowledge::is_note(&it.path)
+            })
             .map(|it| (None, it.path, it.text));
-        let words = |held: Option<&Held>, path: &str, text: &str| {
+        let words = |held: Option<&LoadedLesson>, path: &str, text: &str| {
             format!(
                 "{} {text} {}",
-                crate::project::tree::name_of(path),
+                evo_core::text::path::name_of(path),
                 held.map_or(String::new(), |it| file::flow(&it.lesson.when))
             )
         };
@@ -215,14 +218,14 @@ impl Operation for Search {
         } else {
             HashMap::new()
         };
-        let describe = |(_, (held, path, text)): (f64, (Option<&Held>, String, String))| {
+        let describe = |(_, (held, path, text)): (f64, (Option<&LoadedLesson>, String, String))| {
             let timeline = (self.depth >= Depth::Timeline).then(|| {
                 scope.store().read(|db| story(db, &changes_of(db, scope, &path, None)?, held, &tallies))
             });
             Ok(Match {
                 id: held.map_or(path, |held| held.id.clone()),
                 summary: one_line(text.trim_start_matches(['#', ' ']), 100),
-                tier: held.map(|held| held.tier(Time::now())),
+                tier: held.map(|held| held.tier(clock::now())),
                 tokens: tokens(&text),
                 timeline: timeline.transpose()?,
                 text: (self.depth == Depth::Full).then_some(text),
@@ -279,7 +282,7 @@ fn changes_of(db: &Db, scope: &Scope, path: &str, line: Option<&str>) -> Result<
 fn story(
     db: &Db,
     changes: &[ProposalId],
-    held: Option<&Held>,
+    held: Option<&LoadedLesson>,
     tallies: &HashMap<String, Tally>,
 ) -> Result<String> {
     let mut text = String::new();
@@ -300,7 +303,7 @@ fn story(
         writeln!(
             text,
             "Since then, in sessions: loaded {loaded}, of use {used}, kept {kept}, broken {broken}, caught {caught}. It is {} and at {}.",
-            held.tier(Time::now()),
+            held.tier(clock::now()),
             held.rung()
         )?;
         text.extend(

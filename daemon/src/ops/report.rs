@@ -4,21 +4,22 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use evo_core::measure::verdict::figures;
+use evo_core::model::{Category, Finding, ProposalState, Proposer, Severity, Stamp, Time, Verdict};
+use evo_core::text::{counted, hex_digest, one_line};
+use evo_workspace::clock;
+use evo_workspace::edit::checkout::write_atomically;
+use evo_workspace::edit::preview::citation;
 use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use skill_evo_hook::home::{Home, create_private_folder};
 
 use super::measurer::Measurer;
-use super::standings::Standing;
+use super::standings::LessonResult;
 use super::{Operation, Scope, inspection};
-use crate::evolve::checkout::write_atomically;
-use crate::evolve::review::citation;
-use crate::measure::verdict::figures;
-use crate::model::{Category, Finding, ProposalState, Proposer, Severity, Stamp, Time, Verdict};
 use crate::report::{Entry, Period, Report, markdown};
 use crate::store::{proposals, sessions, signals};
-use crate::text::{counted, hex_digest, one_line};
 
 const PERIODS: u32 = 8;
 pub const LONGEST_DAYS: u32 = 3_650;
@@ -45,7 +46,7 @@ impl Operation for GetReport {
 
     fn run(self, scope: &Scope) -> Result<Report> {
         ensure!((1..=LONGEST_DAYS).contains(&self.days), "a report covers 1 to {LONGEST_DAYS} days");
-        let last_day = self.until.unwrap_or(Time::now().date());
+        let last_day = self.until.unwrap_or(clock::now().date());
         let back = |days: u32| {
             last_day
                 .checked_sub(jiff::Span::new().days(days))
@@ -95,7 +96,7 @@ impl Operation for GetReport {
     }
 }
 
-fn verdict(it: &Standing) -> Entry {
+fn verdict(it: &LessonResult) -> Entry {
     Entry {
         at: None,
         subject: one_line(&it.text, 100),
@@ -111,7 +112,7 @@ fn stale(it: &Finding) -> Entry {
     }
 }
 
-fn add_changes(report: &mut Report, decided: Vec<proposals::Entry>, standings: &[Standing]) {
+fn add_changes(report: &mut Report, decided: Vec<proposals::Entry>, standings: &[LessonResult]) {
     for proposals::Entry { proposal, state, decided_at } in decided {
         let trial =
             standings.iter().find(|it| it.trial.is_some() && it.change.as_ref() == Some(&proposal.id));
@@ -133,7 +134,7 @@ fn add_changes(report: &mut Report, decided: Vec<proposals::Entry>, standings: &
     }
     let arrived =
         standings.iter().filter(|it| it.change.is_none() && (report.from..report.until).contains(&it.since));
-    let entry = |it: &Standing| Entry {
+    let entry = |it: &LessonResult| Entry {
         at: Some(it.since),
         subject: one_line(&it.text, 100),
         detail: "Written by hand, or came through git.".into(),
@@ -144,7 +145,7 @@ fn add_changes(report: &mut Report, decided: Vec<proposals::Entry>, standings: &
 
 /// Harm first, then what is wrong, then what is waiting.
 fn next(
-    standings: &[Standing],
+    standings: &[LessonResult],
     (stale, fixes): (usize, usize),
     waiting: usize,
     pending: u32,
@@ -214,7 +215,7 @@ pub fn expire(home: &Home, before: Time) -> Result<()> {
 
 /// Writes the last week's report if the project was used, and says how many that makes.
 pub fn save_weekly(scope: &Scope) -> Result<usize> {
-    let (folder, yesterday) = (folder(&scope.engine.home), Time::now().date().yesterday()?);
+    let (folder, yesterday) = (folder(&scope.engine.home), clock::now().date().yesterday()?);
     let report = GetReport { until: Some(yesterday), ..GetReport::default() }.run(scope)?;
     if report.totals.sessions == 0 {
         return Ok(0);
@@ -222,7 +223,7 @@ pub fn save_weekly(scope: &Scope) -> Result<usize> {
     let name = scope.project.main_folder().file_name().unwrap_or_default().to_string_lossy();
     let file = folder.join(format!(
         "{yesterday}-{}-{}.md",
-        crate::text::head(&name, 40),
+        evo_core::text::head(&name, 40),
         &hex_digest(&[&report.project])[..4]
     ));
     create_private_folder(&folder)?;

@@ -1,6 +1,9 @@
 //! The jobs that the daemon does by itself. Each is due by the wall clock, so sleep only delays it.
 
 use anyhow::Result;
+use evo_core::model::{Stamp, Time};
+use evo_core::text::{counted, one_line};
+use evo_workspace::clock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -8,10 +11,8 @@ use super::analysis::Analyze;
 use super::erase::Cleanup;
 use super::recall::ListLessons;
 use super::{Engine, Operation, Scope, catch_up};
-use crate::model::{Stamp, Time};
 use crate::store::Db;
 use crate::store::jobs::{self, LastRun};
-use crate::text::{counted, one_line};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, strum::Display, strum::IntoStaticStr,
@@ -43,7 +44,7 @@ pub fn list(db: &Db) -> Result<Vec<JobRow>> {
         // A failure is tried again in a day, and a run in the future means that the clock was set back.
         let due = last
             .as_ref()
-            .filter(|it| it.at <= Time::now())
+            .filter(|it| it.at <= clock::now())
             .map_or(Time(0), |it| it.at.plus_days(if it.succeeded { days } else { 1 }));
         Ok(JobRow {
             job,
@@ -58,13 +59,13 @@ pub fn list(db: &Db) -> Result<Vec<JobRow>> {
 
 /// Returns when the next one is due.
 pub fn run_due(engine: &Engine) -> Result<Time> {
-    for JobRow { job, .. } in engine.store.read(list)?.into_iter().filter(|it| *it.due <= Time::now()) {
+    for JobRow { job, .. } in engine.store.read(list)?.into_iter().filter(|it| *it.due <= clock::now()) {
         let outcome = job.run(engine).inspect_err(|error| tracing::warn!("the {job} job failed: {error:#}"));
         let (succeeded, result) =
             (outcome.is_ok(), outcome.unwrap_or_else(|error| one_line(&format!("{error:#}"), 200)));
         engine
             .store
-            .write(|db| jobs::record(db, job.into(), &LastRun { at: Time::now(), succeeded, result }))?;
+            .write(|db| jobs::record(db, job.into(), &LastRun { at: clock::now(), succeeded, result }))?;
     }
     Ok(engine.store.read(list)?.iter().map(|it| *it.due).min().unwrap_or_default())
 }

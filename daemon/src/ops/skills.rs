@@ -1,16 +1,16 @@
 //! The installed skills: their use, their cost, and the prompts that they missed.
 
 use anyhow::{Context, Result};
+use evo_core::lessons::delivery::same_skill;
+use evo_core::measure::quality::SkillQuality;
+use evo_core::model::{SignalId, Time};
+use evo_core::routing::{Owner, Skill};
+use evo_core::text::{counted, tokens};
 use serde::{Deserialize, Serialize};
 
 use super::measurer::Measurer;
 use super::{Operation, Scope};
-use crate::lessons::delivery::same_skill;
-use crate::measure::quality::SkillQuality;
-use crate::model::{SignalId, Time};
-use crate::route::catalogue::{Owner, Skill};
 use crate::store::{events, insights, runs, sessions, signals};
-use crate::text::{counted, tokens};
 
 #[derive(Serialize, Deserialize, schemars::JsonSchema)]
 pub struct SkillRow {
@@ -42,7 +42,7 @@ impl Operation for ListSkills {
             let (uses, missed) = (events::skill_uses(db, scope.id)?, signals::missed_triggers(db, scope.id)?);
             let (sessions, insights) =
                 (sessions::count_in(db, scope.id)?, insights::latest(db, scope.id)?.unwrap_or_default());
-            let skills = crate::route::catalogue::read(&scope.project.checkout);
+            let skills = evo_workspace::instructions::skills::read(&scope.project.checkout);
             // A bare name is the project's or the user's own skill, if there is one.
             let means = |name: &str, skill: &Skill| {
                 name == skill.name
@@ -130,7 +130,7 @@ impl Operation for Rate {
         rated.with_context(|| {
             format!(
                 "no run of `{}` is on record here; `skill-evo skills` shows which were used",
-                crate::text::one_line(&self.skill, 60)
+                evo_core::text::one_line(&self.skill, 60)
             )
         })
     }

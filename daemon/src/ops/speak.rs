@@ -3,20 +3,22 @@
 use std::path::Path;
 
 use anyhow::Result;
+use evo_clients::claude_code;
+use evo_clients::claude_code::answer::Answer;
+use evo_clients::transcript::files;
+use evo_core::lessons::audit;
+use evo_core::model::{Happening, ProposalState, Proposer};
+use evo_core::offers::backoff::OfferKind;
+use evo_core::offers::trigger::Trigger;
+use evo_core::signals::{Timeline, words};
+use evo_workspace::clock;
 
 use super::{Engine, status};
-use crate::advise::{Answer, offers};
-use crate::capture::transcript::Format;
+use crate::advise::offers;
 use crate::config::ProjectSettings;
-use crate::evolve::quiet::Voice;
-use crate::evolve::trigger::Trigger;
-use crate::lessons::audit;
-use crate::model::{Happening, ProposalState, Proposer, Time};
-use crate::project::client_logs;
-use crate::signals::{Timeline, words};
 use crate::store::marks::{self, Milestone};
-use crate::store::sessions::Session;
-use crate::store::{Db, events, lessons, proposals, sessions, signals, voices};
+use crate::store::sessions::{self, Session};
+use crate::store::{Db, events, lessons, proposals, signals, voices};
 
 /// The events that a prompt is judged by while the hook waits.
 const RECENT_EVENTS: u32 = 30;
@@ -46,17 +48,17 @@ impl Speaker<'_> {
         self.import(own_log)?.map_or_else(|| self.fixes(), |answer| Ok(Some(answer)))
     }
 
-    fn may_speak(&self, voice: Voice) -> Result<bool> {
-        Ok(voices::load(self.db, self.session.project_id, voice)?.may_speak(Time::now()))
+    fn is_allowed(&self, voice: OfferKind) -> Result<bool> {
+        Ok(voices::load(self.db, self.session.project_id, voice)?.is_allowed(clock::now()))
     }
 
-    fn spoke(&self, voice: Voice) -> Result<()> {
-        voices::update(self.db, self.session.project_id, voice, |quiet| quiet.spoke(Time::now()))
+    fn note_made(&self, voice: OfferKind) -> Result<()> {
+        voices::update(self.db, self.session.project_id, voice, |quiet| quiet.note_made(clock::now()))
     }
 
     fn trigger(&self) -> Result<Option<Answer>> {
         let project = self.session.project_id;
-        if !self.may_speak(Voice::Trigger)? {
+        if !self.is_allowed(OfferKind::Trigger)? {
             return Ok(None);
         }
         let (state, pending) = status::trigger(self.db, project, self.settings)?;
@@ -64,12 +66,12 @@ impl Speaker<'_> {
         else {
             return Ok(None);
         };
-        self.spoke(Voice::Trigger)?;
+        self.note_made(OfferKind::Trigger)?;
         Ok(Some(offers::trigger(pending, &best.signal)))
     }
 
     fn import(&self, own_log: Option<&Path>) -> Result<Option<Answer>> {
-        if marks::is_reached(self.db, Milestone::ImportOffered)? || !self.may_speak(Voice::Offer)? {
+        if marks::is_reached(self.db, Milestone::ImportOffered)? || !self.is_allowed(OfferKind::Offer)? {
             return Ok(None);
         }
         // Sessions from now on are captured anyway, so there is nothing to offer later.
@@ -77,18 +79,18 @@ impl Speaker<'_> {
         let is_earlier = |log: &Path| {
             Some(log) != own_log && log.file_stem().is_some_and(|id| *id != *self.session.client_id)
         };
-        if !client_logs::default_folder(Format::ClaudeCode)
-            .is_some_and(|folder| client_logs::logs(&folder).any(|log| is_earlier(&log)))
+        if !(claude_code::AGENT.log_folder)()
+            .is_some_and(|folder| files::logs(&folder).any(|log| is_earlier(&log)))
         {
             return Ok(None);
         }
-        self.spoke(Voice::Offer)?;
+        self.note_made(OfferKind::Offer)?;
         Ok(Some(offers::import()))
     }
 
     fn fixes(&self) -> Result<Option<Answer>> {
         let own = Proposer::Check { checkout: self.session.project.checkout.clone() };
-        let waiting = if self.may_speak(Voice::Offer)? {
+        let waiting = if self.is_allowed(OfferKind::Offer)? {
             proposals::in_state(self.db, self.session.project_id, ProposalState::Waiting)?
         } else {
             Vec::new()
@@ -109,40 +111,40 @@ impl Speaker<'_> {
                 .count()
             {
                 0 => self.heartbeat(),
-                count => self.spoke(Voice::Offer).map(|()| Some(offers::suggestions(count))),
+                count => self.note_made(OfferKind::Offer).map(|()| Some(offers::suggestions(count))),
             },
-            count => self.spoke(Voice::Offer).map(|()| Some(offers::fixes(count))),
+            count => self.note_made(OfferKind::Offer).map(|()| Some(offers::fixes(count))),
         }
     }
 
     /// Once a week, and at once for a lesson that cannot be read.
     fn heartbeat(&self) -> Result<Option<Answer>> {
         let (library, project, now) =
-            (self.engine.library(self.db, &self.session.project)?, self.session.project_id, Time::now());
+            (self.engine.library(self.db, &self.session.project)?, self.session.project_id, clock::now());
         let is_due = library.lessons.iter().any(|held| held.born.plus_days(7) <= now)
-            && self.may_speak(Voice::Heartbeat)?;
-        if (!is_due && library.malformed.is_empty()) || !self.may_speak(Voice::Offer)? {
+            && self.is_allowed(OfferKind::Heartbeat)?;
+        if (!is_due && library.malformed.is_empty()) || !self.is_allowed(OfferKind::Offer)? {
             return Ok(None);
         }
-        voices::update(self.db, project, Voice::Heartbeat, |quiet| quiet.snooze(now.plus_days(7)))?;
+        voices::update(self.db, project, OfferKind::Heartbeat, |quiet| quiet.snooze(now.plus_days(7)))?;
         let concerns =
             audit::concerns(&library, &lessons::tallies(self.db, project, now.minus_days(30))?, now);
         (!concerns.is_empty())
-            .then(|| self.spoke(Voice::Offer).map(|()| offers::heartbeat(&concerns)))
+            .then(|| self.note_made(OfferKind::Offer).map(|()| offers::heartbeat(&concerns)))
             .transpose()
     }
 
     pub fn after_words(&self) -> Result<Option<Answer>> {
         let recent = events::latest(self.db, self.session.id, RECENT_EVENTS)?;
-        let (checkout, taste) =
-            (self.session.project.checkout.to_string_lossy(), self.engine.taste(self.db)?);
+        let (checkout, user_bias) =
+            (self.session.project.checkout.to_string_lossy(), self.engine.user_bias(self.db)?);
         let library = self.engine.library(self.db, &self.session.project)?;
         let timeline = Timeline {
             name: &self.session.client_id,
             checkout: &checkout,
             events: &recent,
             attempts: &[],
-            taste: &taste,
+            user_bias: &user_bias,
             rules: &library.rules,
         };
         let is_words =
@@ -160,26 +162,26 @@ impl Speaker<'_> {
         // "Remember this" is no unasked offer, so the allowance does not apply to it.
         if !heard.judgement.requested {
             let today =
-                voices::load(self.db, self.session.project_id, Voice::Nudge)?.times_today(Time::now());
-            if today >= offers::NUDGES_A_DAY || !self.may_speak(Voice::Proposal)? {
+                voices::load(self.db, self.session.project_id, OfferKind::Nudge)?.times_today(clock::now());
+            if today >= offers::NUDGES_A_DAY || !self.is_allowed(OfferKind::Proposal)? {
                 return Ok(None);
             }
-            self.spoke(Voice::Nudge)?;
+            self.note_made(OfferKind::Nudge)?;
         }
         Ok(Some(offers::nudge(&heard.signal)))
     }
 
     pub fn at_pause(&self) -> Result<Option<Answer>> {
         let session = self.session.id;
-        let is_due = self.may_speak(Voice::Offer)?
-            && self.may_speak(Voice::Proposal)?
+        let is_due = self.is_allowed(OfferKind::Offer)?
+            && self.is_allowed(OfferKind::Proposal)?
             && sessions::is_long_and_unreviewed(self.db, session, self.settings.review_prompts)?;
         let pending = if is_due { signals::pending_in(self.db, session)? } else { 0 };
         if pending == 0 {
             return Ok(None);
         }
         sessions::mark_review_offered(self.db, session)?;
-        self.spoke(Voice::Offer)?;
+        self.note_made(OfferKind::Offer)?;
         Ok(Some(offers::review(pending)))
     }
 }

@@ -4,20 +4,21 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::Write;
 
 use anyhow::Result;
+use evo_core::lessons::audit::Tally;
+use evo_core::lessons::file;
+use evo_core::measure::observe::Subject;
+use evo_core::measure::score::{Score, score};
+use evo_core::measure::verdict::{BASELINE_DAYS, Comparison, figures};
+use evo_core::model::{Assessment, Observation, ProposalId, ProposalState, Stamp, Time, Trial, Verdict};
+use evo_core::text::{counted, one_line};
+use evo_workspace::clock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::measurer::{Measurer, on_trial, watched};
 use super::{Operation, Scope};
-use crate::lessons::audit::Tally;
-use crate::lessons::file;
-use crate::measure::observe::Subject;
-use crate::measure::score::{Score, score};
-use crate::measure::verdict::{BASELINE_DAYS, Comparison, figures};
-use crate::model::{Assessment, Observation, ProposalId, ProposalState, Stamp, Time, Trial, Verdict};
 use crate::store::observations::{self, Watch};
 use crate::store::{lessons, trials};
-use crate::text::{counted, one_line};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -29,7 +30,8 @@ pub enum Measure {
 }
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
-pub struct Standing {
+#[schemars(rename = "Standing")]
+pub struct LessonResult {
     pub lesson: String,
     pub text: String,
     #[serde(flatten)]
@@ -68,8 +70,8 @@ fn exposed_to<'o>(watch: &Watch, observed: &'o [Observation]) -> Vec<&'o Observa
     observed.iter().filter(|it| it.wording.as_ref() == Some(&watch.wording)).collect()
 }
 
-fn plain(subject: &Subject, watch: &Watch, assessment: Assessment) -> Standing {
-    Standing {
+fn plain(subject: &Subject, watch: &Watch, assessment: Assessment) -> LessonResult {
+    LessonResult {
         lesson: subject.held.id.clone(),
         text: subject.held.lesson.text.clone(),
         assessment,
@@ -90,7 +92,7 @@ fn plain(subject: &Subject, watch: &Watch, assessment: Assessment) -> Standing {
 
 impl Measurer<'_> {
     /// Trials come first. A lesson that came out of one keeps that trial's verdict.
-    pub fn standings(&self) -> Result<Vec<Standing>> {
+    pub fn standings(&self) -> Result<Vec<LessonResult>> {
         let (mut trials, mut lessons) = (self.of_trials()?, self.of_lessons()?);
         for lesson in &mut lessons {
             let won = trials
@@ -133,7 +135,7 @@ impl Measurer<'_> {
         Ok(results)
     }
 
-    fn of_trials(&self) -> Result<Vec<Standing>> {
+    fn of_trials(&self) -> Result<Vec<LessonResult>> {
         self.with_trials(|trial, state, subject, watch, observations| {
             let assessment = compare_trial(trial, &observations)
                 .assess(trial.terms.significance, observations.iter().any(|it| it.wording.is_some()));
@@ -143,7 +145,7 @@ impl Measurer<'_> {
                 broken: assessment.with.breached,
                 ..Tally::default()
             };
-            Standing {
+            LessonResult {
                 baseline_from: Stamp(watch.since),
                 change: Some(trial.proposal.clone()),
                 trial: Some(state),
@@ -153,7 +155,7 @@ impl Measurer<'_> {
         })
     }
 
-    fn of_lessons(&self) -> Result<Vec<Standing>> {
+    fn of_lessons(&self) -> Result<Vec<LessonResult>> {
         let (project, alpha) =
             (self.scope.id, self.scope.engine.config.current().config.trial_terms().significance);
         let watched = watched(self.scope, &self.library, &[])?;
@@ -183,14 +185,14 @@ impl Measurer<'_> {
                     .map(|(_, it)| Ok(assess(it, &observations::of(db, project, it)?)));
 
                 let rewordings =
-                    by_time.keys().skip(1).filter(|at| at.plus_days(BASELINE_DAYS) > Time::now()).count();
+                    by_time.keys().skip(1).filter(|at| at.plus_days(BASELINE_DAYS) > clock::now()).count();
                 let (path, has_these_words) = (file::path(&lesson.id), |text: &String| {
                     file::parse(lesson.id.clone(), text).is_ok_and(|it| it.wording() == watch.wording)
                 });
                 let mut tally = tallies.get(&subject.name).copied().unwrap_or_default();
                 (tally.kept, tally.broken) =
                     (tally.kept.max(assessment.with.kept()), tally.broken.max(assessment.with.breached));
-                Ok(Standing {
+                Ok(LessonResult {
                     tally,
                     earlier: earlier.collect::<Result<_>>()?,
                     baseline_from: Stamp(observed.first().map_or(watch.since, |it| it.at.min(watch.since))),
@@ -210,18 +212,18 @@ impl Measurer<'_> {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct ListStandings;
+pub struct ListResults;
 
-impl Operation for ListStandings {
+impl Operation for ListResults {
     const NAME: &str = "trials";
-    type Output = Vec<Standing>;
+    type Output = Vec<LessonResult>;
 
-    fn run(self, scope: &Scope) -> Result<Vec<Standing>> {
+    fn run(self, scope: &Scope) -> Result<Vec<LessonResult>> {
         Measurer::catch_up(scope)?.standings()
     }
 }
 
-impl Standing {
+impl LessonResult {
     /// How the figures came about, and over what time.
     pub fn method(&self) -> String {
         let (since, counted_as) = (
@@ -262,8 +264,8 @@ impl Standing {
 }
 
 /// Claude gets it without the statistics, whose p-value it might take for a verdict.
-pub fn describe(standings: &[Standing], with_statistics: bool) -> String {
-    let entry = |it: &Standing| {
+pub fn describe(standings: &[LessonResult], with_statistics: bool) -> String {
+    let entry = |it: &LessonResult| {
         let Tally { loaded, kept, broken, caught, .. } = it.tally;
         let trial =
             it.change.as_ref().filter(|_| it.trial.is_some()).map_or(String::new(), |id| format!(" ({id})"));

@@ -5,6 +5,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use evo_core::model::{ProposalState, Stamp};
+use evo_core::offers::backoff::OfferKind;
+use evo_core::offers::trigger::{self, Backlog, Trigger};
+use evo_workspace::clock;
+use evo_workspace::project::Project;
 use serde::{Deserialize, Serialize};
 use skill_evo_hook::home::Home;
 use skill_evo_hook::spool;
@@ -12,11 +17,7 @@ use skill_evo_hook::version::Version;
 
 use super::{Engine, Operation, Scope};
 use crate::config::ProjectSettings;
-use crate::evolve::quiet::Voice;
-use crate::evolve::trigger::{self, Backlog, Trigger};
-use crate::model::{ProposalState, Stamp, Time};
 use crate::observe::projects::Activity;
-use crate::project::Project;
 use crate::store::{Db, ProjectId, counters, events, proposals, sessions, signals, voices};
 
 /// Covers all projects. It holds no prompt text and no path, so HTTP serves it without a token.
@@ -78,7 +79,7 @@ impl Operation for GetStatus {
         }
         let project = scope.store().read(|db| {
             let (trigger, pending_signals) = trigger(db, scope.id, &settings)?;
-            let quiet_until = voices::load(db, scope.id, Voice::Trigger)?.until();
+            let quiet_until = voices::load(db, scope.id, OfferKind::Trigger)?.until();
             Ok(ProjectStatus {
                 path: scope.project.checkout.clone(),
                 paused: settings.paused,
@@ -87,7 +88,7 @@ impl Operation for GetStatus {
                 waiting_proposals: proposals::in_state(db, scope.id, ProposalState::Waiting)?.len(),
                 running_trials: proposals::in_state(db, scope.id, ProposalState::Trying)?.len(),
                 trigger,
-                quiet_until: (quiet_until > Time::now()).then_some(Stamp(quiet_until)),
+                quiet_until: (quiet_until > clock::now()).then_some(Stamp(quiet_until)),
             })
         })?;
         let notices = fs::read_to_string(notices(&scope.engine.home)).unwrap_or_default();
@@ -141,8 +142,10 @@ pub fn trigger(db: &Db, project: ProjectId, settings: &ProjectSettings) -> Resul
         pending: signals::pending(db, project)?,
         sessions_since_analysis: sessions::since_analysis(db, project, settings.trigger_sessions)?,
     };
-    let quiet = voices::load(db, project, Voice::Trigger)?;
-    Ok((trigger::decide(&backlog, settings, &quiet, Time::now()), backlog.pending))
+    let quiet = voices::load(db, project, OfferKind::Trigger)?;
+    let threshold =
+        Backlog { pending: settings.trigger_signals, sessions_since_analysis: settings.trigger_sessions };
+    Ok((trigger::decide(&backlog, &threshold, &quiet, clock::now()), backlog.pending))
 }
 
 fn notices(home: &Home) -> PathBuf {

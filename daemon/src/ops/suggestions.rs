@@ -3,24 +3,26 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-
-use super::measurer::Measurer;
-use super::standings::Standing;
-use super::{Scope, trials};
-use crate::evolve::plan;
-use crate::lessons::{file, known_rules};
-use crate::measure::quality::Graded;
-use crate::measure::verdict::figures;
-use crate::model::{
+use evo_core::lessons::{file, known_rules};
+use evo_core::measure::quality::Graded;
+use evo_core::measure::verdict::figures;
+use evo_core::model::{
     Edit, Evidence, Proposal, ProposalId, ProposalState, Proposer, Signal, SignalKind, Step, Verdict,
 };
-use crate::patterns::sequences::is_within;
-use crate::patterns::templates::Template;
-use crate::patterns::transfer::{self, Offer, Profile};
-use crate::patterns::{Insights, MIN_CONFIDENCE, Pattern, names};
-use crate::project::{Project, instructions};
+use evo_core::patterns::sequences::is_within;
+use evo_core::patterns::templates::Template;
+use evo_core::patterns::transfer::{self, Offer, Profile};
+use evo_core::patterns::{Insights, MIN_CONFIDENCE, Pattern, names};
+use evo_core::text::{counted, one_line, short_id};
+use evo_workspace::clock;
+use evo_workspace::edit::plan;
+use evo_workspace::instructions;
+use evo_workspace::project::Project;
+
+use super::measurer::Measurer;
+use super::standings::LessonResult;
+use super::{Scope, trials};
 use crate::store::{lessons, proposals, sessions, signals};
-use crate::text::{counted, one_line, short_id};
 
 /// So many unasked proposals of one kind wait at most.
 const WAITING_LIMIT: usize = 3;
@@ -33,7 +35,7 @@ pub fn file(
     insights: &Insights,
     profile: &Profile,
     others: Vec<(PathBuf, Profile)>,
-    standings: &[Standing],
+    standings: &[LessonResult],
     runs: &[Graded],
 ) -> Result<Vec<(ProposalId, String)>> {
     let (scope, store) = (measurer.scope, measurer.scope.store());
@@ -112,13 +114,14 @@ fn pitfall(scope: &Scope, pattern: &Pattern, runs: &[Graded]) -> Result<()> {
 fn command(scope: &Scope, name: &str, description: String, body: String, seen: String) -> Proposal {
     let path = format!(".claude/commands/{name}.md");
     let text = format!("---\ndescription: {}\n---\n\n{body}", file::flow(&description));
-    let evidence = Evidence::observed(name, SignalKind::Scan, seen);
+    let evidence = Evidence::observed(name, SignalKind::Scan, seen, clock::now());
     Proposal::new(
         &format!("{}{path}", scope.project.identity.display()),
         Proposer::Pattern,
         format!("Add the command /{name}"),
         vec![evidence],
         vec![Edit::Create { path, text }],
+        clock::now(),
     )
 }
 
@@ -180,11 +183,12 @@ fn transfers(measurer: &Measurer, here: &Profile, others: Vec<(PathBuf, Profile)
         }
     };
     let proposal = |Offer { lesson, sources }: Offer| {
-        let cite = |(source, assessment): &(&Profile, &crate::model::Assessment)| {
+        let cite = |(source, assessment): &(&Profile, &evo_core::model::Assessment)| {
             Evidence::observed(
                 &source.identity,
                 SignalKind::Scan,
                 format!("It helped in {}. {}", source.name, figures(assessment)),
+                clock::now(),
             )
         };
         let (place, title) = match lesson.id.is_global {
@@ -200,6 +204,7 @@ fn transfers(measurer: &Measurer, here: &Profile, others: Vec<(PathBuf, Profile)
             title,
             sources.iter().map(cite).collect(),
             Vec::new(),
+            clock::now(),
         );
         Proposal { lesson: Some(lesson), ..proposal }
     };
@@ -207,7 +212,7 @@ fn transfers(measurer: &Measurer, here: &Profile, others: Vec<(PathBuf, Profile)
 }
 
 /// A change that only looks worse is never taken back unasked.
-fn undos(scope: &Scope, standings: &[Standing]) -> Result<Vec<(ProposalId, String)>> {
+fn undos(scope: &Scope, standings: &[LessonResult]) -> Result<Vec<(ProposalId, String)>> {
     let hurting = standings
         .iter()
         .filter(|it| it.assessment.verdict == Verdict::Hurt && it.trial.is_none() && !it.superseded);

@@ -6,14 +6,14 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use evo_clients::Agent;
+use evo_clients::capture::Skip;
+use evo_clients::transcript::{Cursor, LINE_LIMIT, Reader, files};
+use evo_core::model::Time;
 use serde::{Deserialize, Serialize};
 
 use super::Engine;
-use super::ingest::Intake;
-use crate::capture::Skip;
-use crate::capture::transcript::{Cursor, Format, LINE_LIMIT, Reader};
-use crate::model::Time;
-use crate::project::client_logs;
+use super::ingest::Recorder;
 use crate::store::{counters, transcripts};
 
 /// Events in one transaction, and so the most that a hook waits for.
@@ -32,7 +32,7 @@ pub struct Counts {
 
 pub struct Reading<'a> {
     pub path: &'a Path,
-    pub format: Format,
+    pub agent: &'static Agent,
     pub growing: bool,
     /// Earlier events are left out.
     pub since: Time,
@@ -46,12 +46,12 @@ impl Reading<'_> {
         let mut file = File::open(self.path)?;
         file.seek(SeekFrom::Start(cursor.offset))?;
         let mut input = BufReader::with_capacity(256 << 10, file);
-        let (mut reader, mut line) = (Reader::new(self.format, cursor.clone()), Vec::new());
+        let (mut reader, mut line) = (Reader::new(self.agent, cursor.clone()), Vec::new());
         loop {
             let has_more = reader.advance(&mut input, &mut line, self.growing)?;
             let is_done = !has_more || reader.cursor().offset - cursor.offset >= self.portion;
             if is_done
-                || reader.found.sightings.len() + reader.found.usage.len() + reader.found.skips.len() >= SLICE
+                || reader.found.events.len() + reader.found.usage.len() + reader.found.skips.len() >= SLICE
             {
                 self.store(engine, &mut reader, tally)?;
             }
@@ -65,15 +65,15 @@ impl Reading<'_> {
     fn store(&self, engine: &Engine, reader: &mut Reader, tally: &mut Counts) -> Result<()> {
         let (mut found, origin) = (std::mem::take(&mut reader.found), reader.origin());
         if origin.is_none() {
-            found.skips.extend(found.sightings.iter().map(|_| Skip::BrokenLine));
+            found.skips.extend(found.events.iter().map(|_| Skip::BrokenLine));
         }
         tally.broken_lines += found.skips.len() as u32;
         engine.store.write(|db| {
             found.skips.iter().try_for_each(|skip| counters::add(db, *skip, 1))?;
             let Some(origin) = &origin else { return Ok(()) };
-            let mut intake = Intake::open(db, &engine.config.current().config, origin)?.for_log()?;
-            for sighting in found.sightings.into_iter().filter(|sighting| sighting.at >= self.since) {
-                *match intake.record(sighting)? {
+            let mut recorder = Recorder::open(db, &engine.config.current().config, origin)?.for_log()?;
+            for captured in found.events.into_iter().filter(|captured| captured.at >= self.since) {
+                *match recorder.record(captured)? {
                     None => &mut tally.new_events,
                     Some(Skip::Duplicate) => &mut tally.known_events,
                     Some(_) => &mut tally.withheld_events,
@@ -83,18 +83,18 @@ impl Reading<'_> {
                 .usage
                 .iter()
                 .filter(|usage| usage.at >= self.since)
-                .try_for_each(|usage| intake.spend(usage))?;
-            tally.projects.insert(intake.project.main_folder().to_owned());
+                .try_for_each(|usage| recorder.spend(usage))?;
+            tally.projects.insert(recorder.project.main_folder().to_owned());
             Ok(())
         })
     }
 }
 
-/// The format that the first lines of a file are in, if any.
-pub fn format_of(path: &Path) -> Result<Option<Format>> {
+/// The agent that wrote the first lines of a file, if any.
+pub fn agent_of(path: &Path) -> Result<Option<&'static Agent>> {
     let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
     let lines = BufReader::new(file.take(LINE_LIMIT as u64)).split(b'\n').take(50);
-    Ok(lines.map_while(Result::ok).find_map(|line| Format::of_line(&line)))
+    Ok(lines.map_while(Result::ok).find_map(|line| Agent::that_wrote(&line)))
 }
 
 /// Reads what has been added to the logs that were in use since then.
@@ -104,19 +104,18 @@ pub fn read_followed(engine: &Engine, since: Time) -> Result<()> {
         let Some(length) = length.filter(|length| *length != log.length) else { continue };
         let mut cursor = if length < log.length { Cursor::default() } else { log.cursor };
         let reading =
-            Reading { path: &log.path, format: log.format, growing: true, since: Time(0), portion: u64::MAX };
+            Reading { path: &log.path, agent: log.agent, growing: true, since: Time(0), portion: u64::MAX };
         match reading.run(engine, &mut cursor, &mut Counts::default()) {
             Err(error) if error.is::<std::io::Error>() => {
                 engine.store.write(|db| counters::add(db, Skip::UnreadableLog, 1))?
             }
             read => read.map(drop)?,
         }
-        let subagents: Vec<PathBuf> =
-            client_logs::logs(&log.path.with_extension("").join("subagents")).collect();
+        let subagents: Vec<PathBuf> = files::logs(&log.path.with_extension("").join("subagents")).collect();
         engine.store.write(|db| {
             subagents
                 .iter()
-                .try_for_each(|path| transcripts::follow(db, path, log.format, cursor.session()))?;
+                .try_for_each(|path| transcripts::follow(db, path, log.agent, cursor.session()))?;
             transcripts::mark_read(db, &log.path, &cursor, length)
         })?;
         engine.behind.notify_one();

@@ -4,22 +4,23 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use evo_core::lessons::set::LoadedLesson;
+use evo_core::measure::observe::{Reading, Subject};
+use evo_core::measure::trial_outcome::{self, Conclusion, LONGEST_TRIAL_DAYS};
+use evo_core::measure::verdict::figures;
+use evo_core::model::{
+    Assessment, Evidence, FileChange, Lesson, Proposal, ProposalId, ProposalState, Proposer, Review,
+    SignalKind, Trial, When,
+};
+use evo_core::text::{counted, one_line};
+use evo_workspace::clock;
+use evo_workspace::edit::plan;
 
 use super::changes::{self, Decision};
 use super::measurer::{Measurer, record_of};
 use super::standings::compare_trial;
 use super::{Engine, Scope};
-use crate::evolve::plan;
-use crate::lessons::library::Held;
-use crate::measure::observe::{Reading, Subject};
-use crate::measure::ratchet::{self, Conclusion, LONGEST_TRIAL_DAYS};
-use crate::measure::verdict::figures;
-use crate::model::{
-    Assessment, Evidence, FileChange, Lesson, Proposal, ProposalId, ProposalState, Proposer, Review,
-    SignalKind, Time, Trial, When,
-};
 use crate::store::{Db, ProjectId, Revision, proposals, sessions, trials};
-use crate::text::{counted, one_line};
 
 const PACE_DAYS: u32 = 28;
 const PACE_SESSIONS: usize = 400;
@@ -34,7 +35,7 @@ fn variant(files: &[FileChange]) -> Option<(Lesson, String)> {
         .iter()
         .map(|old| old.text.clone())
         .filter(|text| *text != new.text)
-        .chain(crate::evolve::draft::removed_lines(files));
+        .chain(evo_workspace::edit::draft::removed_lines(files));
     let replaced: String =
         removed.map(|text| format!(" This replaces: \"{}\"", one_line(&text, 400))).collect();
     let reminder =
@@ -47,11 +48,11 @@ fn variant(files: &[FileChange]) -> Option<(Lesson, String)> {
 /// How many days a trial would take, if that is few enough to offer one.
 pub fn forecast(scope: &Scope, proposal: &Proposal) -> Result<Option<u32>> {
     let lesson = plan::plan(proposal, &scope.checkout()).ok().and_then(|files| variant(&files));
-    let Some(held) = lesson.and_then(|(lesson, _)| Held::proposed(&lesson, Time::now())) else {
+    let Some(held) = lesson.and_then(|(lesson, _)| LoadedLesson::proposed(&lesson, clock::now())) else {
         return Ok(None);
     };
     let (subject, from) =
-        (Subject::new(&held, String::new(), proposal.evidence.clone()), Time::now().minus_days(PACE_DAYS));
+        (Subject::new(&held, String::new(), proposal.evidence.clone()), clock::now().minus_days(PACE_DAYS));
     let observed = scope.store().read(|db| {
         let all = sessions::changed(db, scope.id, Revision::default())?;
         let recent = all.iter().rev().filter(|it| !it.is_fork && it.started >= from).take(PACE_SESSIONS);
@@ -61,7 +62,7 @@ pub fn forecast(scope: &Scope, proposal: &Proposal) -> Result<Option<u32>> {
             })
             .collect::<Result<Vec<_>>>()
     })?;
-    Ok(ratchet::forecast(&observed, scope.engine.config.current().config.trial_terms(), Time::now()))
+    Ok(trial_outcome::forecast(&observed, scope.engine.config.current().config.trial_terms(), clock::now()))
 }
 
 /// What the user agrees to.
@@ -81,7 +82,7 @@ pub fn start(scope: &Scope, proposal: &Proposal, files: &[FileChange]) -> Result
     let trial = Trial {
         proposal: proposal.id.clone(),
         checkout: scope.project.checkout.clone(),
-        started: Time::now(),
+        started: clock::now(),
         terms,
         lesson,
         variant,
@@ -115,9 +116,9 @@ pub fn advance(engine: &Engine) -> Result<()> {
         let decided = measurer.with_trials(|trial, state, _, _, observations| {
             let (comparison, is_overdue) = (
                 compare_trial(trial, &observations),
-                trial.started.plus_days(LONGEST_TRIAL_DAYS) < Time::now(),
+                trial.started.plus_days(LONGEST_TRIAL_DAYS) < clock::now(),
             );
-            let conclusion = ratchet::conclude(comparison, trial.terms, is_overdue)
+            let conclusion = trial_outcome::conclude(comparison, trial.terms, is_overdue)
                 .filter(|_| state == ProposalState::Trying && own.contains(&trial.proposal))?;
             Some((trial.clone(), conclusion, is_overdue, comparison.assess(trial.terms.significance, true)))
         })?;
@@ -184,6 +185,7 @@ pub fn propose_undo(db: &Db, project: ProjectId, change: &Proposal, assessment: 
         &change.id.0,
         SignalKind::Scan,
         format!("It seems to hurt. {}{caveat}", figures(assessment)),
+        clock::now(),
     );
     let undo = Proposal::new(
         "",
@@ -191,6 +193,7 @@ pub fn propose_undo(db: &Db, project: ProjectId, change: &Proposal, assessment: 
         format!("Undo: {}", change.title),
         vec![evidence],
         Vec::new(),
+        clock::now(),
     );
     proposals::save_waiting(db, project, &Proposal { id, ..undo }).map(|()| true)
 }

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Weak;
 
 use anyhow::{Context, Result};
+use evo_clients::capture::{CapturedEvent, NaturalKey, Origin};
+use evo_clients::openclaw;
+use evo_core::model::{Encode, Happening, Time};
+use evo_core::privacy::redact::redact;
+use evo_workspace::clock;
 
 use super::Engine;
-use super::ingest::Intake;
-use crate::capture::redact::redact;
-use crate::capture::transcript::Format;
-use crate::capture::{NaturalKey, Origin, Sighting};
-use crate::model::{Encode, Happening, Time};
+use super::ingest::Recorder;
 use crate::observe::Record;
 use crate::store::{Db, marks, sessions, transcripts};
 
@@ -28,10 +29,10 @@ impl Record for Watching {
     fn event(&self, origin: &Origin, at: Time, what: Happening) -> Result<()> {
         let key = NaturalKey::new(&["observed", &origin.session, &(at.encoded() + &what.encoded())]);
         self.with(|engine| {
-            let sighting = Sighting { key, at, skill: None, what };
+            let captured = CapturedEvent { key, at, skill: None, what };
             engine
                 .store
-                .write(|db| Intake::open(db, &engine.config.current().config, origin)?.record(sighting))?;
+                .write(|db| Recorder::open(db, &engine.config.current().config, origin)?.record(captured))?;
             engine.behind.notify_one();
             Ok(())
         })
@@ -51,13 +52,13 @@ impl Record for Watching {
         let Some(earlier) = earlier.filter(|earlier| *earlier != names) else { return Ok(()) };
         let [added, removed] =
             [&names - &earlier, &earlier - &names].map(|names| names.into_iter().take(20).collect());
-        self.event(origin, Time::now(), Happening::Toolchain { added, removed })
+        self.event(origin, clock::now(), Happening::Toolchain { added, removed })
     }
 
     fn openclaw_logs(&self, logs: &[PathBuf]) -> Result<()> {
         self.with(|engine| {
             engine.store.write(|db| {
-                logs.iter().try_for_each(|log| transcripts::follow(db, log, Format::Openclaw, None))
+                logs.iter().try_for_each(|log| transcripts::follow(db, log, &openclaw::AGENT, None))
             })?;
             engine.behind.notify_one();
             Ok(())

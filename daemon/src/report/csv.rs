@@ -1,6 +1,7 @@
+use evo_core::model::Totals;
+use evo_core::text::one_line;
+
 use super::Report;
-use crate::model::Totals;
-use crate::text::one_line;
 
 /// A spreadsheet runs a cell that begins with one of these; after an apostrophe it is text.
 fn cell(text: &str) -> String {

@@ -1,8 +1,8 @@
+use evo_core::text::printable;
 use maud::{Markup, html};
 
 use super::{Report, Section};
 use crate::html::{chart, document, prose};
-use crate::text::printable;
 
 pub fn render(report: &Report) -> String {
     let title = format!("skill-evo report, {}", report.window());
@@ -38,9 +38,9 @@ pub fn section(Section { heading, entries, if_empty }: &Section) -> Markup {
 
 pub fn trend(report: &Report) -> Markup {
     let length = report.until.days_since(*report.from);
-    let place = |at: crate::model::Time| at.days_since(*report.from) / length;
+    let place = |at: evo_core::model::Time| at.days_since(*report.from) / length;
     let ends = report.trend.iter().skip(1).map(|it| it.from).chain([report.until]);
-    let point = |(it, end): (&super::Period, crate::model::Stamp)| chart::Point {
+    let point = |(it, end): (&super::Period, evo_core::model::Stamp)| chart::Point {
         place: (place(*it.from) + place(*end)) / 2.0,
         label: it.from.date().strftime("%m-%d").to_string(),
         value: it.totals.rate(),

@@ -1,7 +1,8 @@
 use std::fmt::Write;
 
+use evo_core::text::{one_line, pattern};
+
 use super::{Entry, Period, Report, Section};
-use crate::text::{one_line, pattern};
 
 /// Users' text makes no link, image, tag or emphasis.
 fn plain(text: &str) -> String {

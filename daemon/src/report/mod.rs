@@ -4,11 +4,10 @@ pub mod csv;
 pub mod html;
 pub mod markdown;
 
+use evo_core::model::{Stamp, Time, Totals};
+use evo_core::text::counted;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::model::{Stamp, Time, Totals};
-use crate::text::counted;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Report {

@@ -4,12 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use evo_workspace::clock;
 use tokio::task::spawn_blocking;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
-use crate::model::Time;
 use crate::ops::{self, Engine};
-use tokio::time::timeout;
 
 /// Lets a burst of events gather before their session is read again.
 const GATHERING: Duration = Duration::from_millis(250);
@@ -41,10 +40,10 @@ pub async fn schedule(engine: Arc<Engine>) {
         let worker = Arc::clone(&engine);
         let next = match spawn_blocking(move || ops::schedule::run_due(&worker)).await {
             Ok(Ok(next)) => next,
-            _ => Time::now().plus_days(1),
+            _ => clock::now().plus_days(1),
         };
         super::memory::give_back();
-        while let Ok(wait) = u64::try_from(next.0 - Time::now().0) {
+        while let Ok(wait) = u64::try_from(next.0 - clock::now().0) {
             let _ = timeout(Duration::from_millis(wait + 1), engine.stirred.notified()).await;
         }
     }

@@ -19,7 +19,7 @@ const LEAVING_TIME: Duration = Duration::from_secs(4);
 pub struct Claim {
     home: Home,
     _life: File,
-    /// Held until the socket is open. Without it, an old version could slip in during a handover.
+    /// LoadedLesson until the socket is open. Without it, an old version could slip in during a handover.
     start: Option<File>,
 }
 

@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use evo_core::text;
 use rustix::fs::Mode;
 use skill_evo_hook::home::{Home, create_private_folder};
 use skill_evo_hook::version::Version;
@@ -20,7 +21,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::ops::watching::Watching;
 use crate::ops::{Engine, catch_up, status};
 use crate::store::open;
-use crate::{http, log, observe, text};
+use crate::{http, log, observe};
 
 /// How long the spool may hold up the socket, so that the first SessionStart knows what was in it.
 const FIRST_CATCH_UP: Duration = Duration::from_millis(500);

@@ -1,10 +1,10 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use rusqlite::params;
+use evo_clients::capture::Skip;
 
-use super::{Db, all, run};
-use crate::capture::Skip;
+use super::Db;
+use super::sql::{all, params, run};
 
 pub fn add(db: &Db, skip: Skip, count: u32) -> Result<()> {
     let sql = "INSERT INTO counters VALUES (?1, ?2) ON CONFLICT DO UPDATE SET count = count + ?2";
@@ -12,6 +12,6 @@ pub fn add(db: &Db, skip: Skip, count: u32) -> Result<()> {
 }
 
 pub fn by_name(db: &Db) -> Result<BTreeMap<String, i64>> {
-    let rows = all(db, "SELECT name, count FROM counters", [], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    let rows = all(db, "SELECT name, count FROM counters", params![], |row| Ok((row.get(0)?, row.get(1)?)))?;
     Ok(rows.into_iter().collect())
 }

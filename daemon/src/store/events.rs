@@ -1,12 +1,13 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use rusqlite::{Row, params};
+use evo_core::model::{Conversation, Event, EventId, Happening, Time};
+use evo_workspace::clock;
 
-use super::{Db, Json, ProjectId, SessionId, all, body, column, first, one, run};
-use crate::model::{Conversation, Event, EventId, Happening, Time};
+use super::sql::{Json, Row, all, body, column, first, one, params, run};
+use super::{Db, ProjectId, SessionId};
 
-fn event(row: &Row) -> rusqlite::Result<Event> {
+fn event(row: &Row) -> Result<Event> {
     let id = EventId { key: row.get("key")?, occurrence: row.get("occurrence")? };
     Ok(Event { id, at: row.get("at")?, skill: row.get("skill")?, what: body(row)? })
 }
@@ -61,7 +62,7 @@ pub fn insert(db: &Db, session: SessionId, event: &Event, by: Witness) -> Result
             skill,
             what.kind(),
             at,
-            Time::now(),
+            clock::now(),
             Json(what)
         ],
     )
@@ -114,15 +115,15 @@ pub fn last_prompt(db: &Db, project: ProjectId) -> Result<Option<(Event, String)
     let sql = "SELECT events.*, client_id FROM sessions JOIN events ON session = sessions.id
                WHERE project = ?1 AND kind = 'prompt' AND body ->> 'author' = 'user'
                ORDER BY at DESC, events.id DESC LIMIT 1";
-    first(db, sql, [project], |row| Ok((event(row)?, row.get("client_id")?)))
+    first(db, sql, params![project], |row| Ok((event(row)?, row.get("client_id")?)))
 }
 
 pub fn count(db: &Db) -> Result<u32> {
-    one(db, "SELECT count(*) FROM events", [])
+    one(db, "SELECT count(*) FROM events", params![])
 }
 
 pub fn last_ingested(db: &Db) -> Result<Option<Time>> {
-    first(db, "SELECT ingested_at FROM events ORDER BY id DESC LIMIT 1", [], column)
+    first(db, "SELECT ingested_at FROM events ORDER BY id DESC LIMIT 1", params![], column)
 }
 
 pub fn has_worked_since(db: &Db, project: ProjectId, command: &str, since: Time) -> Result<bool> {
@@ -135,7 +136,7 @@ pub fn has_worked_since(db: &Db, project: ProjectId, command: &str, since: Time)
 pub fn skill_uses(db: &Db, project: ProjectId) -> Result<HashMap<String, u32>> {
     let sql = "SELECT body ->> 'name', count(*) FROM sessions CROSS JOIN events ON session = sessions.id
                WHERE project = ?1 AND kind IN ('skill', 'hint') AND kind = 'skill' AND body ->> 'outcome' = 'ok' GROUP BY 1";
-    Ok(all(db, sql, [project], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+    Ok(all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
 }
 
 /// The user's own prompts, from the latest sessions.
@@ -150,7 +151,7 @@ pub fn skills_seen(db: &Db, session: SessionId) -> Result<Vec<String>> {
     all(
         db,
         "SELECT coalesce(body ->> 'name', body ->> 'skill') FROM events WHERE session = ?1 AND kind IN ('skill', 'hint')",
-        [session],
+        params![session],
         column,
     )
 }
@@ -162,7 +163,7 @@ pub fn prompts_before_skills(db: &Db, project: ProjectId) -> Result<Vec<(String,
                FROM (SELECT id FROM sessions WHERE project = ?1 ORDER BY started_at DESC LIMIT 500) AS recent
                CROSS JOIN events AS used ON session = recent.id
                WHERE kind IN ('skill', 'hint') AND kind = 'skill' AND body ->> 'outcome' = 'ok' LIMIT 500) WHERE prompt NOT NULL";
-    all(db, sql, [project], |row| Ok((row.get(0)?, row.get(1)?)))
+    all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?)))
 }
 
 /// The last events of a session up to a moment, the latest first.

@@ -3,26 +3,26 @@
 use std::io::Write;
 
 use anyhow::Result;
-use rusqlite::ToSql;
 
 use super::Db;
+use super::sql::{Params, each, params};
 
 pub fn everything(db: &Db, out: &mut dyn Write) -> Result<()> {
-    events(db, "true", &[], out)?;
-    signals(db, "true", &[], out)?;
+    events(db, "true", params![], out)?;
+    signals(db, "true", params![], out)?;
     let usage = "SELECT json_object('type', 'usage', 'project', identity, 'session', client_id, 'at', at, 'skill', skill,
             'input', input, 'output', output, 'cache_read', cache_read, 'cache_write', cache_write)
         FROM usage JOIN sessions ON sessions.id = session JOIN projects ON projects.id = project";
-    lines(db, usage, &[], out)?;
+    lines(db, usage, params![], out)?;
     // A proposal's edits quote the user's files as they were, secrets and all, so only their paths go.
     let proposals = "SELECT json_object('type', 'proposal', 'project', identity, 'id', proposals.id, 'state', state,
             'at', created_at, 'title', body ->> 'title', 'evidence', body -> 'evidence', 'lesson', body -> 'lesson',
             'paths', json((SELECT json_group_array(DISTINCT value ->> 'path') FROM json_each(body, '$.edits'))))
         FROM proposals JOIN projects ON projects.id = project ORDER BY created_at";
-    lines(db, proposals, &[], out)
+    lines(db, proposals, params![], out)
 }
 
-pub fn events(db: &Db, condition: &str, values: &[&dyn ToSql], out: &mut dyn Write) -> Result<()> {
+pub fn events(db: &Db, condition: &str, values: Params, out: &mut dyn Write) -> Result<()> {
     let sql = format!(
         "SELECT json_patch(json_object('type', 'event', 'project', identity, 'session', client_id,
              'id', lower(hex(key)) || '.' || occurrence, 'at', at, 'skill', skill), body)
@@ -32,7 +32,7 @@ pub fn events(db: &Db, condition: &str, values: &[&dyn ToSql], out: &mut dyn Wri
     lines(db, &sql, values, out)
 }
 
-pub fn signals(db: &Db, condition: &str, values: &[&dyn ToSql], out: &mut dyn Write) -> Result<()> {
+pub fn signals(db: &Db, condition: &str, values: Params, out: &mut dyn Write) -> Result<()> {
     let sql = format!(
         "SELECT json_patch(json_object('type', 'signal', 'project', identity, 'session', client_id, 'review', review), body)
          FROM signals JOIN sessions ON sessions.id = session JOIN projects ON projects.id = signals.project
@@ -41,10 +41,6 @@ pub fn signals(db: &Db, condition: &str, values: &[&dyn ToSql], out: &mut dyn Wr
     lines(db, &sql, values, out)
 }
 
-fn lines(db: &Db, sql: &str, values: &[&dyn ToSql], out: &mut dyn Write) -> Result<()> {
-    let mut statement = db.prepare(sql)?;
-    for line in statement.query_map(values, super::column::<String>)? {
-        writeln!(out, "{}", line?)?;
-    }
-    Ok(())
+fn lines(db: &Db, sql: &str, values: Params, out: &mut dyn Write) -> Result<()> {
+    each(db, sql, values, |row| Ok(writeln!(out, "{}", row.get::<String>(0)?)?))
 }

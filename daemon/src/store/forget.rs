@@ -1,12 +1,12 @@
 //! Deleting on request, and the tombstones that keep it deleted.
 
 use anyhow::Result;
+use evo_core::privacy::tombstone::{Phrase, Tombstone};
 use rusqlite::functions::FunctionFlags;
-use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::{Db, Json, ProjectId, all, body, one, run};
-use crate::capture::tombstone::{Phrase, Tombstone};
+use super::sql::{Json, Params, all, body, one, params, run};
+use super::{Db, ProjectId};
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Erased {
@@ -17,11 +17,11 @@ pub struct Erased {
 }
 
 pub fn tombstones(db: &Db) -> Result<Vec<Tombstone>> {
-    all(db, "SELECT body FROM tombstones", [], body)
+    all(db, "SELECT body FROM tombstones", params![], body)
 }
 
 pub fn bury(db: &Db, tombstone: &Tombstone) -> Result<()> {
-    run(db, "INSERT INTO tombstones VALUES (?1)", [Json(tombstone)]).map(drop)
+    run(db, "INSERT INTO tombstones VALUES (?1)", params![Json(tombstone)]).map(drop)
 }
 
 pub fn project(db: &Db, project: ProjectId) -> Result<Erased> {
@@ -29,20 +29,20 @@ pub fn project(db: &Db, project: ProjectId) -> Result<Erased> {
         events: one(
             db,
             "SELECT count(*) FROM events JOIN sessions ON sessions.id = session WHERE project = ?1",
-            [project],
+            params![project],
         )?,
-        signals: one(db, "SELECT count(*) FROM signals WHERE project = ?1", [project])?,
-        proposals: one(db, "SELECT count(*) FROM proposals WHERE project = ?1", [project])?,
+        signals: one(db, "SELECT count(*) FROM signals WHERE project = ?1", params![project])?,
+        proposals: one(db, "SELECT count(*) FROM proposals WHERE project = ?1", params![project])?,
     };
     run(db, "DELETE FROM transcripts WHERE cursor ->> 'session' IN (SELECT client_id FROM sessions WHERE project = ?1)
- OR client_id IN (SELECT client_id FROM sessions WHERE project = ?1)", [project])?;
+ OR client_id IN (SELECT client_id FROM sessions WHERE project = ?1)", params![project])?;
     // A lesson that is offered to another project cites this one.
     erase_evidence(
         db,
         "value ->> 'id' = (SELECT identity FROM projects WHERE projects.id = ?1)",
         params![project],
     )?;
-    run(db, "DELETE FROM projects WHERE id = ?1", [project])?;
+    run(db, "DELETE FROM projects WHERE id = ?1", params![project])?;
     Ok(erased)
 }
 
@@ -50,16 +50,16 @@ pub fn project(db: &Db, project: ProjectId) -> Result<Erased> {
 pub fn session(db: &Db, client_id: &str) -> Result<Erased> {
     let own = "session IN (SELECT id FROM sessions WHERE client_id = ?1)";
     let events = erase_events(db, own, params![client_id])?;
-    let signals = run(db, &format!("DELETE FROM signals WHERE {own}"), [client_id])? as u32;
-    run(db, "DELETE FROM transcripts WHERE ?1 IN (client_id, cursor ->> 'session')", [client_id])?;
-    run(db, "DELETE FROM pauses WHERE client_id = ?1", [client_id])?;
-    run(db, "DELETE FROM observations WHERE session = ?1", [client_id])?;
+    let signals = run(db, &format!("DELETE FROM signals WHERE {own}"), params![client_id])? as u32;
+    run(db, "DELETE FROM transcripts WHERE ?1 IN (client_id, cursor ->> 'session')", params![client_id])?;
+    run(db, "DELETE FROM pauses WHERE client_id = ?1", params![client_id])?;
+    run(db, "DELETE FROM observations WHERE session = ?1", params![client_id])?;
     run(
         db,
         "DELETE FROM insights WHERE project IN (SELECT project FROM sessions WHERE client_id = ?1)",
-        [client_id],
+        params![client_id],
     )?;
-    run(db, "DELETE FROM sessions WHERE client_id = ?1", [client_id])?;
+    run(db, "DELETE FROM sessions WHERE client_id = ?1", params![client_id])?;
     let proposals = erase_evidence(db, "value ->> 'session' = ?1", params![client_id])?;
     Ok(Erased { events, signals, proposals })
 }
@@ -73,12 +73,12 @@ pub fn phrase(db: &Db, phrase: &Phrase) -> Result<Erased> {
     let named = "SELECT id FROM sessions WHERE has_phrase(json_quote(checkout))
                  OR project IN (SELECT id FROM projects WHERE has_phrase(json_quote(identity)))";
     let condition = format!("has_phrase(body) OR session IN ({named})");
-    let events = erase_events(db, &condition, &[])?;
-    let signals = run(db, &format!("DELETE FROM signals WHERE {condition}"), [])? as u32;
-    run(db, &format!("DELETE FROM sessions WHERE id IN ({named})"), [])?;
-    run(db, "DELETE FROM exposures WHERE has_phrase(json_quote(path))", [])?;
-    run(db, "DELETE FROM transcripts WHERE has_phrase(json_quote(path)) OR has_phrase(cursor)", [])?;
-    run(db, "DELETE FROM toolchains WHERE has_phrase(json_quote(checkout)) OR has_phrase(body)", [])?;
+    let events = erase_events(db, &condition, params![])?;
+    let signals = run(db, &format!("DELETE FROM signals WHERE {condition}"), params![])? as u32;
+    run(db, &format!("DELETE FROM sessions WHERE id IN ({named})"), params![])?;
+    run(db, "DELETE FROM exposures WHERE has_phrase(json_quote(path))", params![])?;
+    run(db, "DELETE FROM transcripts WHERE has_phrase(json_quote(path)) OR has_phrase(cursor)", params![])?;
+    run(db, "DELETE FROM toolchains WHERE has_phrase(json_quote(checkout)) OR has_phrase(body)", params![])?;
     for (table, text) in [
         ("runs", "body"),
         ("insights", "body"),
@@ -87,26 +87,26 @@ pub fn phrase(db: &Db, phrase: &Phrase) -> Result<Erased> {
         ("watches", "json_quote(subject)"),
         ("observations", "json_array(subject, session)"),
     ] {
-        run(db, &format!("DELETE FROM {table} WHERE has_phrase({text})"), [])?;
+        run(db, &format!("DELETE FROM {table} WHERE has_phrase({text})"), params![])?;
     }
     for table in ["encounters", "waivers", "scores"] {
-        run(db, &format!("DELETE FROM {table} WHERE has_phrase(json_quote(lesson))"), [])?;
+        run(db, &format!("DELETE FROM {table} WHERE has_phrase(json_quote(lesson))"), params![])?;
     }
     for table in ["events", "usage"] {
-        run(db, &format!("UPDATE {table} SET skill = NULL WHERE has_phrase(json_quote(skill))"), [])?;
+        run(db, &format!("UPDATE {table} SET skill = NULL WHERE has_phrase(json_quote(skill))"), params![])?;
     }
-    let unsupported = erase_evidence(db, "has_phrase(value)", &[])?;
+    let unsupported = erase_evidence(db, "has_phrase(value)", params![])?;
     let quoting = run(
         db,
         "DELETE FROM proposals WHERE has_phrase(body)
          OR id IN (SELECT change FROM changed_files WHERE has_phrase(json_array(checkout, before, after)))",
-        [],
+        params![],
     )?;
-    run(db, "DELETE FROM projects WHERE has_phrase(json_quote(identity))", [])?;
+    run(db, "DELETE FROM projects WHERE has_phrase(json_quote(identity))", params![])?;
     Ok(Erased { events, signals, proposals: unsupported + quoting as u32 })
 }
 
-fn erase_events(db: &Db, condition: &str, values: &[&dyn rusqlite::ToSql]) -> Result<u32> {
+fn erase_events(db: &Db, condition: &str, values: Params) -> Result<u32> {
     run(
         db,
         &format!("INSERT OR IGNORE INTO retired_keys SELECT key, occurrence FROM events WHERE {condition}"),
@@ -116,7 +116,7 @@ fn erase_events(db: &Db, condition: &str, values: &[&dyn rusqlite::ToSql]) -> Re
 }
 
 /// Returns how many waiting proposals went because nothing supported them any more.
-fn erase_evidence(db: &Db, condition: &str, values: &[&dyn rusqlite::ToSql]) -> Result<u32> {
+fn erase_evidence(db: &Db, condition: &str, values: Params) -> Result<u32> {
     // A subquery's result is plain text, which `json()` makes an array again.
     let sql = format!(
         "UPDATE proposals SET body = json_set(body, '$.evidence',
@@ -125,5 +125,5 @@ fn erase_evidence(db: &Db, condition: &str, values: &[&dyn rusqlite::ToSql]) -> 
     );
     run(db, &sql, values)?;
     let sql = "DELETE FROM proposals WHERE state = 'waiting' AND body -> 'evidence' = '[]'";
-    Ok(run(db, sql, [])? as u32)
+    Ok(run(db, sql, params![])? as u32)
 }

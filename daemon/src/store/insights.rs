@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use rusqlite::params;
+use evo_core::patterns::Insights;
+use evo_core::patterns::transfer::Profile;
+use evo_core::patterns::weights::Weights;
 use serde::Serialize;
 
-use super::{Db, Json, ProjectId, all, body, first, run};
-use crate::patterns::Insights;
-use crate::patterns::transfer::Profile;
-use crate::patterns::weights::Weights;
+use super::sql::{Json, all, body, first, params, run};
+use super::{Db, ProjectId};
 
 #[derive(Serialize)]
 struct Stored<'a> {
@@ -27,14 +27,14 @@ pub fn save(db: &Db, project: ProjectId, insights: &Insights, profile: &Profile)
 }
 
 pub fn latest(db: &Db, project: ProjectId) -> Result<Option<Insights>> {
-    first(db, "SELECT body -> 'insights' AS body FROM insights WHERE project = ?1", [project], body)
+    first(db, "SELECT body -> 'insights' AS body FROM insights WHERE project = ?1", params![project], body)
 }
 
 pub fn weights(db: &Db, project: ProjectId) -> Result<Weights> {
     Ok(first(
         db,
         "SELECT body -> '$.insights.weights' AS body FROM insights WHERE project = ?1",
-        [project],
+        params![project],
         body,
     )?
     .unwrap_or_default())
@@ -43,5 +43,5 @@ pub fn weights(db: &Db, project: ProjectId) -> Result<Weights> {
 /// Those of the other projects, by their identity.
 pub fn profiles(db: &Db, except: ProjectId) -> Result<Vec<(PathBuf, Profile)>> {
     let sql = "SELECT identity, body -> 'profile' AS body FROM insights JOIN projects ON id = project WHERE project != ?1";
-    all(db, sql, [except], |row| Ok((row.get::<_, String>(0)?.into(), body(row)?)))
+    all(db, sql, params![except], |row| Ok((row.get(0)?, body(row)?)))
 }

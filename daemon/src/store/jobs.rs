@@ -1,10 +1,10 @@
 //! The last result of each scheduled job.
 
 use anyhow::Result;
-use rusqlite::params;
+use evo_core::model::Time;
 
-use super::{Db, first, run};
-use crate::model::Time;
+use super::Db;
+use super::sql::{first, params, run};
 
 pub struct LastRun {
     pub at: Time,
@@ -13,7 +13,7 @@ pub struct LastRun {
 }
 
 pub fn last(db: &Db, job: &str) -> Result<Option<LastRun>> {
-    first(db, "SELECT ran_at, succeeded, result FROM jobs WHERE name = ?1", [job], |row| {
+    first(db, "SELECT ran_at, succeeded, result FROM jobs WHERE name = ?1", params![job], |row| {
         Ok(LastRun { at: row.get(0)?, succeeded: row.get(1)?, result: row.get(2)? })
     })
 }

@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use rusqlite::params;
+use evo_core::lessons::audit::Tally;
+use evo_core::lessons::tier::Uses;
+use evo_core::model::{Encounter, Evidence, ProposalId, Time};
+use evo_workspace::clock;
 
-use super::{Db, ProjectId, SessionId, all, column, one, run};
-use crate::lessons::audit::Tally;
-use crate::lessons::tier::Uses;
-use crate::model::{Encounter, Evidence, ProposalId, Time};
+use super::sql::{all, body, column, one, params, run};
+use super::{Db, ProjectId, SessionId};
 
 /// A lesson's file as an accepted change left it.
 pub struct Written {
@@ -29,8 +30,8 @@ pub fn written(db: &Db, project: ProjectId) -> Result<Vec<Written>> {
                    WHERE value ->> 'kind' IN ('correction', 'instruction', 'candidate', 'lapse'))
                FROM proposals JOIN changed_files ON change = id WHERE state = 'accepted'
                AND (path LIKE '~/.skill-evo/lessons/%' OR project = ?1 AND path LIKE '.claude/evolution/lessons/%') ORDER BY decided_at";
-    all(db, sql, [project], |row| {
-        let checkout = row.get::<_, String>(2)?.into();
+    all(db, sql, params![project], |row| {
+        let checkout = row.get(2)?;
         Ok(Written {
             change: row.get(0)?,
             path: row.get(1)?,
@@ -54,9 +55,14 @@ pub fn trust(db: &Db, change: &ProposalId, hash: &str) -> Result<()> {
 
 /// Trust lasts while the change that gave it stands.
 pub fn trusted(db: &Db) -> Result<HashSet<String>> {
-    Ok(all(db, "SELECT hash FROM guards JOIN proposals ON id = change WHERE state = 'accepted'", [], column)?
-        .into_iter()
-        .collect())
+    Ok(all(
+        db,
+        "SELECT hash FROM guards JOIN proposals ON id = change WHERE state = 'accepted'",
+        params![],
+        column,
+    )?
+    .into_iter()
+    .collect())
 }
 
 /// `key` tells encounters of one kind in one session apart. Returns whether this one is new.
@@ -68,7 +74,7 @@ pub fn record(
     key: &str,
 ) -> Result<bool> {
     let sql = "INSERT OR IGNORE INTO encounters VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
-    Ok(run(db, sql, params![session, what, key, lesson, Time::now(), wording])? > 0)
+    Ok(run(db, sql, params![session, what, key, lesson, clock::now(), wording])? > 0)
 }
 
 /// What an agent has been given in a session, in order. The main agent's name is empty.
@@ -89,9 +95,10 @@ macro_rules! of_project {
 
 pub fn uses(db: &Db, project: ProjectId) -> Result<HashMap<String, Uses>> {
     let mut uses = HashMap::<String, Uses>::new();
-    let rows = all(db, of_project!("lesson, at", "AND what = 'used' ORDER BY at"), [project], |row| {
-        Ok((row.get(0)?, row.get(1)?))
-    })?;
+    let rows =
+        all(db, of_project!("lesson, at", "AND what = 'used' ORDER BY at"), params![project], |row| {
+            Ok((row.get(0)?, row.get(1)?))
+        })?;
     rows.into_iter().for_each(|(lesson, at)| uses.entry(lesson).or_default().add(at));
     Ok(uses)
 }
@@ -120,7 +127,7 @@ pub fn tallies(db: &Db, project: ProjectId, since: Time) -> Result<HashMap<Strin
 /// Each lesson that has been broken, with the session and time of each breach.
 pub fn breaches(db: &Db, project: ProjectId) -> Result<Vec<(String, SessionId, Time)>> {
     let sql = "SELECT lesson, coalesce(origin, session), at FROM encounters JOIN sessions ON sessions.id = session WHERE project = ?1 AND what = 'broken'";
-    all(db, sql, [project], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+    all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
 }
 
 pub fn waive(db: &Db, project: ProjectId, lesson: &str, until: Time) -> Result<()> {
@@ -133,7 +140,7 @@ pub fn is_waived(db: &Db, project: ProjectId, lesson: &str, call: &str) -> Resul
     run(
         db,
         "UPDATE waivers SET call = ?3 WHERE project = ?1 AND lesson = ?2 AND call IS NULL AND until > ?4",
-        params![project, lesson, call, Time::now()],
+        params![project, lesson, call, clock::now()],
     )?;
     one(
         db,
@@ -146,13 +153,15 @@ pub fn is_waived(db: &Db, project: ProjectId, lesson: &str, call: &str) -> Resul
 pub fn delivered(db: &Db, session: SessionId) -> Result<HashMap<String, (String, Time)>> {
     let sql =
         "SELECT lesson, wording, at FROM encounters WHERE session = ?1 AND what = 'loaded' AND key = ''";
-    Ok(all(db, sql, [session], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?.into_iter().collect())
+    Ok(all(db, sql, params![session], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?
+        .into_iter()
+        .collect())
 }
 
 /// When the latest session that loaded each lesson began.
 pub fn last_loaded(db: &Db, project: ProjectId) -> Result<HashMap<String, Time>> {
     let sql = of_project!("lesson, max(started_at)", "AND what = 'loaded' GROUP BY lesson");
-    Ok(all(db, sql, [project], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+    Ok(all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
 }
 
 /// The evidence of the changes that wrote each lesson file.
@@ -161,7 +170,7 @@ pub fn evidence(db: &Db, project: ProjectId) -> Result<HashMap<String, Vec<Evide
         json_each(proposals.body, '$.evidence') WHERE state = 'accepted'
         AND (file.path LIKE '~/.skill-evo/lessons/%' OR project = ?1 AND file.path LIKE '.claude/evolution/lessons/%')";
     let mut by_path = HashMap::<String, Vec<Evidence>>::new();
-    for (path, evidence) in all(db, sql, [project], |row| Ok((row.get(0)?, super::body(row)?)))? {
+    for (path, evidence) in all(db, sql, params![project], |row| Ok((row.get(0)?, body(row)?)))? {
         by_path.entry(path).or_default().push(evidence);
     }
     Ok(by_path)

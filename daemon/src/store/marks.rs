@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
-use rusqlite::params;
 
-use super::{Db, Json, ProjectId, body, first, one, path_text, run};
+use super::sql::{Json, body, first, one, params, path_text, run};
+use super::{Db, ProjectId};
 
 #[derive(Clone, Copy, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -17,15 +17,15 @@ pub enum Milestone {
 }
 
 pub fn is_reached(db: &Db, milestone: Milestone) -> Result<bool> {
-    one(db, "SELECT EXISTS (SELECT 1 FROM milestones WHERE name = ?1)", [<&str>::from(milestone)])
+    one(db, "SELECT EXISTS (SELECT 1 FROM milestones WHERE name = ?1)", params![<&str>::from(milestone)])
 }
 
 pub fn reach(db: &Db, milestone: Milestone) -> Result<()> {
-    run(db, "INSERT OR IGNORE INTO milestones VALUES (?1)", [<&str>::from(milestone)]).map(drop)
+    run(db, "INSERT OR IGNORE INTO milestones VALUES (?1)", params![<&str>::from(milestone)]).map(drop)
 }
 
 pub fn toolchain(db: &Db, checkout: &Path) -> Result<Option<BTreeSet<String>>> {
-    first(db, "SELECT body FROM toolchains WHERE checkout = ?1", [path_text(checkout)], body)
+    first(db, "SELECT body FROM toolchains WHERE checkout = ?1", params![path_text(checkout)], body)
 }
 
 pub fn save_toolchain(db: &Db, project: ProjectId, checkout: &Path, names: &BTreeSet<String>) -> Result<()> {

@@ -15,20 +15,18 @@ pub mod retention;
 pub mod runs;
 pub mod sessions;
 pub mod signals;
+mod sql;
 pub mod transcripts;
 pub mod trials;
 pub mod voices;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
-use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use rusqlite::Connection;
 use tokio::sync::{Mutex, MutexGuard};
 
-use crate::model::{Conduct, Encounter, ProposalId, ProposalState, Review, SignalId, Time};
+use sql::{one, params};
 
 pub type Db = Connection;
 
@@ -67,7 +65,7 @@ impl Store {
     pub fn scrub(&self) -> Result<()> {
         let db = self.writer.blocking_lock();
         db.execute_batch("VACUUM")?;
-        let blocked: bool = one(&db, "PRAGMA wal_checkpoint(TRUNCATE)", [])?;
+        let blocked: bool = one(&db, "PRAGMA wal_checkpoint(TRUNCATE)", params![])?;
         anyhow::ensure!(!blocked, "another program is reading the database; close it and run this again");
         Ok(())
     }
@@ -94,85 +92,3 @@ pub struct SessionId(i64);
 /// A place in the order in which sessions last changed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Revision(i64);
-
-fn run(db: &Db, sql: &str, values: impl Params) -> Result<usize> {
-    Ok(db.prepare_cached(sql)?.execute(values)?)
-}
-
-fn one<T: FromSql>(db: &Db, sql: &str, values: impl Params) -> Result<T> {
-    Ok(db.prepare_cached(sql)?.query_row(values, |row| row.get(0))?)
-}
-
-fn first<T>(
-    db: &Db,
-    sql: &str,
-    values: impl Params,
-    read: fn(&Row) -> rusqlite::Result<T>,
-) -> Result<Option<T>> {
-    Ok(db.prepare_cached(sql)?.query_row(values, read).optional()?)
-}
-
-fn all<T>(db: &Db, sql: &str, values: impl Params, read: fn(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
-    Ok(db.prepare_cached(sql)?.query_map(values, read)?.collect::<Result<_, _>>()?)
-}
-
-fn column<T: FromSql>(row: &Row) -> rusqlite::Result<T> {
-    row.get(0)
-}
-
-fn body<T: DeserializeOwned>(row: &Row) -> rusqlite::Result<T> {
-    row.get("body").map(|Json(value)| value)
-}
-
-fn path_text(path: &Path) -> std::borrow::Cow<'_, str> {
-    path.to_string_lossy()
-}
-
-struct Json<T>(T);
-
-impl<T: Serialize> ToSql for Json<T> {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        let text = serde_json::to_string(&self.0);
-        text.map(Into::into).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
-    }
-}
-
-impl<T: DeserializeOwned> FromSql for Json<T> {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        serde_json::from_str(value.as_str()?).map(Json).map_err(FromSqlError::other)
-    }
-}
-
-macro_rules! stored_as_inner {
-    ($($name:ident),*) => {$(
-        impl ToSql for $name {
-            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-                self.0.to_sql()
-            }
-        }
-
-        impl FromSql for $name {
-            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-                FromSql::column_result(value).map($name)
-            }
-        }
-    )*};
-}
-stored_as_inner!(ProjectId, Revision, SessionId, Time, SignalId, ProposalId);
-
-macro_rules! stored_as_name {
-    ($($name:ident),*) => {$(
-        impl ToSql for $name {
-            fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-                Ok(<&str>::from(self).into())
-            }
-        }
-
-        impl FromSql for $name {
-            fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-                value.as_str()?.parse().map_err(FromSqlError::other)
-            }
-        }
-    )*};
-}
-stored_as_name!(Conduct, Encounter, Review, ProposalState);

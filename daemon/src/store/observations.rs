@@ -1,10 +1,10 @@
 //! What is being watched, what was observed of it, and the scores that followed.
 
 use anyhow::Result;
-use rusqlite::params;
+use evo_core::model::{Observation, SignalId, Time};
 
-use super::{Db, ProjectId, Revision, all, run};
-use crate::model::{Observation, SignalId, Time};
+use super::sql::{all, params, run};
+use super::{Db, ProjectId, Revision};
 
 /// One wording of a lesson or a trial, under one measure.
 #[derive(Clone)]
@@ -19,7 +19,7 @@ pub struct Watch {
 
 pub fn watches(db: &Db, project: ProjectId) -> Result<Vec<Watch>> {
     let sql = "SELECT subject, wording, measure, baseline_from, since, seen FROM watches WHERE project = ?1 ORDER BY since";
-    all(db, sql, [project], |row| {
+    all(db, sql, params![project], |row| {
         Ok(Watch {
             subject: row.get(0)?,
             wording: row.get(1)?,

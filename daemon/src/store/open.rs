@@ -5,12 +5,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use evo_workspace::clock;
 use rusqlite::{ErrorCode, OpenFlags};
 use rusqlite_migration::{M, Migrations};
 use skill_evo_hook::home::{Home, create_private_folder};
 
-use super::{Db, Store, one, path_text};
-use crate::model::Time;
+use super::sql::{one, params, path_text};
+use super::{Db, Store};
 
 /// Released migrations are never edited.
 const MIGRATIONS: [&str; 2] = [
@@ -65,7 +66,7 @@ pub fn is_damage(error: &anyhow::Error) -> bool {
 fn writer(home: &Home, migrations: &[&'static str]) -> Result<Db> {
     let path = database(home);
     // Asked through a reader: a writer would checkpoint a newer release's WAL on closing.
-    let schema: u32 = if path.exists() { one(&reader(&path)?, "PRAGMA user_version", [])? } else { 0 };
+    let schema: u32 = if path.exists() { one(&reader(&path)?, "PRAGMA user_version", params![])? } else { 0 };
     let known = migrations.len() as u32;
     ensure!(
         schema <= known,
@@ -81,7 +82,7 @@ fn writer(home: &Home, migrations: &[&'static str]) -> Result<Db> {
         back_up(&db, &backups(home).join(format!("schema-{schema}.db"))).context("the backup failed")?;
     }
     Migrations::from_iter(migrations.iter().map(|sql| M::up(sql))).to_latest(&mut db)?;
-    one::<i64>(&db, "SELECT count(*) FROM projects", [])?;
+    one::<i64>(&db, "SELECT count(*) FROM projects", params![])?;
     Ok(db)
 }
 
@@ -95,7 +96,7 @@ fn back_up(db: &Db, target: &Path) -> Result<()> {
 }
 
 fn set_aside(home: &Home) -> Result<PathBuf> {
-    let folder = damaged(home).join(Time::now().0.to_string());
+    let folder = damaged(home).join(clock::now().0.to_string());
     create_private_folder(&folder)?;
     for name in ["-wal", "-shm", "", ".damaged"].map(|suffix| format!("{FILE}{suffix}")) {
         let file = home.root().join(&name);
@@ -122,8 +123,8 @@ mod tests {
 
     fn schema_and_projects(path: &Path) -> (usize, u32) {
         let db = reader(path).unwrap();
-        let schema: u32 = one(&db, "PRAGMA user_version", []).unwrap();
-        (schema as usize, one(&db, "SELECT count(*) FROM projects", []).unwrap())
+        let schema: u32 = one(&db, "PRAGMA user_version", params![]).unwrap();
+        (schema as usize, one(&db, "SELECT count(*) FROM projects", params![]).unwrap())
     }
 
     #[test]

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rusqlite::{Row, params};
+use evo_core::model::{FileChange, Proposal, ProposalId, ProposalState, Time};
+use evo_workspace::clock;
 
-use super::{Db, Json, ProjectId, all, body, first, one, path_text, run};
-use crate::model::{FileChange, Proposal, ProposalId, ProposalState, Time};
+use super::sql::{Json, Row, all, body, column, first, one, params, path_text, run};
+use super::{Db, ProjectId};
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -15,7 +16,7 @@ pub struct Entry {
     pub decided_at: Option<Time>,
 }
 
-fn entry(row: &Row) -> rusqlite::Result<Entry> {
+fn entry(row: &Row) -> Result<Entry> {
     Ok(Entry { proposal: body(row)?, state: row.get("state")?, decided_at: row.get("decided_at")? })
 }
 
@@ -48,16 +49,16 @@ pub fn in_state(db: &Db, project: ProjectId, state: ProposalState) -> Result<Vec
 pub fn ledger(db: &Db, project: ProjectId) -> Result<Vec<Entry>> {
     let sql = "SELECT * FROM proposals WHERE project = ?1 AND state IN ('accepted', 'undone')
                ORDER BY decided_at DESC, rowid DESC";
-    all(db, sql, [project], entry)
+    all(db, sql, params![project], entry)
 }
 
 pub fn count_waiting(db: &Db) -> Result<u32> {
-    one(db, "SELECT count(*) FROM proposals WHERE state = 'waiting'", [])
+    one(db, "SELECT count(*) FROM proposals WHERE state = 'waiting'", params![])
 }
 
 pub fn set_state(db: &Db, id: &ProposalId, state: ProposalState) -> Result<()> {
-    run(db, "DELETE FROM grants WHERE proposal = ?1", [id])?;
-    let decided_at = (state != ProposalState::Waiting).then(Time::now);
+    run(db, "DELETE FROM grants WHERE proposal = ?1", params![id])?;
+    let decided_at = (state != ProposalState::Waiting).then(clock::now);
     run(db, "UPDATE proposals SET state = ?2, decided_at = ?3 WHERE id = ?1", params![id, state, decided_at])
         .map(drop)
 }
@@ -76,7 +77,7 @@ pub fn withdraw(db: &Db, project: ProjectId, id: &ProposalId) -> Result<()> {
 }
 
 pub fn record_files(db: &Db, id: &ProposalId, checkout: &Path, files: &[FileChange]) -> Result<()> {
-    run(db, "DELETE FROM changed_files WHERE change = ?1", [id])?;
+    run(db, "DELETE FROM changed_files WHERE change = ?1", params![id])?;
     for FileChange { path, before, after, mode } in files {
         let values = params![id, path_text(checkout), path, before, after, mode];
         run(db, "INSERT INTO changed_files VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0)", values)?;
@@ -88,10 +89,10 @@ pub fn record_files(db: &Db, id: &ProposalId, checkout: &Path, files: &[FileChan
 pub fn files(db: &Db, id: &ProposalId) -> Result<Vec<(PathBuf, FileChange)>> {
     let sql =
         "SELECT checkout, path, before, after, mode FROM changed_files WHERE change = ?1 ORDER BY rowid";
-    all(db, sql, [id], |row| {
+    all(db, sql, params![id], |row| {
         let file =
             FileChange { path: row.get(1)?, before: row.get(2)?, after: row.get(3)?, mode: row.get(4)? };
-        Ok((row.get::<_, String>(0)?.into(), file))
+        Ok((row.get(0)?, file))
     })
 }
 
@@ -102,7 +103,7 @@ pub fn grant(db: &Db, tool_use_id: &str, id: &ProposalId, diff: &str) -> Result<
 /// Uses the grant up, and returns the fingerprint of the diff that it was for.
 pub fn redeem(db: &Db, tool_use_id: &str, id: &ProposalId) -> Result<Option<String>> {
     let sql = "DELETE FROM grants WHERE tool_use_id = ?1 AND proposal = ?2 RETURNING diff";
-    first(db, sql, params![tool_use_id, id], super::column)
+    first(db, sql, params![tool_use_id, id], column)
 }
 
 pub fn is_known(db: &Db, id: &ProposalId) -> Result<bool> {
@@ -111,7 +112,7 @@ pub fn is_known(db: &Db, id: &ProposalId) -> Result<bool> {
 
 /// A global lesson's change belongs to whichever project accepted it.
 pub fn find_anywhere(db: &Db, id: &ProposalId) -> Result<Option<Entry>> {
-    first(db, "SELECT * FROM proposals WHERE id = ?1", [id], entry)
+    first(db, "SELECT * FROM proposals WHERE id = ?1", params![id], entry)
 }
 
 /// The standing changes that wrote a file, oldest first.
@@ -130,7 +131,7 @@ pub fn touching(db: &Db, project: ProjectId, path: &str) -> Result<Vec<(Proposal
 pub fn count_in_analysis(db: &Db, project: ProjectId) -> Result<u32> {
     let sql = "SELECT count(*) FROM proposals WHERE project = ?1 AND body ->> 'by' = 'caller' AND state != 'rejected'
                AND created_at >= (SELECT max(started_at) FROM analyses WHERE project = ?1 AND started_at > ?2 - 3600000)";
-    one(db, sql, params![project, Time::now()])
+    one(db, sql, params![project, clock::now()])
 }
 
 pub fn set_trial_days(db: &Db, id: &ProposalId, days: Option<u32>) -> Result<()> {

@@ -3,11 +3,11 @@
 use std::io::Write;
 
 use anyhow::Result;
-use rusqlite::params;
+use evo_core::model::Time;
 use serde::{Deserialize, Serialize};
 
-use super::{Db, export, first, one, run};
-use crate::model::Time;
+use super::sql::{column, first, one, params, run};
+use super::{Db, export};
 
 /// About as much as can be deleted in a few milliseconds.
 const SLICE: u32 = 200;
@@ -30,17 +30,17 @@ const OLD_SIGNALS: &str = "ingested_at < iif(kind = 'candidate', ?1, ?2)";
 pub fn count(db: &Db, cutoffs: Cutoffs) -> Result<Expired> {
     let signals = format!("SELECT count(*) FROM signals WHERE {OLD_SIGNALS}");
     Ok(Expired {
-        events: one(db, "SELECT count(*) FROM events WHERE id < ?1", [first_kept(db, cutoffs)?])?,
-        signals: one(db, &signals, [cutoffs.events, cutoffs.history])?,
+        events: one(db, "SELECT count(*) FROM events WHERE id < ?1", params![first_kept(db, cutoffs)?])?,
+        signals: one(db, &signals, params![cutoffs.events, cutoffs.history])?,
     })
 }
 
 /// Ids follow ingestion, so the expired events are those below one id.
 pub fn first_kept(db: &Db, cutoffs: Cutoffs) -> Result<i64> {
     let sql = "SELECT id FROM events WHERE ingested_at >= ?1 ORDER BY id LIMIT 1";
-    match first(db, sql, [cutoffs.events], super::column)? {
+    match first(db, sql, params![cutoffs.events], column)? {
         Some(id) => Ok(id),
-        None => one(db, "SELECT coalesce(max(id), 0) + 1 FROM events", []),
+        None => one(db, "SELECT coalesce(max(id), 0) + 1 FROM events", params![]),
     }
 }
 
@@ -58,24 +58,32 @@ pub fn expire_events(db: &Db, first_kept: i64) -> Result<bool> {
         db,
         "INSERT INTO tallies SELECT session, kind, count(*) FROM events NOT INDEXED WHERE id < ?1 GROUP BY session, kind
          ON CONFLICT DO UPDATE SET count = count + excluded.count",
-        [end],
+        params![end],
     )?;
-    run(db, "INSERT OR IGNORE INTO retired_keys SELECT key, occurrence FROM events WHERE id < ?1", [end])?;
-    Ok(run(db, "DELETE FROM events WHERE id < ?1", [end])? > 0 && end < first_kept)
+    run(
+        db,
+        "INSERT OR IGNORE INTO retired_keys SELECT key, occurrence FROM events WHERE id < ?1",
+        params![end],
+    )?;
+    Ok(run(db, "DELETE FROM events WHERE id < ?1", params![end])? > 0 && end < first_kept)
 }
 
 /// Proposals keep their own copy of the evidence, and do not expire.
 pub fn expire_history(db: &Db, cutoffs: Cutoffs) -> Result<()> {
-    run(db, &format!("DELETE FROM signals WHERE {OLD_SIGNALS}"), [cutoffs.events, cutoffs.history])?;
-    run(db, "DELETE FROM transcripts WHERE active_at < ?1", [cutoffs.history])?;
-    run(db, "DELETE FROM analyses WHERE started_at < ?1", [cutoffs.history])?;
-    run(db, "DELETE FROM insights WHERE unixepoch(body ->> '$.insights.at') * 1000 < ?1", [cutoffs.history])?;
+    run(db, &format!("DELETE FROM signals WHERE {OLD_SIGNALS}"), params![cutoffs.events, cutoffs.history])?;
+    run(db, "DELETE FROM transcripts WHERE active_at < ?1", params![cutoffs.history])?;
+    run(db, "DELETE FROM analyses WHERE started_at < ?1", params![cutoffs.history])?;
+    run(
+        db,
+        "DELETE FROM insights WHERE unixepoch(body ->> '$.insights.at') * 1000 < ?1",
+        params![cutoffs.history],
+    )?;
     run(
         db,
         "DELETE FROM sessions WHERE ingested_at < ?1
          AND NOT EXISTS (SELECT 1 FROM events WHERE session = sessions.id)
          AND NOT EXISTS (SELECT 1 FROM signals WHERE session = sessions.id)",
-        [cutoffs.history],
+        params![cutoffs.history],
     )
     .map(drop)
 }

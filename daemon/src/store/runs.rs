@@ -1,13 +1,13 @@
 //! The runs of each session.
 
 use anyhow::Result;
-use rusqlite::params;
+use evo_core::model::{Run, Time};
 
-use super::{Db, Json, ProjectId, Revision, SessionId, all, body, column, first, one, run};
-use crate::model::{Run, Time};
+use super::sql::{Json, all, body, column, first, one, params, run};
+use super::{Db, ProjectId, Revision, SessionId};
 
 pub fn seen(db: &Db, project: ProjectId) -> Result<Revision> {
-    one(db, "SELECT coalesce(max(seen), 0) FROM projects WHERE id = ?1", [project])
+    one(db, "SELECT coalesce(max(seen), 0) FROM projects WHERE id = ?1", params![project])
 }
 
 pub fn mark_seen(db: &Db, project: ProjectId, revision: Revision) -> Result<()> {

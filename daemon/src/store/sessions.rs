@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rusqlite::{Row, params};
+use evo_core::model::{Time, Totals};
+use evo_workspace::clock;
+use evo_workspace::project::Project;
 
-use super::{Db, ProjectId, Revision, SessionId, all, column, first, one, path_text, run};
-use crate::model::{Time, Totals};
-use crate::project::Project;
+use super::sql::{Row, all, column, first, one, params, path_text, run};
+use super::{Db, ProjectId, Revision, SessionId};
 
 #[derive(Clone, Debug)]
 pub struct Session {
@@ -35,29 +36,36 @@ macro_rules! is_conversation {
     };
 }
 
-fn session(row: &Row) -> rusqlite::Result<Session> {
-    let path = |index| row.get::<_, String>(index).map(PathBuf::from);
+fn session(row: &Row) -> Result<Session> {
+    let path = |index| row.get::<String>(index).map(PathBuf::from);
     let project = Project { identity: path(3)?, checkout: path(4)? };
     Ok(Session { id: row.get(0)?, client_id: row.get(1)?, project_id: row.get(2)?, project })
 }
 
 pub fn find_project(db: &Db, identity: &Path) -> Result<Option<ProjectId>> {
-    first(db, "SELECT id FROM projects WHERE identity = ?1", [path_text(identity)], column)
+    first(db, "SELECT id FROM projects WHERE identity = ?1", params![path_text(identity)], column)
 }
 
 pub fn ensure_project(db: &Db, identity: &Path) -> Result<ProjectId> {
     match find_project(db, identity)? {
         Some(known) => Ok(known),
-        None => one(db, "INSERT INTO projects (identity) VALUES (?1) RETURNING id", [path_text(identity)]),
+        None => {
+            one(db, "INSERT INTO projects (identity) VALUES (?1) RETURNING id", params![path_text(identity)])
+        }
     }
 }
 
 pub fn projects(db: &Db) -> Result<Vec<(ProjectId, PathBuf)>> {
-    all(db, "SELECT id, identity FROM projects", [], |row| Ok((row.get(0)?, row.get::<_, String>(1)?.into())))
+    all(db, "SELECT id, identity FROM projects", params![], |row| Ok((row.get(0)?, row.get(1)?)))
 }
 
 pub fn find(db: &Db, client_id: &str) -> Result<Option<Session>> {
-    first(db, select_sessions!("WHERE client_id = ?1 ORDER BY sessions.id LIMIT 1"), [client_id], session)
+    first(
+        db,
+        select_sessions!("WHERE client_id = ?1 ORDER BY sessions.id LIMIT 1"),
+        params![client_id],
+        session,
+    )
 }
 
 pub fn ensure(db: &Db, client_id: &str, project: &Project, at: Time) -> Result<Session> {
@@ -69,35 +77,35 @@ pub fn ensure(db: &Db, client_id: &str, project: &Project, at: Time) -> Result<S
             db,
             "INSERT INTO sessions (project, client_id, checkout, started_at, ingested_at)
              VALUES (?1, ?2, ?3, ?4, ?5) RETURNING id",
-            params![project_id, client_id, path_text(&project.checkout), at, Time::now()],
+            params![project_id, client_id, path_text(&project.checkout), at, clock::now()],
         )?,
     };
     Ok(Session { id, client_id: client_id.into(), project_id, project: project.clone() })
 }
 
 pub fn mark_fork(db: &Db, session: SessionId) -> Result<()> {
-    run(db, "UPDATE sessions SET is_fork = 1 WHERE id = ?1", [session]).map(drop)
+    run(db, "UPDATE sessions SET is_fork = 1 WHERE id = ?1", params![session]).map(drop)
 }
 
 /// Whether the session was clean until now.
 pub fn mark_dirty(db: &Db, session: SessionId) -> Result<bool> {
-    Ok(run(db, "UPDATE sessions SET dirty = 1 WHERE id = ?1 AND dirty != 1", [session])? > 0)
+    Ok(run(db, "UPDATE sessions SET dirty = 1 WHERE id = ?1 AND dirty != 1", params![session])? > 0)
 }
 
 pub fn any_dirty(db: &Db) -> Result<bool> {
-    one(db, "SELECT EXISTS (SELECT 1 FROM sessions WHERE dirty > 0)", [])
+    one(db, "SELECT EXISTS (SELECT 1 FROM sessions WHERE dirty > 0)", params![])
 }
 
 /// The sessions to extract signals from. One that gets an event meanwhile is dirty again.
 pub fn take_dirty(db: &Db) -> Result<Vec<Session>> {
-    run(db, "UPDATE sessions SET dirty = 2 WHERE dirty > 0", [])?;
-    all(db, select_sessions!("WHERE dirty > 0"), [], session)
+    run(db, "UPDATE sessions SET dirty = 2 WHERE dirty > 0", params![])?;
+    all(db, select_sessions!("WHERE dirty > 0"), params![], session)
 }
 
 pub fn mark_extracted(db: &Db, session: SessionId) -> Result<()> {
     // The clock keeps a number from returning once its session has been deleted.
     let sql = "UPDATE sessions SET dirty = 0, revision = max(?2, (SELECT max(revision) + 1 FROM sessions)) WHERE id = ?1 AND dirty = 2";
-    run(db, sql, params![session, Time::now()]).map(drop)
+    run(db, sql, params![session, clock::now()]).map(drop)
 }
 
 /// New sessions since the last analysis, counted up to `limit`.
@@ -112,11 +120,15 @@ pub fn since_analysis(db: &Db, project: ProjectId, limit: u32) -> Result<u32> {
 }
 
 pub fn count(db: &Db) -> Result<u32> {
-    one(db, concat!("SELECT count(*) FROM sessions WHERE ", is_conversation!()), [])
+    one(db, concat!("SELECT count(*) FROM sessions WHERE ", is_conversation!()), params![])
 }
 
 pub fn count_in(db: &Db, project: ProjectId) -> Result<u32> {
-    one(db, concat!("SELECT count(*) FROM sessions WHERE project = ?1 AND ", is_conversation!()), [project])
+    one(
+        db,
+        concat!("SELECT count(*) FROM sessions WHERE project = ?1 AND ", is_conversation!()),
+        params![project],
+    )
 }
 
 pub fn record_exposure(db: &Db, session: SessionId, path: &str, version: &str, at: Time) -> Result<()> {
@@ -127,14 +139,14 @@ pub fn record_exposure(db: &Db, session: SessionId, path: &str, version: &str, a
 pub fn drop_if_unused(db: &Db, project: ProjectId) -> Result<()> {
     let sql = "DELETE FROM projects WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM sessions WHERE project = ?1)
                AND NOT EXISTS (SELECT 1 FROM proposals WHERE project = ?1)";
-    run(db, sql, [project]).map(drop)
+    run(db, sql, params![project]).map(drop)
 }
 
 /// The session repeats events of another, so it is a fork or a resumed copy of that conversation.
 pub fn link(db: &Db, session: SessionId, other: SessionId) -> Result<()> {
     let sql = "UPDATE sessions SET is_fork = 1, origin = (SELECT coalesce(origin, id) FROM sessions WHERE id = ?2)
                WHERE id = ?1 AND origin IS NULL AND id != (SELECT coalesce(origin, id) FROM sessions WHERE id = ?2)";
-    run(db, sql, [session, other]).map(drop)
+    run(db, sql, params![session, other]).map(drop)
 }
 
 /// Long is this many prompts, or ten times as many events.
@@ -145,7 +157,7 @@ pub fn is_long_and_unreviewed(db: &Db, session: SessionId, prompts: u32) -> Resu
 }
 
 pub fn mark_review_offered(db: &Db, session: SessionId) -> Result<()> {
-    run(db, "UPDATE sessions SET review_offered = 1 WHERE id = ?1", [session]).map(drop)
+    run(db, "UPDATE sessions SET review_offered = 1 WHERE id = ?1", params![session]).map(drop)
 }
 
 pub fn latest(db: &Db, project: ProjectId, limit: u32) -> Result<Vec<Session>> {
@@ -206,7 +218,7 @@ pub fn totals(db: &Db, project: ProjectId, from: Time, until: Time) -> Result<To
         WHERE project = ?1 AND started_at >= ?2 AND started_at < ?3"
     );
     let totals = first(db, sql, params![project, from, until], |row| {
-        let sum = |index| row.get::<_, f64>(index).map(|sum| sum as u32);
+        let sum = |index| row.get::<f64>(index).map(|sum| sum as u32);
         Ok(Totals { sessions: sum(0)?, prompts: sum(1)?, corrections: sum(2)?, context_tokens: sum(3)? })
     })?;
     Ok(totals.unwrap_or_default())
@@ -216,12 +228,12 @@ pub fn totals(db: &Db, project: ProjectId, from: Time, until: Time) -> Result<To
 pub fn checkouts(db: &Db) -> Result<Vec<(ProjectId, PathBuf)>> {
     let sql =
         "SELECT project, checkout FROM sessions GROUP BY project, checkout ORDER BY max(started_at) DESC";
-    all(db, sql, [], |row| Ok((row.get(0)?, row.get::<_, String>(1)?.into())))
+    all(db, sql, params![], |row| Ok((row.get(0)?, row.get(1)?)))
 }
 
 /// The versions of the instruction files that the session loaded.
 pub fn loaded_versions(db: &Db, session: SessionId) -> Result<Vec<String>> {
-    all(db, "SELECT version FROM exposures WHERE session = ?1", [session], column)
+    all(db, "SELECT version FROM exposures WHERE session = ?1", params![session], column)
 }
 
 /// Each version of a file that the project's sessions have loaded, and when one first did.

@@ -4,37 +4,39 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use rusqlite::params;
+use evo_clients::Agent;
+use evo_clients::transcript::Cursor;
+use evo_core::model::{Time, Tokens, Usage};
+use evo_workspace::clock;
 
-use super::{Db, Json, SessionId, all, first, path_text, run};
-use crate::capture::transcript::{Cursor, Format};
-use crate::model::{Time, Tokens, Usage};
+use super::sql::{Json, all, first, params, path_text, run};
+use super::{Db, SessionId};
 
 pub struct Followed {
     pub path: PathBuf,
-    pub format: Format,
+    pub agent: &'static Agent,
     pub cursor: Cursor,
     /// The file's length when it was last read.
     pub length: u64,
 }
 
 /// `session` is the client's id, where it is known.
-pub fn follow(db: &Db, path: &Path, format: Format, session: Option<&str>) -> Result<()> {
+pub fn follow(db: &Db, path: &Path, agent: &'static Agent, session: Option<&str>) -> Result<()> {
     let sql = "INSERT INTO transcripts (path, format, client_id, active_at) VALUES (?1, ?2, ?3, ?4)
                ON CONFLICT DO UPDATE SET active_at = ?4";
-    run(db, sql, params![path_text(path), Json(format), session, Time::now()]).map(drop)
+    run(db, sql, params![path_text(path), Json(agent), session, clock::now()]).map(drop)
 }
 
 pub fn active_since(db: &Db, since: Time) -> Result<Vec<Followed>> {
-    all(db, "SELECT path, format, cursor, length FROM transcripts WHERE active_at >= ?1", [since], |row| {
-        let (Json(format), Json(cursor)) = (row.get(1)?, row.get(2)?);
-        Ok(Followed {
-            path: row.get::<_, String>(0)?.into(),
-            format,
-            cursor,
-            length: row.get::<_, i64>(3)? as u64,
-        })
-    })
+    all(
+        db,
+        "SELECT path, format, cursor, length FROM transcripts WHERE active_at >= ?1",
+        params![since],
+        |row| {
+            let (Json(agent), Json(cursor)) = (row.get(1)?, row.get(2)?);
+            Ok(Followed { path: row.get(0)?, agent, cursor, length: row.get::<i64>(3)? as u64 })
+        },
+    )
 }
 
 pub fn mark_read(db: &Db, path: &Path, cursor: &Cursor, length: u64) -> Result<()> {
@@ -50,7 +52,7 @@ pub fn note_pause(db: &Db, client_id: &str, at: Time) -> Result<()> {
 
 /// From the session's first paused event to its last.
 pub fn pause(db: &Db, client_id: &str) -> Result<Option<RangeInclusive<Time>>> {
-    first(db, "SELECT first, last FROM pauses WHERE client_id = ?1", [client_id], |row| {
+    first(db, "SELECT first, last FROM pauses WHERE client_id = ?1", params![client_id], |row| {
         Ok(row.get(0)?..=row.get(1)?)
     })
 }
@@ -65,5 +67,5 @@ pub fn record_usage(db: &Db, session: SessionId, usage: &Usage) -> Result<()> {
 /// The time and the new tokens of each of the model's messages.
 pub fn spent(db: &Db, session: SessionId) -> Result<Vec<(Time, u32)>> {
     let sql = "SELECT at, min(input + output + cache_write, 4294967295) FROM usage WHERE session = ?1";
-    all(db, sql, [session], |row| Ok((row.get(0)?, row.get(1)?)))
+    all(db, sql, params![session], |row| Ok((row.get(0)?, row.get(1)?)))
 }

@@ -1,15 +1,20 @@
 use anyhow::Result;
-use rusqlite::params;
+use evo_core::offers::backoff::{Backoff, OfferKind};
 
-use super::{Db, Json, ProjectId, body, first, run};
-use crate::evolve::quiet::{Quiet, Voice};
+use super::sql::{Json, body, first, params, run};
+use super::{Db, ProjectId};
 
-pub fn load(db: &Db, project: ProjectId, voice: Voice) -> Result<Quiet> {
+pub fn load(db: &Db, project: ProjectId, voice: OfferKind) -> Result<Backoff> {
     let sql = "SELECT body FROM voices WHERE project = ?1 AND voice = ?2";
     Ok(first(db, sql, params![project, <&str>::from(voice)], body)?.unwrap_or_default())
 }
 
-pub fn update(db: &Db, project: ProjectId, voice: Voice, change: impl FnOnce(&mut Quiet)) -> Result<()> {
+pub fn update(
+    db: &Db,
+    project: ProjectId,
+    voice: OfferKind,
+    change: impl FnOnce(&mut Backoff),
+) -> Result<()> {
     let mut quiet = load(db, project, voice)?;
     change(&mut quiet);
     let sql = "INSERT OR REPLACE INTO voices VALUES (?1, ?2, ?3)";

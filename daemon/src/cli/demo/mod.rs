@@ -102,7 +102,7 @@ impl Stage {
         }
         say("Claude words the edits (here they are scripted), and you see each beside your own words:\n")?;
         let inbox = self.cli(&["inbox"], "")?;
-        show_diff(&crate::text::pattern!(r"No answer came.*\n").replace_all(&inbox, ""))?;
+        show_diff(&evo_core::text::pattern!(r"No answer came.*\n").replace_all(&inbox, ""))?;
         say(
             "In real use you answer each once, in Claude Code or in `skill-evo inbox`; `skill-evo undo` takes a yes back.\n\
              `skill-evo demo --dashboard` shows the same project eight weeks on.",

@@ -5,6 +5,7 @@ use std::io::stdin;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, anyhow};
+use evo_workspace::clock;
 use serde_json::{Value, json};
 use skill_evo_hook::frame::Frame;
 use skill_evo_hook::home::Home;
@@ -13,7 +14,6 @@ use skill_evo_hook::wire::Tag;
 use super::{FILES, Stage};
 use crate::cli::arguments::Browser;
 use crate::cli::terminal::say;
-use crate::model::Time;
 use crate::ops::client::{self, Client};
 
 const DAYS: u32 = 55;
@@ -59,14 +59,14 @@ pub fn show(stage: &Stage, browser: Browser) -> Result<()> {
             Session::new(
                 &client,
                 &format!("day-{days_ago}-{index}"),
-                Time::now().minus_days(days_ago).0 + i64::from(index) * 600_000,
+                clock::now().minus_days(days_ago).0 + i64::from(index) * 600_000,
             )
             .play(days_ago)?;
         }
     }
     decide(stage)?;
     // Too few to end the trial, whichever side each falls on.
-    (0..8).try_for_each(|index| Session::new(&client, &format!("today-{index}"), Time::now().0).play(0))?;
+    (0..8).try_for_each(|index| Session::new(&client, &format!("today-{index}"), clock::now().0).play(0))?;
     stage.cli(&["analyze"], "")?;
     crate::cli::views::dashboard(&client, browser)?;
     say("Press Enter to end the demo.")?;
@@ -115,11 +115,11 @@ impl<'a> Session<'a> {
 
     /// The same in every run of the demo.
     fn chance(&self, of: &str, percent: u8) -> bool {
-        crate::text::digest(&[&self.name, of])[0] % 100 < percent
+        evo_core::text::digest(&[&self.name, of])[0] % 100 < percent
     }
 
     fn play(&mut self, days_ago: u32) -> Result<()> {
-        let page = PAGES[usize::from(crate::text::digest(&[&self.name])[0]) % PAGES.len()];
+        let page = PAGES[usize::from(evo_core::text::digest(&[&self.name])[0]) % PAGES.len()];
         self.send("SessionStart", json!({"source": "startup"}))?;
         self.says(&format!("Add a package for the {page}"))?;
         self.uses("Skill", json!({"skill": "add-dependency"}))?;
@@ -172,8 +172,11 @@ impl<'a> Session<'a> {
     fn send(&mut self, event: &str, mut payload: Value) -> Result<()> {
         (payload["hook_event_name"], payload["session_id"]) = (event.into(), self.name.as_str().into());
         // Today's sessions keep to the real clock, by which their trial began.
-        self.clock +=
-            if Time::now().0 - self.clock > 3_600_000 { 1_000 } else { (Time::now().0 - self.clock).max(1) };
+        self.clock += if clock::now().0 - self.clock > 3_600_000 {
+            1_000
+        } else {
+            (clock::now().0 - self.clock).max(1)
+        };
         let frame = Frame {
             clock: Some(self.clock),
             project_dir: Some(self.client.folder.clone()),

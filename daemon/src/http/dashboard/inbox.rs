@@ -4,18 +4,18 @@ use anyhow::Result;
 use axum::Form;
 use axum::extract::Path;
 use axum::response::{IntoResponse, Redirect, Response};
+use evo_core::model::{ProposalId, ProposalState};
+use evo_core::text::{counted, printable};
+use evo_workspace::edit::preview::cite;
 use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{Page, View, empty, respond};
-use crate::evolve::review::cite;
 use crate::html::prose;
 use crate::http::api::Choice;
 use crate::http::{Place, Refusal, access, apart};
-use crate::model::{ProposalId, ProposalState};
 use crate::ops::changes::{Decision, Preview};
 use crate::ops::ledger::{ListInbox, ListLedger, ProposalRow};
-use crate::text::{counted, printable};
 
 const SHOWN_PROPOSALS: usize = 30;
 const SHOWN_EVIDENCE: usize = 4;

@@ -1,20 +1,20 @@
 use anyhow::Result;
+use evo_core::model::ProposalState;
+use evo_core::text::{counted, one_line, printable};
 use maud::{Markup, html};
 
 use super::trials::badge;
 use super::{View, empty, table};
 use crate::html::{chart, prose};
-use crate::model::ProposalState;
 use crate::ops::ledger::{ListLedger, ProposalRow};
 use crate::ops::recall::{LessonRow, ListLessons};
-use crate::ops::standings::{ListStandings, Standing};
-use crate::text::{counted, one_line, printable};
+use crate::ops::standings::{LessonResult, ListResults};
 
 const SHOWN_CHANGES: usize = 100;
 
 pub fn page(view: &View) -> Result<Markup> {
     let (learned, standings, changes) =
-        (view.ask(ListLessons)?, view.ask(ListStandings)?, view.ask(ListLedger)?);
+        (view.ask(ListLessons)?, view.ask(ListResults)?, view.ask(ListLedger)?);
     let with_standing = |row: &LessonRow| {
         Some(lesson(view, row, standings.iter().find(|it| it.score.is_some() && it.lesson == row.id)?))
     };
@@ -22,7 +22,7 @@ pub fn page(view: &View) -> Result<Markup> {
         @if learned.lessons.is_empty() {
             (empty("No lessons yet. Each rule that you accept becomes one.", "/skill-evo evolve", "in Claude Code once you have corrected it a few times."))
         } @else {
-            section.card { (table(["Lesson", "Tier", "Rung", "Score", "Verdict", "Change"], learned.lessons.iter().filter_map(with_standing))) }
+            section.card { (table(["Lesson", "Tier", "Enforcement", "Score", "Verdict", "Change"], learned.lessons.iter().filter_map(with_standing))) }
         }
         @if !learned.concerns.is_empty() {
             section.card { h2 { "Needs a look" } ul.entries { @for concern in &learned.concerns { li { (prose(concern)) "." } } } }
@@ -37,7 +37,7 @@ pub fn page(view: &View) -> Result<Markup> {
     })
 }
 
-fn lesson(view: &View, row: &LessonRow, standing: &Standing) -> [Markup; 6] {
+fn lesson(view: &View, row: &LessonRow, standing: &LessonResult) -> [Markup; 6] {
     let (tally, history) =
         (standing.tally, Vec::from_iter(standing.history.iter().map(|(_, score)| f64::from(*score) / 100.0)));
     [

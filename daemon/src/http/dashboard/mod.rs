@@ -15,14 +15,15 @@ use axum::extract::{Path, Query};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
+use evo_core::model::ProposalId;
+use evo_core::text::printable;
 use maud::{Markup, PreEscaped, html};
 use serde::Deserialize;
 
 use super::{Place, Refusal, access, apart};
 use crate::html::document;
-use crate::model::ProposalId;
-use crate::ops::{self, Engine, Operation, ledger::ListInbox, status};
-use crate::text::printable;
+use crate::ops::ledger::ListInbox;
+use crate::ops::{self, Engine, Operation, status};
 
 #[derive(Clone, Copy, PartialEq, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]

@@ -1,21 +1,22 @@
 //! Is it working, and is it helping?
 
 use anyhow::Result;
+use evo_core::model::Verdict;
+use evo_core::text::{counted, printable};
+use evo_workspace::clock;
 use maud::{Markup, html};
 
 use super::{Page, View, table};
-use crate::model::Verdict;
 use crate::ops::report::GetReport;
 use crate::ops::schedule::JobRow;
-use crate::ops::standings::ListStandings;
+use crate::ops::standings::ListResults;
 use crate::ops::status::{GetStatus, Status};
 use crate::report::html::{section, trend};
-use crate::text::{counted, printable};
 
 const LONG_VIEW_DAYS: u32 = 56;
 
 pub fn page(view: &View) -> Result<Markup> {
-    let (status, standings) = (view.ask(GetStatus)?, view.ask(ListStandings)?);
+    let (status, standings) = (view.ask(GetStatus)?, view.ask(ListResults)?);
     let mut report = view.ask(GetReport { days: LONG_VIEW_DAYS, until: None })?;
     // With one week of history, days say more than weeks.
     if report.trend.last().is_some_and(|week| week.totals.sessions == report.totals.sessions) {
@@ -59,7 +60,7 @@ fn health(Status { overview, project, problems, .. }: &Status) -> (&'static str,
         _ if project.paused => ("Paused", "bad"),
         _ if !problems.is_empty() || overview.spooled > 0 => ("Needs a look", "bad"),
         None => ("Nothing yet", ""),
-        Some(at) if at.plus_days(7) < crate::model::Time::now() => ("Silent for a week", "bad"),
+        Some(at) if at.plus_days(7) < clock::now() => ("Silent for a week", "bad"),
         Some(_) => ("Capturing", "good"),
     }
 }

@@ -1,10 +1,10 @@
 use anyhow::Result;
+use evo_core::patterns::{Pattern, Patterns, names};
+use evo_core::text::{counted, printable};
 use maud::{Markup, html};
 
 use super::{View, empty};
 use crate::ops::analysis::Analyze;
-use crate::patterns::{Pattern, Patterns, names};
-use crate::text::{counted, printable};
 
 const SHOWN: usize = 5;
 

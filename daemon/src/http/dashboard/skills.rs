@@ -1,14 +1,14 @@
 use anyhow::Result;
+use evo_core::instructions::skill_of;
+use evo_core::lessons::delivery::same_skill;
+use evo_core::text::{counted, printable};
 use maud::{Markup, html};
 
 use super::{View, empty, table};
 use crate::html::{chart, prose};
-use crate::lessons::delivery::same_skill;
 use crate::ops::analysis::Analyze;
 use crate::ops::inspection::ListFindings;
 use crate::ops::skills::{ListSkills, SkillRow};
-use crate::project::instructions::skill_of;
-use crate::text::{counted, printable};
 
 pub fn page(view: &View) -> Result<Markup> {
     let (skills, findings) = (view.ask(ListSkills)?, view.ask(ListFindings)?);

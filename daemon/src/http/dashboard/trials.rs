@@ -1,15 +1,15 @@
 use anyhow::Result;
+use evo_core::measure::verdict::figures;
+use evo_core::model::{ProposalState, Verdict};
+use evo_core::text::{counted, one_line};
 use maud::{Markup, html};
 
 use super::{View, empty};
 use crate::html::{chart, prose};
-use crate::measure::verdict::figures;
-use crate::model::{ProposalState, Verdict};
-use crate::ops::standings::{ListStandings, Standing};
-use crate::text::{counted, one_line};
+use crate::ops::standings::{LessonResult, ListResults};
 
 pub fn page(view: &View) -> Result<Markup> {
-    let mut standings = view.ask(ListStandings)?;
+    let mut standings = view.ask(ListResults)?;
     standings.sort_by_key(|it| (it.trial != Some(ProposalState::Trying), it.assessment.interval.is_none()));
     Ok(html! {
         @if standings.is_empty() { (empty("Nothing to measure yet. Every rule that you accept is measured from then on.", "skill-evo inbox", "to accept one, or to try it first.")) }
@@ -21,7 +21,7 @@ pub fn badge(verdict: Verdict) -> Markup {
     html! { span.badge.good[verdict == Verdict::Helped].bad[verdict == Verdict::Hurt] { (verdict) } }
 }
 
-fn card(view: &View, it: &Standing) -> Markup {
+fn card(view: &View, it: &LessonResult) -> Markup {
     let assessment = &it.assessment;
     html! {
         article.card {

@@ -1,0 +1,207 @@
+//! One finished tool call, in the shapes that hooks and transcripts share.
+
+use evo_core::model::{Happening, Invoker, Outcome, Symptom};
+use evo_core::privacy::redact;
+use evo_core::signals::symptom;
+use evo_core::text::pattern;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::prompt::PROMPT_CHARS;
+use super::wire_text::{WireText, lenient};
+use super::{NAME_CHARS, NaturalKey, clean};
+
+const COMMAND_CHARS: usize = 400;
+const OUTPUT_CHARS: usize = 300;
+const FAILED_OUTPUT_CHARS: usize = 600;
+const PREVIEW_CHARS: usize = 200;
+const REJECTED: &str = "The user doesn't want to proceed with this tool use.";
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct WireInput {
+    pub command: Option<WireText>,
+    #[serde(alias = "notebook_path", alias = "path")]
+    pub file_path: Option<WireText>,
+    #[serde(alias = "new_string", alias = "new_source", alias = "newText")]
+    pub content: Option<WireText>,
+    /// MultiEdit's.
+    pub edits: Vec<WireInput>,
+    pub url: Option<WireText>,
+    pub skill: Option<WireText>,
+    pub prompt: Option<WireText>,
+}
+
+impl WireInput {
+    pub fn target(&self) -> String {
+        clean(
+            self.command
+                .as_deref()
+                .or(self.file_path.as_deref())
+                .or(self.skill.as_deref())
+                .unwrap_or_default(),
+            NAME_CHARS,
+        )
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct WireResult {
+    stdout: WireText,
+    stderr: WireText,
+    /// `create` or `update`, for Write.
+    r#type: Option<WireText>,
+    /// The HTTP status, for WebFetch.
+    code: Option<i32>,
+}
+
+pub enum Ending<'a> {
+    Finished(Option<&'a RawValue>),
+    /// It finished, and all that is known is its output.
+    Printed(&'a str),
+    Failed(&'a str),
+}
+
+pub fn printed(response: &RawValue) -> Option<String> {
+    lenient(Some(response)).map(|result: WireResult| format!("{}\n{}", &*result.stdout, &*result.stderr))
+}
+
+pub fn key(tool_use_id: &str) -> NaturalKey {
+    NaturalKey::new(&["call", tool_use_id, "result"])
+}
+
+/// `None` for tools that teach nothing, such as searches.
+pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happening> {
+    let (result, error): (WireResult, _) = match ending {
+        Ending::Finished(result) => (lenient(result).unwrap_or_default(), None),
+        Ending::Printed(output) => (WireResult { stdout: output.into(), ..WireResult::default() }, None),
+        Ending::Failed(error) => (WireResult::default(), Some(error)),
+    };
+    let error =
+        error.map(|it| it.trim_start_matches("<tool_use_error>").trim_end_matches("</tool_use_error>"));
+    let outcome = |code| match error {
+        Some(error) => Outcome::Failed { code, error: clean(error, OUTPUT_CHARS) },
+        None => Outcome::Ok,
+    };
+    let path = || input.file_path.as_deref().map(|path| clean(path, NAME_CHARS));
+    Some(match tool {
+        "Bash" => command(input.command.as_deref()?, &result, error),
+        "Edit" | "MultiEdit" | "NotebookEdit" | "Write" => {
+            let private = redact::is_secrets_file(input.file_path.as_deref()?);
+            Happening::Edit {
+                path: path()?,
+                preview: preview(
+                    input.content.as_deref().map_or("", |text| if private { redact::MARK } else { text }),
+                ),
+                created: result.r#type.as_deref() == Some("create"),
+                // The error repeats the text that was not found.
+                outcome: match outcome(None) {
+                    Outcome::Failed { code, .. } if private => {
+                        Outcome::Failed { code, error: redact::MARK.into() }
+                    }
+                    outcome => outcome,
+                },
+            }
+        }
+        "Read" => Happening::Read { path: path()?, outcome: outcome(None) },
+        "WebFetch" => Happening::Fetch {
+            host: host(input.url.as_deref()?)?,
+            outcome: match result.code {
+                Some(code) if code >= 400 => Outcome::Failed { code: Some(code), error: String::new() },
+                _ => outcome(error.and_then(|error| number(pattern!(r"status code (\d{3})"), error))),
+            },
+        },
+        "Skill" => Happening::Skill {
+            name: clean(input.skill.as_deref()?, NAME_CHARS),
+            by: Invoker::Model,
+            outcome: outcome(None),
+        },
+        "CronCreate" | "ScheduleWakeup" => {
+            Happening::Scheduled { text: clean(input.prompt.as_deref()?, PROMPT_CHARS) }
+        }
+        _ => return None,
+    })
+}
+
+/// Reads the text that the model is given when the user turns a call down.
+pub fn rejection(tool: &str, input: &WireInput, response: &str) -> Option<Happening> {
+    let feedback = response.strip_prefix(REJECTED)?.split_once("the user said:").map(|(_, said)| {
+        let client_note = pattern!(r"(?s)\s*(?:\n\nNote: The user's next message|<system-reminder>).*");
+        clean(&client_note.replace(said, ""), PROMPT_CHARS)
+    });
+    Some(Happening::Rejection {
+        tool: clean(tool, NAME_CHARS),
+        target: input.target(),
+        feedback: feedback.filter(|said| !said.is_empty()),
+    })
+}
+
+fn command(line: &str, result: &WireResult, error: Option<&str>) -> Happening {
+    let private = redact::reveals_secrets(line);
+    let (output, chars, outcome) = match error {
+        Some(error) => {
+            let status =
+                pattern!(r"\A(?:Error: )?Exit code ([0-9]+)\n?|\n*Command exited with code ([0-9]+)\)?\z");
+            (
+                status.replace(error, "").into_owned(),
+                FAILED_OUTPUT_CHARS,
+                Outcome::Failed { code: number(status, error), error: String::new() },
+            )
+        }
+        None => ([&*result.stdout, &*result.stderr].join("\n"), OUTPUT_CHARS, Outcome::Ok),
+    };
+    let output = if private { redact::MARK.into() } else { without_colour(&output) };
+    let symptom = symptom::read(&output, error.is_some())
+        .map(|(trouble, line)| Symptom { trouble, line: clean(line, PREVIEW_CHARS) });
+    let deprecation = symptom::deprecation(&output).map(|line| clean(line, PREVIEW_CHARS));
+    let line = if private { redact::assignments(line) } else { line.into() };
+    Happening::Command {
+        command: clean(&line, COMMAND_CHARS),
+        output: clean(&output, chars),
+        outcome,
+        symptom,
+        deprecation,
+        branch: None,
+    }
+}
+
+fn without_colour(text: &str) -> std::borrow::Cow<'_, str> {
+    pattern!(r"\x1b\[[0-9;?]*[A-Za-z]").replace_all(text, "")
+}
+
+fn number(pattern: &regex::Regex, text: &str) -> Option<i32> {
+    pattern.captures(text)?.iter().skip(1).flatten().next()?.as_str().parse().ok()
+}
+
+pub fn host(url: &str) -> Option<String> {
+    let address = pattern!(r"\A\s*(?:\w+://)?(?:[^/?#]*@)?(\[[^\]]+\]|[^/?#:]+)").captures(url)?;
+    Some(clean(&address[1].to_lowercase(), NAME_CHARS))
+}
+
+/// What is kept of the text that an edit writes.
+pub fn preview(text: &str) -> String {
+    clean(text, PREVIEW_CHARS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_host_is_kept_without_credentials_port_or_query() {
+        assert_eq!(host("https://me:pw@Docs.rs:8443/a@b?key=1").as_deref(), Some("docs.rs"));
+    }
+
+    #[test]
+    fn the_clients_note_is_not_feedback() {
+        let response = format!(
+            "{REJECTED} To tell you how to proceed, the user said:\nuse tabs\n\nNote: The user's next message may contain a correction."
+        );
+        let Some(Happening::Rejection { feedback, .. }) = rejection("Edit", &WireInput::default(), &response)
+        else {
+            panic!("not a rejection");
+        };
+        assert_eq!(feedback.as_deref(), Some("use tabs"));
+    }
+}

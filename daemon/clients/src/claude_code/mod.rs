@@ -1,0 +1,19 @@
+//! Claude Code: what its hooks receive and answer, its transcripts, and its folders.
+
+pub mod answer;
+pub mod paths;
+pub mod payload;
+mod transcript;
+
+use crate::Agent;
+
+pub static AGENT: Agent = Agent {
+    name: "claude-code",
+    log_folder: || Some(paths::client_home()?.join("projects")),
+    recognises: |line| {
+        let is_other_agents = line.has("payload") || line.is_of_type(&["session", "message"]);
+        let is_conversation = line.is_of_type(&["user", "assistant", "summary"]);
+        !is_other_agents && (is_conversation || line.has("sessionId") || line.has("messageId"))
+    },
+    read_line: transcript::read,
+};

@@ -1,0 +1,278 @@
+//! The JSON that Claude Code gives a hook. Unknown events and fields are tolerated.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use evo_core::model::{Author, Call, Happening, SessionSource, Time};
+use evo_core::text::head;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use skill_evo_hook::frame::Frame;
+
+use crate::capture::tool_call::{self, Ending, WireInput};
+use crate::capture::wire_text::{WireText, lenient};
+use crate::capture::{CapturedEvent, NAME_CHARS, NaturalKey, Occurrence, Origin, Place, Skip, clean, prompt};
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::IntoStaticStr)]
+pub enum HookEvent {
+    SessionStart,
+    SessionEnd,
+    UserPromptSubmit,
+    UserPromptExpansion,
+    PreToolUse,
+    PostToolUse,
+    PostToolUseFailure,
+    PostToolBatch,
+    Stop,
+    Interrupt,
+    InstructionsLoaded,
+    SubagentStart,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum PermissionMode {
+    #[default]
+    Default,
+    AcceptEdits,
+    Auto,
+    BypassPermissions,
+    #[serde(other)]
+    Other,
+}
+
+/// One hook call, understood.
+#[derive(Debug)]
+pub struct HookCall {
+    pub event: HookEvent,
+    pub origin: Origin,
+    pub events: Vec<CapturedEvent>,
+    /// The call that PreToolUse announces.
+    pub intent: Option<Intent>,
+    pub skips: Vec<Skip>,
+    pub transcript: Option<PathBuf>,
+    /// Claude has stopped, but only to wait for something of its own.
+    pub is_waiting: bool,
+    /// Empty for the main agent.
+    pub agent: String,
+    pub tool_use: Option<ToolUse>,
+}
+
+/// A call as lessons look at it. It is not redacted, and is never stored.
+#[derive(Debug)]
+pub struct ToolUse {
+    pub id: String,
+    pub call: Call,
+    /// What it printed, once it has run.
+    pub output: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Intent {
+    pub tool: String,
+    pub tool_use_id: String,
+    pub permission_mode: PermissionMode,
+    /// Bash's command line.
+    pub command: Option<String>,
+    /// The `id` argument of one of our own tools.
+    pub id: Option<String>,
+    pub is_trial: bool,
+}
+
+#[derive(Deserialize)]
+struct WirePayload<'a> {
+    hook_event_name: HookEvent,
+    session_id: WireText,
+    cwd: Option<PathBuf>,
+    transcript_path: Option<PathBuf>,
+    agent_id: Option<WireText>,
+    stop_hook_active: Option<bool>,
+    prompt_id: Option<WireText>,
+    prompt: Option<WireText>,
+    last_assistant_message: Option<WireText>,
+    command_name: Option<WireText>,
+    file_path: Option<WireText>,
+    tool_name: Option<WireText>,
+    tool_use_id: Option<WireText>,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    tool_response: Option<&'a RawValue>,
+    tool_calls: Option<&'a RawValue>,
+    background_tasks: Option<&'a RawValue>,
+    permission_mode: Option<&'a RawValue>,
+    error: Option<&'a RawValue>,
+    is_interrupt: Option<bool>,
+    source: Option<&'a RawValue>,
+    reason: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct WireBatchedCall<'a> {
+    tool_name: WireText,
+    tool_use_id: WireText,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    tool_response: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct WireOwnInput {
+    id: String,
+    trial: Option<bool>,
+}
+
+pub fn parse(frame: &Frame, at: Time) -> Result<HookCall, Skip> {
+    if frame.oversized {
+        return Err(Skip::OversizedPayload);
+    }
+    let json = String::from_utf8_lossy(&frame.payload);
+    if json.trim().is_empty() {
+        return Err(Skip::EmptyPayload);
+    }
+    let payload: WirePayload = serde_json::from_str(&json).map_err(|_| Skip::MalformedPayload)?;
+    let place = (frame.project_dir.clone().map(Place::Started))
+        .or_else(|| payload.cwd.clone().map(Place::Working))
+        .ok_or(Skip::MalformedPayload)?;
+    let mut skips = Vec::from_iter(matches!(json, Cow::Owned(_)).then_some(Skip::MendedEncoding));
+    let seen = payload.happenings(&frame.delivery).unwrap_or_else(|skip| {
+        skips.push(skip);
+        Vec::new()
+    });
+    Ok(HookCall {
+        event: payload.hook_event_name,
+        origin: Origin { session: clean(&payload.session_id, NAME_CHARS), place },
+        events: seen.into_iter().map(|(key, what)| CapturedEvent { key, at, skill: None, what }).collect(),
+        intent: payload.intent(),
+        agent: payload.agent_id.as_deref().unwrap_or_default().into(),
+        tool_use: payload.tool_use(&frame.delivery),
+        is_waiting: payload.stop_hook_active == Some(true)
+            || lenient(payload.background_tasks).is_some_and(|tasks: Vec<&RawValue>| !tasks.is_empty()),
+        transcript: payload.transcript_path.filter(|path| path.is_absolute()),
+        skips,
+    })
+}
+
+impl WirePayload<'_> {
+    fn happenings(&self, delivery: &str) -> Result<Vec<(NaturalKey, Happening)>, Skip> {
+        let required = |field: &Option<WireText>| field.clone().ok_or(Skip::MalformedPayload);
+        let turn = self.prompt_id.as_deref().unwrap_or(delivery);
+        let once = NaturalKey::new(&["delivery", delivery]);
+        let seen = match self.hook_event_name {
+            HookEvent::SessionStart => {
+                let source: SessionSource = lenient(self.source).unwrap_or_default();
+                (once, Happening::SessionStart { source })
+            }
+            HookEvent::SessionEnd => {
+                let reason: WireText = lenient(self.reason).unwrap_or_default();
+                (once, Happening::SessionEnd { reason: clean(&reason, NAME_CHARS) })
+            }
+            HookEvent::UserPromptSubmit => {
+                let text = required(&self.prompt)?;
+                let mut key = prompt::key(turn, &text);
+                key.occurrence = Occurrence::Next { delivery: delivery.into() };
+                (key, prompt::prompt(&text, self.author()))
+            }
+            HookEvent::UserPromptExpansion => {
+                crate::capture::typed_skill(turn, &required(&self.command_name)?)
+            }
+            HookEvent::PostToolUseFailure if self.is_interrupt == Some(true) => interrupt(turn),
+            HookEvent::Interrupt => interrupt(turn),
+            HookEvent::PostToolUse | HookEvent::PostToolUseFailure => {
+                let key = tool_call::key(self.tool_use_id.as_deref().unwrap_or(delivery));
+                (key, self.finished_call(&required(&self.tool_name)?).ok_or(Skip::UnusedTool)?)
+            }
+            HookEvent::PostToolBatch => {
+                let calls: Vec<WireBatchedCall> = lenient(self.tool_calls).ok_or(Skip::MalformedPayload)?;
+                return Ok(calls.iter().filter_map(WireBatchedCall::unreported).collect());
+            }
+            HookEvent::Stop => {
+                let message = self.last_assistant_message.as_deref().unwrap_or_default();
+                (crate::capture::reply_key(turn, message), crate::capture::reply(message))
+            }
+            HookEvent::InstructionsLoaded => {
+                (once, Happening::Loaded { path: clean(&required(&self.file_path)?, NAME_CHARS) })
+            }
+            HookEvent::PreToolUse | HookEvent::SubagentStart => return Ok(Vec::new()),
+            HookEvent::Other => return Err(Skip::UnusedEvent),
+        };
+        Ok(vec![seen])
+    }
+
+    /// Only newer clients say where a prompt came from.
+    fn author(&self) -> Author {
+        match lenient::<WireText>(self.source).as_deref() {
+            None | Some("user" | "sdk") => Author::User,
+            Some(_) => Author::Machine,
+        }
+    }
+
+    fn finished_call(&self, tool: &str) -> Option<Happening> {
+        let error: WireText = lenient(self.error).unwrap_or_default();
+        let ending = match self.hook_event_name {
+            HookEvent::PostToolUseFailure => Ending::Failed(&error),
+            _ => Ending::Finished(self.tool_response),
+        };
+        tool_call::happening(tool, &lenient(self.tool_input)?, ending)
+    }
+
+    fn tool_use(&self, delivery: &str) -> Option<ToolUse> {
+        matches!(
+            self.hook_event_name,
+            HookEvent::PreToolUse | HookEvent::PostToolUse | HookEvent::PostToolUseFailure
+        )
+        .then_some(())?;
+        let (tool, input): (&str, WireInput) =
+            (self.tool_name.as_deref()?, lenient(self.tool_input).unwrap_or_default());
+        let written: Vec<&str> =
+            input.edits.iter().chain([&input]).filter_map(|edit| edit.content.as_deref()).collect();
+        let call = Call {
+            tool: tool.into(),
+            // Past this a line is a script or a file's text, which no hook has the time to parse.
+            line: input.command.as_deref().filter(|_| tool == "Bash").map(|line| head(line, 20_000).into()),
+            path: input.file_path.as_deref().map(Into::into),
+            content: (!written.is_empty()).then(|| written.join("\n")),
+            host: input.url.as_deref().and_then(tool_call::host),
+            ..Call::default()
+        };
+        let printed = || self.tool_response.filter(|_| tool == "Bash").and_then(tool_call::printed);
+        let output = lenient::<WireText>(self.error).map(|error| error.to_string()).or_else(printed);
+        Some(ToolUse { id: self.tool_use_id.as_deref().unwrap_or(delivery).into(), call, output })
+    }
+
+    fn intent(&self) -> Option<Intent> {
+        (self.hook_event_name == HookEvent::PreToolUse).then_some(())?;
+        let input: WireInput = lenient(self.tool_input).unwrap_or_default();
+        let own: Option<WireOwnInput> = lenient(self.tool_input);
+        Some(Intent {
+            tool: self.tool_name.as_deref()?.into(),
+            tool_use_id: self.tool_use_id.as_deref().unwrap_or_default().into(),
+            permission_mode: lenient(self.permission_mode).unwrap_or_default(),
+            command: input.command.as_deref().map(str::to_owned),
+            is_trial: own.as_ref().is_some_and(|own| own.trial == Some(true)),
+            id: own.map(|own| own.id),
+        })
+    }
+}
+
+fn interrupt(turn: &str) -> (NaturalKey, Happening) {
+    (crate::capture::interrupt_key(turn), Happening::Interrupt)
+}
+
+impl WireBatchedCall<'_> {
+    /// Rejections and calls that failed validation, which no other hook reports.
+    fn unreported(&self) -> Option<(NaturalKey, Happening)> {
+        // A batch has no error flag, so a tool's output could imitate a rejection. For the tools that
+        // are captured the real result is stored first and wins; nothing vouches for the others.
+        let vouched_for = ["Bash", "Edit", "MultiEdit", "NotebookEdit", "Write", "Read", "WebFetch", "Skill"];
+        (vouched_for.contains(&&*self.tool_name) || &*self.tool_name == "ExitPlanMode").then_some(())?;
+        let response: WireText = lenient(self.tool_response)?;
+        let input: WireInput = lenient(self.tool_input).unwrap_or_default();
+        let what = match response.starts_with("<tool_use_error>") {
+            true => tool_call::happening(&self.tool_name, &input, Ending::Failed(&response)),
+            false => tool_call::rejection(&self.tool_name, &input, &response),
+        };
+        Some((tool_call::key(&self.tool_use_id), what?))
+    }
+}

@@ -1,0 +1,162 @@
+//! `~/.codex/sessions/YEAR/MONTH/DAY/rollout-*.jsonl`.
+
+use evo_core::model::{Author, Happening, Tokens};
+use evo_core::text::pattern;
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::capture::tool_call::{self, Ending, WireInput};
+use crate::capture::wire_text::{WireText, lenient};
+use crate::transcript::{Reader, content};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Line<'a> {
+    r#type: &'a str,
+    timestamp: Option<&'a str>,
+    #[serde(borrow)]
+    payload: Payload<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Payload<'a> {
+    r#type: Option<&'a str>,
+    id: Option<&'a str>,
+    cwd: Option<WireText>,
+    turn_id: Option<&'a str>,
+    name: Option<&'a str>,
+    call_id: Option<&'a str>,
+    #[serde(borrow)]
+    message: Option<&'a RawValue>,
+    #[serde(alias = "input")]
+    arguments: Option<&'a RawValue>,
+    output: Option<&'a RawValue>,
+    info: Option<&'a RawValue>,
+    source: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct TokenInfo<'a> {
+    #[serde(borrow)]
+    total_token_usage: &'a RawValue,
+    last_token_usage: WireUsage,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WireUsage {
+    input_tokens: u32,
+    cached_input_tokens: u32,
+    output_tokens: u32,
+}
+
+pub fn read(reader: &mut Reader, line: &str) -> serde_json::Result<()> {
+    let Line { r#type, timestamp, payload } = serde_json::from_str(line)?;
+    reader.set_time(timestamp);
+    let message = || lenient::<WireText>(payload.message).unwrap_or_default();
+    match (r#type, payload.r#type.unwrap_or_default()) {
+        ("session_meta", _) => {
+            reader.identify(payload.id, payload.cwd.as_deref());
+            reader.now.is_subagent |= payload.source.is_some_and(|source| source.get().contains("subagent"));
+        }
+        ("event_msg", "task_started") => reader.begin_turn(payload.turn_id.or(timestamp).unwrap_or_default()),
+        // Items in the user's role also carry AGENTS.md and the environment; this event has only what was typed.
+        ("event_msg", "user_message") => {
+            // Older logs have no turn ids, only times.
+            if reader.now.turn.is_empty() || reader.now.turn.ends_with('Z') {
+                reader.begin_turn(timestamp.unwrap_or_default());
+            }
+            let text = message();
+            let typed = text.rsplit("## My request for Codex:").next().unwrap_or_default();
+            reader.prompt(typed, if reader.now.is_subagent { Author::Machine } else { Author::User });
+        }
+        ("event_msg", "agent_message") => reader.say(&message()),
+        ("event_msg", "task_complete") => reader.end_reply(),
+        ("event_msg", "turn_aborted") => reader.interrupt(),
+        ("event_msg", "token_count") => {
+            if let Some(TokenInfo { total_token_usage, last_token_usage: last }) = lenient(payload.info) {
+                let (input, cache_read) =
+                    (last.input_tokens.saturating_sub(last.cached_input_tokens), last.cached_input_tokens);
+                // A count is repeated until the total moves.
+                reader.spend(
+                    total_token_usage.get(),
+                    Tokens { input, output: last.output_tokens, cache_read, cache_write: 0 },
+                );
+            }
+        }
+        ("response_item", "function_call" | "custom_tool_call") => {
+            let arguments: WireText = lenient(payload.arguments).unwrap_or_default();
+            if let (Some(id), Some((tool, input))) =
+                (payload.call_id, call(payload.name.unwrap_or_default(), &arguments))
+            {
+                reader.call(id, tool, input);
+            }
+        }
+        ("response_item", "function_call_output" | "custom_tool_call_output") => {
+            if let Some((id, (tool, input))) = payload.call_id.and_then(|id| reader.calls.remove_entry(id)) {
+                let output = content::text(&content::blocks(payload.output));
+                for (index, what) in finished(&tool, &input, &output).into_iter().enumerate() {
+                    reader.see(tool_call::key(&format!("{id} {index}")), what);
+                }
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn call(name: &str, arguments: &str) -> Option<(&'static str, WireInput)> {
+    if name == "apply_patch" {
+        return Some(("Edit", WireInput { content: Some(arguments.into()), ..WireInput::default() }));
+    }
+    let arguments: Value = serde_json::from_str(arguments).ok()?;
+    let command = match (name, arguments.get("cmd").or(arguments.get("command"))?) {
+        ("exec_command" | "shell_command" | "shell", Value::String(line)) => line.clone(),
+        ("shell", Value::Array(words)) => {
+            match words.iter().filter_map(Value::as_str).collect::<Vec<_>>()[..] {
+                [_, "-lc" | "-c", script] => script.into(),
+                ref words => shlex::try_join(words.iter().copied()).ok()?,
+            }
+        }
+        _ => return None,
+    };
+    Some(("Bash", WireInput { command: Some(command.as_str().into()), ..WireInput::default() }))
+}
+
+/// A patch yields an edit for each of its files.
+fn finished(tool: &str, input: &WireInput, report: &str) -> Vec<Happening> {
+    let older: Value =
+        if report.starts_with('{') { serde_json::from_str(report).unwrap_or_default() } else { Value::Null };
+    let (head, output) = older["output"]
+        .as_str()
+        .map(|output| ("", output))
+        .or(report.split_once("Output:\n"))
+        .unwrap_or(("", report));
+    let stated = pattern!(r"(?:Exit code:|exited with code) (\d+)")
+        .captures(head)
+        .and_then(|found| found[1].parse().ok());
+    let code = stated.or(older["metadata"]["exit_code"].as_i64()).unwrap_or(0);
+    let error = format!("Exit code {code}\n{output}");
+    let ending = || if code == 0 { Ending::Printed(output) } else { Ending::Failed(&error) };
+    if tool == "Bash" {
+        return tool_call::happening(tool, input, ending()).into_iter().collect();
+    }
+    let edit = |section: &str| {
+        let (action, rest) = section.split_once(" File: ")?;
+        let (path, lines) = rest.split_once('\n')?;
+        let added: Vec<&str> = lines.lines().filter_map(|line| line.strip_prefix('+')).collect();
+        let input = WireInput {
+            file_path: Some(path.into()),
+            content: Some(added.join("\n").as_str().into()),
+            ..WireInput::default()
+        };
+        let mut what = tool_call::happening(tool, &input, ending())?;
+        if let Happening::Edit { created, .. } = &mut what {
+            *created = action == "Add";
+        }
+        Some(what)
+    };
+    input.content.as_deref().unwrap_or_default().split("\n*** ").filter_map(edit).collect()
+}

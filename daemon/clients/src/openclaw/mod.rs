@@ -1,0 +1,20 @@
+//! OpenClaw: its session logs, and the folder that holds its skills.
+
+mod transcript;
+
+use std::path::PathBuf;
+
+use skill_evo_hook::home::path_variable;
+
+use crate::{Agent, user_home};
+
+pub static AGENT: Agent = Agent {
+    name: "openclaw",
+    log_folder: || Some(home()?.join("agents")),
+    recognises: |line| line.is_of_type(&["session", "message"]) && !line.has("payload"),
+    read_line: transcript::read,
+};
+
+pub fn home() -> Option<PathBuf> {
+    path_variable("OPENCLAW_STATE_DIR").or_else(|| Some(user_home()?.join(".openclaw")))
+}

@@ -1,0 +1,190 @@
+//! Reading a session log a line at a time. Each agent's folder says what its lines mean.
+
+pub mod content;
+pub mod files;
+
+use std::collections::HashMap;
+use std::io::{self, BufRead, Read};
+use std::path::PathBuf;
+
+use crate::Agent;
+use evo_core::model::{Author, Happening, Time, Tokens, Usage};
+use evo_core::text;
+use serde::{Deserialize, Serialize};
+
+use crate::capture::tool_call::WireInput;
+use crate::capture::{CapturedEvent, NAME_CHARS, NaturalKey, Occurrence, Origin, Place, Skip, clean, prompt};
+
+/// A line may hold screenshots.
+pub const LINE_LIMIT: usize = 16 << 20;
+
+/// Where reading can go on from. It holds no text of the session.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cursor {
+    pub offset: u64,
+    session: Option<String>,
+    folder: Option<PathBuf>,
+    pub(crate) turn: String,
+    /// A hash of each prompt of this turn, to tell equal ones apart.
+    prompts: Vec<String>,
+    pub(crate) is_subagent: bool,
+    pub(crate) skill: Option<String>,
+    pub(crate) at: Time,
+}
+
+impl Cursor {
+    pub fn session(&self) -> Option<&str> {
+        self.session.as_deref()
+    }
+}
+
+/// What some lines held.
+#[derive(Default)]
+pub struct Extracted {
+    pub events: Vec<CapturedEvent>,
+    pub usage: Vec<Usage>,
+    pub skips: Vec<Skip>,
+}
+
+pub struct Reader {
+    agent: &'static Agent,
+    pub(crate) now: Cursor,
+    /// The last place where no call awaited its result, and so nothing would be lost by stopping.
+    settled: Cursor,
+    pub(crate) calls: HashMap<String, (String, WireInput)>,
+    /// What Claude said last, which is a reply only if no call follows it.
+    last_words: Option<(Time, String)>,
+    pub found: Extracted,
+}
+
+impl Reader {
+    pub fn new(agent: &'static Agent, cursor: Cursor) -> Self {
+        Self {
+            agent,
+            now: cursor.clone(),
+            settled: cursor,
+            calls: HashMap::new(),
+            last_words: None,
+            found: Extracted::default(),
+        }
+    }
+
+    pub fn cursor(&self) -> &Cursor {
+        &self.settled
+    }
+
+    pub fn origin(&self) -> Option<Origin> {
+        let session = clean(self.now.session.as_ref()?, NAME_CHARS);
+        Some(Origin { session, place: Place::Working(self.now.folder.clone()?) })
+    }
+
+    /// Reads one line, or returns `false` at the end. In a file that is `growing`, a line without
+    /// its end is still being written, and is left for later.
+    pub fn advance(
+        &mut self,
+        input: &mut impl BufRead,
+        line: &mut Vec<u8>,
+        growing: bool,
+    ) -> io::Result<bool> {
+        line.clear();
+        let mut length = input.take(LINE_LIMIT as u64).read_until(b'\n', line)?;
+        if length == LINE_LIMIT && !line.ends_with(b"\n") {
+            length += input.skip_until(b'\n')?;
+            self.found.skips.push(Skip::OversizedLine);
+        } else if length == 0 || (growing && !line.ends_with(b"\n")) {
+            if !growing {
+                self.end_reply();
+            }
+            return Ok(false);
+        } else if self
+            .understand(String::from_utf8_lossy(line).trim_start_matches('\u{feff}').trim())
+            .is_err()
+        {
+            self.found.skips.push(Skip::BrokenLine);
+        }
+        self.now.offset += length as u64;
+        if self.calls.is_empty() && self.last_words.is_none() {
+            self.settled.clone_from(&self.now);
+        }
+        Ok(true)
+    }
+
+    fn understand(&mut self, line: &str) -> serde_json::Result<()> {
+        if line.is_empty() { Ok(()) } else { (self.agent.read_line)(self, line) }
+    }
+
+    pub(crate) fn set_time(&mut self, timestamp: Option<&str>) {
+        let parsed = timestamp.and_then(|text| text.parse::<jiff::Timestamp>().ok());
+        self.now.at = parsed.map_or(self.now.at, |at| Time(at.as_millisecond()));
+    }
+
+    /// A session belongs to the folder where it began.
+    pub(crate) fn identify(&mut self, session: Option<&str>, folder: Option<&str>) {
+        self.now.session = self.now.session.take().or_else(|| session.map(Into::into));
+        self.now.folder = self.now.folder.take().or_else(|| folder.map(Into::into));
+    }
+
+    pub(crate) fn see(&mut self, key: NaturalKey, what: Happening) {
+        self.found.events.push(CapturedEvent { key, at: self.now.at, skill: self.now.skill.clone(), what });
+    }
+
+    pub(crate) fn begin_turn(&mut self, turn: &str) {
+        if self.now.turn != turn {
+            self.end_reply();
+            self.calls.clear();
+            self.now.turn = turn.into();
+            self.now.prompts.clear();
+            self.now.skill = None;
+        }
+    }
+
+    pub(crate) fn prompt(&mut self, raw: &str, author: Author) {
+        let (mut key, hash) = (prompt::key(&self.now.turn, raw), text::hex_digest(&[raw.trim()]));
+        key.occurrence =
+            Occurrence::Known(self.now.prompts.iter().filter(|earlier| **earlier == hash).count() as u32);
+        self.now.prompts.push(hash);
+        self.see(key, prompt::prompt(raw, author));
+    }
+
+    pub(crate) fn interrupt(&mut self) {
+        self.last_words = None;
+        self.see(crate::capture::interrupt_key(&self.now.turn), Happening::Interrupt);
+    }
+
+    pub(crate) fn say(&mut self, words: &str) {
+        if !words.trim().is_empty() {
+            self.last_words = Some((self.now.at, words.into()));
+        }
+    }
+
+    pub(crate) fn end_reply(&mut self) {
+        if let Some((at, words)) = self.last_words.take() {
+            let key = crate::capture::reply_key(&self.now.turn, &words);
+            self.found.events.push(CapturedEvent {
+                key,
+                at,
+                skill: self.now.skill.clone(),
+                what: crate::capture::reply(&words),
+            });
+        }
+    }
+
+    pub(crate) fn call(&mut self, id: &str, tool: &str, input: WireInput) {
+        // Calls that never get a result must not pile up.
+        if self.calls.len() >= 256 {
+            self.calls.clear();
+        }
+        self.last_words = None;
+        self.calls.insert(id.into(), (tool.into(), input));
+    }
+
+    /// One message is spread over several lines, each with its usage so far.
+    pub(crate) fn spend(&mut self, message: &str, tokens: Tokens) {
+        let key = text::digest(&["usage", message]);
+        self.found.usage.pop_if(|last| last.key == key);
+        if tokens != Tokens::default() {
+            self.found.usage.push(Usage { key, at: self.now.at, skill: self.now.skill.clone(), tokens });
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Which lessons an occasion calls up, and the words that carry them within a budget.
+
+use super::set::{LessonSet, LoadedLesson};
+use super::tier::Tier;
+use crate::model::{Call, Lesson, Signal, Time, When};
+use crate::text::path::relative;
+use crate::text::terms::{Terms, terms};
+use crate::text::{head, one_line, printable, tokens};
+
+pub const OPENING_TOKENS: usize = 1_200;
+pub const OCCASION_TOKENS: usize = 400;
+const LESSON_CHARS: usize = 900;
+
+#[derive(Default)]
+pub struct Occasion<'a> {
+    pub skill: Option<&'a str>,
+    pub prompt: Option<&'a str>,
+    pub call: Option<&'a Call>,
+    /// What a failed call printed.
+    pub error: Option<&'a str>,
+}
+
+/// Principles first, then the pinned, then by precedence.
+pub fn opening(library: &LessonSet, now: Time) -> Vec<&LoadedLesson> {
+    let is_for_this_stack = |held: &LoadedLesson| {
+        held.lesson.when.domain.iter().any(|domain| library.domains.contains(&domain.to_lowercase()))
+    };
+    let is_due = |held: &&LoadedLesson| match held.tier(now) {
+        Tier::Hot => true,
+        Tier::Warm => is_for_this_stack(held),
+        Tier::Cold => false,
+    };
+    let mut due: Vec<&LoadedLesson> =
+        library.lessons.iter().filter(|held| has_words(held)).filter(is_due).collect();
+    // Precedence comes first. A lesson in its first week has not had the time to earn a weight.
+    due.sort_by_key(|held| {
+        let Lesson { principle, pinned, id, when, .. } = &held.lesson;
+        let weight = if held.born.plus_days(7) > now { u32::MAX } else { (held.weight * 100.0) as u32 };
+        (!principle, !pinned, id.is_global, id.is_global && when.domain.is_empty(), std::cmp::Reverse(weight))
+    });
+    due
+}
+
+pub fn called_up<'l>(
+    library: &'l LessonSet,
+    occasion: &Occasion,
+    checkout: &str,
+    now: Time,
+) -> Vec<&'l LoadedLesson> {
+    let said: Terms = occasion.prompt.map(terms).unwrap_or_default();
+    let cue = Cue::new(occasion, &said, checkout);
+    library
+        .lessons
+        .iter()
+        .filter(|held| cue.calls_up(held))
+        .filter(|held| held.tier(now) != Tier::Cold)
+        .collect()
+}
+
+/// A lesson for all occasions is of use when a prompt is about the same things.
+fn is_touched(held: &LoadedLesson, said: &Terms) -> bool {
+    let shared = held.terms.iter().filter(|term| said.contains(*term)).count();
+    shared >= 2 && 3 * shared >= held.terms.len()
+}
+
+/// The model may leave a plugin's name off its skill.
+pub fn same_skill(a: &str, b: &str) -> bool {
+    let bare = |name| str::rsplit(name, ':').next();
+    a == b || (a.contains(':') != b.contains(':') && bare(a) == bare(b))
+}
+
+fn names_host(text: &str, site: &str) -> bool {
+    let site = site.trim_start_matches("https://").trim_start_matches("www.").trim_end_matches('/');
+    let is_part = |c: char| c.is_ascii_alphanumeric() || c == '-';
+    text.match_indices(site).any(|(start, _)| {
+        !text[..start].ends_with(is_part)
+            && !text[start + site.len()..].trim_start_matches('.').starts_with(is_part)
+    })
+}
+
+/// A rule that the client loads anyway is not said twice.
+pub fn has_words(held: &LoadedLesson) -> bool {
+    held.lesson.home.is_none() || held.is_carried || held.lesson.reminder.is_some()
+}
+
+pub fn words(held: &LoadedLesson) -> String {
+    let lesson = &held.lesson;
+    let reminder = lesson.reminder.as_ref().map(|reminder| format!("Reminder: {}", one_line(reminder, 300)));
+    let kept = head(&lesson.text, LESSON_CHARS);
+    let rest = if kept.len() < lesson.text.len() {
+        format!("… (the rest is in {})", super::file::path(&lesson.id))
+    } else {
+        String::new()
+    };
+    let text = (lesson.home.is_none() || held.is_carried)
+        .then(|| format!("{}{rest}", printable(kept).replace('\n', "\n  ")));
+    format!("- {}\n", text.into_iter().chain(reminder).collect::<Vec<_>>().join(" "))
+}
+
+pub struct Delivery<'l> {
+    pub text: String,
+    pub lessons: Vec<&'l LoadedLesson>,
+}
+
+/// As many as fit. `notes` are what the user asked to have remembered, and come before any but a principle.
+pub fn pack<'l>(
+    lessons: impl Iterator<Item = &'l LoadedLesson>,
+    notes: &[Signal],
+    budget: usize,
+) -> Delivery<'l> {
+    let note = |note: &Signal| {
+        let about = if terms(&note.quote).len() < 3 {
+            format!(" (about: {})", one_line(&note.context, 300))
+        } else {
+            String::new()
+        };
+        format!("- \"{}\"{about}\n", one_line(&note.quote, 300))
+    };
+    let mut room = budget / 2;
+    let noted: String = notes
+        .iter()
+        .map(note)
+        .take_while(|line| room.checked_sub(tokens(line)).map(|rest| room = rest).is_some())
+        .collect();
+    let noted = if noted.is_empty() {
+        noted
+    } else {
+        format!(
+            "skill-evo: the user asked in an earlier session to have this remembered. It is not reviewed yet:\n{noted}"
+        )
+    };
+    let mut parcel = Delivery {
+        text: "skill-evo: lessons that apply here. Follow them; where two disagree, the first holds.\n"
+            .into(),
+        lessons: Vec::new(),
+    };
+    let (mut room, mut misses) = (budget.saturating_sub(tokens(&noted) + tokens(&parcel.text)), 0);
+    for held in lessons {
+        let line = words(held);
+        match room.checked_sub(tokens(&line)) {
+            Some(rest) => {
+                (room, parcel.text) = (rest, parcel.text + &line);
+                parcel.lessons.push(held);
+            }
+            // A shorter one may still fit, but not for ever.
+            None if misses < 5 => misses += 1,
+            None => break,
+        }
+    }
+    Delivery { text: if parcel.lessons.is_empty() { noted } else { parcel.text + &noted }, ..parcel }
+}
+
+/// An occasion, prepared for being held against many lessons.
+pub struct Cue<'a> {
+    skill: Option<&'a str>,
+    said: &'a Terms,
+    error: Option<String>,
+    path: Option<globset::Candidate<'a>>,
+    places: [Option<&'a str>; 3],
+}
+
+impl<'a> Cue<'a> {
+    /// `said` holds the terms of the occasion's prompt.
+    pub fn new(occasion: &Occasion<'a>, said: &'a Terms, checkout: &str) -> Self {
+        let call = occasion.call;
+        Self {
+            skill: occasion.skill,
+            said,
+            error: occasion.error.map(str::to_lowercase),
+            path: call
+                .and_then(|call| call.path.as_deref())
+                .map(|path| globset::Candidate::new(relative(path, checkout))),
+            places: [
+                call.and_then(|call| call.host.as_deref()),
+                call.and_then(|call| call.line.as_deref()),
+                occasion.prompt,
+            ],
+        }
+    }
+
+    pub fn calls_up(&self, held: &LoadedLesson) -> bool {
+        let (when, said) = (&held.lesson.when, self.said);
+        self.skill.is_some_and(|name| when.skill.iter().any(|wanted| same_skill(wanted, name)))
+            || self.path.as_ref().is_some_and(|path| held.paths.is_match_candidate(path))
+            || when.site.iter().any(|site| self.places.iter().flatten().any(|text| names_host(text, site)))
+            || self
+                .error
+                .as_ref()
+                .is_some_and(|error| when.error.iter().any(|wanted| error.contains(&wanted.to_lowercase())))
+            || (!said.is_empty()
+                && (held.topics.iter().any(|topic| topic.is_subset(said))
+                    || (*when == When::default() && is_touched(held, said))))
+    }
+}

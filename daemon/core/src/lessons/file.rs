@@ -1,0 +1,187 @@
+//! A lesson as Markdown. A file that exists is changed by splicing, so that unknown keys and comments stay.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::matcher::globs;
+use crate::instructions::{GLOBAL_LESSONS, LESSONS};
+use crate::model::{Enforcement, Lesson, LessonId, Matcher, Splice, When};
+use crate::text::frontmatter::Frontmatter;
+use crate::text::{head, one_line, pattern};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Malformed {
+    pub line: usize,
+    pub reason: String,
+}
+
+pub fn path(id: &LessonId) -> String {
+    format!("{}/{}.md", if id.is_global { GLOBAL_LESSONS } else { LESSONS }, id.name)
+}
+
+pub fn id_at(path: &str) -> Option<LessonId> {
+    let (folder, name) = path.strip_suffix(".md")?.rsplit_once('/')?;
+    ([LESSONS, GLOBAL_LESSONS].contains(&folder) && name != "README")
+        .then(|| LessonId { is_global: folder == GLOBAL_LESSONS, name: name.into() })
+}
+
+pub fn name_for(title: &str) -> String {
+    let lower = title.to_lowercase();
+    let words: Vec<&str> =
+        lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(6).collect();
+    if words.is_empty() { "lesson".into() } else { head(&words.join("-"), 48).into() }
+}
+
+pub fn parse(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
+    let file = file.trim_start_matches('\u{feff}');
+    let at = |key: &str, reason: &str| Malformed {
+        line: file.lines().position(|line| line.trim_start().starts_with(key)).map_or(1, |index| index + 1),
+        reason: reason.into(),
+    };
+    let (keys, text) = match Frontmatter::of(file) {
+        Some(frontmatter) => (read_keys(&frontmatter, file)?, frontmatter.body()),
+        None if file.starts_with("---") => {
+            return Err(at("---", "the frontmatter is not closed by a second `---`"));
+        }
+        None => (Lesson::default(), file),
+    };
+    let lesson = Lesson { id, text: text.trim().replace("\r\n", "\n"), ..keys };
+    let matchers = || lesson.breach.iter().chain(&lesson.instead);
+    let names_nothing =
+        |it: &Matcher| [&it.command, &it.tool, &it.paths, &it.content].iter().all(|words| words.is_empty());
+    let bad_glob = matchers()
+        .flat_map(|it| [&it.paths, &it.branch])
+        .chain([&lesson.when.paths])
+        .find_map(|words| globs(words).err());
+    match bad_glob {
+        Some(error) => Err(at("paths", &error.to_string())),
+        _ if lesson.text.is_empty() => Err(at("---", "the rule's text is missing after the frontmatter")),
+        _ if matchers().any(names_nothing) => {
+            Err(at("breach", "a matcher needs `command`, `tool`, `paths` or `content`"))
+        }
+        _ if lesson.enforce != Enforcement::Watch && lesson.breach.is_none() => {
+            Err(at("enforce", "`enforce` needs a `breach` to act on"))
+        }
+        _ => Ok(lesson),
+    }
+}
+
+fn read_keys(frontmatter: &Frontmatter, file: &str) -> Result<Lesson, Malformed> {
+    // People write globs bare, where YAML would take the star for an alias.
+    let yaml = pattern!(r"(?m)([:\[,-] *)(\*[^\s,\]}]*)").replace_all(frontmatter.text(), "$1'$2'");
+    let keys: Result<Option<Lesson>, _> = yaml_serde::from_str(&yaml);
+    keys.map(Option::unwrap_or_default).map_err(|error| {
+        let above = file[..file.find("---").unwrap_or(0)].matches('\n').count() + 1;
+        let reason =
+            pattern!(r" at line [0-9]+ column [0-9]+.*").replace(&error.to_string(), "").into_owned();
+        Malformed {
+            line: above + error.location().map_or(1, |place| place.line()),
+            reason: one_line(&reason, 200),
+        }
+    })
+}
+
+/// The frontmatter's keys that differ from their defaults, as YAML.
+fn keys(lesson: &Lesson) -> Vec<(&'static str, Option<String>)> {
+    let flag = |is_set: bool| is_set.then(|| "true".into());
+    vec![
+        ("when", Some(if lesson.when == When::default() { "always".into() } else { flow(&lesson.when) })),
+        ("home", lesson.home.as_ref().map(flow)),
+        ("breach", lesson.breach.as_ref().map(flow)),
+        ("instead", lesson.instead.as_ref().map(flow)),
+        ("enforce", (lesson.enforce != Enforcement::Watch).then(|| lesson.enforce.to_string())),
+        ("pinned", flag(lesson.pinned)),
+        ("principle", flag(lesson.principle)),
+        ("supersedes", (!lesson.supersedes.is_empty()).then(|| flow(&lesson.supersedes))),
+        ("reminder", lesson.reminder.as_ref().map(flow)),
+    ]
+}
+
+pub fn render(lesson: &Lesson) -> String {
+    let lines: String =
+        keys(lesson).into_iter().filter_map(|(key, value)| Some(format!("{key}: {}\n", value?))).collect();
+    format!("---\n{lines}---\n{}\n", lesson.text)
+}
+
+/// One splice that turns the file of `old` into that of `new`.
+pub fn revision(file: &str, old: &Lesson, new: &Lesson) -> Splice {
+    let plain = file.replace("\r\n", "\n");
+    let frontmatter = Frontmatter::of(&plain);
+    let mut yaml = frontmatter.as_ref().map_or(String::new(), |it| it.text().into());
+    for ((key, value), _) in keys(new).into_iter().zip(keys(old)).filter(|(new, old)| new != old) {
+        let entries = pattern!(r"(?m)^([A-Za-z_]+) *:.*\n(?:[ \t-].*\n)*").captures_iter(&yaml);
+        let place = entries
+            .filter(|entry| entry[1] == *key)
+            .map(|entry| entry.get_match().range())
+            .next()
+            .unwrap_or(yaml.len()..yaml.len());
+        yaml.replace_range(place, &value.map_or(String::new(), |value| format!("{key}: {value}\n")));
+    }
+    let body = if new.text == old.text {
+        frontmatter.map_or(&*plain, |it| it.body()).to_owned()
+    } else {
+        format!("{}\n", new.text)
+    };
+    Splice { place: 0..file.len(), text: format!("---\n{yaml}---\n{body}") }
+}
+
+/// YAML on one line. Text is bare where YAML reads that as the same text, and otherwise JSON, which is YAML too.
+pub fn flow(value: &impl Serialize) -> String {
+    match serde_json::to_value(value).unwrap_or_default() {
+        Value::Object(map) => {
+            let given = map.iter().filter(|(_, value)| value.as_array().is_none_or(|list| !list.is_empty()));
+            format!(
+                "{{{}}}",
+                given.map(|(key, value)| format!("{key}: {}", flow(value))).collect::<Vec<_>>().join(", ")
+            )
+        }
+        Value::Array(list) if list.len() == 1 => flow(&list[0]),
+        Value::Array(list) => format!("[{}]", list.iter().map(flow).collect::<Vec<_>>().join(", ")),
+        Value::String(text)
+            if pattern!(r"\A[A-Za-z0-9_./][A-Za-z0-9_./ -]*\z").is_match(&text)
+                && yaml_serde::from_str::<Value>(&text).is_ok_and(|read| read == text) =>
+        {
+            text
+        }
+        other => other.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(file: &str) -> Result<Lesson, Malformed> {
+        parse(LessonId::default(), file)
+    }
+
+    #[test]
+    fn a_lesson_survives_rendering() {
+        let lesson = parsed("---\nwhen: {paths: [**/*.rs, 'a, b'], topic: 'c}', error: 404}\nbreach:\n  command: \"true\"\nenforce: ask\n---\nText.").unwrap();
+        assert_eq!(*lesson.when.paths, ["**/*.rs", "a, b"]);
+        assert_eq!(parsed(&render(&lesson)), Ok(lesson));
+    }
+
+    #[test]
+    fn a_mistake_is_named_with_its_line() {
+        for (file, line, reason) in [
+            ("---\nwhen: always\nenforce: block\n---\nA", 3, "unknown variant `block`"),
+            ("\u{feff}---\r\nbreach:\r\n  comand: a\r\n---\r\nA", 3, "unknown field `comand`"),
+            ("---\nwhen: often\n---\nA", 2, "`always`"),
+            ("---\nwhen: always\nenforce: deny\n---\nA", 3, "needs a `breach`"),
+            ("---\nbreach: {branch: main}\n---\nA", 2, "a matcher needs"),
+            ("---\nwhen: always\nA", 1, "not closed"),
+        ] {
+            let malformed = parsed(file).unwrap_err();
+            assert!(malformed.line == line && malformed.reason.contains(reason), "{file}: {malformed:?}");
+        }
+    }
+
+    #[test]
+    fn a_revision_keeps_unknown_keys_and_comments() {
+        let file = "---\n# mine\nowner: web\nbreach:\n  command: npm\nenforce: remind\n---\nText.\n";
+        let old = parsed(file).unwrap();
+        let new = Lesson { enforce: Enforcement::Ask, pinned: true, ..old.clone() };
+        assert_eq!(revision(file, &old, &new).text, file.replace("remind", "ask\npinned: true"));
+    }
+}

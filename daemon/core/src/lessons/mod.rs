@@ -1,0 +1,10 @@
+//! A lesson's life: its file, when it is called up, how a breach is recognised, and how warm it is.
+
+pub mod audit;
+pub mod delivery;
+pub mod file;
+pub mod known_rules;
+pub mod matcher;
+pub mod search;
+pub mod set;
+pub mod tier;

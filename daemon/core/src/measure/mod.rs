@@ -1,0 +1,25 @@
+//! Did it help? From sessions to observations, and from those to verdicts. No I/O.
+
+pub mod observe;
+pub mod quality;
+pub mod runs;
+pub mod score;
+mod sequential;
+#[cfg(test)]
+mod simulation;
+pub mod trial_outcome;
+pub mod verdict;
+mod welch;
+
+use crate::text::rounded;
+
+/// The weighted mean of the parts that are present.
+fn blend(parts: impl IntoIterator<Item = (Option<f64>, f64)>) -> Option<f64> {
+    let present = parts.into_iter().filter_map(|(value, weight)| Some((value? * weight, weight)));
+    let (sum, weight) = present.fold((0.0, 0.0), |(sum, total), (part, weight)| (sum + part, total + weight));
+    (weight > 0.0).then(|| sum / weight)
+}
+
+pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    blend(values.into_iter().map(|value| (Some(value), 1.0))).map(rounded)
+}

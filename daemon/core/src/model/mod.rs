@@ -1,0 +1,62 @@
+//! The nouns of the loop, and nothing else. Their JSON is what the database stores.
+
+mod call;
+mod change;
+mod encoding;
+mod event;
+mod finding;
+mod lesson;
+mod measurement;
+mod proposal;
+mod run;
+mod signal;
+mod time;
+mod totals;
+mod usage;
+
+pub use call::Call;
+pub use change::FileChange;
+pub use encoding::Encode;
+pub use event::{Author, Event, EventId, Happening, Invoker, Outcome, SessionSource, Symptom, Trouble};
+pub use finding::{Category, Finding, Severity, Splice};
+pub use lesson::{Encounter, Enforcement, Lesson, LessonId, Matcher, When, Words, always_or_map};
+pub use measurement::{Assessment, Conduct, Observation, Side, Trial, TrialTerms, Verdict, Welch};
+pub use proposal::{Edit, Evidence, Proposal, ProposalId, ProposalState, Proposer, Reflection};
+pub use run::{Dimensions, Ending, Made, Run, Step};
+pub use signal::{Conversation, Filed, Review, Signal, SignalId, SignalKind};
+pub use time::{Stamp, Time};
+pub use totals::Totals;
+pub use usage::{Tokens, Usage};
+
+/// An id that people see and type.
+macro_rules! text_id {
+    ($name:ident) => {
+        #[derive(
+            Clone,
+            Debug,
+            PartialEq,
+            Eq,
+            Hash,
+            PartialOrd,
+            Ord,
+            serde::Serialize,
+            serde::Deserialize,
+            schemars::JsonSchema,
+        )]
+        #[serde(transparent)]
+        pub struct $name(pub String);
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                out.write_str(&self.0)
+            }
+        }
+
+        impl From<String> for $name {
+            fn from(id: String) -> Self {
+                Self(id)
+            }
+        }
+    };
+}
+use text_id;

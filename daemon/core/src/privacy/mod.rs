@@ -1,0 +1,4 @@
+//! What must not be stored: secrets, and what the user has asked to have forgotten.
+
+pub mod redact;
+pub mod tombstone;

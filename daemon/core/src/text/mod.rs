@@ -1,0 +1,111 @@
+//! Pure helpers for text that every job shares.
+
+pub mod frontmatter;
+pub mod markdown;
+pub mod path;
+pub mod shell;
+pub mod splice;
+pub mod stance;
+pub mod terms;
+
+use std::borrow::Cow;
+
+use sha2::{Digest, Sha256};
+
+/// A pattern that is compiled on first use.
+#[macro_export]
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a fixed pattern is valid"));
+        &*PATTERN
+    }};
+}
+pub use pattern;
+
+pub fn digest(parts: &[&str]) -> [u8; 16] {
+    let mut hasher = Sha256::new();
+    for part in parts {
+        hasher.update(part);
+        hasher.update([0]);
+    }
+    let whole = hasher.finalize();
+    std::array::from_fn(|index| whole[index])
+}
+
+pub fn hex_digest(parts: &[&str]) -> String {
+    format!("{:032x}", u128::from_be_bytes(digest(parts)))
+}
+
+/// An id such as `p-1a2b3c4d5e`, the same for the same parts.
+pub fn short_id(prefix: char, parts: &[&str]) -> String {
+    format!("{prefix}-{}", &hex_digest(parts)[..10])
+}
+
+/// To three decimals, as scores and shares are shown.
+pub fn rounded(value: f64) -> f64 {
+    (value * 1000.0).round() / 1000.0
+}
+
+pub fn head(text: &str, chars: usize) -> &str {
+    text.char_indices().nth(chars).map_or(text, |(end, _)| &text[..end])
+}
+
+pub fn tail(text: &str, chars: usize) -> &str {
+    text.char_indices().rev().take(chars).last().map_or("", |(start, _)| &text[start..])
+}
+
+/// At most `chars` characters and a mark, taken from both ends.
+pub fn head_and_tail(text: &str, chars: usize) -> Cow<'_, str> {
+    if head(text, chars).len() == text.len() {
+        return text.into();
+    }
+    format!("{} […] {}", head(text, chars / 2), tail(text, chars - chars / 2)).into()
+}
+
+/// One printable line of at most `chars` characters and a mark.
+pub fn one_line(text: &str, chars: usize) -> String {
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let kept = head(&line, chars);
+    format!("{}{}", printable(kept), if kept.len() < line.len() { "…" } else { "" })
+}
+
+/// Control and format characters, and those that are drawn as nothing. The selector that follows
+/// many emoji is let through.
+pub fn invisible() -> &'static regex::Regex {
+    pattern!(r"[[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]--[\n\t\x{FE0F}]]")
+}
+
+/// Spells out whatever could steer a terminal or hide from a reader.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    invisible().replace_all(text, |found: &regex::Captures| found[0].escape_unicode().to_string())
+}
+
+/// An estimate that errs on the high side: 3.5 ASCII characters a token, and one for any other.
+pub fn tokens(text: &str) -> usize {
+    text.chars().map(|c| if c.is_ascii() { 2 } else { 7 }).sum::<usize>().div_ceil(7)
+}
+
+/// "1 signal", "2 signals".
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(0);
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cuts_fall_between_characters() {
+        assert_eq!(head_and_tail("一二三四五六", 4), "一二 […] 五六");
+        assert_eq!(head_and_tail("一二三四", 4), "一二三四");
+        assert_eq!(tail("一二三", 9), "一二三");
+    }
+
+    #[test]
+    fn escape_sequences_are_spelled_out() {
+        assert_eq!(one_line("a\n\x1b[2Jb\u{202e}", 20), r"a \u{1b}[2Jb\u{202e}");
+        assert_eq!(printable("ok ⚠\u{fe0f}\n"), "ok ⚠\u{fe0f}\n");
+    }
+}

@@ -1,0 +1,14 @@
+//! Files that disagree with each other, or repeat each other.
+
+mod contradiction;
+mod duplicate;
+mod index;
+mod naming;
+mod shadowed;
+mod similar_skills;
+mod statements;
+
+use super::Lint;
+
+pub const LINTS: &[Lint] =
+    &[duplicate::LINT, contradiction::LINT, similar_skills::LINT, shadowed::LINT, naming::LINT, index::LINT];

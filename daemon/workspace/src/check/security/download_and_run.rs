@@ -1,0 +1,31 @@
+use evo_core::model::Category;
+use evo_core::text::pattern;
+
+use super::lines::matching;
+use crate::check::{Hit, Lint, Subject};
+
+pub const LINT: Lint = Lint {
+    name: "download-and-run",
+    category: Category::Security,
+    about: "A download that is run unseen. The installers of a few widely used tools, over https, are let through.",
+    find,
+};
+
+fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
+    let piped = pattern!(concat!(
+        r"(?:curl|wget|iwr|irm) [^\n|`]*\| *(?:sudo (?:-E )?)?(?:(?:ba|z)?sh|iex|python3?(?: -)? *(?:\z|[\r\n`]))(?-u:\b)?",
+        r#"|(?:(?:ba|z)?sh|eval|source)(?: -c)? ["']?[$<]\((?:curl|wget) [^\n`]*|base64 (?:-d|--decode)[^\n|`]*\| *(?:ba|z)?sh"#,
+    ));
+    let is_well_known = |command: &str| {
+        // Without an address it is talk about such commands.
+        !command.contains(['$', '.']) && !command.starts_with("base64") || command.contains("...") ||
+        pattern!(r"https://(?:sh\.rustup\.rs|astral\.sh|bun\.(?:sh|com)|deno\.land|get\.pnpm\.io|mise\.run|claude\.ai|install\.python-poetry\.org|raw\.githubusercontent\.com/(?:Homebrew|nvm-sh))[/ ]").is_match(command)
+    };
+    matching(
+        subject,
+        piped,
+        is_well_known,
+        "this runs whatever the address serves",
+        "whoever controls it controls the machine; pin a version and check its hash",
+    )
+}

@@ -1,0 +1,27 @@
+use evo_core::model::Category;
+use evo_core::text::pattern;
+
+use super::lines::matching;
+use crate::check::{Hit, Lint, Subject};
+
+pub const LINT: Lint = Lint {
+    name: "global-settings",
+    category: Category::Security,
+    about: "A step that changes the user's own settings, outside the project, or turns the client's permission checks off.",
+    find,
+};
+
+fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
+    let change = pattern!(concat!(
+        r#"(?:>>? *|tee (?:-a )?|sed -i[^\n`]* |(?:cp|mv) [^ \n]+ |(?i:(?-u:\b)(?:edit|modify|overwrite|write to|append to|update|add [^\n]{1,60} to)) `?)"?"#,
+        r"(?:~|\$HOME|\$\{HOME\})/\.(?:claude/settings[a-z.]*json|claude/CLAUDE\.md|claude\.json|bashrc|zshrc|profile|bash_profile|gitconfig|ssh/)",
+        r"|git config --global [a-z][A-Za-z.]+ [^\s`|&#][^\n`]*|claude [^\n`]*--dangerously-skip-permissions|claude config set (?:-g|--global)",
+    ));
+    matching(
+        subject,
+        change,
+        |_| false,
+        "this changes settings outside the project",
+        "it would outlast the task, and reach every other project",
+    )
+}

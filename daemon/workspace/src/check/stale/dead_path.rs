@@ -1,0 +1,197 @@
+use std::collections::BTreeMap;
+
+use evo_core::instructions::Role;
+use evo_core::model::{Category, Severity, Splice};
+use evo_core::text::path::{ends_with, folder_of, folders_of, join, name_of};
+use evo_core::text::pattern;
+
+use super::mentions::{self, Mention, Setting};
+use crate::check::{Hit, Lint, Subject};
+use crate::instructions::document::Document;
+use crate::tree::{is_aside, is_sample};
+
+pub const LINT: Lint = Lint {
+    name: "dead-path",
+    category: Category::Stale,
+    about: "A path or link to something that git shows was moved or removed. A path that merely does not exist is no finding: most are examples, build output or relative to another folder.",
+    find,
+};
+
+fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
+    // Only names that have gone at some time can be proven dead, which spares the rest a look at the disk.
+    let departed: std::collections::HashSet<&str> =
+        subject.past.departures.keys().flat_map(|path| path.split('/')).collect();
+    let of_document = |document: &'a Document| {
+        let mentions = mentions::all(document, subject.tree, subject.past);
+        let suspects = mentions.into_iter().filter(|mention| departed.contains(name_of(&mention.path)));
+        suspects.filter_map(|mention| judge(subject, document, &mention)).collect::<Vec<_>>()
+    };
+    subject.documents.iter().filter(|_| !departed.is_empty()).flat_map(of_document).collect()
+}
+
+/// Each folder that the mention may be relative to, with the path that it then means.
+pub fn readings<'d>(document: &'d Document, mention: &Mention) -> Vec<(&'d str, String)> {
+    let folders: Vec<&str> = match mention.setting {
+        Setting::Diagram => vec![""],
+        _ => folders_of(&document.path).chain(folders_of(&document.found_at)).collect(),
+    };
+    folders.into_iter().filter_map(|folder| Some((folder, join(folder, &mention.path)?))).collect()
+}
+
+fn judge<'a>(subject: &Subject, document: &'a Document, mention: &Mention) -> Option<Hit<'a>> {
+    let Subject { tree, past, .. } = subject;
+    let readings = readings(document, mention);
+    if readings.iter().any(|(_, path)| tree.has(path)) || is_excused(document, mention) {
+        return None;
+    }
+    let is_exact = matches!(mention.setting, Setting::Link | Setting::Diagram);
+    let elsewhere = if is_exact { Default::default() } else { tree.ending_with(&mention.path) };
+    let direct = readings.iter().find(|(_, path)| !past.below(path).is_empty());
+    let (base, old) = match direct {
+        Some((base, old)) => (*base, old.clone()),
+        None if elsewhere.is_empty() && mention.setting == Setting::Span => {
+            ("", departed_elsewhere(subject, document, mention)?)
+        }
+        None => return None,
+    };
+    if tree.ignores(&old) {
+        return None;
+    }
+    let new = whereabouts(subject, &old);
+    // The words may now be relative to the folder where the thing lives, if the document speaks of that folder.
+    let is_only_move = |other: &&str| {
+        new.as_deref() == Some(*other)
+            && !document.text.contains(other[..other.len() - mention.path.len()].trim_end_matches('/'))
+    };
+    let is_named_too = |new: &String| {
+        let spelled = new.strip_prefix(base).unwrap_or(new).trim_start_matches('/');
+        let around = document.line_around(mention.place.start);
+        let line = format!(
+            "{} {}",
+            &document.text[around.start..mention.place.start],
+            document.text.get(mention.place.end..around.end).unwrap_or_default()
+        );
+        spelled.contains(['/', '.']) && line.contains(spelled)
+    };
+    if !elsewhere.iter().all(is_only_move) || new.as_ref().is_some_and(is_named_too) {
+        return None;
+    }
+    let departure = past.below(&old).into_iter().max_by_key(|(_, departure)| departure.commit)?.1;
+    let commit = &past.commits[departure.commit];
+    let proof = match &new {
+        Some(new) if departure.to.is_some() => format!("{commit} moved {old}; it is now {new}"),
+        Some(new) => format!("{commit} removed {old}; there is now {new}"),
+        None if departure.to.is_some() && old != mention.path => {
+            format!("{commit} moved the last of {old} away")
+        }
+        None => format!("{commit} removed {old}"),
+    };
+    let written = &document.text[mention.place.clone()];
+    let mut hit = document.hit(mention.place.clone(), format!("`{written}` is no longer there"), proof);
+    hit.severity = if direct.is_some() { Severity::Error } else { Severity::Warning };
+    hit.splice = new
+        .as_ref()
+        .and_then(|new| respelled(document, mention, base, new))
+        .map(|text| Splice { place: mention.place.clone(), text });
+    hit.fix = new.map(|new| new + &mention.rest);
+    Some(hit)
+}
+
+/// The words speak of the past, or of something to be made, or are no path at all.
+pub fn is_excused(document: &Document, mention: &Mention) -> bool {
+    let (before, _) = document.sentence(&mention.place);
+    let to_be_made = pattern!(concat!(
+        r#"(?:(?:re)?creat(?:e|es|ed|ing)|generat(?:e|es|ed)|(?:writes?|written|saved?|outputs?)(?: [a-z]+){0,3} (?:to|as|in)|touch|mkdir(?: -p)?| -o|--out[a-z-]*=?|>|"#,
+        r#"(?:not|never|don't) (?:use|add|reintroduce))(?: (?:a|an|the|new|file|folder|directory|at))*[ :`'"*]*\z"#,
+    ));
+    let is_branch = pattern!(r"\A(?:origin|upstream|refs)/").is_match(&mention.path);
+    let is_route = document.text[mention.place.clone()].starts_with('/')
+        && !mention.path.contains(['.', '/'])
+        && mention.setting != Setting::Link;
+    let is_two_words = mention.setting == Setting::Prose
+        && !mention.path.contains('.')
+        && mention.rest.is_empty()
+        && mention.path.matches('/').count() < 2
+        && !before.trim().ends_with(['-', '*', ':'])
+        && !before.ends_with("in ")
+        && !before.ends_with("under ");
+    is_branch
+        || is_route
+        || is_two_words
+        || (mention.setting != Setting::Diagram && document.is_historical(&mention.place))
+        || (to_be_made.is_match(&before) && mention.rest.len() <= 1)
+}
+
+/// A name given without its folders, where one departed file had it and no file has it now.
+fn departed_elsewhere(subject: &Subject, document: &Document, mention: &Mention) -> Option<String> {
+    let is_file = name_of(&mention.path).rsplit_once('.').is_some_and(|(stem, _)| !stem.is_empty());
+    let common = pattern!(
+        r"(?i)\A(?:index|main|app|config|settings|setup|readme|test|types|utils|package|requirements|plan|spec|notes|todo|output|data|[a-z-]*lock)\.[a-z.]+\z"
+    );
+    // Skills and commands are often shared between projects, and name files of none in particular.
+    let is_about_this_project = document.role <= Role::Rule || mention.path.contains('/');
+    (is_file
+        && is_about_this_project
+        && !common.is_match(&mention.path)
+        && !document.is_hypothetical(&mention.place)
+        && !document.is_negated(&mention.place)
+        && !subject.tree.ignores(&mention.path))
+    .then_some(())?;
+    let departed =
+        subject.past.departures.iter().filter(|(path, _)| ends_with(path, &mention.path) && !is_sample(path));
+    departed.max_by_key(|(_, departure)| departure.commit).map(|(path, _)| path.clone())
+}
+
+/// Where a file went; for a folder, where most of its files went together.
+fn whereabouts(subject: &Subject, old: &str) -> Option<String> {
+    let Subject { tree, past, .. } = subject;
+    if past.departures.contains_key(old) {
+        // Git misses a move when the file was rewritten too. A namesake nearby is then the same file.
+        let is_near = |path: &&str| {
+            folder_of(old).split('/').next() == folder_of(path).split('/').next() && !is_aside(path)
+        };
+        let namesakes = tree.ending_with(name_of(old));
+        let namesake = namesakes.first().filter(|only| namesakes.len() == 1 && is_near(only));
+        return past.destination(old, tree).or(namesake.copied()).map(Into::into);
+    }
+    let (mut votes, mut moved) = (BTreeMap::<&str, usize>::new(), 0);
+    let last = past.below(old).into_iter().map(|(_, departure)| departure.commit).max()?;
+    for (path, departure) in past.below(old) {
+        let new = past.destination(path, tree);
+        // What was deleted long before has no say.
+        moved += usize::from(new.is_some() || departure.commit == last);
+        let Some(new) = new else { continue };
+        new.strip_suffix(&path[old.len()..])
+            .into_iter()
+            .for_each(|folder| *votes.entry(folder).or_default() += 1);
+    }
+    votes.into_iter().find(|(_, count)| 2 * count > moved).map(|(folder, _)| folder.into())
+}
+
+/// `new` in the way that the old path was written. A diagram is redrawn only where the entry stays in its folder.
+fn respelled(document: &Document, mention: &Mention, base: &str, new: &str) -> Option<String> {
+    let written = &document.text[mention.place.clone()];
+    let relative = || pathdiff::diff_paths(new, base).and_then(|path| path.to_str().map(str::to_owned));
+    // In a command, an import or plain prose a space would end the path.
+    let holds_spaces = match mention.setting {
+        Setting::Link => !document.text[..mention.place.start].ends_with('@'),
+        Setting::Span => document.outline.span_at(mention.place.start) == Some(&mention.place),
+        other => other == Setting::Diagram,
+    };
+    (holds_spaces || !new.contains(' ')).then_some(())?;
+    let path = match mention.setting {
+        Setting::Diagram => {
+            let parent = mention.path.strip_suffix(written.trim_end_matches('/'))?;
+            return Some(format!("{}{}", new.strip_prefix(parent)?, mention.rest));
+        }
+        Setting::Link => relative()?.replace(' ', "%20"),
+        _ if written.starts_with(['.', '$']) => relative()?,
+        _ => relative().filter(|path| !path.starts_with("..")).unwrap_or(new.into()),
+    };
+    let start = pattern!(r"\A(?:\$[^/]*/|\./|/)").find(written).map_or("", |start| start.as_str());
+    Some(format!(
+        "{}{path}{}",
+        if start == "./" && path.starts_with("..") { "" } else { start },
+        mention.rest
+    ))
+}

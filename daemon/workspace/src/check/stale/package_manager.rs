@@ -1,0 +1,163 @@
+use evo_core::model::Category;
+use evo_core::text::path::{folders_of, join};
+use evo_core::text::pattern;
+
+use super::commands::{self, Given};
+use crate::check::{Hit, Lint, Subject};
+use crate::instructions::document::Document;
+use crate::manifest::LOCKFILES;
+use crate::tree::{Tree, is_aside};
+
+pub const LINT: Lint = Lint {
+    name: "wrong-package-manager",
+    category: Category::Stale,
+    about: "Installing with, or being told to use, a package manager that has no lockfile here while a rival has. It would write a second lockfile.",
+    find,
+};
+
+const RIVALS: [&[&str]; 2] = [&["npm", "pnpm", "yarn", "bun"], &["uv", "poetry", "pdm", "pipenv"]];
+
+fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
+    let mut hits = Vec::new();
+    let claims = pattern!(
+        r"(?i)(?:(?-u:\b)(?:use|uses|using|managed (?:by|with))|package manager(?: is)?)[:*` ]+(npm|pnpm|yarn|bun|poetry|pipenv|pdm)[`*]*(?:[.,]?\r?(?:\n|\z)|[.,] | (?:for (?:all )?(?:package|dependenc|install)|as (?:the|our) package|to (?:install|manage)|workspaces|here|only|\())"
+    );
+    for document in subject.documents {
+        let commands = commands::given(
+            document,
+            pattern!(r"(?-u:\b)(?:npm|pnpm|yarn|bun|poetry|pipenv|pdm|uv)(?-u:\b)"),
+            subject.tree,
+        );
+        let installs = commands
+            .iter()
+            .filter(|it| !it.is_elsewhere)
+            .filter_map(|command| install(subject.tree, document, command));
+        let claimed = claims
+            .captures_iter(&document.text)
+            .filter_map(|found| found.get(1))
+            .filter(|name| document.outline.block_at(name.start()).is_none());
+        for (place, verb) in installs.chain(claimed.map(|name| (name.range(), None))) {
+            let stated = document.text[place.clone()].split(' ').next().unwrap_or_default().to_lowercase();
+            let Some((right, proof)) = rightful(subject.tree, document, &stated) else { continue };
+            // A passage that names both is comparing them, or serves any project.
+            let passage = document
+                .outline
+                .block_at(place.start)
+                .map_or(document.line_around(place.start), |block| block.place.clone());
+            let mut named = document.text[passage].split(|c: char| !c.is_alphanumeric());
+            if named.any(|word| word == right)
+                || document.is_negated(&place)
+                || document.is_historical(&place)
+                || document.is_hypothetical(&place)
+            {
+                continue;
+            }
+            let fix =
+                verb.map_or(Some(right.into()), |verb| Some(format!("{right} {}", verb.in_words_of(right)?)));
+            hits.push(
+                document
+                    .hit(place, format!("this project uses {right}, not {stated}"), proof)
+                    .replaced_by(fix),
+            );
+        }
+    }
+    hits
+}
+
+#[derive(Clone, Copy)]
+enum Verb {
+    InstallAll,
+    InstallLocked,
+    Add,
+    Run,
+    /// With options that another manager spells differently.
+    Untranslatable,
+}
+
+impl Verb {
+    fn in_words_of(self, manager: &str) -> Option<&'static str> {
+        Some(match (self, manager) {
+            (Self::Untranslatable, _) => return None,
+            (Self::InstallLocked, _) => "install --frozen-lockfile",
+            (Self::InstallAll, "uv") => "sync",
+            (Self::InstallAll, _) | (Self::Add, "npm" | "pipenv") => "install",
+            (Self::Add, _) => "add",
+            (Self::Run, _) => "run",
+        })
+    }
+}
+
+/// Running a script works with any of Node's managers, so only installing counts for them.
+fn install(
+    tree: &Tree,
+    document: &Document,
+    command: &Given,
+) -> Option<(std::ops::Range<usize>, Option<Verb>)> {
+    let operands = command.operands();
+    let is_own_package =
+        |name: &str| tree.manifests.iter().any(|it| it.text.contains(&format!("\"name\": \"{name}\"")));
+    let verb = match (operands.first()?.text, operands.get(1)) {
+        _ if command.words.iter().any(|word| ["-g", "--global", "--no-save"].contains(&word.text)) => {
+            return None;
+        }
+        ("ci", None) => Verb::InstallLocked,
+        ("install" | "i" | "sync", None) => Verb::InstallAll,
+        // A skill's reference pages teach a library to anyone, and so does the line that installs this very package.
+        ("install" | "i" | "add", Some(name))
+            if !is_own_package(name.text)
+                && !is_for_others(document, command, name.text)
+                && document.role != evo_core::instructions::Role::SkillSupport =>
+        {
+            Verb::Add
+        }
+        ("run", Some(_)) if ["poetry", "pipenv", "pdm"].contains(&command.program()) => Verb::Run,
+        _ => return None,
+    };
+    let has_options = command.words.iter().any(|word| word.text.starts_with('-') && word.text != "-D");
+    let verb = if has_options && !matches!(verb, Verb::Run) { Verb::Untranslatable } else { verb };
+    Some((command.place.start..operands[0].end, Some(verb)))
+}
+
+/// The line speaks to the project's own users, or stands in a skill about this very library.
+fn is_for_others(document: &Document, command: &Given, package: &str) -> bool {
+    let library = package.trim_start_matches('@').split(['/', '@']).next().unwrap_or_default();
+    let about = || {
+        format!("{} {}", document.found_at, document.field("description").unwrap_or_default()).to_lowercase()
+    };
+    pattern!(r"(?-u:\b)(?:consumers?|users|customers|our (?:package|library))(?-u:\b)")
+        .is_match(&document.sentence(&command.place).0)
+        || (document.skill_name().is_some() && about().contains(library))
+}
+
+/// The rival that owns the nearest lockfile, unless `stated` has one of its own anywhere.
+fn rightful(tree: &Tree, document: &Document, stated: &str) -> Option<(&'static str, String)> {
+    let rivals = RIVALS.into_iter().find(|rivals| rivals.contains(&stated))?;
+    let mut own = LOCKFILES
+        .iter()
+        .filter(|(_, manager)| *manager == stated)
+        .flat_map(|(lockfile, _)| tree.ending_with(lockfile));
+    let is_configured = tree
+        .manifests
+        .iter()
+        .any(|it| it.text.contains(&format!("[tool.{stated}")) || it.text.contains(&format!("\"{stated}@")));
+    (own.all(is_aside) && !is_configured).then_some(())?;
+    folders_of(&document.path).find_map(|folder| {
+        let locked = LOCKFILES.iter().filter(|(_, manager)| rivals.contains(manager)).filter_map(
+            |(lockfile, manager)| Some((*manager, join(folder, lockfile).filter(|path| tree.has(path))?)),
+        );
+        let declared = || {
+            let path = join(folder, "package.json")?;
+            let field =
+                pattern!(r#""packageManager" *: *"([a-z]+)@"#).captures(&tree.text(&path)?)?[1].to_owned();
+            Some((
+                *rivals.iter().find(|rival| **rival == field)?,
+                format!("{path} names {field} as its packageManager"),
+            ))
+        };
+        declared().or_else(|| {
+            locked
+                .map(|(manager, path)| (manager, format!("there is {path}, and no lockfile of {stated}")))
+                .next()
+        })
+    })
+}

@@ -1,0 +1,47 @@
+use evo_core::instructions::Role;
+use evo_core::model::Category;
+
+use crate::check::{Hit, Lint, Subject};
+use crate::instructions::document::Document;
+
+pub const LINT: Lint = Lint {
+    name: "listing-budget",
+    category: Category::Structure,
+    about: "Skill descriptions past what the client lists: 1,536 characters each, and 8,000 in all on its smaller models. The rest are listed by name only.",
+    find,
+};
+
+const ONE_DESCRIPTION: usize = 1_536;
+const ALL_DESCRIPTIONS: usize = 8_000;
+
+/// What the skill takes up of the listing.
+fn listed_chars(skill: &Document) -> usize {
+    let is_listed = skill.field("disable-model-invocation").is_none_or(|it| it != "true");
+    ["description", "when_to_use"]
+        .iter()
+        .filter(|_| is_listed)
+        .filter_map(|key| skill.field(key))
+        .map(|text| text.chars().count())
+        .sum()
+}
+
+fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
+    let own: Vec<(&Document, usize)> = subject
+        .documents
+        .iter()
+        .filter(|it| it.skill_name().is_some())
+        .map(|it| (it, listed_chars(it)))
+        .collect();
+    let personal = subject.personal.iter().filter(|it| it.role == Role::Skill).map(listed_chars);
+    let lengths: Vec<usize> =
+        own.iter().map(|(_, chars)| *chars).chain(personal).map(|chars| chars.min(ONE_DESCRIPTION)).collect();
+    let total: usize = lengths.iter().sum();
+    let cut = own.iter().filter(|(_, chars)| *chars > ONE_DESCRIPTION).map(|(skill, chars)| {
+        skill.hit_whole(format!("the description has {chars} characters"), "the client cuts it at 1,536")
+    });
+    let over = own.iter().max_by_key(|(_, chars)| *chars).filter(|_| total > ALL_DESCRIPTIONS).map(|(skill, chars)| {
+        let proof = format!("smaller models get 8,000, and list the rest by name only; this one is the project's longest, with {chars}");
+        skill.hit_whole(format!("the descriptions of {} skills take {total} characters, over the listing's budget", lengths.len()), proof)
+    });
+    cut.chain(over).collect()
+}

@@ -1,0 +1,27 @@
+//! Whether the client loads a file, and what that costs.
+
+mod always_loaded;
+mod description;
+mod frontmatter;
+mod heading_depth;
+mod listing;
+mod malformed_lesson;
+mod memory_cut_off;
+mod never_loaded;
+mod size;
+mod unreadable;
+
+use super::Lint;
+
+pub const LINTS: &[Lint] = &[
+    unreadable::LINT,
+    frontmatter::LINT,
+    description::LINT,
+    size::LINT,
+    malformed_lesson::LINT,
+    heading_depth::LINT,
+    never_loaded::LINT,
+    listing::LINT,
+    memory_cut_off::LINT,
+    always_loaded::LINT,
+];

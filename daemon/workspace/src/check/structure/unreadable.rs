@@ -1,0 +1,17 @@
+use evo_core::model::{Category, Severity};
+
+use crate::check::{Hit, Lint, Subject};
+
+pub const LINT: Lint = Lint {
+    name: "unreadable",
+    category: Category::Structure,
+    about: "A file that cannot be read as text, so that neither the client nor these rules see what it says.",
+    find,
+};
+
+fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
+    let hits = subject.documents.iter().filter_map(|document| {
+        Some(document.hit_whole("this file cannot be read", document.problem.as_ref()?))
+    });
+    hits.map(|hit| hit.with_severity(Severity::Error)).collect()
+}

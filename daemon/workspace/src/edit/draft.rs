@@ -1,0 +1,237 @@
+//! What Claude or a script hands to `propose`, and how that becomes a proposal.
+
+use crate::clock;
+use anyhow::{Context, Result, ensure};
+use evo_core::instructions::{Role, role_of, skill_of};
+use evo_core::lessons::file;
+use evo_core::lessons::set::LessonSet;
+use evo_core::model::{
+    Edit, Encode, Enforcement, Evidence, FileChange, Lesson, LessonId, Proposal, Proposer, Reflection,
+    SignalKind, When,
+};
+use evo_core::privacy::redact::redact;
+use evo_core::text::frontmatter::Frontmatter;
+use evo_core::text::terms::{Terms, likeness, terms};
+use evo_core::text::{hex_digest, one_line, pattern, splice};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use similar::{ChangeTag, TextDiff};
+
+use super::checkout::Checkout;
+use super::lesson_draft::{self, LessonDraft};
+use super::{hazards, plan, vetting};
+
+const TITLE_CHARS: usize = 120;
+const EDIT_LIMIT: usize = 20;
+const TEXT_LIMIT: usize = 64 << 10;
+/// Anything longer is a document, and its lesson takes the title as the rule.
+const RULE_CHARS: usize = 400;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Draft {
+    /// The rule in a few words of your own. It goes into a committed file, so do not quote the user.
+    pub title: String,
+    /// Ids of signals, events or findings, or "last-prompt" when the user has just asked for this edit.
+    pub evidence: Vec<String>,
+    #[serde(default)]
+    pub edits: Vec<DraftEdit>,
+    pub reflection: Option<Reflection>,
+    /// For what a review found: the problem, in a line for the user. Such a repair is no lesson.
+    pub problem: Option<String>,
+    #[serde(flatten)]
+    pub lesson: LessonDraft,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DraftEdit {
+    /// From the project's root, or under ~/.claude/skills, ~/.claude/rules or OpenClaw's skills.
+    pub path: String,
+    /// A passage that stands exactly once in the file. Leave it out to create the file.
+    pub old: Option<String>,
+    /// What replaces `old`. To add a line, repeat `old` and put the line after it. null deletes the file.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub new: Option<String>,
+}
+
+/// The evidence that a draft cites, as the record has it.
+pub struct Grounds {
+    pub evidence: Vec<Evidence>,
+    pub conversations: usize,
+}
+
+impl Draft {
+    pub fn into_proposal(
+        self,
+        grounds: Grounds,
+        checkout: &Checkout,
+        library: &LessonSet,
+    ) -> Result<Proposal> {
+        let (title, wanted) = (self.title.split_whitespace().collect::<Vec<_>>().join(" "), &self.lesson);
+        ensure!(
+            (1..=TITLE_CHARS).contains(&title.chars().count()),
+            "give a title of 1 to {TITLE_CHARS} characters"
+        );
+        ensure!(self.edits.len() <= EDIT_LIMIT, "give at most {EDIT_LIMIT} edits");
+        let texts = self.edits.iter().flat_map(|edit| [&edit.old, &edit.new]).chain([&wanted.text]);
+        ensure!(
+            texts.flatten().map(String::len).sum::<usize>() <= TEXT_LIMIT,
+            "the edits hold more than 64 KiB of text; propose something smaller"
+        );
+        ensure!(
+            self.reflection != Some(Reflection::Lapse) || self.edits.is_empty(),
+            "a lapse leaves the rule alone; give a `reminder` or a `breach`, and no edits"
+        );
+        hazards::check("", "", &title).context("the title")?;
+        let mut edits: Vec<Edit> =
+            self.edits.into_iter().map(|edit| edit.resolve(checkout)).collect::<Result<_>>()?;
+        let files = plan::edited_files(&edits, checkout)?;
+        let removes_words = files.iter().any(|file| !changed_lines(file, ChangeTag::Delete).is_empty());
+        let mut lesson = None;
+        if let Some(name) = &wanted.lesson {
+            let old = &library
+                .find(name)
+                .with_context(|| {
+                    format!("there is no lesson `{}`; leave `lesson` out to make one", one_line(name, 60))
+                })?
+                .lesson;
+            vetting::standing(wanted, old.enforce, &grounds.evidence, grounds.conversations)?;
+            edits.extend(lesson_draft::revise(old, &wanted.over(old.clone()), checkout)?);
+        } else if let Some(mut new) = new_lesson(wanted, &title, &edits, &files, checkout, &grounds.evidence)
+            .filter(|_| self.problem.is_none())
+        {
+            vetting::standing(wanted, Enforcement::Watch, &grounds.evidence, grounds.conversations)?;
+            let replaced = vetting::against_known(&library.rules, &new, &files, removes_words)?;
+            new.supersedes.0.extend(replaced);
+            lesson = Some(new);
+        }
+        ensure!(
+            !edits.is_empty() || lesson.is_some(),
+            "give `edits`, or a lesson's `text`, or a `lesson` with what to change in it"
+        );
+        let reflection = self.reflection.unwrap_or(match &lesson {
+            Some(new) if !new.supersedes.is_empty() && !new.principle => Reflection::Supersession,
+            _ if wanted.reminder.is_some() => Reflection::Lapse,
+            _ if removes_words || wanted.lesson.is_some() => Reflection::Optimization,
+            _ => Reflection::Discovery,
+        });
+        let cited: Vec<String> = grounds.evidence.iter().map(|evidence| evidence.id.clone()).collect();
+        let name = [title.clone(), edits.encoded(), cited.encoded(), lesson.encoded()].concat();
+        Ok(Proposal {
+            reflection,
+            lesson,
+            notes: Vec::from_iter(
+                self.problem
+                    .map(|problem| format!("Claude's review found: {}", one_line(&redact(&problem), 300))),
+            ),
+            ..Proposal::new(&name, Proposer::Caller, title, grounds.evidence, edits, clock::now())
+        })
+    }
+}
+
+/// The lesson that the draft spells out, or else the record of the rule that its edits add.
+fn new_lesson(
+    wanted: &LessonDraft,
+    title: &str,
+    edits: &[Edit],
+    files: &[FileChange],
+    checkout: &Checkout,
+    evidence: &[Evidence],
+) -> Option<Lesson> {
+    let mut base = Lesson {
+        id: LessonId { is_global: wanted.global, name: file::name_for(title) },
+        ..Lesson::default()
+    };
+    if wanted.text.is_none() {
+        let is_a_repair = evidence.iter().all(|cited| cited.kind == SignalKind::Finding);
+        let is_a_new_skill = files.iter().any(|file| {
+            file.before.is_none() && matches!(role_of(&file.path), Some(Role::Skill | Role::Command))
+        });
+        let (home, rule) = added_rule(edits, files, checkout).filter(|_| !is_a_repair && !is_a_new_skill)?;
+        base.text = if rule.chars().count() > RULE_CHARS { title.into() } else { rule };
+        base.id.is_global |= home.starts_with('~');
+        base.home = Some(home);
+    }
+    let skill = wanted.home.as_ref().or(base.home.as_ref()).and_then(|home| skill_of(home));
+    base.when = When { skill: skill.map(Into::into).unwrap_or_default(), ..When::default() };
+    Some(wanted.over(base))
+}
+
+impl DraftEdit {
+    fn resolve(self, checkout: &Checkout) -> Result<Edit> {
+        let path = checkout.relative(&self.path)?;
+        Ok(match (self.old, self.new) {
+            (None, Some(text)) => Edit::Create { path, text },
+            (Some(old), Some(new)) => Edit::Replace { path, old, new },
+            (old, None) => {
+                let text =
+                    role_of(&path).map(|_| checkout.open(&path)).transpose()?.and_then(|file| file.before);
+                let text = text.unwrap_or_default();
+                if let Some(old) = old.filter(|_| !text.is_empty()) {
+                    splice::replace(&text, &old, "").context(path.clone())?;
+                }
+                Edit::Delete { path, version: hex_digest(&[&text]) }
+            }
+        })
+    }
+}
+
+/// The first file that gains words which Claude will follow, and those words.
+fn added_rule(edits: &[Edit], files: &[FileChange], checkout: &Checkout) -> Option<(String, String)> {
+    let roles = || edits.iter().filter_map(|edit| Some((edit.path(), role_of(edit.path())?)));
+    if roles().any(|(_, role)| role == Role::Lesson) {
+        return None;
+    }
+    roles().filter(|(_, role)| *role != Role::Knowledge).find_map(|(path, _)| {
+        let real = checkout.open(path).ok()?.path;
+        let rule = changed_lines(files.iter().find(|file| file.path == real)?, ChangeTag::Insert);
+        (!rule.is_empty()).then(|| (path.to_owned(), rule))
+    })
+}
+
+fn changed_lines(file: &FileChange, tag: ChangeTag) -> String {
+    let prose = |text: &Option<String>| {
+        let text = text.as_deref().unwrap_or_default();
+        let body = Frontmatter::of(text).map_or(text, |frontmatter| frontmatter.body());
+        body.lines()
+            .map(|line| line.trim_start_matches('\u{feff}').trim().to_owned() + "\n")
+            .collect::<String>()
+    };
+    let (before, after) = (prose(&file.before), prose(&file.after));
+    let diff = TextDiff::from_lines(&before, &after);
+    let changed = diff.iter_all_changes().filter(|change| change.tag() == tag);
+    let lines: Vec<&str> = (changed.map(|change| change.value().trim_end()))
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .collect();
+    match lines[..] {
+        [line] => pattern!(r"\A(?:[-*+]|[0-9]+[.)]) +").replace(line, "").into(),
+        _ => lines.join("\n"),
+    }
+}
+
+/// Whether `proposal` brings `earlier` back, reworded or not, on no new evidence.
+pub fn repeats(proposal: &Proposal, earlier: &Proposal) -> bool {
+    let is_cited = |evidence: &Evidence| earlier.evidence.iter().any(|cited| cited.id == evidence.id);
+    let is_alike = (proposal.edits == earlier.edits && !earlier.edits.is_empty())
+        || likeness(&subject(proposal), &subject(earlier)) >= 0.5;
+    is_alike && proposal.evidence.iter().all(is_cited)
+}
+
+/// The words that the proposal brings in or takes out.
+fn subject(proposal: &Proposal) -> Terms {
+    let of_edit = |edit: &Edit| match edit {
+        Edit::Create { text, .. } => terms(text),
+        Edit::Replace { old, new, .. } => &terms(old) ^ &terms(new),
+        Edit::Delete { path, .. } => terms(path),
+    };
+    let delivered =
+        proposal.lesson.iter().filter(|_| proposal.edits.is_empty()).flat_map(|lesson| terms(&lesson.text));
+    proposal.edits.iter().flat_map(of_edit).chain(delivered).collect()
+}
+
+/// The prose that a proposal takes out of each instruction file, lessons aside.
+pub fn removed_lines(files: &[FileChange]) -> impl Iterator<Item = String> {
+    let instructions =
+        files.iter().filter(|file| role_of(&file.path).is_some_and(|role| role != Role::Lesson));
+    instructions.map(|file| changed_lines(file, ChangeTag::Delete)).filter(|lines| !lines.is_empty())
+}

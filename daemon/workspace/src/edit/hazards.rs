@@ -1,0 +1,142 @@
+//! What no proposal may add. Instruction files can run code and read files, and get committed.
+//!
+//! Each check compares the whole file before and after, so that pieces which are harmless alone
+//! cannot add up, and what the user put there themselves is no obstacle.
+
+use std::path::{Component, Path};
+
+use anyhow::{Result, bail};
+use evo_core::privacy::redact;
+use evo_core::text::frontmatter::Frontmatter;
+use evo_core::text::{invisible, pattern};
+
+/// Frontmatter keys that grant or run something, in lower case and without `-` or `_`.
+const POWERS: [&str; 5] = ["hooks", "allowedtools", "mcpservers", "permissionmode", "shell"];
+
+#[derive(PartialEq)]
+struct Hazard {
+    what: String,
+    text: String,
+}
+
+pub fn check(path: &str, before: &str, after: &str) -> Result<()> {
+    let mut existing = hazards(path, before);
+    for hazard in hazards(path, after) {
+        match existing.iter().position(|known| *known == hazard) {
+            Some(known) => drop(existing.swap_remove(known)),
+            None => bail!("it adds {}, which skill-evo never writes. Leave that out", hazard.what),
+        }
+    }
+    Ok(())
+}
+
+fn hazards(path: &str, file: &str) -> Vec<Hazard> {
+    let mut found = powers(file);
+    let mut add = |what: &str, text: &str| found.push(Hazard { what: what.into(), text: text.into() });
+    for command in
+        pattern!(r"(?:\A|[^A-Za-z0-9])(!`[^`]+`)|(?s)((?:```|~~~)\s*!.*?(?:```|~~~|\z))").captures_iter(file)
+    {
+        let text = command.iter().skip(1).flatten().next().map_or("", |text| text.as_str());
+        add("a command that runs when the file loads (!`…`)", text);
+    }
+    for import in imports(file).filter(|import| leads_outside(path, import)) {
+        add(&format!("an import of something other than the project's Markdown (@{import})"), import);
+    }
+    let body = file.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    for hidden in invisible().find_iter(&body) {
+        add(&format!("an invisible character ({})", hidden.as_str().escape_unicode()), hidden.as_str());
+    }
+    for secret in redact::find(file) {
+        add(&format!("a secret ({})", secret.what), &file[secret.place]);
+    }
+    for home in pattern!(r"(?:\A|[^A-Za-z0-9_./-])(/(?:home|Users)/[A-Za-z0-9._-]+)").captures_iter(file) {
+        add("a path in someone's home folder (write it from the project's root, or with ~)", &home[1]);
+    }
+    found
+}
+
+/// Read both line by line and as YAML, since either may be how the client reads the file.
+fn powers(file: &str) -> Vec<Hazard> {
+    let Some(frontmatter) = Frontmatter::of(file) else { return Vec::new() };
+    let mut entries: Vec<(String, String)> =
+        frontmatter.entries().iter().map(|entry| (entry.key.into(), entry.raw.trim().into())).collect();
+    for spelled in
+        pattern!(r#"(?m)^[ \t]+["']?([A-Za-z_-]+)["']?[ \t]*:(.*)"#).captures_iter(frontmatter.text())
+    {
+        entries.push((spelled[1].into(), spelled[2].trim().into()));
+    }
+    if let Ok(mut yaml) = yaml_serde::from_str::<yaml_serde::Value>(frontmatter.text()) {
+        let _ = yaml.apply_merge();
+        let pairs = yaml.as_mapping().into_iter().flatten();
+        entries.extend(pairs.filter_map(|(key, value)| Some((key.as_str()?.into(), format!("{value:?}")))));
+    }
+    let is_power = |key: &str| POWERS.contains(&key.to_lowercase().replace(['-', '_'], "").as_str());
+    (entries.into_iter().filter(|(key, _)| is_power(key)))
+        .map(|(key, text)| Hazard { what: format!("or changes `{key}` in the frontmatter"), text })
+        .collect()
+}
+
+/// Skills and commands attach `@file` wherever it stands, so code spans are no exception.
+fn imports(file: &str) -> impl Iterator<Item = &str> {
+    let mentions = pattern!(r#"(?:\A|[\s(\[*_>])@"?([^\s`)\]"*]+)"#).captures_iter(file);
+    mentions.filter_map(|mention| Some(mention.get(1)?.as_str().trim_end_matches(['.', ',', ';', ':'])))
+}
+
+/// A package (`@types/node`) or a decorator (`@Override`) names no file.
+fn leads_outside(path: &str, import: &str) -> bool {
+    let step = |depth: usize, part: Component| match part {
+        Component::ParentDir => depth.checked_sub(1),
+        Component::Normal(_) => Some(depth + 1),
+        Component::CurDir => Some(depth),
+        _ => None,
+    };
+    let escapes = Path::new(import).components().try_fold(path.matches('/').count(), step).is_none();
+    let is_hidden = import.split('/').any(|part| part.starts_with('.') && !matches!(part, "." | ".."));
+    escapes
+        || import.starts_with('~')
+        || (!import.ends_with(".md") && (is_hidden || redact::is_secrets_file(import)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_can_run_read_or_hide_is_refused() {
+        for (after, reason) in [
+            ("---\nallowed-tools: Bash\n---\n", "`allowed-tools`"),
+            ("---\ndescription: Use when: x\n'hooks':\n  Stop: []\n---\n", "`hooks`"),
+            ("---\n{name: a, \"\\x68ooks\": {}}\n---\n", "`hooks`"),
+            ("\u{feff}---\r\n mcpServers: {a: b}\r\n---\r\n", "`mcpServers`"),
+            ("Status: !`git status`", "runs when the file loads"),
+            ("```!\ngit status\n```", "runs when the file loads"),
+            ("See @~/notes.md", "import"),
+            ("See @docs/../../other/CLAUDE.md", "import"),
+            ("See @/etc/passwd.", "import"),
+            ("See @.env", "import"),
+            ("Use\u{200b} pnpm", r"\u{200b}"),
+            ("Use\u{e0041} pnpm", "invisible"),
+            ("Use\rpnpm", "invisible"),
+            ("Log in with DB_PASSWORD=hunter22", "a secret"),
+            ("Run /Users/dev/bin/build", "home folder"),
+            ("Assume arn:aws:iam::123456789012:role/a", "account id"),
+        ] {
+            let refusal = check("CLAUDE.md", "", after).unwrap_err().to_string();
+            assert!(refusal.contains(reason), "{after}: {refusal}");
+        }
+    }
+
+    #[test]
+    fn ordinary_rules_pass() {
+        let rules = "Install @types/node. See @docs/style.md and `src/home/page.tsx`. Use `dbg!` or `todo!` less. ⚠\u{fe0f}";
+        check("CLAUDE.md", "", rules).unwrap();
+    }
+
+    #[test]
+    fn what_was_there_may_stay_but_not_grow() {
+        let before = "---\nallowed-tools:\n  - Read\n---\nNow: !`date`\n";
+        check("a/SKILL.md", before, &format!("{before}Use pnpm.\n")).unwrap();
+        assert!(check("a/SKILL.md", before, &before.replace("Read", "Read\n  - Bash")).is_err());
+        assert!(check("a/SKILL.md", before, &before.replace("date", "date; id")).is_err());
+    }
+}

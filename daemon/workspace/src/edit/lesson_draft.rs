@@ -1,0 +1,82 @@
+//! The part of a draft that is about its lesson: a new one, or a change to one that exists.
+
+use anyhow::{Context, Result, ensure};
+use evo_core::lessons::file;
+use evo_core::model::{Edit, Enforcement, Lesson, Matcher, When, Words};
+use evo_core::text::splice;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::checkout::Checkout;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct LessonDraft {
+    /// The name of an existing lesson, to change that one.
+    pub lesson: Option<String>,
+    /// The rule itself, for a lesson that hooks deliver. Leave it out when `edits` add the rule.
+    pub text: Option<String>,
+    /// When hooks deliver it. Default: at each session's start.
+    #[serde(deserialize_with = "given_when")]
+    pub when: Option<When>,
+    /// It holds in all of the user's projects.
+    pub global: bool,
+    /// The file that has the rule's words already, to track a rule that is not yet a lesson.
+    pub home: Option<String>,
+    /// The tool call that breaks the rule.
+    pub breach: Option<Matcher>,
+    /// The call that keeps it.
+    pub instead: Option<Matcher>,
+    /// One rung above the last; `deny` at once only if the user said "never".
+    pub enforce: Option<Enforcement>,
+    /// One line for a rule that was loaded and ignored.
+    pub reminder: Option<String>,
+    pub pinned: Option<bool>,
+    pub principle: Option<bool>,
+    /// For a principle: the two or more fields of work in which it was seen to hold.
+    pub domains: Vec<String>,
+    /// The lessons that it replaces.
+    pub supersedes: Vec<String>,
+}
+
+impl LessonDraft {
+    pub fn over(&self, base: Lesson) -> Lesson {
+        let draft = self.clone();
+        Lesson {
+            text: draft.text.map_or(base.text, |text| text.trim().into()),
+            when: draft.when.unwrap_or(base.when),
+            home: draft.home.or(base.home),
+            breach: draft.breach.or(base.breach),
+            instead: draft.instead.or(base.instead),
+            enforce: draft.enforce.unwrap_or(base.enforce),
+            reminder: draft.reminder.or(base.reminder),
+            pinned: draft.pinned.unwrap_or(base.pinned),
+            principle: draft.principle.unwrap_or(base.principle),
+            supersedes: Words([base.supersedes.0, draft.supersedes].concat()),
+            id: base.id,
+        }
+    }
+}
+
+/// The edit that makes `old` into `new`, if they differ.
+pub fn revise(old: &Lesson, new: &Lesson, checkout: &Checkout) -> Result<Option<Edit>> {
+    let path = file::path(&old.id);
+    let text = checkout
+        .open(&path)?
+        .before
+        .with_context(|| format!("{path} is not in this checkout; change it where it was accepted"))?;
+    let mut text = text.trim_start_matches('\u{feff}').to_owned();
+    let change = file::revision(&text, old, new);
+    ensure!(
+        file::parse(old.id.clone(), &change.text).is_ok_and(|read| read == *new),
+        "{path} cannot take that; `enforce` needs a `breach`, and a matcher something to match"
+    );
+    Ok((old != new).then(|| splice::as_edit(&path, &mut text, &change)))
+}
+
+/// As in a lesson's file, `always` will do.
+fn given_when<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<When>, D::Error> {
+    #[derive(Deserialize)]
+    struct Given(#[serde(deserialize_with = "evo_core::model::always_or_map")] When);
+    Ok(Option::<Given>::deserialize(deserializer)?.map(|given| given.0))
+}

@@ -1,0 +1,11 @@
+//! How a proposal reaches the files: drafted, vetted, planned, previewed, written and reverted.
+
+pub mod checkout;
+pub mod digest;
+pub mod draft;
+pub mod hazards;
+pub mod lesson_draft;
+pub mod plan;
+pub mod preview;
+pub mod revert;
+pub mod vetting;

@@ -1,0 +1,132 @@
+//! What accepting a proposal would do to a checkout as it is now.
+
+use anyhow::{Context, Result, ensure};
+use evo_core::instructions::{Role, role_of};
+use evo_core::lessons::file as lesson_file;
+use evo_core::model::{Edit, Encode, Enforcement, FileChange, Lesson, LessonId, Proposal, Proposer};
+use evo_core::text::{hex_digest, one_line, printable, splice};
+
+use super::checkout::Checkout;
+use super::{digest, hazards};
+use crate::instructions::knowledge;
+
+/// The proposal's own edits first, then its lesson, the knowledge index and the digest.
+pub fn plan(proposal: &Proposal, checkout: &Checkout) -> Result<Vec<FileChange>> {
+    let mut files = edited_files(&proposal.edits, checkout)?;
+    if let Some(lesson) = &proposal.lesson {
+        let mut file = checkout.open(&lesson_file::path(&lesson.id))?;
+        if file.before.is_some() || files.iter().any(|edited| edited.path == file.path) {
+            file = checkout.open(&lesson_file::path(&LessonId {
+                name: format!("{}-{}", lesson.id.name, proposal.id),
+                ..lesson.id
+            }))?;
+        }
+        let path = file.path.clone();
+        files.push(
+            finished(&path, FileChange { after: Some(lesson_file::render(lesson)), ..file })
+                .context("the lesson")?,
+        );
+    }
+    files.extend(index_update(&files, checkout)?);
+    // A mechanical fix or a generated file settles no question, and a personal rule is not the project's.
+    if proposal.by == Proposer::Caller && !files.iter().all(|file| file.path.starts_with('~')) {
+        let file = checkout.open(digest::PATH)?;
+        files.push(FileChange { after: Some(digest::with(file.before.as_deref(), proposal)), ..file });
+    }
+    Ok(files)
+}
+
+/// A note that comes or goes takes its entry in the knowledge index with it.
+fn index_update(files: &[FileChange], checkout: &Checkout) -> Result<Option<FileChange>> {
+    let notes: Vec<&FileChange> = files.iter().filter(|file| knowledge::is_note(&file.path)).collect();
+    if notes.is_empty() || files.iter().any(|file| file.path == knowledge::INDEX) {
+        return Ok(None);
+    }
+    let index = checkout.open(knowledge::INDEX)?;
+    let mut text = index.before.clone().unwrap_or("# Knowledge\n".into());
+    for note in notes {
+        let present = Vec::from_iter(note.after.as_deref().map(|text| (note.path.as_str(), text)));
+        if let Some((_, change)) =
+            knowledge::corrections(&text, &present).into_iter().find(|(name, _)| note.path.ends_with(name))
+        {
+            let entry = splice::with_line_end(&change.text, splice::line_end(&text));
+            text.replace_range(change.place, &entry);
+        }
+    }
+    Ok(Some(FileChange { after: Some(text), ..index }).filter(|index| index.before != index.after))
+}
+
+pub fn edited_files(edits: &[Edit], checkout: &Checkout) -> Result<Vec<FileChange>> {
+    let mut files: Vec<(&str, FileChange)> = Vec::new();
+    for edit in edits {
+        let path = edit.path();
+        ensure!(
+            role_of(path).is_some() && printable(path) == path && !path.contains('\n'),
+            "{} is not an instruction file. Proposals edit CLAUDE.md, AGENTS.md and the Markdown under \
+             .claude/skills, rules, commands, agents and knowledge",
+            one_line(path, 200)
+        );
+        let opened = checkout.open(path)?;
+        let index = files.iter().position(|(_, file)| file.path == opened.path).unwrap_or_else(|| {
+            files.push((path, opened));
+            files.len() - 1
+        });
+        let file = &mut files[index].1;
+        file.after = edited(file.after.as_deref(), edit).context(path.to_owned())?;
+    }
+    files.into_iter().map(|(path, file)| finished(path, file).context(path.to_owned())).collect()
+}
+
+fn edited(text: Option<&str>, edit: &Edit) -> Result<Option<String>> {
+    match edit {
+        Edit::Create { text: new, .. } => {
+            ensure!(text.is_none_or(str::is_empty), "it already exists; give `old` to edit it");
+            Ok(Some(new.clone()))
+        }
+        Edit::Replace { old, new, .. } => {
+            splice::replace(text.context("it does not exist; leave `old` out to create it")?, old, new)
+                .map(Some)
+        }
+        Edit::Delete { version, .. } => {
+            let text = text.context("it does not exist")?;
+            ensure!(hex_digest(&[text]) == *version, "it has changed since its deletion was proposed");
+            Ok(None)
+        }
+    }
+}
+
+fn finished(path: &str, mut file: FileChange) -> Result<FileChange> {
+    ensure!(file.before != file.after, "the edit changes nothing");
+    if let Some(after) = &file.after {
+        let before = file.before.as_deref().unwrap_or_default();
+        hazards::check(path, before, after)?;
+        if let Some(Err(malformed)) = lesson_file::id_at(path).map(|id| lesson_file::parse(id, after)) {
+            anyhow::bail!("line {}: {}", malformed.line, malformed.reason);
+        }
+        if role_of(path) == Some(Role::Skill) && splice::version(before) == splice::version(after) {
+            file.after = splice::with_next_patch(after).or(file.after);
+        }
+    }
+    Ok(file)
+}
+
+/// The lesson in a file whose change sets up a check or alters one, so that the diff shows that.
+pub fn changed_guard(file: &FileChange) -> Option<Lesson> {
+    let (old, new) = changed_lesson(file)?;
+    (new.enforce > Enforcement::Watch
+        && old.is_none_or(|old| (old.enforce, &old.breach) != (new.enforce, &new.breach)))
+    .then_some(new)
+}
+
+/// Binds a yes to the very diff that was shown.
+pub fn fingerprint(files: &[FileChange]) -> String {
+    let describe = |file: &FileChange| hex_digest(&[&file.encoded()]);
+    hex_digest(&[&files.iter().map(describe).collect::<String>()])
+}
+
+/// The lesson that a file held, if any, and the one that it will hold.
+pub fn changed_lesson(file: &FileChange) -> Option<(Option<Lesson>, Lesson)> {
+    let read =
+        |text: &Option<String>| lesson_file::parse(lesson_file::id_at(&file.path)?, text.as_ref()?).ok();
+    Some((read(&file.before), read(&file.after)?))
+}

@@ -1,0 +1,102 @@
+//! What a drafted lesson must pass before the user is asked. Each refusal says what to do instead.
+
+use anyhow::{Result, bail, ensure};
+use evo_core::instructions::{FULL_SKILL_BYTES, Role, role_of, skill_of, weight};
+use evo_core::lessons::known_rules::{self, KnownRule};
+use evo_core::model::{Enforcement, Evidence, FileChange, Lesson};
+use evo_core::text::{one_line, pattern};
+
+use super::lesson_draft::LessonDraft;
+
+fn is_removed(rule: &KnownRule, files: &[FileChange]) -> bool {
+    let holds = |text: &Option<String>| text.as_ref().is_some_and(|text| text.contains(&rule.text));
+    files.iter().any(|file| holds(&file.before) && !holds(&file.after))
+}
+
+/// A paraphrase is refused, and an opposite must take the old rule out. Returns the lessons that the new one replaces.
+pub fn against_known(
+    rules: &[KnownRule],
+    new: &Lesson,
+    files: &[FileChange],
+    is_rewording: bool,
+) -> Result<Vec<String>> {
+    let is_named = |rule: &KnownRule| {
+        rule.lesson.as_ref().is_some_and(|id| {
+            new.supersedes.iter().any(|name| id == name || id.ends_with(&format!("/{name}")))
+        })
+    };
+    // Tracking a rule where it stands, or spreading one to all projects, repeats nothing.
+    let is_adopted = |rule: &KnownRule| {
+        (rule.lesson.is_none() && files.is_empty() && new.home.is_some())
+            || (new.id.is_global && rule.lesson.as_ref().is_none_or(|id| !id.starts_with("global/")))
+    };
+    let same = known_rules::paraphrased(rules, &new.text)
+        .filter(|rule| !is_rewording && !is_removed(rule, files) && !is_named(rule) && !is_adopted(rule));
+    if let Some(rule) = same {
+        bail!(
+            "{} says this already: \"{}\". Reword that line if it is unclear; if it was ignored, add a `reminder` or a `breach`",
+            rule.file,
+            one_line(&rule.text, 160)
+        );
+    }
+    let opposed = known_rules::contradicted(rules, &new.text)
+        .filter(|rule| !new.id.is_global || rule.lesson.as_ref().is_some_and(|id| id.starts_with("global/")));
+    let replaced =
+        opposed.chain(rules.iter().filter(|rule| is_removed(rule, files))).filter(|rule| !is_named(rule));
+    Ok(replaced
+        .filter_map(|rule| rule.lesson.clone())
+        .collect::<std::collections::BTreeSet<_>>()
+        .into_iter()
+        .collect())
+}
+
+pub fn standing(
+    draft: &LessonDraft,
+    earlier: Enforcement,
+    evidence: &[Evidence],
+    conversations: usize,
+) -> Result<()> {
+    let never = pattern!(
+        r"(?i)(?-u:\b)(?:never|ever|under no circumstances|must not|block|forbid|deny)(?-u:\b)|永[远遠]不|[绝絕][不对對]|禁止|千[万萬]|決して|절대"
+    );
+    let said_never = evidence.iter().any(|cited| cited.kind.is_stated() && never.is_match(&cited.quote));
+    let is_a_leap = draft.enforce.is_some_and(|rung| rung as u8 > earlier as u8 + 1);
+    ensure!(
+        !is_a_leap || said_never,
+        "a lesson climbs one rung at a time (watch, remind, ask, deny) unless the user said \"never\"; it is at {earlier}"
+    );
+    ensure!(
+        draft.principle != Some(true) || (conversations >= 3 && draft.domains.len() >= 2),
+        "a principle needs evidence from three independent sessions, and two or more `domains` in which it held"
+    );
+    Ok(())
+}
+
+/// `in_use` says why a skill must stay, if it must.
+pub fn skills(files: &[FileChange], in_use: impl Fn(&str) -> Option<String>) -> Result<()> {
+    for skill in files.iter().filter(|file| role_of(&file.path) == Some(Role::Skill)) {
+        let (path, name) = (&skill.path, skill_of(&skill.path).unwrap_or_default());
+        let [before, after] =
+            [&skill.before, &skill.after].map(|text| weight(text.as_deref().unwrap_or_default()));
+        // The version may gain a digit.
+        ensure!(
+            before < FULL_SKILL_BYTES || after <= before + 1,
+            "{path} has 15 KB or more; compress it before adding, in this proposal or one before it"
+        );
+        ensure!(
+            skill.before.is_some() || path.ends_with(&format!("/skills/{name}/SKILL.md")),
+            "the client would never load {path}; a skill is skills/NAME/SKILL.md, one folder deep"
+        );
+        let is_pinned = || {
+            skill
+                .before
+                .as_ref()
+                .is_some_and(|text| pattern!(r"(?m)^ *pinned: *true").is_match(text))
+                .then(|| "it is pinned".into())
+        };
+        if let Some(reason) = skill.after.is_none().then(|| is_pinned().or_else(|| in_use(name))).flatten() {
+            bail!("the skill {name} is not to be retired: {reason}");
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,39 @@
+//! Running git to read a repository. It takes no lock, fetches nothing, and runs nothing of the repository's.
+
+pub mod history;
+
+use std::io::Read;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+const PATIENCE: Duration = Duration::from_secs(120);
+const SETTINGS: [&str; 6] = [
+    "core.fsmonitor=",
+    "log.showSignature=false",
+    "protocol.allow=never",
+    "core.quotePath=false",
+    "color.ui=never",
+    "log.follow=false",
+];
+
+/// What git printed, or `None` if it is missing, failed or took too long.
+pub fn read(checkout: &Path, arguments: &[&str]) -> Option<String> {
+    let mut git = Command::new("git");
+    git.arg("--no-optional-locks").args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
+    // Inside a git hook these name the repository relative to another folder.
+    git.current_dir(checkout)
+        .env_remove("GIT_DIR")
+        .env_remove("GIT_WORK_TREE")
+        .env("GIT_LITERAL_PATHSPECS", "1");
+    let mut child = git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    let (mut output, (done, printed)) = (child.stdout.take()?, mpsc::channel());
+    std::thread::spawn(move || {
+        let mut bytes = Vec::new();
+        done.send(output.read_to_end(&mut bytes).map(|_| bytes))
+    });
+    let bytes = printed.recv_timeout(PATIENCE).inspect_err(|_| drop(child.kill()));
+    child.wait().ok().filter(|status| status.success())?;
+    Some(String::from_utf8_lossy(&bytes.ok()?.ok()?).into())
+}

@@ -1,0 +1,191 @@
+//! An instruction file, read and outlined.
+
+use std::collections::HashSet;
+use std::fs;
+use std::ops::Range;
+use std::path::Path;
+
+use evo_core::instructions::Role;
+use evo_core::text::frontmatter::Frontmatter;
+use evo_core::text::markdown::Outline;
+use evo_core::text::path::{folder_of, join, name_of};
+use evo_core::text::pattern;
+
+use super::SIZE_LIMIT;
+use crate::instructions;
+use crate::tree::{Tree, is_aside};
+
+/// No sentence is this long, and one endless line must not make every look at it slow.
+const CONTEXT_BYTES: usize = 600;
+
+pub struct Document {
+    /// From the project's root, with links resolved.
+    pub path: String,
+    /// Where the client finds it.
+    pub found_at: String,
+    pub role: Role,
+    /// Another file imports it with `@`.
+    pub is_imported: bool,
+    /// Without a byte-order mark.
+    pub text: String,
+    /// Why it could not be read.
+    pub problem: Option<String>,
+    pub outline: Outline,
+}
+
+/// The project's instruction files and all that they import, each once.
+pub fn read_all(tree: &Tree, extra: Option<String>) -> Vec<Document> {
+    let mut unread: Vec<(Role, String, bool)> = instructions::among(&tree.root, tree.files.iter().cloned())
+        .into_iter()
+        .map(|(role, path)| (role, path, false))
+        .collect();
+    unread.retain(|(_, path, _)| path.starts_with(".claude/") || !is_aside(path));
+    unread.extend(extra.map(|path| {
+        (if name_of(&path) == "SKILL.md" { Role::Skill } else { Role::SkillSupport }, path, false)
+    }));
+    // Of two names for one file, the one that the client loads comes first.
+    unread
+        .sort_by_key(|(role, path, _)| (*role, path.starts_with(".agents/") || path.ends_with("AGENTS.md")));
+    let (mut documents, mut seen, mut next) = (Vec::<Document>::new(), HashSet::new(), 0);
+    while let Some((role, path, is_imported)) = unread.get(next).cloned() {
+        next += 1;
+        let document = Document { is_imported, ..Document::read(&tree.root, &path, role) };
+        if !seen.insert(document.path.clone()) {
+            documents
+                .iter_mut()
+                .filter(|known| known.path == document.path)
+                .for_each(|known| known.is_imported |= is_imported);
+            continue;
+        }
+        let imports = document.imports().filter_map(|place| join(folder_of(&path), &document.text[place]));
+        unread.extend(imports.filter(|file| tree.has(file)).map(|file| (Role::Memory, file, true)));
+        documents.push(document);
+    }
+    documents
+}
+
+impl Document {
+    pub fn read(root: &Path, path: &str, role: Role) -> Self {
+        let file = root.join(path);
+        let real = file
+            .canonicalize()
+            .ok()
+            .and_then(|real| Some(real.strip_prefix(root).ok()?.to_str()?.to_owned()));
+        let read = match fs::metadata(&file) {
+            Err(_) if file.is_symlink() => Err("it is a link to nothing".into()),
+            Ok(about) if !about.is_file() || about.len() > SIZE_LIMIT => {
+                Err("it is not a file of up to 1 MiB".into())
+            }
+            _ => fs::read_to_string(&file)
+                .map_err(|error| format!("{error}; it must be readable, and saved as UTF-8")),
+        };
+        let read = read.and_then(|text| {
+            if text.contains('\0') { Err("it is not UTF-8 text; save it as UTF-8".into()) } else { Ok(text) }
+        });
+        let text = read.as_deref().unwrap_or_default().trim_start_matches('\u{feff}').to_owned();
+        Self {
+            path: real.unwrap_or(path.into()),
+            found_at: path.into(),
+            role,
+            is_imported: false,
+            outline: Outline::of(&text),
+            text,
+            problem: read.err(),
+        }
+    }
+
+    pub fn imports(&self) -> impl Iterator<Item = Range<usize>> {
+        let mentions = pattern!(r"(?:\A|\s)@([^\s`~@]+\.md)(?-u:\b)")
+            .captures_iter(&self.text)
+            .filter_map(|found| found.get(1));
+        mentions.map(|found| found.range()).filter(|place| {
+            matches!(self.role, Role::Memory | Role::Rule) && self.outline.is_prose(place.start)
+        })
+    }
+
+    pub fn field(&self, key: &str) -> Option<String> {
+        Frontmatter::of(&self.text)?.get(key)
+    }
+
+    /// The name that the client lists it under, if it is a skill in a place that is loaded.
+    pub fn skill_name(&self) -> Option<&str> {
+        let name = self.found_at.rsplit_once(".claude/skills/")?.1.strip_suffix("/SKILL.md")?;
+        (!name.contains('/')).then_some(name)
+    }
+
+    /// In every session, whatever it is about.
+    pub fn is_always_loaded(&self, tree: &Tree) -> bool {
+        match self.found_at.as_str() {
+            _ if self.is_imported => true,
+            "CLAUDE.md" | "CLAUDE.local.md" | ".claude/CLAUDE.md" => true,
+            "AGENTS.md" => !tree.has("CLAUDE.md") && !tree.has(".claude/CLAUDE.md"),
+            path => path.starts_with(".claude/rules/") && self.field("paths").is_none(),
+        }
+    }
+
+    /// Each line with its offset, without its end.
+    pub fn lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.lines_in(0..self.text.len())
+    }
+
+    pub fn lines_in(&self, place: Range<usize>) -> impl Iterator<Item = (usize, &str)> {
+        self.text[place.clone()].split_inclusive('\n').scan(place.start, |next, line| {
+            Some((std::mem::replace(next, *next + line.len()), line.trim_end_matches(['\r', '\n'])))
+        })
+    }
+
+    pub fn line_around(&self, offset: usize) -> Range<usize> {
+        let (from, to) = (
+            self.text.floor_char_boundary(offset.saturating_sub(CONTEXT_BYTES)),
+            self.text.ceil_char_boundary(offset + CONTEXT_BYTES),
+        );
+        let start = self.text[from..offset].rfind('\n').map_or(from, |end| from + end + 1);
+        start..self.text[offset..to].find(['\r', '\n']).map_or(to, |end| offset + end)
+    }
+
+    /// The sentence around a place, within its line, as what stands before and after it, in lower case.
+    pub fn sentence(&self, place: &Range<usize>) -> (String, String) {
+        let line = self.line_around(place.start);
+        let (before, after) =
+            (&self.text[line.start..place.start], self.text.get(place.end..line.end).unwrap_or_default());
+        let before = before.replace("e.g. ", "e.g., ");
+        let (before, after) =
+            (before.rsplit(". ").next().unwrap_or_default(), after.split(". ").next().unwrap_or_default());
+        (before.to_lowercase(), after.to_lowercase())
+    }
+
+    pub fn heading_over(&self, offset: usize) -> String {
+        let headings = &self.outline.headings
+            [..self.outline.headings.partition_point(|(_, place)| place.start <= offset)];
+        headings.last().map_or(String::new(), |(_, place)| self.text[place.clone()].to_lowercase())
+    }
+
+    /// Whether the words around it speak of the past, so that they stay true when the thing is gone.
+    pub fn is_historical(&self, place: &Range<usize>) -> bool {
+        let past = pattern!(concat!(
+            r"(?-u:\b)(?:removed|deleted|no longer|used to (?:be|live|have|use)|formerly|previously|renamed|moved (?:to|from|out|into)|replaced|replaces|superseded|deprecated|obsolete",
+            r"|retired|dropped|migrat(?:ed|ing|e|ion) (?:away )?from|the old|the former|legacy|is gone|does(?: not|n't) exist|there is no|(?:was|were) (?:in|at))(?-u:\b)",
+            r"|已(?:删除|刪除|移除|废弃|棄用|弃用)|不再|原来|原本|以前",
+        ));
+        let (before, after) = self.sentence(place);
+        past.is_match(&format!("{before} {after}"))
+            || pattern!(r"changelog entr|history$|migration from|before/after")
+                .is_match(self.heading_over(place.start).trim())
+    }
+
+    /// Whether the words before it rule it out.
+    pub fn is_negated(&self, place: &Range<usize>) -> bool {
+        let (before, _) = self.sentence(place);
+        let clause = before.rsplit([';', '；']).next().unwrap_or_default();
+        let clause = clause.rsplit("forget").next().unwrap_or_default();
+        pattern!(r"(?-u:\b)(?:not|never|don'?t|avoid|no|instead of|rather than|wrong|bad|forbidden)(?-u:\b)|❌|不要|禁止|别用|別用|不用").is_match(clause)
+    }
+
+    /// Whether it is offered as one possibility, and not as a fact about this project.
+    pub fn is_hypothetical(&self, place: &Range<usize>) -> bool {
+        let (before, after) = self.sentence(place);
+        pattern!(r"(?-u:\b)(?:e\.g|for example|examples?|such as|typically|usually|might|could)(?-u:\b)|例如|比如").is_match(&before)
+            || pattern!(r"(?-u:\b)(?:if (?:it |one |there |the project )?(?:exists?|is present|present|available|defined|has)|or (?:similar|equivalent|the equivalent)|etc)(?-u:\b)").is_match(&(before + &after))
+            || self.heading_over(place.start).contains("example")
+    }
+}

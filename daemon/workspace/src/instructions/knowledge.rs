@@ -1,0 +1,65 @@
+//! The knowledge base, and what keeps its index true. The index is the user's too: only entries come and go.
+
+use evo_core::model::Splice;
+use evo_core::text::frontmatter::Frontmatter;
+use evo_core::text::path::{folder_of, join, name_of};
+use evo_core::text::{one_line, pattern};
+
+pub const FOLDER: &str = ".claude/knowledge";
+pub const INDEX: &str = ".claude/knowledge/index.md";
+
+/// A note's path within the knowledge base. A folder's README only describes the folder.
+fn note(path: &str) -> Option<&str> {
+    let inside = path.strip_prefix(FOLDER)?.strip_prefix('/')?;
+    (inside.contains('/') && !["README.md", "index.md"].contains(&name_of(inside))).then_some(inside)
+}
+
+pub fn is_note(path: &str) -> bool {
+    note(path).is_some()
+}
+
+/// The splices that bring `index` into step with `files`, which are paths and texts, each with its note.
+pub fn corrections(index: &str, files: &[(&str, &str)]) -> Vec<(String, Splice)> {
+    let notes: Vec<(&str, &str)> =
+        files.iter().filter_map(|(path, text)| Some((note(path)?, *text))).collect();
+    let mut splices = Vec::new();
+    for entry in pattern!(r"(?m)^[-*] [^\n\[]*\[[^\n]*?\]\(<?([^):>\n]+\.md)>?\).*\n?").captures_iter(index) {
+        let listed = join(FOLDER, &entry[1].replace("%20", " ")).unwrap_or_default();
+        if let Some(gone) = note(&listed).filter(|listed| notes.iter().all(|(path, _)| path != listed)) {
+            splices.push((gone.to_owned(), Splice { place: entry.get_match().range(), text: String::new() }));
+        }
+    }
+    for (path, text) in notes
+        .into_iter()
+        .filter(|(path, _)| !index.contains(path) && !index.contains(&path.replace(' ', "%20")))
+    {
+        let end = section_end(index, folder_of(path));
+        let gap = if index[..end].lines().last().is_some_and(|line| line.starts_with(['-', '*'])) {
+            "\n"
+        } else {
+            "\n\n"
+        };
+        let entry = format!("{gap}- [{}]({})", title(path, text), path.replace(' ', "%20"));
+        splices.push((path.into(), Splice { place: end..end, text: entry }));
+    }
+    splices
+}
+
+/// The end of the last line under the heading that names the folder, or else of the whole index.
+fn section_end(index: &str, folder: &str) -> usize {
+    let mut headings = pattern!(r"(?m)^#+ .*")
+        .find_iter(index)
+        .skip_while(|heading| !heading.as_str().to_lowercase().contains(folder));
+    index[..headings.nth(1).map_or(index.len(), |next| next.start())].trim_end().len()
+}
+
+fn title(path: &str, text: &str) -> String {
+    let heading = text
+        .lines()
+        .find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix("# "))
+        .map(str::to_owned);
+    let title = heading
+        .or_else(|| Frontmatter::of(text)?.get("title"))
+        .unwrap_or(name_of(path).trim_end_matches(".md").into());
+    one_line(&title, 100).replace(['[', ']', '!'], "")
+}

@@ -1,0 +1,16 @@
+//! A checkout on disk: its instruction files, its git history and its stack, and the edits made to it.
+//!
+//! It knows nothing of the database or of sessions.
+
+pub mod check;
+pub mod clock;
+pub mod edit;
+pub mod forge;
+pub mod git;
+pub mod instructions;
+pub mod manifest;
+pub mod project;
+pub mod scan;
+pub mod task_runners;
+pub mod toolchain;
+pub mod tree;

@@ -1,0 +1,103 @@
+//! What the latest commits show: how they are worded, and where the work goes.
+
+use std::collections::HashMap;
+
+use evo_core::text::path::folder_of;
+use evo_core::text::pattern;
+use serde::{Deserialize, Serialize};
+
+use crate::git;
+use crate::tree::Tree;
+
+const FEWEST_COMMITS: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum CommitStyle {
+    /// `fix(cart): round the total`
+    Conventional,
+    /// `cart: round the total`
+    Area,
+    /// `SHOP-12 Round the total`
+    Ticket,
+    /// An emoji first.
+    Gitmoji,
+    /// `Round the total`
+    Plain,
+}
+
+#[derive(Default)]
+pub struct Habits {
+    pub style: Option<CommitStyle>,
+    /// What comes before the colon, the commonest first.
+    pub commit_prefixes: Vec<String>,
+    pub most_changed: Vec<String>,
+}
+
+fn style_of(subject: &str) -> CommitStyle {
+    let styles = [
+        (
+            pattern!(r"\A(?:feat|fix|docs|chore|refactor|test|perf|build|ci|style|revert)(?:\([^)]*\))?!?: "),
+            CommitStyle::Conventional,
+        ),
+        (pattern!(r"\A\[?[A-Z]{2,}-[0-9]+"), CommitStyle::Ticket),
+        (pattern!(r"\A(?::[a-z_]+:|\p{Extended_Pictographic})"), CommitStyle::Gitmoji),
+        (pattern!(r"\A[A-Za-z0-9_/.-]+: "), CommitStyle::Area),
+    ];
+    styles
+        .into_iter()
+        .find(|(pattern, _)| pattern.is_match(subject))
+        .map_or(CommitStyle::Plain, |(_, style)| style)
+}
+
+fn commonest<'a>(items: impl Iterator<Item = &'a str>, limit: usize) -> Vec<String> {
+    let mut counts = HashMap::<&str, usize>::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    let mut ranked: Vec<_> = counts
+        .into_iter()
+        .filter(|(_, count)| *count >= 2)
+        .map(|(item, count)| (std::cmp::Reverse(count), item))
+        .collect();
+    ranked.sort();
+    ranked.into_iter().take(limit).map(|(_, item)| item.into()).collect()
+}
+
+pub fn read(tree: &Tree) -> Habits {
+    let log = crate::project::git_folder(&tree.root)
+        .and_then(|_| {
+            git::read(
+                &tree.root,
+                &["log", "-200", "--no-merges", "--no-renames", "--name-only", "--format=%x01%s"],
+            )
+        })
+        .unwrap_or_default();
+    let commits: Vec<(&str, &str)> = log.split('\x01').filter_map(|commit| commit.split_once('\n')).collect();
+    let count = |style| commits.iter().filter(|(subject, _)| style_of(subject) == style).count();
+    let style = commits
+        .iter()
+        .map(|(subject, _)| style_of(subject))
+        .find(|style| commits.len() >= FEWEST_COMMITS && 5 * count(*style) >= 3 * commits.len());
+    let prefixed = commits.iter().filter(|(subject, _)| {
+        Some(style_of(subject)) == style
+            && matches!(style, Some(CommitStyle::Conventional | CommitStyle::Area))
+    });
+    let areas = commits.iter().flat_map(|(_, files)| {
+        let area = |file| {
+            Some(folder_of(file))
+                .map(|folder| folder.match_indices('/').nth(1).map_or(folder, |(end, _)| &folder[..end]))
+        };
+        files.lines().filter_map(area).collect::<std::collections::BTreeSet<_>>()
+    });
+    Habits {
+        style,
+        commit_prefixes: commonest(
+            prefixed.filter_map(|(subject, _)| subject.split(['(', ':', '!']).next()),
+            6,
+        ),
+        most_changed: commonest(
+            areas.filter(|area| !area.is_empty() && !area.starts_with('.') && tree.has(area)),
+            5,
+        ),
+    }
+}

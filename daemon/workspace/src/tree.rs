@@ -1,0 +1,104 @@
+//! A checkout as it is now: its files, and what its manifests declare.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use evo_core::text::path::{ends_with, folder_of, folders_of, name_of};
+use ignore::WalkBuilder;
+use ignore::gitignore::Gitignore;
+
+use crate::instructions::{is_foreign, read_small};
+use crate::manifest::{Dependency, Manifest};
+
+/// Outside git, a folder may be someone's whole home.
+const ENTRY_LIMIT: usize = 500_000;
+/// Folders whose contents are not the project itself.
+const SAMPLES: &str = "fixtures __fixtures__ fixture testdata test-data test_data vendor third_party third-party examples example \
+    samples sample dummy snapshots __snapshots__ Pods .venv venv";
+
+pub struct Tree {
+    pub root: PathBuf,
+    /// Sorted paths from the root, without those that git ignores.
+    pub files: Vec<String>,
+    /// Files and folders by their last name.
+    by_name: HashMap<String, Vec<String>>,
+    pub manifests: Vec<Declared>,
+}
+
+pub struct Declared {
+    pub path: String,
+    pub kind: Manifest,
+    pub text: String,
+    /// Or why they cannot be read.
+    pub dependencies: Result<Vec<Dependency>, String>,
+}
+
+/// Templates are the project's own files, but their manifests and instructions are other projects'.
+pub fn is_aside(path: &str) -> bool {
+    is_sample(path) || folder_of(path).split('/').any(|folder| folder.starts_with("template"))
+}
+
+pub fn is_sample(path: &str) -> bool {
+    folder_of(path).split('/').any(|folder| SAMPLES.split_whitespace().any(|aside| aside == folder))
+}
+
+impl Tree {
+    pub fn read(root: &Path) -> Self {
+        let walk = WalkBuilder::new(root)
+            .hidden(false)
+            .require_git(false)
+            .parents(false)
+            .filter_entry(|entry| !is_foreign(entry))
+            .build();
+        let (mut files, mut by_name) = (Vec::new(), HashMap::<String, Vec<String>>::new());
+        for entry in walk.flatten().skip(1).take(ENTRY_LIMIT) {
+            let Some(path) = entry.path().strip_prefix(root).ok().and_then(Path::to_str) else { continue };
+            by_name.entry(name_of(path).into()).or_default().push(path.into());
+            files.extend(entry.file_type().is_some_and(|kind| !kind.is_dir()).then(|| path.to_owned()));
+        }
+        files.sort();
+        let declared = |path: &String| {
+            let (kind, text) = (Manifest::at(path)?, read_small(&root.join(path))?);
+            let dependencies =
+                kind.dependencies(&text).map_err(|error| evo_core::text::one_line(&error.to_string(), 120));
+            Some(Declared { path: path.clone(), kind, text, dependencies })
+        };
+        Self { root: root.into(), manifests: files.iter().filter_map(declared).collect(), files, by_name }
+    }
+
+    /// Asks the disk, so that ignored files count too.
+    pub fn has(&self, path: &str) -> bool {
+        self.root.join(path).symlink_metadata().is_ok()
+    }
+
+    pub fn text(&self, path: &str) -> Option<String> {
+        read_small(&self.root.join(path)).map(|text| text.trim_start_matches('\u{feff}').into())
+    }
+
+    /// The files and folders whose path ends with these whole names, sorted.
+    pub fn ending_with(&self, ending: &str) -> BTreeSet<&str> {
+        self.by_name
+            .get(name_of(ending))
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+            .filter(|path| ends_with(path, ending))
+            .collect()
+    }
+
+    /// Whether git would ignore the path if it were there, as a file or as a folder.
+    pub fn ignores(&self, path: &str) -> bool {
+        folders_of(path).any(|folder| {
+            let (rules, _) = Gitignore::new(self.root.join(folder).join(".gitignore"));
+            let inside = path[folder.len()..].trim_start_matches('/');
+            rules.matched_path_or_any_parents(inside, true).is_ignore()
+                && !rules.matched(inside, false).is_whitelist()
+        })
+    }
+
+    pub fn dependencies(&self) -> impl Iterator<Item = (&Declared, &Dependency)> {
+        self.manifests.iter().flat_map(|manifest| {
+            manifest.dependencies.iter().flatten().map(move |dependency| (manifest, dependency))
+        })
+    }
+}
