@@ -11,5 +11,6 @@ pub mod offers;
 pub mod patterns;
 pub mod privacy;
 pub mod routing;
+pub mod rules;
 pub mod signals;
 pub mod text;

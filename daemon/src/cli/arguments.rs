@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::import::Source;
 use clap::{Args, Parser, Subcommand};
 use evo_core::model::ProposalId;
 
-use crate::ops::analysis::Analyze;
-use crate::ops::report::{GetReport, LONGEST_DAYS};
+use super::import::Source;
+use crate::jobs::analysis::Analyze;
+use crate::report::gather::{GetReport, LONGEST_DAYS};
 
 /// Turns your corrections into confirmed edits of Claude Code's instructions
 #[derive(Parser)]
@@ -68,6 +68,8 @@ pub enum Command {
         #[arg(long)]
         staged: bool,
     },
+    /// List every rule in the instruction files and lessons, with its id
+    Rules(Format),
     /// List the lessons, how they fare, and what needs a look
     Lessons(Format),
     /// Show whether each lesson has helped
@@ -96,7 +98,7 @@ pub enum Command {
         words: Vec<String>,
         /// How much of each match to show
         #[arg(long, default_value = "index")]
-        depth: crate::ops::recall::Depth,
+        depth: crate::ops::search::Depth,
         #[command(flatten)]
         format: Format,
     },

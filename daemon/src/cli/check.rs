@@ -13,10 +13,11 @@ use super::arguments::{Check, Output};
 use super::terminal::{Misuse, json, say};
 use super::{decide, diagnostics};
 use crate::config::{self, LiveConfig};
-use crate::ops::changes::{Decision, Preview};
+use crate::findings::{Options, inspect};
+use crate::inbox::fixes::FileFixes;
+use crate::inbox::question::Decision;
 use crate::ops::client::Client;
-use crate::ops::fixing::FileFixes;
-use crate::ops::inspection::{Options, inspect};
+use crate::ops::decide::Preview;
 
 /// The project that holds `path`. Outside git, a file or a skill belongs to the folder around its `.claude`.
 pub fn project_at(path: &Path) -> Result<(Project, String)> {

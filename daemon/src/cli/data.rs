@@ -8,10 +8,12 @@ use evo_core::text::counted;
 
 use super::arguments::{self, Export, ForgetSubject, Reach};
 use super::terminal::{report, require_yes, say};
+use crate::jobs::cleanup::Cleanup;
 use crate::ops::client::Client;
-use crate::ops::control::{Pause, Snooze};
-use crate::ops::erase::{Cleanup, Forget, Forgotten, Subject};
-use crate::ops::recall::GetLessons;
+use crate::ops::forget::{Forget, Forgotten, Subject};
+use crate::ops::lessons::GetLessons;
+use crate::ops::settings::Pause;
+use crate::ops::snooze::Snooze;
 use crate::ops::status::GetStatus;
 use crate::store::{export, open};
 

@@ -7,8 +7,9 @@ use evo_core::model::ProposalId;
 
 use super::arguments::{Choice, Format};
 use super::terminal::{Misuse, ask, json, report, require_yes, say, show_diff};
-use crate::ops::changes::{Confirm, Decision, Preview, Question, Reject, Withdraw};
+use crate::inbox::question::{Decision, Question};
 use crate::ops::client::Client;
+use crate::ops::decide::{Confirm, Preview, Reject, Withdraw};
 use crate::ops::ledger::ListInbox;
 use crate::ops::propose::Propose;
 

@@ -17,7 +17,7 @@ use super::terminal::report;
 use crate::config::{self, LiveConfig};
 use crate::install::locate::{self, InstalledHook};
 use crate::ops::client::Client;
-use crate::ops::control::TakeProbe;
+use crate::ops::probe::TakeProbe;
 use crate::ops::status::{GetStatus, Status};
 use crate::{http, log};
 
@@ -114,6 +114,7 @@ fn notes(status: &Status) -> Vec<Check> {
             )
         }
     }];
+    notes.extend(status.overview.unchecked_guards().map(|warning| note("guards", warning)));
     if status.project.excluded || status.project.paused {
         notes.push(note("capture", "off in this project; `skill-evo status` says why".into()));
     }

@@ -6,7 +6,7 @@ const FIRST_STEPS: [&str; 4] = ["demo", "check", "inbox", "dashboard"];
 const GROUPS: [(&str, &[&str]); 8] = [
     ("Look", &["status", "dashboard", "report", "demo"]),
     ("Decide", &["inbox", "accept", "reject", "undo", "log", "snooze"]),
-    ("Instructions", &["check", "scan", "init", "skills"]),
+    ("Instructions", &["rules", "check", "scan", "init", "skills"]),
     ("Lessons", &["lessons", "search", "why", "waive", "signals"]),
     ("Measure", &["trials", "analyze", "rate"]),
     ("Data", &["import", "export", "pause", "resume", "forget", "cleanup"]),

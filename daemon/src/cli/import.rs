@@ -2,30 +2,28 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail, ensure};
-use evo_clients::Agent;
-use evo_clients::openclaw;
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
 use evo_clients::other_tools::Tool;
 use evo_clients::transcript::files;
+use evo_clients::{AGENTS, Agent, openclaw};
 use evo_core::model::Time;
 use evo_core::text::{counted, one_line};
 use evo_workspace::clock;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
+use strum::VariantArray;
 
 use super::arguments::Import;
 use super::terminal::{Misuse, report};
-use crate::ops::adopt::Adopt;
+use crate::ingest::transcripts::{Counts, agent_of};
 use crate::ops::client::Client;
-use crate::ops::control::Follow;
-use crate::ops::import::{FinishImport, Found, Highlight, ImportPortion, Progress};
-use crate::ops::transcripts::{Counts, agent_of};
-use clap::ValueEnum;
-use clap::builder::PossibleValue;
-use evo_clients::AGENTS;
-use std::sync::LazyLock;
-use strum::VariantArray;
+use crate::ops::import_sessions::{FinishImport, Found, Highlight, ImportPortion, Progress};
+use crate::ops::import_tool::Adopt;
+use crate::ops::settings::Follow;
 
 #[derive(Clone, Copy)]
 pub enum Source {

@@ -16,10 +16,11 @@ use super::arguments::{Format, Init};
 use super::check::project_at;
 use super::decide;
 use super::terminal::{report, say, show_diff};
-use crate::ops::changes::{Decision, Preview};
+use crate::findings::{Options, inspect};
+use crate::inbox::question::Decision;
 use crate::ops::client::Client;
-use crate::ops::forging::{ForgePiece, ListDeclined};
-use crate::ops::inspection::{Options, inspect};
+use crate::ops::decide::Preview;
+use crate::ops::forge::{ForgePiece, ListDeclined};
 
 pub fn scan(client: &Client, path: Option<PathBuf>, format: Format) -> Result<()> {
     let (project, within) = project_at(path.as_ref().unwrap_or(&client.folder))?;

@@ -1,5 +1,6 @@
 //! Commands about lessons and skills.
 
+use super::terminal;
 use anyhow::Result;
 use evo_clients::capture::own_words;
 use evo_workspace::project::Project;
@@ -7,13 +8,15 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::arguments::Format;
-use super::terminal::{json, json_lines, report, say};
+use super::terminal::{json_lines, report, say};
 use crate::config::SkillCheck;
 use crate::ops::client::Client;
-use crate::ops::control::SetSkillCheck;
-use crate::ops::ladder::Waive;
-use crate::ops::recall::{Depth, ListLessons, Search, Why, describe_matches};
-use crate::ops::{libraries, skills};
+use crate::ops::lessons::ListLessons;
+use crate::ops::search::{Depth, Search, describe_matches};
+use crate::ops::settings::SetSkillCheck;
+use crate::ops::skills;
+use crate::ops::waive::Waive;
+use crate::ops::why::Why;
 use crate::store::open;
 
 pub fn lessons(client: &Client, format: Format) -> Result<()> {
@@ -62,10 +65,10 @@ pub fn route(client: &Client) -> Result<()> {
         text: String,
     }
     let record = open::reader(&open::database(&client.home)).ok();
-    let router = libraries::router(record.as_ref(), &Project::of(&client.folder));
+    let router = crate::snapshot::skills::router(record.as_ref(), &Project::of(&client.folder));
     json_lines(r#"{"text"}"#, |Line { text }| {
         let ranking = router.rank(&own_words(&text));
-        json(
+        terminal::json(
             &json!({"skills": ranking.skills.iter().map(|skill| &skill.name).collect::<Vec<_>>(), "hint": ranking.hint.map(|skill| &skill.name)}),
         )
     })

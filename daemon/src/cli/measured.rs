@@ -8,15 +8,15 @@ use evo_core::text::{counted, one_line};
 
 use super::arguments::Format;
 use super::terminal::{report, say};
-use crate::ops::analysis::{Analysed, Analyze};
+use crate::jobs::analysis::{Analysed, Analyze};
 use crate::ops::client::Client;
-use crate::ops::skills::Rate;
-use crate::ops::standings::{self, ListResults};
+use crate::ops::rate::Rate;
+use crate::ops::trials::{self, ListResults};
 
 const SHOWN: usize = 3;
 
 pub fn trials(client: &Client, format: Format) -> Result<()> {
-    report(format, &client.call(ListResults)?, |it| standings::describe(it, true))
+    report(format, &client.call(ListResults)?, |it| trials::describe(it, true))
 }
 
 pub fn rate(client: &Client, skill: String, stars: u8) -> Result<()> {

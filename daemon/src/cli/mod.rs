@@ -27,11 +27,11 @@ use evo_workspace::project::Project;
 use skill_evo_hook::home::{Home, path_variable};
 use skill_evo_hook::version::Version;
 
-use crate::ops::briefing::GetBrief;
-use crate::ops::changes::Decision;
+use crate::inbox::question::Decision;
+use crate::ops::brief::GetBrief;
 use crate::ops::client::Client;
-use crate::ops::inspection;
-use crate::{install, mcp, server};
+use crate::ops::rules::ListRules;
+use crate::{findings, install, mcp, server};
 use arguments::{Arguments, Command, DaemonCommand};
 use terminal::say;
 
@@ -86,7 +86,10 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Scan { path, format } => init::scan(&client, path, format),
         Command::Init(options) => init::run(&client, options),
         Command::Inspect { staged } => {
-            terminal::json(&inspection::report(&client.home, &Project::of(&client.folder), staged))
+            terminal::json(&findings::report(&client.home, &Project::of(&client.folder), staged))
+        }
+        Command::Rules(format) => {
+            terminal::report(format, &client.call(ListRules)?, |it| crate::ops::rules::describe(it))
         }
         Command::Lessons(format) => learned::lessons(&client, format),
         Command::Search { words, depth, format } => learned::search(&client, &words, depth, format),

@@ -9,9 +9,9 @@ use evo_workspace::edit::preview;
 
 use super::arguments::Format;
 use super::terminal::report;
-use crate::ops::briefing::{ListSignals, SignalRow};
 use crate::ops::client::Client;
 use crate::ops::ledger::{ListLedger, ProposalRow};
+use crate::ops::signals::{ListSignals, SignalRow};
 use crate::ops::status::{GetStatus, ProjectStatus, Status};
 
 pub fn status(client: &Client, format: Format) -> Result<()> {
@@ -59,6 +59,7 @@ fn describe_status(Status { overview, project, problems, jobs }: &Status) -> Str
             overview.skipped.iter().map(|(name, count)| format!("{name} {count}")).collect();
         rows.push(("Skipped", counts.join(", ")));
     }
+    rows.extend(overview.unchecked_guards().map(|warning| ("Guards", warning)));
     if overview.spooled > 0 {
         rows.push(("Spooled", counted(overview.spooled, "event")));
     }

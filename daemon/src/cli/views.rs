@@ -6,8 +6,8 @@ use super::arguments::{Browser, Report, ReportForm};
 use super::terminal::{json, say};
 use crate::http::access;
 use crate::ops::client::Client;
-use crate::ops::report::GetReport;
 use crate::ops::status::GetStatus;
+use crate::report::gather::GetReport;
 use crate::report::{csv, html, markdown};
 
 pub fn dashboard(client: &Client, browser: Browser) -> Result<()> {

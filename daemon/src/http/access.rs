@@ -15,7 +15,7 @@ use serde::Deserialize;
 use skill_evo_hook::home::Home;
 
 use super::Refusal;
-use crate::ops::Engine;
+use crate::engine::Engine;
 
 /// They hold counts, and no words or paths.
 pub const OPEN_ROUTES: [&str; 2] = ["/status", "/health"];

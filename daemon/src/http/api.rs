@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::blocking;
 use axum::Router;
 use axum::http::StatusCode;
 use evo_core::model::ProposalId;
@@ -9,16 +10,19 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::openapi::Api;
-use super::{Place, Refusal, apart};
-use crate::ops::briefing::ListSignals;
-use crate::ops::changes::{Confirm, Decision, Preview, Reject};
+use super::{Place, Refusal};
+use crate::engine::Engine;
+use crate::inbox::question::Decision;
+use crate::jobs::catch_up;
+use crate::ops::decide::{Confirm, Preview, Reject};
 use crate::ops::ledger::{ListInbox, ListLedger};
-use crate::ops::recall::ListLessons;
-use crate::ops::report::GetReport;
+use crate::ops::lessons::ListLessons;
+use crate::ops::rules::ListRules;
+use crate::ops::signals::ListSignals;
 use crate::ops::skills::ListSkills;
-use crate::ops::standings::ListResults;
 use crate::ops::status::{self, GetStatus};
-use crate::ops::{Engine, catch_up};
+use crate::ops::trials::ListResults;
+use crate::report::gather::GetReport;
 
 const LONGEST_PAGE: usize = 500;
 
@@ -28,7 +32,7 @@ pub fn routes() -> Router<Arc<Engine>> {
             Ok(Health { ok: true, version: env!("CARGO_PKG_VERSION") })
         })
         .get("/status", "Counts over all projects", |at, Nothing {}| async move {
-            apart(&at.engine, |engine| {
+            blocking(&at.engine, |engine| {
                 catch_up::run_or_log(engine);
                 status::overview(engine)
             })
@@ -62,6 +66,9 @@ pub fn routes() -> Router<Arc<Engine>> {
         )
         .get("/api/v1/skills", "Installed skills", |at, page: Paging| async move {
             page.of(at.perform(ListSkills).await?)
+        })
+        .get("/api/v1/rules", "Rules, wherever they stand", |at, page: Paging| async move {
+            page.of(at.perform(ListRules).await?)
         })
         .get("/api/v1/lessons", "Lessons", |at, page: Paging| async move {
             page.of(at.perform(ListLessons).await?.lessons)

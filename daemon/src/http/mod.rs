@@ -18,7 +18,9 @@ use axum::{Json, Router, middleware};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::ops::{self, Engine, Operation, status};
+use crate::engine::Engine;
+use crate::inbox;
+use crate::ops::{self, Operation};
 
 const BODY_LIMIT: usize = 16 << 10;
 const DEFAULT_PORT: u16 = 7386;
@@ -70,7 +72,7 @@ impl IntoResponse for Refusal {
 }
 
 /// Operations block, and the runtime's one thread answers hooks.
-async fn apart<T: Send + 'static>(
+async fn blocking<T: Send + 'static>(
     engine: &Arc<Engine>,
     work: impl FnOnce(&Engine) -> Result<T> + Send + 'static,
 ) -> Result<T, Refusal> {
@@ -84,7 +86,7 @@ async fn apart<T: Send + 'static>(
     })?;
     outcome.map_err(|error| {
         let code = match () {
-            _ if error.is::<ops::changes::UnknownProposal>() => StatusCode::NOT_FOUND,
+            _ if error.is::<inbox::UnknownProposal>() => StatusCode::NOT_FOUND,
             _ if error.is::<rusqlite::Error>() => StatusCode::INTERNAL_SERVER_ERROR,
             _ => StatusCode::CONFLICT,
         };
@@ -122,7 +124,7 @@ impl FromRequestParts<Arc<Engine>> for Place {
                     "`project` must be the absolute path of a folder".into(),
                 ));
             }
-            None => apart(engine, status::projects)
+            None => blocking(engine, Engine::latest_checkouts)
                 .await?
                 .into_iter()
                 .next()
@@ -138,6 +140,6 @@ impl Place {
         operation: O,
     ) -> Result<O::Output, Refusal> {
         let folder = self.folder.clone();
-        apart(&self.engine, move |engine| ops::perform(engine, &folder, operation)).await
+        blocking(&self.engine, move |engine| ops::perform(engine, &folder, operation)).await
     }
 }

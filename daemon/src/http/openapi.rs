@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{Place, PlaceQuery, Problem, Refusal, access};
-use crate::ops::Engine;
+use crate::engine::Engine;
 
 pub struct Api {
     router: Router<Arc<Engine>>,

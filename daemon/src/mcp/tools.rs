@@ -9,15 +9,20 @@ use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde_json::{Map, Value, from_value};
 
-use crate::ops::briefing::{Finish, GetBrief};
-use crate::ops::changes::{Apply, Decision};
+use crate::inbox::fixes::{FileFixes, FiledFixes};
+use crate::inbox::question::Decision;
+use crate::ops::brief::GetBrief;
 use crate::ops::client::Client;
+use crate::ops::decide::Apply;
 use crate::ops::distill::Distill;
-use crate::ops::fixing::{FileFixes, Filed};
-use crate::ops::forging::{ForgePiece, Survey};
+use crate::ops::finish::Finish;
+use crate::ops::forge::{ForgePiece, Survey};
+use crate::ops::lessons::ListLessons;
 use crate::ops::propose::{Propose, Proposed};
-use crate::ops::recall::{Depth, ListLessons, Search, Why, describe_matches};
-use crate::ops::{skills, standings};
+use crate::ops::rules::ListRules;
+use crate::ops::search::{Depth, Search, describe_matches};
+use crate::ops::why::Why;
+use crate::ops::{skills, trials};
 
 pub struct Described {
     pub name: &'static str,
@@ -54,6 +59,7 @@ struct NoInput {}
 enum Subject {
     Search,
     Why,
+    Rules,
     Lessons,
     Skills,
     Distill,
@@ -76,11 +82,12 @@ fn recall(client: &Client, RecallInput { what, query, depth }: RecallInput) -> R
     Ok(match what {
         Subject::Search => describe_matches(&client.call(Search { query, depth })?),
         Subject::Why => client.call(Why(query))?,
+        Subject::Rules => crate::ops::rules::describe(&client.call(ListRules)?),
         Subject::Lessons => client.call(ListLessons)?.describe(60),
         Subject::Skills => skills::describe(&client.call(skills::ListSkills)?),
         Subject::Distill => client.call(Distill)?,
-        Subject::Trials => standings::describe(
-            &client.call(standings::ListResults)?.into_iter().take(40).collect::<Vec<_>>(),
+        Subject::Trials => trials::describe(
+            &client.call(trials::ListResults)?.into_iter().take(40).collect::<Vec<_>>(),
             false,
         ),
     })
@@ -187,7 +194,7 @@ pub fn call(client: &Client, tool: &str, arguments: Value, tool_use_id: String) 
     })
 }
 
-fn findings(Filed { findings, fixes, files }: &Filed) -> String {
+fn findings(FiledFixes { findings, fixes, files }: &FiledFixes) -> String {
     const SHOWN: usize = 60;
     let line = |finding: &Finding| {
         let Finding { id, category, severity, file, line, message, proof, .. } = finding;

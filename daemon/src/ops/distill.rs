@@ -10,8 +10,9 @@ use evo_core::text::{counted, one_line};
 use evo_workspace::clock;
 use serde::{Deserialize, Serialize};
 
-use super::recall::ListLessons;
-use super::{Operation, Scope};
+use super::Operation;
+use super::lessons::ListLessons;
+use crate::engine::Scope;
 use crate::store::{proposals, signals};
 
 const SILENT_DAYS: u32 = 60;

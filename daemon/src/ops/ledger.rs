@@ -4,7 +4,8 @@ use anyhow::Result;
 use evo_core::model::{Evidence, Proposal, ProposalId, ProposalState, Reflection, SignalKind, Stamp, Time};
 use serde::{Deserialize, Serialize};
 
-use super::{Operation, Scope};
+use super::Operation;
+use crate::engine::Scope;
 use crate::store::proposals;
 
 #[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]

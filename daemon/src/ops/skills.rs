@@ -1,16 +1,16 @@
 //! The installed skills: their use, their cost, and the prompts that they missed.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use evo_core::lessons::delivery::same_skill;
 use evo_core::measure::quality::SkillQuality;
-use evo_core::model::{SignalId, Time};
+use evo_core::model::SignalId;
 use evo_core::routing::{Owner, Skill};
 use evo_core::text::{counted, tokens};
 use serde::{Deserialize, Serialize};
 
-use super::measurer::Measurer;
-use super::{Operation, Scope};
-use crate::store::{events, insights, runs, sessions, signals};
+use super::Operation;
+use crate::engine::Scope;
+use crate::store::{events, insights, sessions, signals};
 
 #[derive(Serialize, Deserialize, schemars::JsonSchema)]
 pub struct SkillRow {
@@ -109,29 +109,4 @@ pub fn describe(rows: &[SkillRow]) -> String {
         counted(first.sessions, "session"),
         rows.iter().map(|row| row.listing_tokens).sum::<usize>()
     )
-}
-
-/// The user's mark, from 1 to 5, for a skill's latest run.
-#[derive(Serialize, Deserialize)]
-pub struct Rate {
-    pub skill: String,
-    pub stars: u8,
-}
-
-impl Operation for Rate {
-    const NAME: &str = "rate";
-    type Output = Time;
-
-    fn run(self, scope: &Scope) -> Result<Time> {
-        let _measured = Measurer::catch_up(scope)?;
-        let rated = scope.store().write(|db| {
-            runs::rate(db, scope.id, self.skill.trim_start_matches('/'), self.stars.clamp(1, 5))
-        })?;
-        rated.with_context(|| {
-            format!(
-                "no run of `{}` is on record here; `skill-evo skills` shows which were used",
-                evo_core::text::one_line(&self.skill, 60)
-            )
-        })
-    }
 }

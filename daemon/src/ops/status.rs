@@ -1,24 +1,25 @@
 //! Is it working, and is anything waiting?
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use evo_clients::capture::Skip;
 use evo_core::model::{ProposalState, Stamp};
 use evo_core::offers::backoff::OfferKind;
-use evo_core::offers::trigger::{self, Backlog, Trigger};
+use evo_core::offers::trigger::Trigger;
+use evo_core::text::counted;
 use evo_workspace::clock;
 use evo_workspace::project::Project;
 use serde::{Deserialize, Serialize};
-use skill_evo_hook::home::Home;
 use skill_evo_hook::spool;
 use skill_evo_hook::version::Version;
 
-use super::{Engine, Operation, Scope};
-use crate::config::ProjectSettings;
-use crate::observe::projects::Activity;
-use crate::store::{Db, ProjectId, counters, events, proposals, sessions, signals, voices};
+use super::Operation;
+use crate::engine::trigger::trigger_state;
+use crate::engine::{Engine, Scope, notices};
+use crate::store::{ProjectId, backoffs, counters, events, proposals, sessions};
+use crate::watch::checkouts::Activity;
 
 /// Covers all projects. It holds no prompt text and no path, so HTTP serves it without a token.
 #[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
@@ -37,6 +38,14 @@ pub struct Overview {
     pub daemon: Daemon,
 }
 
+impl Overview {
+    /// A warning, if a tool call has ever run without its guards.
+    pub fn unchecked_guards(&self) -> Option<String> {
+        let calls = counted(*self.skipped.get(<&str>::from(Skip::UncheckedGuard))?, "tool call");
+        Some(format!("{calls} could not be checked in time, because the daemon was away or too slow"))
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Daemon {
     pub pid: u32,
@@ -50,7 +59,7 @@ pub struct Status {
     pub overview: Overview,
     pub project: ProjectStatus,
     pub problems: Vec<String>,
-    pub jobs: Vec<super::schedule::JobRow>,
+    pub jobs: Vec<crate::jobs::schedule::JobRow>,
 }
 
 #[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
@@ -75,11 +84,11 @@ impl Operation for GetStatus {
     fn run(self, scope: &Scope) -> Result<Status> {
         let settings = scope.settings();
         if scope.id != ProjectId::UNSEEN && !settings.excluded {
-            scope.engine.tell_watcher(Activity::In(scope.project.checkout.clone()));
+            scope.engine.tell_checkout_watcher(Activity::In(scope.project.checkout.clone()));
         }
         let project = scope.store().read(|db| {
-            let (trigger, pending_signals) = trigger(db, scope.id, &settings)?;
-            let quiet_until = voices::load(db, scope.id, OfferKind::Trigger)?.until();
+            let (trigger, pending_signals) = trigger_state(db, scope.id, &settings)?;
+            let quiet_until = backoffs::load(db, scope.id, OfferKind::Trigger)?.until();
             Ok(ProjectStatus {
                 path: scope.project.checkout.clone(),
                 paused: settings.paused,
@@ -91,11 +100,10 @@ impl Operation for GetStatus {
                 quiet_until: (quiet_until > clock::now()).then_some(Stamp(quiet_until)),
             })
         })?;
-        let notices = fs::read_to_string(notices(&scope.engine.home)).unwrap_or_default();
         let problems =
-            scope.engine.config.current().problem.into_iter().chain(notices.lines().map(Into::into));
+            scope.engine.config.current().problem.into_iter().chain(notices::waiting(&scope.engine.home));
         let malformed: Vec<String> = scope
-            .library()?
+            .lessons()?
             .malformed
             .iter()
             .map(|(path, it)| format!("{path}:{}: {}", it.line, it.reason))
@@ -105,7 +113,7 @@ impl Operation for GetStatus {
             overview: overview(scope.engine)?,
             project,
             problems: problems.collect(),
-            jobs: scope.store().read(super::schedule::list)?,
+            jobs: scope.store().read(crate::jobs::schedule::list)?,
         })
     }
 }
@@ -114,7 +122,7 @@ pub fn overview(engine: &Engine) -> Result<Overview> {
     let config = engine.config.current().config;
     engine.store.read(|db| {
         let triggers = (sessions::projects(db)?.into_iter())
-            .map(|(id, identity)| trigger(db, id, &config.for_project(&Project::plain(&identity))))
+            .map(|(id, identity)| trigger_state(db, id, &config.for_project(&Project::plain(&identity))))
             .collect::<Result<Vec<_>>>()?;
         Ok(Overview {
             events: events::count(db)?,
@@ -134,44 +142,4 @@ pub fn overview(engine: &Engine) -> Result<Overview> {
             },
         })
     })
-}
-
-/// The state of a project's trigger, and its pending signals.
-pub fn trigger(db: &Db, project: ProjectId, settings: &ProjectSettings) -> Result<(Trigger, u32)> {
-    let backlog = Backlog {
-        pending: signals::pending(db, project)?,
-        sessions_since_analysis: sessions::since_analysis(db, project, settings.trigger_sessions)?,
-    };
-    let quiet = voices::load(db, project, OfferKind::Trigger)?;
-    let threshold =
-        Backlog { pending: settings.trigger_signals, sessions_since_analysis: settings.trigger_sessions };
-    Ok((trigger::decide(&backlog, &threshold, &quiet, clock::now()), backlog.pending))
-}
-
-fn notices(home: &Home) -> PathBuf {
-    home.root().join("notices")
-}
-
-/// Something that went wrong once. `status` shows it until a session has opened with it.
-pub fn leave_notice(home: &Home, notice: &str) {
-    tracing::warn!("{notice}");
-    let earlier = fs::read_to_string(notices(home)).unwrap_or_default();
-    let latest: Vec<&str> = [notice].into_iter().chain(earlier.lines().take(2)).collect();
-    let _ = fs::write(notices(home), latest.join("\n"));
-}
-
-/// What a session should open with, if anything is wrong.
-pub fn take_notice(engine: &Engine) -> Option<String> {
-    let left = fs::read_to_string(notices(&engine.home))
-        .ok()
-        .filter(|_| fs::remove_file(notices(&engine.home)).is_ok());
-    left.map(|text| text.replace('\n', "; ")).or(engine.config.current().problem)
-}
-
-/// Each project's latest checkout that is still there, the most recently used first.
-pub fn projects(engine: &Engine) -> Result<Vec<(ProjectId, PathBuf)>> {
-    let (mut checkouts, mut seen) =
-        (engine.store.read(sessions::checkouts)?, std::collections::HashSet::new());
-    checkouts.retain(|(project, checkout)| checkout.is_dir() && seen.insert(*project));
-    Ok(checkouts)
 }

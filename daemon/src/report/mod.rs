@@ -1,6 +1,7 @@
-//! What happened in a project over a stretch of time, and its four forms. No I/O.
+//! What happened in a project over a stretch of time, and its four forms.
 
 pub mod csv;
+pub mod gather;
 pub mod html;
 pub mod markdown;
 

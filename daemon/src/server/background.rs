@@ -8,26 +8,28 @@ use evo_workspace::clock;
 use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
-use crate::ops::{self, Engine};
+use crate::engine::Engine;
+use crate::jobs;
 
 /// Lets a burst of events gather before their session is read again.
 const GATHERING: Duration = Duration::from_millis(250);
 
 pub async fn catch_up(engine: Arc<Engine>) {
     // Frames may have been spooled between the first drain and the opening of the socket.
-    engine.behind.notify_one();
+    engine.has_work.notify_one();
     let mut took = Duration::ZERO;
     loop {
-        engine.behind.notified().await;
-        engine.stirred.notify_one();
+        engine.has_work.notified().await;
+        engine.activity.notify_one();
         // However long the sessions grow, extraction takes a tenth of one core at most.
         let is_awaited = engine.is_awaited.swap(false, Ordering::Relaxed);
         sleep(if is_awaited { GATHERING } else { GATHERING.max(took * 9) }).await;
         let (engine, began) = (Arc::clone(&engine), Instant::now());
         let _ = spawn_blocking(move || {
-            ops::catch_up::run_or_log(&engine);
+            jobs::catch_up::run_or_log(&engine);
             // Only here, so that looking at something never changes a file.
-            ops::trials::advance(&engine).inspect_err(|error| tracing::warn!("cannot end a trial: {error:#}"))
+            jobs::trial_results::end_decided(&engine)
+                .inspect_err(|error| tracing::warn!("cannot end a trial: {error:#}"))
         })
         .await;
         took = began.elapsed();
@@ -38,13 +40,13 @@ pub async fn catch_up(engine: Arc<Engine>) {
 pub async fn schedule(engine: Arc<Engine>) {
     loop {
         let worker = Arc::clone(&engine);
-        let next = match spawn_blocking(move || ops::schedule::run_due(&worker)).await {
+        let next = match spawn_blocking(move || jobs::schedule::run_due(&worker)).await {
             Ok(Ok(next)) => next,
             _ => clock::now().plus_days(1),
         };
-        super::memory::give_back();
+        crate::memory::give_back();
         while let Ok(wait) = u64::try_from(next.0 - clock::now().0) {
-            let _ = timeout(Duration::from_millis(wait + 1), engine.stirred.notified()).await;
+            let _ = timeout(Duration::from_millis(wait + 1), engine.activity.notified()).await;
         }
     }
 }

@@ -2,15 +2,18 @@
 
 mod background;
 pub mod lock;
-mod memory;
+mod own_folders;
 mod socket;
-mod watch;
 
 use std::fs::{self, Permissions};
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
-use std::sync::Arc;
-use std::time::Duration;
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
 
+use crate::inbox::fixes;
 use anyhow::{Context, Result};
 use evo_core::text;
 use rustix::fs::Mode;
@@ -18,10 +21,15 @@ use skill_evo_hook::home::{Home, create_private_folder};
 use skill_evo_hook::version::Version;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::ops::watching::Watching;
-use crate::ops::{Engine, catch_up, status};
-use crate::store::open;
-use crate::{http, log, observe};
+use crate::engine::{Engine, notices};
+use crate::ingest::effects;
+use crate::ingest::watched::Watching;
+use crate::jobs::catch_up;
+use crate::store::{Db, Store, open};
+use crate::watch::{self, checkouts};
+use crate::{hook, http, log};
+use lock::Claim;
+use socket::Socket;
 
 /// How long the spool may hold up the socket, so that the first SessionStart knows what was in it.
 const FIRST_CATCH_UP: Duration = Duration::from_millis(500);
@@ -50,56 +58,81 @@ fn serve(home: &Home) -> Result<bool> {
     if let Some(folder) = set_aside {
         let notice =
             format!("the database was damaged, so it was moved to {} and a new one begun", folder.display());
-        status::leave_notice(home, &notice);
+        notices::leave(home, &notice);
     }
     let web = http::listen().inspect_err(|error| tracing::warn!("no HTTP: {error:#}")).ok();
     let url = web.as_ref().and_then(|web| web.local_addr().ok()).map(|address| format!("http://{address}"));
-    let (news, inbox) = std::sync::mpsc::channel();
-    let (activity, activities) = std::sync::mpsc::channel();
-    let engine = Arc::new(Engine::new(home.clone(), store, url, news.clone(), activity.clone()));
-    let weak = Arc::downgrade(&engine);
-    let check = move |checkout: &std::path::Path| {
-        crate::ops::fixing::refresh(&*weak.upgrade().context("the daemon is stopping")?, checkout)
-    };
-    std::thread::spawn(move || {
-        observe::projects::run(check, activity, activities)
-            .inspect_err(|error| tracing::warn!("no watcher of projects: {error}"))
-    });
-    let watching = Watching(Arc::downgrade(&engine));
-    std::thread::spawn(move || {
-        observe::run(watching, news, inbox)
-            .inspect_err(|error| tracing::warn!("no observer of files: {error}"))
-    });
+    let engine = start_engine(home, store, url);
+
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let served = runtime.block_on(async {
-        let _watcher = watch::start(&engine).inspect_err(|error| tracing::warn!("no file watcher: {error}"));
-        let catching_up = Arc::clone(&engine);
-        let first = tokio::task::spawn_blocking(move || catch_up::run_over(&catching_up, TRANSCRIPT_DAYS));
-        crate::ops::hook::warm_up();
-        let _ = tokio::time::timeout(FIRST_CATCH_UP, first).await;
-        let listener = socket::listen(home).context("cannot open the socket")?;
-        claim.ready();
-        tracing::info!("version {} started", Version::current());
-        tokio::spawn(background::catch_up(Arc::clone(&engine)));
-        tokio::spawn(background::schedule(Arc::clone(&engine)));
-        if let Some(web) = web {
-            tokio::spawn(http::serve(web, Arc::clone(&engine)));
-        }
-        let (mut terminate, mut interrupt) =
-            (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        tokio::select! {
-            () = socket::serve_until_idle(listener, &engine) => tracing::info!("idle"),
-            () = engine.stopping.notified() => {}
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-        let _ = fs::remove_file(home.socket());
-        tracing::info!("stopping");
-        anyhow::Ok(true)
-    });
+    let served = runtime.block_on(serve_until_stopped(&engine, &mut claim, web));
+    let give_up = Instant::now() + LAST_WORK;
     runtime.shutdown_timeout(LAST_WORK);
-    drop(engine);
+    finish_last_work(engine, give_up);
     // The lock goes with the process, so whoever waits for it knows that the process has gone.
     std::mem::forget(claim);
-    served
+    served.map(|()| true)
+}
+
+/// With the threads that watch files and checkouts for it.
+fn start_engine(home: &Home, store: Store, url: Option<String>) -> Arc<Engine> {
+    let ((to_files, for_files), (to_checkouts, for_checkouts)) = (mpsc::channel(), mpsc::channel());
+    let engine = Arc::new(Engine::new(home.clone(), store, url, to_files.clone(), to_checkouts.clone()));
+    let weak = Arc::downgrade(&engine);
+    let check =
+        move |checkout: &Path| fixes::refresh(&*weak.upgrade().context("the daemon is stopping")?, checkout);
+    thread::spawn(move || {
+        checkouts::run(check, to_checkouts, for_checkouts)
+            .inspect_err(|error| tracing::warn!("no watcher of checkouts: {error}"))
+    });
+    let recorder = Watching(Arc::downgrade(&engine));
+    thread::spawn(move || {
+        watch::run(recorder, to_files, for_files)
+            .inspect_err(|error| tracing::warn!("no watcher of files: {error}"))
+    });
+    engine
+}
+
+async fn serve_until_stopped(
+    engine: &Arc<Engine>,
+    claim: &mut Claim,
+    web: Option<TcpListener>,
+) -> Result<()> {
+    let _watcher =
+        own_folders::start(engine).inspect_err(|error| tracing::warn!("no watcher of the spool: {error}"));
+    let catching_up = Arc::clone(engine);
+    let first = tokio::task::spawn_blocking(move || catch_up::run_over(&catching_up, TRANSCRIPT_DAYS));
+    hook::warm_up();
+    let _ = tokio::time::timeout(FIRST_CATCH_UP, first).await;
+    let socket = Socket::serve(engine).context("cannot open the socket")?;
+    claim.ready();
+    tracing::info!("version {} started", Version::current());
+
+    tokio::spawn(background::catch_up(Arc::clone(engine)));
+    tokio::spawn(background::schedule(Arc::clone(engine)));
+    if let Some(web) = web {
+        tokio::spawn(http::serve(web, Arc::clone(engine)));
+    }
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    tokio::select! {
+    () = socket.until_idle(engine) => tracing::info!("idle"),
+    () = engine.stopping.notified() => {}
+    _ = terminate.recv() => {}
+    _ = interrupt.recv() => {}
+    }
+    let _ = fs::remove_file(engine.home.socket());
+    tracing::info!("stopping");
+    Ok(())
+}
+
+/// Lets the calls in progress end, and records the answers that are still only in memory.
+fn finish_last_work(engine: Arc<Engine>, give_up: Instant) {
+    while Arc::strong_count(&engine) > 1 && Instant::now() < give_up {
+        thread::sleep(Duration::from_millis(2));
+    }
+    let record =
+        |db: &Db| engine.pending.list().iter().try_for_each(|call| effects::store(&engine, db, call));
+    if let Some(Err(error)) = engine.store.try_write(Duration::ZERO, record) {
+        tracing::warn!("the last answers went unrecorded: {error:#}");
+    }
 }

@@ -1,3 +1,5 @@
+//! How often each kind of input was skipped or refused.
+
 use std::collections::BTreeMap;
 
 use anyhow::Result;

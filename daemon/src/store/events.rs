@@ -1,10 +1,13 @@
+//! Storing and finding events.
+
 use std::collections::HashMap;
 
 use anyhow::Result;
-use evo_core::model::{Conversation, Event, EventId, Happening, Time};
+use evo_core::model::{Conversation, Event, EventId, Happening, Signal, Time};
+use evo_core::text::head;
 use evo_workspace::clock;
 
-use super::sql::{Json, Row, all, body, column, first, one, params, run};
+use super::sql::{Json, Row, all, body, column, each, first, one, params, run};
 use super::{Db, ProjectId, SessionId};
 
 fn event(row: &Row) -> Result<Event> {
@@ -98,10 +101,26 @@ pub fn cited(db: &Db, project: ProjectId, citation: &str) -> Result<Option<(Even
     })
 }
 
-/// A stretch of the session, in the order of time.
-pub fn of_session(db: &Db, session: SessionId, skip: u32, take: u32) -> Result<Vec<Event>> {
-    let sql = "SELECT * FROM events WHERE session = ?1 ORDER BY at, id LIMIT ?3 OFFSET ?2";
-    all(db, sql, params![session, skip, take], event)
+/// A place in a session's order of time.
+#[derive(Clone, Copy)]
+pub struct Position {
+    at: Time,
+    row: i64,
+}
+
+impl Position {
+    pub const START: Self = Self { at: Time(i64::MIN), row: 0 };
+}
+
+/// The session's next events in the order of time. Moves `after` past them.
+pub fn of_session(db: &Db, session: SessionId, after: &mut Position, take: u32) -> Result<Vec<Event>> {
+    let sql = "SELECT * FROM events WHERE session = ?1 AND (at, id) > (?2, ?3) ORDER BY at, id LIMIT ?4";
+    let (from, mut events) = (*after, Vec::new());
+    each(db, sql, params![session, from.at, from.row, take], |row| {
+        *after = Position { at: row.get("at")?, row: row.get("id")? };
+        event(row).map(|event| events.push(event))
+    })?;
+    Ok(events)
 }
 
 /// The session's last events, in the order of time.
@@ -170,4 +189,13 @@ pub fn prompts_before_skills(db: &Db, project: ProjectId) -> Result<Vec<(String,
 pub fn until(db: &Db, session: SessionId, at: Time, take: u32) -> Result<Vec<Event>> {
     let sql = "SELECT * FROM events WHERE session = ?1 AND at <= ?2 ORDER BY at DESC, id DESC LIMIT ?3";
     all(db, sql, params![session, at, take], event)
+}
+
+/// The events that a signal rests on, as far as they have not expired.
+pub fn of_signal(db: &Db, project: ProjectId, signal: &Signal) -> Result<Vec<Event>> {
+    let mut found = Vec::new();
+    for id in &signal.events {
+        found.extend(cited(db, project, &format!("e-{}", head(id, 12)))?.map(|(event, _)| event));
+    }
+    Ok(found)
 }

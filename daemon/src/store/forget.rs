@@ -20,7 +20,7 @@ pub fn tombstones(db: &Db) -> Result<Vec<Tombstone>> {
     all(db, "SELECT body FROM tombstones", params![], body)
 }
 
-pub fn bury(db: &Db, tombstone: &Tombstone) -> Result<()> {
+pub fn add_tombstone(db: &Db, tombstone: &Tombstone) -> Result<()> {
     run(db, "INSERT INTO tombstones VALUES (?1)", params![Json(tombstone)]).map(drop)
 }
 
@@ -81,6 +81,7 @@ pub fn phrase(db: &Db, phrase: &Phrase) -> Result<Erased> {
     run(db, "DELETE FROM toolchains WHERE has_phrase(json_quote(checkout)) OR has_phrase(body)", params![])?;
     for (table, text) in [
         ("runs", "body"),
+        ("rule_wordings", "json_quote(text)"),
         ("insights", "body"),
         ("trials", "body"),
         ("jobs", "json_quote(result)"),

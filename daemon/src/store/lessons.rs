@@ -13,7 +13,7 @@ use super::sql::{all, body, column, one, params, run};
 use super::{Db, ProjectId, SessionId};
 
 /// A lesson's file as an accepted change left it.
-pub struct Written {
+pub struct AcceptedFile {
     pub change: ProposalId,
     pub path: String,
     pub checkout: PathBuf,
@@ -25,14 +25,14 @@ pub struct Written {
 }
 
 /// The project's and the global ones, oldest first.
-pub fn written(db: &Db, project: ProjectId) -> Result<Vec<Written>> {
+pub fn accepted_files(db: &Db, project: ProjectId) -> Result<Vec<AcceptedFile>> {
     let sql = "SELECT change, path, checkout, after, decided_at, landed, EXISTS (SELECT 1 FROM json_each(body, '$.evidence')
                    WHERE value ->> 'kind' IN ('correction', 'instruction', 'candidate', 'lapse'))
                FROM proposals JOIN changed_files ON change = id WHERE state = 'accepted'
                AND (path LIKE '~/.skill-evo/lessons/%' OR project = ?1 AND path LIKE '.claude/evolution/lessons/%') ORDER BY decided_at";
     all(db, sql, params![project], |row| {
         let checkout = row.get(2)?;
-        Ok(Written {
+        Ok(AcceptedFile {
             change: row.get(0)?,
             path: row.get(1)?,
             checkout,
@@ -72,9 +72,10 @@ pub fn record(
     (lesson, wording): (&str, &str),
     what: Encounter,
     key: &str,
+    at: Time,
 ) -> Result<bool> {
     let sql = "INSERT OR IGNORE INTO encounters VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
-    Ok(run(db, sql, params![session, what, key, lesson, clock::now(), wording])? > 0)
+    Ok(run(db, sql, params![session, what, key, lesson, at, wording])? > 0)
 }
 
 /// What an agent has been given in a session, in order. The main agent's name is empty.
@@ -135,18 +136,16 @@ pub fn waive(db: &Db, project: ProjectId, lesson: &str, until: Time) -> Result<(
         .map(drop)
 }
 
-/// Whether this call is let through. A waiver goes to the first call that needs it.
-pub fn is_waived(db: &Db, project: ProjectId, lesson: &str, call: &str) -> Result<bool> {
-    run(
-        db,
-        "UPDATE waivers SET call = ?3 WHERE project = ?1 AND lesson = ?2 AND call IS NULL AND until > ?4",
-        params![project, lesson, call, clock::now()],
-    )?;
-    one(
-        db,
-        "SELECT EXISTS (SELECT 1 FROM waivers WHERE project = ?1 AND lesson = ?2 AND call = ?3)",
-        params![project, lesson, call],
-    )
+/// Whether the lesson has a waiver that is unused, or that this very call has used.
+pub fn has_waiver(db: &Db, project: ProjectId, lesson: &str, call: &str) -> Result<bool> {
+    let sql = "SELECT EXISTS (SELECT 1 FROM waivers WHERE project = ?1 AND lesson = ?2
+        AND (call = ?3 OR call IS NULL AND until > ?4))";
+    one(db, sql, params![project, lesson, call, clock::now()])
+}
+
+pub fn use_waiver(db: &Db, project: ProjectId, lesson: &str, call: &str) -> Result<()> {
+    let sql = "UPDATE waivers SET call = ?3 WHERE project = ?1 AND lesson = ?2 AND call IS NULL";
+    run(db, sql, params![project, lesson, call]).map(drop)
 }
 
 /// In which words and when hooks first gave each lesson to the session's main agent.

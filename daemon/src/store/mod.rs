@@ -1,5 +1,6 @@
 //! All the SQL. One connection writes; readers have their own, and never hold it up.
 
+pub mod backoffs;
 pub mod counters;
 pub mod events;
 pub mod export;
@@ -7,63 +8,82 @@ pub mod forget;
 pub mod insights;
 pub mod jobs;
 pub mod lessons;
-pub mod marks;
+pub mod milestones;
 pub mod observations;
 pub mod open;
 pub mod proposals;
 pub mod retention;
+pub mod rules;
 pub mod runs;
 pub mod sessions;
 pub mod signals;
 mod sql;
+pub mod toolchains;
 pub mod transcripts;
 pub mod trials;
-pub mod voices;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
+use parking_lot::{FairMutex, Mutex};
 use rusqlite::Connection;
-use tokio::sync::{Mutex, MutexGuard};
+use rusqlite::{ErrorCode, Transaction, TransactionBehavior};
 
 use sql::{one, params};
 
 pub type Db = Connection;
 
+/// Each holds a page cache, so those of a busy moment are not all kept.
+const IDLE_READERS: usize = 3;
+/// How long a write waits for another program's lock on the file.
+const OTHER_PROGRAMS: Duration = Duration::from_secs(5);
+
 pub struct Store {
     path: PathBuf,
-    /// First come, first served, so a hook waits for one slice of bulk work at most.
-    writer: Mutex<Db>,
-    idle_readers: std::sync::Mutex<Vec<Db>>,
+    /// Fair, so that bulk work lets a waiting hook in between two slices.
+    writer: FairMutex<Db>,
+    idle_readers: Mutex<Vec<Db>>,
 }
 
 impl Store {
     /// One transaction. Blocks, so not for the runtime's own thread.
     pub fn write<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        transact(&self.writer.blocking_lock(), work)
+        finish(begin(&self.writer.lock()), work)
     }
 
     /// Like `write`, but rolled back.
-    pub fn rehearse<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        work(&*self.writer.blocking_lock().transaction()?)
+    pub fn dry_run<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        work(&*self.writer.lock().transaction()?)
     }
 
-    pub async fn writer(&self) -> MutexGuard<'_, Db> {
-        self.writer.lock().await
+    /// Like `write`, but `None` if the writer is busy for longer than `patience`.
+    pub fn try_write<T>(&self, patience: Duration, work: impl FnOnce(&Db) -> Result<T>) -> Option<Result<T>> {
+        let db = self.writer.try_lock_for(patience)?;
+        // Another program may have the file locked, too.
+        db.busy_timeout(patience).ok()?;
+        let begun = begin(&db);
+        let _ = db.busy_timeout(OTHER_PROGRAMS);
+        match begun {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => None,
+            begun => Some(finish(begun, work)),
+        }
     }
 
     pub fn read<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        let idle = || self.idle_readers.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        let reused = idle().pop();
+        let reused = self.idle_readers.lock().pop();
         let reader = reused.map_or_else(|| open::reader(&self.path), Ok)?;
         let result = work(&reader);
-        idle().push(reader);
+        let mut idle = self.idle_readers.lock();
+        if idle.len() < IDLE_READERS {
+            idle.push(reader);
+        }
         result
     }
 
     /// Rewrites the file and empties the WAL, so that no deleted byte lingers in either.
     pub fn scrub(&self) -> Result<()> {
-        let db = self.writer.blocking_lock();
+        let db = self.writer.lock();
         db.execute_batch("VACUUM")?;
         let blocked: bool = one(&db, "PRAGMA wal_checkpoint(TRUNCATE)", params![])?;
         anyhow::ensure!(!blocked, "another program is reading the database; close it and run this again");
@@ -71,8 +91,13 @@ impl Store {
     }
 }
 
-pub fn transact<T>(db: &Db, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-    let transaction = db.unchecked_transaction()?;
+/// Takes the file's lock at once: a transaction that has read first cannot wait for it.
+fn begin(db: &Db) -> rusqlite::Result<Transaction<'_>> {
+    Transaction::new_unchecked(db, TransactionBehavior::Immediate)
+}
+
+fn finish<T>(begun: rusqlite::Result<Transaction>, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+    let transaction = begun?;
     let result = work(&transaction)?;
     transaction.commit()?;
     Ok(result)

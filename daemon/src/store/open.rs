@@ -14,9 +14,10 @@ use super::sql::{one, params, path_text};
 use super::{Db, Store};
 
 /// Released migrations are never edited.
-const MIGRATIONS: [&str; 2] = [
+const MIGRATIONS: [&str; 3] = [
     include_str!("../../../migrations/0001_initial.sql"),
     include_str!("../../../migrations/0002_measurement.sql"),
+    include_str!("../../../migrations/0003_rules.sql"),
 ];
 const FILE: &str = "skill-evo.db";
 
@@ -55,6 +56,7 @@ pub fn open(home: &Home) -> Result<(Store, Option<PathBuf>)> {
 pub fn reader(path: &Path) -> Result<Db> {
     let db = Db::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     db.pragma_update(None, "cache_size", -1024)?;
+    db.set_prepared_statement_cache_capacity(64);
     Ok(db)
 }
 

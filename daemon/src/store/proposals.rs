@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use evo_core::model::{FileChange, Proposal, ProposalId, ProposalState, Time};
+use evo_core::model::{FileChange, Proposal, ProposalId, ProposalState, Proposer, Time};
 use evo_workspace::clock;
 
 use super::sql::{Json, Row, all, body, column, first, one, params, path_text, run};
@@ -143,4 +143,10 @@ pub fn set_trial_days(db: &Db, id: &ProposalId, days: Option<u32>) -> Result<()>
 pub fn decided(db: &Db, project: ProjectId, from: Time, until: Time) -> Result<Vec<Entry>> {
     let sql = "SELECT * FROM proposals WHERE project = ?1 AND decided_at >= ?2 AND decided_at < ?3 ORDER BY decided_at DESC";
     all(db, sql, params![project, from, until], entry)
+}
+
+/// Who made each of the waiting proposals.
+pub fn waiting_proposers(db: &Db, project: ProjectId) -> Result<Vec<Proposer>> {
+    let sql = "SELECT coalesce(body -> 'by', '\"caller\"') AS body FROM proposals WHERE project = ?1 AND state = 'waiting'";
+    all(db, sql, params![project], body)
 }

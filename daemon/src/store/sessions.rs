@@ -70,8 +70,7 @@ pub fn find(db: &Db, client_id: &str) -> Result<Option<Session>> {
 
 pub fn ensure(db: &Db, client_id: &str, project: &Project, at: Time) -> Result<Session> {
     let project_id = ensure_project(db, &project.identity)?;
-    let known = "SELECT id FROM sessions WHERE client_id = ?1 AND project = ?2";
-    let id = match first(db, known, params![client_id, project_id], column)? {
+    let id = match find_in(db, project_id, client_id)? {
         Some(id) => id,
         None => one(
             db,
@@ -90,10 +89,6 @@ pub fn mark_fork(db: &Db, session: SessionId) -> Result<()> {
 /// Whether the session was clean until now.
 pub fn mark_dirty(db: &Db, session: SessionId) -> Result<bool> {
     Ok(run(db, "UPDATE sessions SET dirty = 1 WHERE id = ?1 AND dirty != 1", params![session])? > 0)
-}
-
-pub fn any_dirty(db: &Db) -> Result<bool> {
-    one(db, "SELECT EXISTS (SELECT 1 FROM sessions WHERE dirty > 0)", params![])
 }
 
 /// The sessions to extract signals from. One that gets an event meanwhile is dirty again.
@@ -240,4 +235,13 @@ pub fn loaded_versions(db: &Db, session: SessionId) -> Result<Vec<String>> {
 pub fn versions_of(db: &Db, project: ProjectId, path: &str) -> Result<Vec<(String, Time)>> {
     let sql = "SELECT version, min(at) FROM sessions CROSS JOIN exposures ON session = id WHERE project = ?1 AND path = ?2 GROUP BY version";
     all(db, sql, params![project, path], |row| Ok((row.get(0)?, row.get(1)?)))
+}
+
+pub fn find_in(db: &Db, project: ProjectId, client_id: &str) -> Result<Option<SessionId>> {
+    first(
+        db,
+        "SELECT id FROM sessions WHERE client_id = ?1 AND project = ?2",
+        params![client_id, project],
+        column,
+    )
 }

@@ -1,3 +1,5 @@
+//! Storing and finding signals, and how far each has been reviewed.
+
 use anyhow::Result;
 use evo_core::model::{Conversation, Filed, Review, Signal, SignalId, SignalKind, Time};
 use evo_workspace::clock;

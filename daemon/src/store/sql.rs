@@ -6,8 +6,9 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use evo_core::model::{Conduct, Encounter, ProposalId, ProposalState, Review, SignalId, Time};
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, Null, ToSqlOutput, ValueRef};
+use evo_core::model::{Conduct, Encounter, ProposalId, ProposalState, Review, RuleId, SignalId, Time};
+use rusqlite::types::FromSql;
+use rusqlite::types::{FromSqlError, FromSqlResult, Null, ToSqlOutput, ValueRef};
 use rusqlite::{OptionalExtension, RowIndex, ToSql, params_from_iter};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -161,7 +162,7 @@ macro_rules! stored_as_inner {
         }
     )*};
 }
-stored_as_inner!(ProjectId, Revision, SessionId, Time, SignalId, ProposalId);
+stored_as_inner!(ProjectId, Revision, SessionId, Time, SignalId, ProposalId, RuleId);
 
 macro_rules! stored_as_name {
     ($($name:ident),*) => {$(

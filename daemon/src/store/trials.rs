@@ -3,7 +3,7 @@
 use anyhow::Result;
 use evo_core::model::{ProposalId, ProposalState, Trial};
 
-use super::sql::{Json, all, body, column, params, run};
+use super::sql::{Json, all, body, params, run};
 use super::{Db, ProjectId};
 
 pub fn save(db: &Db, trial: &Trial) -> Result<()> {
@@ -27,12 +27,12 @@ pub fn leave_news(db: &Db, proposal: &ProposalId, news: &str) -> Result<()> {
     run(db, "UPDATE trials SET news = ?2 WHERE proposal = ?1", params![proposal, news]).map(drop)
 }
 
-pub fn take_news(db: &Db, project: ProjectId) -> Result<Vec<String>> {
-    let own = "news NOT NULL AND (SELECT project FROM proposals WHERE id = proposal) = ?1";
-    let news: Vec<String> =
-        all(db, &format!("SELECT news FROM trials WHERE {own}"), params![project], column)?;
-    if !news.is_empty() {
-        run(db, &format!("UPDATE trials SET news = NULL WHERE {own}"), params![project])?;
-    }
-    Ok(news)
+/// How the project's trials have ended, where the user has not been told.
+pub fn news(db: &Db, project: ProjectId) -> Result<Vec<(ProposalId, String)>> {
+    let sql = "SELECT proposal, news FROM trials CROSS JOIN proposals ON id = proposal WHERE news NOT NULL AND project = ?1";
+    all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?)))
+}
+
+pub fn clear_news(db: &Db, proposal: &ProposalId) -> Result<()> {
+    run(db, "UPDATE trials SET news = NULL WHERE proposal = ?1", params![proposal]).map(drop)
 }

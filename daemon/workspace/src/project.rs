@@ -6,7 +6,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Project {
     /// Git's common directory, which all worktrees share. Outside git, the checkout.
     pub identity: PathBuf,

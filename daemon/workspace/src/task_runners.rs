@@ -118,7 +118,7 @@ impl Runner {
                 all(pattern!(r#"(?m)^import +["']([^"']+)"#)),
             ),
             Self::Task => {
-                let file: Value = yaml_serde::from_str(text).ok()?;
+                let file: Value = evo_core::text::yaml::parse(text).ok()?;
                 let tasks = file["tasks"].as_object().into_iter().flatten();
                 let aliases = tasks
                     .flat_map(|(_, task)| task["aliases"].as_array().into_iter().flatten())

@@ -24,6 +24,12 @@ impl Sandbox {
         eventually(name, || self.lessons().iter().any(|lesson| lesson["text"] == text));
     }
 
+    /// A lesson that denies, accepted by the user.
+    pub fn guard(&self, name: &str, keys: &str) {
+        self.teach(name, &format!("{keys}\nenforce: deny"), &format!("The rule about {name}."));
+        self.cli(&["accept", "--yes", &self.proposed(&format!("lesson {name} deny"))]).ok();
+    }
+
     pub fn draft(&self, draft: Value) -> super::Ran {
         finish(&mut self.evo(&["propose", "--json"]), draft.to_string())
     }

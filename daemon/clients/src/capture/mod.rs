@@ -34,6 +34,8 @@ pub enum Skip {
     Forgotten,
     SpoolOverflow,
     InternalError,
+    /// A tool call got no answer in time, in a project that has a guard.
+    UncheckedGuard,
 }
 
 /// An event as one source saw it.

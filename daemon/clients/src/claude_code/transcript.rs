@@ -187,13 +187,11 @@ fn finish_call(reader: &mut Reader, line: &Line, result: &Block, note: Option<St
         (_, None) if tool == "Bash" => tool_call::happening(&tool, &input, Ending::Printed(&response())),
         (_, details) => tool_call::happening(&tool, &input, Ending::Finished(details)),
     };
-    if let Some(what) = what {
+    if let Some(mut what) = what {
         // Clients that do not say which skill is in effect at least say which was loaded.
         let loaded = if let Happening::Skill { name, .. } = &what { Some(name.clone()) } else { None };
-        reader.see(
-            tool_call::key(&id),
-            what.on_branch(|| line.git_branch.as_deref().map(|name| clean(name, NAME_CHARS))),
-        );
+        what.note_branch(|| line.git_branch.as_deref().map(|name| clean(name, NAME_CHARS)));
+        reader.see(tool_call::key(&id), what);
         if loaded.is_some() && result.is_error != Some(true) {
             reader.now.skill = loaded;
         }

@@ -50,8 +50,8 @@ pub fn prompt(lessons: &[(Lesson, Time)]) -> String {
 
 pub fn corrections(lessons: &[(Lesson, Time)]) -> String {
     let mut newest_first: Vec<_> = lessons.iter().collect();
-    newest_first.sort_by_key(|(_, born)| std::cmp::Reverse(*born));
-    let entry = |(lesson, born): &(Lesson, Time)| {
+    newest_first.sort_by_key(|(_, created)| std::cmp::Reverse(*created));
+    let entry = |(lesson, created): &(Lesson, Time)| {
         let facts = [
             ("The correction", Some(&lesson.text)),
             ("Domain", lesson.when.domain.first()),
@@ -61,7 +61,7 @@ pub fn corrections(lessons: &[(Lesson, Time)]) -> String {
             .into_iter()
             .filter_map(|(label, value)| Some(format!("- **{label}:** {}\n", one_line(value?, 2_000))))
             .collect();
-        format!("\n## {} | {}\n\n{lines}", born.date(), lesson.id.name)
+        format!("\n## {} | {}\n\n{lines}", created.date(), lesson.id.name)
     };
     format!("# Corrections\n{}", newest_first.into_iter().map(entry).collect::<String>())
 }

@@ -1,18 +1,14 @@
 //! The text that Claude reads to evolve a project's instructions.
 
-mod passages;
 pub mod recap;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use passages::Index;
-
 use crate::instructions::{InstructionFile, Role};
-use crate::lessons::known_rules::{self, KnownRule};
 use crate::model::{Event, Filed, Proposal, SignalId, SignalKind};
-use crate::privacy::redact::redact;
 use crate::routing::Router;
+use crate::rules::RuleSet;
 use crate::signals::cluster::{Cluster, cluster};
 use crate::text::{counted, one_line, tokens};
 
@@ -33,9 +29,9 @@ pub struct Material<'a> {
     /// The events of the one session that the brief is about, if it is about one.
     pub events: &'a [Event],
     pub checkout: &'a str,
-    /// The user's own rules and skills, global lessons and auto memory.
-    pub personal: &'a [InstructionFile],
-    pub rules: &'a [KnownRule],
+    pub rules: &'a RuleSet,
+    /// What the client's auto memory has noted by itself.
+    pub auto_memory: &'a RuleSet,
     pub router: &'a Router,
     /// A line for each correction that awaits Claude's word.
     pub recurrences: &'a [String],
@@ -72,12 +68,12 @@ pub fn compose(material: &Material) -> Brief {
     }
 
     page.section("Did these come back?", 600, material.recurrences.iter().cloned());
-    let index = Index::of(material.files.iter().chain(material.personal));
+
     let teaching = cluster(material.teaching);
     let shown = page.section(
         "Signals",
         TOKEN_BUDGET.saturating_sub(if material.events.is_empty() { 500 } else { 1_200 } + page.spent()),
-        teaching.iter().map(|it| entry(it, Some(&index)) + &checklist(it, material)),
+        teaching.iter().map(|it| entry(it, Some(material)) + &checklist(it, material)),
     );
     let mut covered: Vec<SignalId> =
         teaching[..shown].iter().flat_map(|it| &it.members).map(|it| it.id.clone()).collect();
@@ -159,8 +155,8 @@ fn proposal_line(proposal: &Proposal) -> String {
     format!("- {} {} (cites {})\n", proposal.id, proposal.title, cited.join(", "))
 }
 
-/// With an index, the entry is in full: with its context and the instructions that it touches.
-fn entry(cluster: &Cluster, index: Option<&Index>) -> String {
+/// With the material, the entry is in full: with its context and the rules that it touches.
+fn entry(cluster: &Cluster, material: Option<&Material>) -> String {
     let leader = cluster.members[0];
     let ids: Vec<&str> = cluster.members.iter().take(CITED_MEMBERS).map(|it| it.id.0.as_str()).collect();
     let mut text = format!(
@@ -177,7 +173,8 @@ fn entry(cluster: &Cluster, index: Option<&Index>) -> String {
             counted(cluster.conversations.len(), "session")
         );
     }
-    let quote = one_line(&leader.quote, if index.is_some() || !leader.kind.is_stated() { 500 } else { 200 });
+    let quote =
+        one_line(&leader.quote, if material.is_some() || !leader.kind.is_stated() { 500 } else { 200 });
     let _ = match leader.kind.is_stated() {
         true => writeln!(text, "] The user said: \"{quote}\""),
         false => writeln!(text, "] {quote}"),
@@ -185,7 +182,7 @@ fn entry(cluster: &Cluster, index: Option<&Index>) -> String {
     for other in &cluster.conflicts {
         let _ = writeln!(text, "  Conflicts with {other}, by its words: if so, the later one holds.");
     }
-    let Some(index) = index else { return text };
+    let Some(material) = material else { return text };
     let mut quoted = std::collections::HashSet::from([&leader.quote]);
     for other in cluster.members.iter().take(CITED_MEMBERS).filter(|it| quoted.insert(&it.quote)) {
         let _ = writeln!(text, "  Also {}: \"{}\"", other.id, one_line(&other.quote, 160));
@@ -193,28 +190,25 @@ fn entry(cluster: &Cluster, index: Option<&Index>) -> String {
     if !leader.context.is_empty() {
         let _ = writeln!(text, "  Context: {}", one_line(&leader.context, 400));
     }
-    for passage in index.touched_by(&leader.quote, &leader.context, 3) {
-        let _ = writeln!(
-            text,
-            "  {} {}:{}: {}",
-            if passage.path.contains("/memory/") { "Auto memory has" } else { "Touches" },
-            passage.path,
-            passage.number,
-            one_line(&redact(passage.text), 200)
-        );
+    for (lead, rules, limit) in [("Touches", material.rules, 3), ("Auto memory has", material.auto_memory, 1)]
+    {
+        for rule in rules.touched_by(&leader.quote, &leader.context, limit) {
+            let _ = writeln!(text, "  {lead} {}:{}: {}", rule.file, rule.line, one_line(&rule.text, 200));
+        }
     }
     text
 }
 
-/// What the gate knows beyond the passages: an opposite rule, and a skill that could take the lesson.
+/// What else is known of a signal: an opposite rule, and a skill that could take the lesson.
 fn checklist(cluster: &Cluster, material: &Material) -> String {
     let leader = cluster.members[0];
-    let opposite = known_rules::contradicted(material.rules, &leader.quote)
-        .find(|_| leader.kind.is_stated())
-        .map(|rule| {
-            let lesson = rule.lesson.as_ref().map_or(String::new(), |id| format!(" (lesson {id})"));
-            format!("  Goes against {}{lesson}: {}\n", rule.file, one_line(&redact(&rule.text), 160))
-        });
+    let opposite =
+        material.rules.contradicted_by(&leader.quote).into_iter().find(|_| leader.kind.is_stated()).map(
+            |rule| {
+                let lesson = rule.lesson.as_ref().map_or(String::new(), |id| format!(" (lesson {id})"));
+                format!("  Goes against {}{lesson}: {}\n", rule.file, one_line(&rule.text, 160))
+            },
+        );
     let taker = material
         .router
         .rank(&format!("{} {}", leader.quote, leader.context))

@@ -19,44 +19,47 @@ pub struct Tally {
     pub caught: u32,
 }
 
-/// `recent` covers the last 30 days.
-pub fn concerns(library: &LessonSet, recent: &HashMap<String, Tally>, now: Time) -> Vec<String> {
-    let mut found: Vec<String> = library
+pub const RECENT_DAYS: u32 = 30;
+
+/// `recent` covers the last `RECENT_DAYS`.
+pub fn concerns(lesson_set: &LessonSet, recent: &HashMap<String, Tally>, now: Time) -> Vec<String> {
+    let mut found: Vec<String> = lesson_set
         .malformed
         .iter()
         .map(|(path, it)| format!("{path}:{}: {}. It is not in use", it.line, it.reason))
         .collect();
-    for held in library.lessons.iter().filter(|held| !held.is_retired) {
-        let (id, tally) = (&held.id, recent.get(&held.id).copied().unwrap_or_default());
+    for loaded in lesson_set.all.iter().filter(|loaded| !loaded.is_retired) {
+        let (id, tally) = (&loaded.id, recent.get(&loaded.id).copied().unwrap_or_default());
         let lapses = tally.broken - tally.caught.min(tally.broken);
         let concerns = [
-            held.yields_to
+            loaded
+                .yields_to
                 .as_ref()
                 .filter(|_| {
-                    library
-                        .lessons
+                    lesson_set
+                        .all
                         .iter()
-                        .all(|it| !it.lesson.supersedes.iter().any(|name| held.lesson.id.answers_to(name)))
+                        .all(|it| !it.lesson.supersedes.iter().any(|name| loaded.lesson.id.answers_to(name)))
                 })
                 .map(|winner| format!("{id} conflicts with {winner}, which comes first")),
             (lapses >= 2).then(|| {
                 format!(
                     "{id} was broken in {lapses} sessions in 30 days{}",
-                    if held.lesson.principle { ", though it is a principle" } else { "" }
+                    if loaded.lesson.principle { ", though it is a principle" } else { "" }
                 )
             }),
-            (held.yields_to.is_none() && held.tier(now) == Tier::Cold)
+            (loaded.yields_to.is_none() && loaded.tier(now) == Tier::Cold)
                 .then(|| format!("{id} has had no use for 90 days, and is no longer delivered")),
-            (!held.is_trusted).then(|| {
+            (!loaded.is_trusted).then(|| {
                 format!(
                     "{id} only reminds until you accept its `{}` in `skill-evo inbox`",
-                    held.lesson.enforce
+                    loaded.lesson.enforce
                 )
             }),
-            held.is_carried.then(|| {
+            loaded.is_carried.then(|| {
                 format!(
                     "{id} was accepted in another worktree; it is delivered here until {} arrives",
-                    file::path(&held.lesson.id)
+                    file::path(&loaded.lesson.id)
                 )
             }),
         ];

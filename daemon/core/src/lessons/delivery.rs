@@ -21,46 +21,47 @@ pub struct Occasion<'a> {
 }
 
 /// Principles first, then the pinned, then by precedence.
-pub fn opening(library: &LessonSet, now: Time) -> Vec<&LoadedLesson> {
-    let is_for_this_stack = |held: &LoadedLesson| {
-        held.lesson.when.domain.iter().any(|domain| library.domains.contains(&domain.to_lowercase()))
+pub fn opening(lesson_set: &LessonSet, now: Time) -> Vec<&LoadedLesson> {
+    let is_for_this_stack = |loaded: &LoadedLesson| {
+        loaded.lesson.when.domain.iter().any(|domain| lesson_set.domains.contains(&domain.to_lowercase()))
     };
-    let is_due = |held: &&LoadedLesson| match held.tier(now) {
+    let is_due = |loaded: &&LoadedLesson| match loaded.tier(now) {
         Tier::Hot => true,
-        Tier::Warm => is_for_this_stack(held),
+        Tier::Warm => is_for_this_stack(loaded),
         Tier::Cold => false,
     };
     let mut due: Vec<&LoadedLesson> =
-        library.lessons.iter().filter(|held| has_words(held)).filter(is_due).collect();
+        lesson_set.all.iter().filter(|loaded| has_words(loaded)).filter(is_due).collect();
     // Precedence comes first. A lesson in its first week has not had the time to earn a weight.
-    due.sort_by_key(|held| {
-        let Lesson { principle, pinned, id, when, .. } = &held.lesson;
-        let weight = if held.born.plus_days(7) > now { u32::MAX } else { (held.weight * 100.0) as u32 };
+    due.sort_by_key(|loaded| {
+        let Lesson { principle, pinned, id, when, .. } = &loaded.lesson;
+        let weight =
+            if loaded.created.plus_days(7) > now { u32::MAX } else { (loaded.weight * 100.0) as u32 };
         (!principle, !pinned, id.is_global, id.is_global && when.domain.is_empty(), std::cmp::Reverse(weight))
     });
     due
 }
 
 pub fn called_up<'l>(
-    library: &'l LessonSet,
+    lesson_set: &'l LessonSet,
     occasion: &Occasion,
     checkout: &str,
     now: Time,
 ) -> Vec<&'l LoadedLesson> {
     let said: Terms = occasion.prompt.map(terms).unwrap_or_default();
     let cue = Cue::new(occasion, &said, checkout);
-    library
-        .lessons
+    lesson_set
+        .all
         .iter()
-        .filter(|held| cue.calls_up(held))
-        .filter(|held| held.tier(now) != Tier::Cold)
+        .filter(|loaded| cue.calls_up(loaded))
+        .filter(|loaded| loaded.tier(now) != Tier::Cold)
         .collect()
 }
 
 /// A lesson for all occasions is of use when a prompt is about the same things.
-fn is_touched(held: &LoadedLesson, said: &Terms) -> bool {
-    let shared = held.terms.iter().filter(|term| said.contains(*term)).count();
-    shared >= 2 && 3 * shared >= held.terms.len()
+fn is_touched(loaded: &LoadedLesson, said: &Terms) -> bool {
+    let shared = loaded.terms.iter().filter(|term| said.contains(*term)).count();
+    shared >= 2 && 3 * shared >= loaded.terms.len()
 }
 
 /// The model may leave a plugin's name off its skill.
@@ -79,12 +80,12 @@ fn names_host(text: &str, site: &str) -> bool {
 }
 
 /// A rule that the client loads anyway is not said twice.
-pub fn has_words(held: &LoadedLesson) -> bool {
-    held.lesson.home.is_none() || held.is_carried || held.lesson.reminder.is_some()
+pub fn has_words(loaded: &LoadedLesson) -> bool {
+    loaded.lesson.home.is_none() || loaded.is_carried || loaded.lesson.reminder.is_some()
 }
 
-pub fn words(held: &LoadedLesson) -> String {
-    let lesson = &held.lesson;
+pub fn words(loaded: &LoadedLesson) -> String {
+    let lesson = &loaded.lesson;
     let reminder = lesson.reminder.as_ref().map(|reminder| format!("Reminder: {}", one_line(reminder, 300)));
     let kept = head(&lesson.text, LESSON_CHARS);
     let rest = if kept.len() < lesson.text.len() {
@@ -92,7 +93,7 @@ pub fn words(held: &LoadedLesson) -> String {
     } else {
         String::new()
     };
-    let text = (lesson.home.is_none() || held.is_carried)
+    let text = (lesson.home.is_none() || loaded.is_carried)
         .then(|| format!("{}{rest}", printable(kept).replace('\n', "\n  ")));
     format!("- {}\n", text.into_iter().chain(reminder).collect::<Vec<_>>().join(" "))
 }
@@ -135,12 +136,12 @@ pub fn pack<'l>(
         lessons: Vec::new(),
     };
     let (mut room, mut misses) = (budget.saturating_sub(tokens(&noted) + tokens(&parcel.text)), 0);
-    for held in lessons {
-        let line = words(held);
+    for loaded in lessons {
+        let line = words(loaded);
         match room.checked_sub(tokens(&line)) {
             Some(rest) => {
                 (room, parcel.text) = (rest, parcel.text + &line);
-                parcel.lessons.push(held);
+                parcel.lessons.push(loaded);
             }
             // A shorter one may still fit, but not for ever.
             None if misses < 5 => misses += 1,
@@ -178,17 +179,17 @@ impl<'a> Cue<'a> {
         }
     }
 
-    pub fn calls_up(&self, held: &LoadedLesson) -> bool {
-        let (when, said) = (&held.lesson.when, self.said);
+    pub fn calls_up(&self, loaded: &LoadedLesson) -> bool {
+        let (when, said) = (&loaded.lesson.when, self.said);
         self.skill.is_some_and(|name| when.skill.iter().any(|wanted| same_skill(wanted, name)))
-            || self.path.as_ref().is_some_and(|path| held.paths.is_match_candidate(path))
+            || self.path.as_ref().is_some_and(|path| loaded.paths.is_match_candidate(path))
             || when.site.iter().any(|site| self.places.iter().flatten().any(|text| names_host(text, site)))
             || self
                 .error
                 .as_ref()
                 .is_some_and(|error| when.error.iter().any(|wanted| error.contains(&wanted.to_lowercase())))
             || (!said.is_empty()
-                && (held.topics.iter().any(|topic| topic.is_subset(said))
-                    || (*when == When::default() && is_touched(held, said))))
+                && (loaded.topics.iter().any(|topic| topic.is_subset(said))
+                    || (*when == When::default() && is_touched(loaded, said))))
     }
 }

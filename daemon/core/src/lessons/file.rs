@@ -7,13 +7,8 @@ use super::matcher::globs;
 use crate::instructions::{GLOBAL_LESSONS, LESSONS};
 use crate::model::{Enforcement, Lesson, LessonId, Matcher, Splice, When};
 use crate::text::frontmatter::Frontmatter;
-use crate::text::{head, one_line, pattern};
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Malformed {
-    pub line: usize,
-    pub reason: String,
-}
+use crate::text::yaml::{self, Malformed};
+use crate::text::{head, pattern};
 
 pub fn path(id: &LessonId) -> String {
     format!("{}/{}.md", if id.is_global { GLOBAL_LESSONS } else { LESSONS }, id.name)
@@ -68,17 +63,12 @@ pub fn parse(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
 
 fn read_keys(frontmatter: &Frontmatter, file: &str) -> Result<Lesson, Malformed> {
     // People write globs bare, where YAML would take the star for an alias.
-    let yaml = pattern!(r"(?m)([:\[,-] *)(\*[^\s,\]}]*)").replace_all(frontmatter.text(), "$1'$2'");
-    let keys: Result<Option<Lesson>, _> = yaml_serde::from_str(&yaml);
-    keys.map(Option::unwrap_or_default).map_err(|error| {
-        let above = file[..file.find("---").unwrap_or(0)].matches('\n').count() + 1;
-        let reason =
-            pattern!(r" at line [0-9]+ column [0-9]+.*").replace(&error.to_string(), "").into_owned();
-        Malformed {
-            line: above + error.location().map_or(1, |place| place.line()),
-            reason: one_line(&reason, 200),
-        }
-    })
+    let quoted = pattern!(r"(?m)([:\[,-] *)(\*[^\s,\]}]*)").replace_all(frontmatter.text(), "$1'$2'");
+    let lines_above = file[..file.find("---").unwrap_or(0)].matches('\n').count() + 1;
+    match yaml::parse_frontmatter::<Option<Lesson>>(&quoted) {
+        Ok(keys) => Ok(keys.unwrap_or_default()),
+        Err(malformed) => Err(Malformed { line: lines_above + malformed.line, ..malformed }),
+    }
 }
 
 /// The frontmatter's keys that differ from their defaults, as YAML.

@@ -3,8 +3,9 @@
 pub mod audit;
 pub mod delivery;
 pub mod file;
-pub mod known_rules;
 pub mod matcher;
+pub mod parsed;
+mod precedence;
 pub mod search;
 pub mod set;
 pub mod tier;

@@ -47,9 +47,10 @@ impl Uses {
 }
 
 /// `is_stated`: the user said or wrote it themselves.
-pub fn tier(lesson: &Lesson, is_stated: bool, born: Time, uses: &Uses, now: Time) -> Tier {
+pub fn tier(lesson: &Lesson, is_stated: bool, created: Time, uses: &Uses, now: Time) -> Tier {
     let When { skill, paths, site, error, .. } = &lesson.when;
-    let is_idle = |days| uses.latest.first().map_or(born, |last| born.max(*last)).plus_days(days) <= now;
+    let is_idle =
+        |days| uses.latest.first().map_or(created, |last| created.max(*last)).plus_days(days) <= now;
     // Each occasion of these is seen and is a use, so without uses they have had no occasion.
     let awaits_its_occasion =
         lesson.breach.is_some() || [skill, paths, site, error].iter().any(|words| !words.is_empty());

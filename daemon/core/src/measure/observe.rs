@@ -23,7 +23,7 @@ const ANSWER_MILLIS: i64 = 250;
 
 /// A lesson in force or on trial, and how its breaches are told.
 pub struct Subject<'a> {
-    pub held: &'a LoadedLesson,
+    pub loaded: &'a LoadedLesson,
     /// Its name in the record of what sessions loaded.
     pub name: String,
     pub since: Time,
@@ -43,8 +43,8 @@ pub struct Home<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(held: &'a LoadedLesson, name: String, evidence: Vec<Evidence>) -> Self {
-        let lesson = &held.lesson;
+    pub fn new(loaded: &'a LoadedLesson, name: String, evidence: Vec<Evidence>) -> Self {
+        let lesson = &loaded.lesson;
         let unconditional = lesson.breach.as_ref().and_then(|breach| {
             let bare = Matcher {
                 command: breach.command.clone(),
@@ -57,10 +57,10 @@ impl<'a> Subject<'a> {
         let quoted = evidence.iter().filter(|it| it.kind.is_stated()).map(|it| terms(&it.quote));
         Self {
             home: None,
-            since: held.born,
+            since: loaded.created,
             opportunity: unconditional,
-            sayings: quoted.chain([held.terms.clone()]).collect(),
-            held,
+            sayings: quoted.chain([loaded.terms.clone()]).collect(),
+            loaded,
             name,
             evidence,
         }
@@ -68,19 +68,19 @@ impl<'a> Subject<'a> {
 
     /// Observations that were made under another measure are not comparable.
     pub fn measure(&self) -> String {
-        let matchers =
-            serde_json::to_string(&(&self.held.lesson.breach, &self.held.lesson.instead)).unwrap_or_default();
+        let matchers = serde_json::to_string(&(&self.loaded.lesson.breach, &self.loaded.lesson.instead))
+            .unwrap_or_default();
         crate::text::hex_digest(&[&matchers])[..12].into()
     }
 
     /// The breach, if it concerns calls that the record holds.
     pub fn breach(&self) -> Option<&CompiledMatcher> {
-        self.held.breach.as_ref().filter(|it| it.can_be_replayed())
+        self.loaded.breach.as_ref().filter(|it| it.can_be_replayed())
     }
 
     fn is_repeated_by(&self, signal: &Signal, said: &Terms) -> bool {
         self.sayings.iter().any(|saying| likeness(saying, said) >= ALIKE)
-            && !Stance::of(&signal.quote).conflicts_with(&Stance::of(&self.held.lesson.text))
+            && !Stance::of(&signal.quote).conflicts_with(&Stance::of(&self.loaded.lesson.text))
     }
 }
 
@@ -117,7 +117,7 @@ impl<'a> Reading<'a> {
 
     pub fn observe(&self, subject: &Subject) -> Option<Observation> {
         let (events, began) = (&self.record.events, self.record.events.first()?.at);
-        let opportunity = subject.held.instead.as_ref().or(subject.opportunity.as_ref());
+        let opportunity = subject.loaded.instead.as_ref().or(subject.opportunity.as_ref());
         let (index, conduct, signal) = match (subject.breach(), opportunity) {
             (Some(breach), Some(_)) => self
                 .first_call(subject, breach, opportunity, 0)
@@ -141,7 +141,7 @@ impl<'a> Reading<'a> {
         Some(Observation {
             session: self.record.name.clone(),
             at: began,
-            wording: is_exposed.then(|| subject.held.wording.clone()),
+            wording: is_exposed.then(|| subject.loaded.wording.clone()),
             conduct,
             corrected: self.corrections.iter().any(|(it, _)| it.kind != SignalKind::Instruction),
             signal: signal.map(|it| it.id.clone()),
@@ -152,13 +152,14 @@ impl<'a> Reading<'a> {
     fn has_loaded(&self, subject: &Subject, events: &[Event]) -> bool {
         let Record { delivered, versions, .. } = self.record;
         let is_delivered = |((wording, at), last): (&(String, Time), &Event)| {
-            *wording == subject.held.wording && at.0 <= last.at.0 + ANSWER_MILLIS
+            *wording == subject.loaded.wording && at.0 <= last.at.0 + ANSWER_MILLIS
         };
         let is_read = |home: &Home| {
             let is_loaded = ["CLAUDE.md", ".claude/CLAUDE.md"].contains(&home.path)
                 || events.iter().any(|it| loads(&it.what, home.path));
             // A lesson that was undone and accepted again was absent in between.
-            let is_in_time = !subject.held.is_accepted || self.record.events[0].at >= subject.held.born;
+            let is_in_time =
+                !subject.loaded.is_accepted || self.record.events[0].at >= subject.loaded.created;
             is_loaded && is_in_time && !home.outdated.iter().any(|it| versions.contains(it))
         };
         delivered.get(&subject.name).zip(events.last()).is_some_and(is_delivered)
@@ -182,7 +183,7 @@ impl<'a> Reading<'a> {
         events.iter().enumerate().skip(start).find_map(|(index, event)| {
             let earlier = || worked_since_edit(events[..index].iter().rev().map(|it| &it.what));
             let fits = |matcher: &CompiledMatcher| self.calls[index].as_ref().is_some_and(|call| matcher.fits(call, &self.record.checkout, &earlier));
-            let was_blocked = matches!(&event.what, Happening::Breach { lesson, caught: true, is_past_preview: false, .. } if *lesson == subject.held.id);
+            let was_blocked = matches!(&event.what, Happening::Breach { lesson, caught: true, is_past_preview: false, .. } if *lesson == subject.loaded.id);
             match was_blocked || fits(breach) {
                 true => Some((index, Conduct::Breached)),
                 false => opportunity.is_some_and(fits).then_some((index, Conduct::Kept)),
@@ -206,7 +207,7 @@ impl<'a> Reading<'a> {
 
     /// Claude's first deed after the lesson's occasion has come.
     fn start_of_work(&self, subject: &Subject) -> Option<usize> {
-        let when = &subject.held.lesson.when;
+        let when = &subject.loaded.lesson.when;
         let after_cue = if *when == When::default() || !when.domain.is_empty() {
             0
         } else {
@@ -235,7 +236,7 @@ impl<'a> Reading<'a> {
             };
             let occasion =
                 Occasion { skill, error, prompt: prompt(&event.what), call: self.calls[index].as_ref() };
-            delivery::Cue::new(&occasion, &said[index], &self.record.checkout).calls_up(subject.held)
+            delivery::Cue::new(&occasion, &said[index], &self.record.checkout).calls_up(subject.loaded)
         })
     }
 }

@@ -152,13 +152,23 @@ impl Happening {
         self.into()
     }
 
-    pub fn on_branch(mut self, name: impl FnOnce() -> Option<String>) -> Self {
-        if let Self::Command { command, branch: branch @ None, .. } = &mut self
+    /// Only git's commands keep it.
+    pub fn note_branch(&mut self, name: impl FnOnce() -> Option<String>) {
+        if let Self::Command { command, branch: branch @ None, .. } = self
             && command.contains("git ")
         {
             *branch = name();
         }
-        self
+    }
+
+    /// What the user typed: as a prompt, or while turning a call down or allowing it.
+    pub fn users_words(&self) -> Option<&str> {
+        match self {
+            Self::Prompt { text, author: Author::User, .. } => Some(text),
+            Self::Rejection { feedback, .. } => feedback.as_deref(),
+            Self::Approval { note, .. } => Some(note),
+            _ => None,
+        }
     }
 
     pub fn has_failed(&self) -> bool {

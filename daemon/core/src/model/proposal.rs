@@ -96,7 +96,9 @@ pub enum Proposer {
         lesson: String,
         hash: String,
     },
-    Ladder,
+    /// Stricter enforcement of a rule that keeps being broken.
+    #[serde(rename = "ladder")]
+    Escalation,
     Import,
     /// A command, from what recurs in good runs.
     Pattern,

@@ -26,6 +26,7 @@ const WEIGHT_POWER: f32 = 0.1;
 
 type Features = HashMap<u32, f32>;
 
+#[derive(Default)]
 pub struct Router {
     pub skills: Vec<Skill>,
     /// Sorted: each feature, a skill that has it, and its weight there.

@@ -1,7 +1,5 @@
 //! An installed skill, as the router sees it.
 
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, schemars::JsonSchema)]
@@ -13,10 +11,11 @@ pub enum Owner {
     Plugin,
 }
 
+#[derive(Serialize)]
 pub struct Skill {
     pub name: String,
     pub owner: Owner,
-    pub file: PathBuf,
+
     pub description: String,
     /// Claude may choose it by itself.
     pub is_listed: bool,

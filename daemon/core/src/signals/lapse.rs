@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Timeline, signal};
 use crate::lessons::delivery::same_skill;
-use crate::lessons::known_rules::KnownRule;
-use crate::model::{Author, Event, Happening, Signal, SignalKind};
+use crate::model::{Author, Event, Happening, Loading, Rule, Signal, SignalKind};
 use crate::text::one_line;
 
 /// A breach that was stopped needs no further thought.
@@ -19,9 +18,9 @@ pub fn detect(timeline: &Timeline) -> Vec<Signal> {
     let lapse = |(lesson, (target, events)): (&String, (&String, Vec<&Event>))| {
         let times = if events.len() > 1 { format!(" {} times", events.len()) } else { String::new() };
         let quote = format!("Claude broke the lesson {lesson}{times}, with `{}`", timeline.relative(target));
-        let rule = timeline.rules.iter().find(|rule| rule.lesson.as_ref() == Some(lesson));
+        let rule = timeline.rules.find(lesson);
         Signal {
-            context: rule.map_or(String::new(), |rule| standing(timeline, rule)),
+            context: rule.map_or(String::new(), |rule| whether_loaded(timeline, rule)),
             ..signal(&[timeline.name, "lapse", lesson], SignalKind::Lapse, 0.6, quote, &events)
         }
     };
@@ -29,7 +28,7 @@ pub fn detect(timeline: &Timeline) -> Vec<Signal> {
 }
 
 /// Whether Claude had the rule before it, which decides between a reminder and a better description.
-pub fn standing(timeline: &Timeline, rule: &KnownRule) -> String {
+pub fn whether_loaded(timeline: &Timeline, rule: &Rule) -> String {
     let is_loaded = |skill: &String| {
         timeline
             .events
@@ -38,9 +37,9 @@ pub fn standing(timeline: &Timeline, rule: &KnownRule) -> String {
     };
     let is_newer =
         |event: &Event| matches!(event.what, Happening::SessionStart { .. }) && event.at < rule.since;
-    let fate = match rule.skill.as_ref().map(is_loaded) {
-        Some(false) => "whose skill was never loaded",
-        None if timeline.events.first().is_some_and(is_newer) => {
+    let fate = match &rule.loads {
+        Loading::Skill { name } if !is_loaded(name) => "whose skill was never loaded",
+        Loading::Always if timeline.events.first().is_some_and(is_newer) => {
             "which may not have been loaded: it changed after the session began"
         }
         _ => "which was loaded and ignored",

@@ -34,7 +34,7 @@ pub struct Timeline<'a> {
     /// Its commands, parsed once for all detectors.
     pub attempts: &'a [Attempt<'a>],
     pub user_bias: &'a UserBias,
-    pub rules: &'a [crate::lessons::known_rules::KnownRule],
+    pub rules: &'a crate::rules::RuleSet,
 }
 
 impl Timeline<'_> {
@@ -154,7 +154,7 @@ pub mod script {
             events: &events,
             attempts: &attempts(&events),
             user_bias: &UserBias::default(),
-            rules: &[],
+            rules: &Default::default(),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use super::ranker::{self, Judgement, Kind, Situation};
 use super::{Timeline, lapse, signal};
-use crate::lessons::known_rules;
+
 use crate::model::{Author, Event, Happening, Signal, SignalKind};
 use crate::text::{self, one_line};
 
@@ -63,7 +63,7 @@ pub fn hear(timeline: &Timeline, index: usize) -> Option<Heard> {
         signal.context = format!("the user had said \"{}\"; {}", one_line(text, 160), signal.context);
     }
     if let Some(rule) =
-        known_rules::repeated(timeline.rules, words, event.at).filter(|_| kind == SignalKind::Correction)
+        (kind == SignalKind::Correction).then(|| timeline.rules.repeated_by(words, event.at)).flatten()
     {
         let deed = turn
             .iter()
@@ -71,7 +71,7 @@ pub fn hear(timeline: &Timeline, index: usize) -> Option<Heard> {
         signal.events.extend(deed.map(|deed| deed.id.to_string()));
         signal.kind = SignalKind::Lapse;
         signal.quote = format!("{SAID_AGAIN}\"{}\"", signal.quote);
-        signal.context = format!("{}; {}", lapse::standing(timeline, rule), signal.context);
+        signal.context = format!("{}; {}", lapse::whether_loaded(timeline, rule), signal.context);
     }
     Some(Heard { signal, judgement })
 }

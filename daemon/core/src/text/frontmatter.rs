@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::pattern;
+use super::yaml;
 
 pub struct Frontmatter<'a> {
     file: &'a str,
@@ -50,9 +51,19 @@ impl<'a> Frontmatter<'a> {
     pub fn get(&self, key: &str) -> Option<String> {
         let raw = self.entries().into_iter().find(|entry| entry.key == key)?.raw.trim();
         let unfolded = pattern!(r"\A[|>][-+]?[ \t]*\r?\n").replace(raw, "");
-        let quoted = raw.starts_with(['"', '\'']).then(|| yaml_serde::from_str::<String>(raw).ok()).flatten();
+        let quoted =
+            raw.starts_with(['"', '\'']).then(|| yaml::parse_frontmatter::<String>(raw).ok()).flatten();
         let value = quoted.as_deref().unwrap_or(&unfolded).split_whitespace().collect::<Vec<_>>().join(" ");
         (!value.is_empty()).then_some(value)
+    }
+
+    /// A top-level value that is a list, or one text with commas.
+    pub fn list(&self, key: &str) -> Vec<String> {
+        let Some(entry) = self.entries().into_iter().find(|entry| entry.key == key) else {
+            return Vec::new();
+        };
+        let items = pattern!(r#"(?:\{[^}]*\}|[^\s,\[\]"'])+"#).find_iter(entry.raw);
+        items.map(|item| item.as_str().to_owned()).filter(|item| item != "-").collect()
     }
 
     /// The place in the file of the three numbers after `version:`, at the top or under `metadata:`.

@@ -7,6 +7,7 @@ pub mod shell;
 pub mod splice;
 pub mod stance;
 pub mod terms;
+pub mod yaml;
 
 use std::borrow::Cow;
 
@@ -65,7 +66,7 @@ pub fn head_and_tail(text: &str, chars: usize) -> Cow<'_, str> {
 
 /// One printable line of at most `chars` characters and a mark.
 pub fn one_line(text: &str, chars: usize) -> String {
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = unwrapped(text);
     let kept = head(&line, chars);
     format!("{}{}", printable(kept), if kept.len() < line.len() { "…" } else { "" })
 }
@@ -90,6 +91,17 @@ pub fn tokens(text: &str) -> usize {
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(0);
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The words in lower case, without punctuation, emphasis or spacing.
+pub fn words_of(text: &str) -> Vec<String> {
+    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words.map(str::to_lowercase).collect()
+}
+
+/// With each run of white space as one space.
+pub fn unwrapped(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 #[cfg(test)]

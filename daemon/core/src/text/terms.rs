@@ -1,6 +1,7 @@
 //! The words by which two texts are found to be about the same thing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::LazyLock;
 
 pub type Terms = BTreeSet<String>;
 
@@ -25,14 +26,17 @@ pub fn terms(text: &str) -> Terms {
 pub fn terms_in_order(text: &str) -> Vec<String> {
     let lower = text.to_lowercase();
     let characters: Vec<char> = lower.chars().collect();
-    let class = |c: &char| (c.is_alphanumeric() && !CJK_STOP_CHARACTERS.contains(*c)).then(|| is_cjk(*c));
+    let class = |c: &char| {
+        let is_stop = is_cjk(*c) && CJK_STOP_CHARACTERS.contains(*c);
+        (c.is_alphanumeric() && !is_stop).then(|| is_cjk(*c))
+    };
     let mut found = Vec::new();
     for run in characters.chunk_by(|a, b| class(a) == class(b)) {
         match class(&run[0]) {
             Some(true) => found.extend(run.windows(2).map(String::from_iter)),
             Some(false) => {
                 let word = String::from_iter(run);
-                if !STOP_WORDS.split(' ').any(|stop| stop == word) {
+                if !is_stop_word(&word) {
                     found.push(stem(&word).to_owned());
                 }
             }
@@ -40,6 +44,11 @@ pub fn terms_in_order(text: &str) -> Vec<String> {
         }
     }
     found
+}
+
+fn is_stop_word(word: &str) -> bool {
+    static ALL: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
+    ALL.contains(word)
 }
 
 fn stem(word: &str) -> &str {

@@ -13,8 +13,8 @@ use skill_evo_hook::launch::sibling;
 
 use super::arguments::Browser;
 use super::terminal::{say, show_diff};
-use crate::ops::briefing::SignalRow;
 use crate::ops::propose::Proposed;
+use crate::ops::signals::SignalRow;
 
 const FILES: [(&str, &str); 3] = [
     (

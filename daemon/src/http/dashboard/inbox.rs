@@ -1,5 +1,6 @@
 //! Each proposal beside its evidence, and the answers to it.
 
+use crate::http::blocking;
 use anyhow::Result;
 use axum::Form;
 use axum::extract::Path;
@@ -13,8 +14,9 @@ use serde::Deserialize;
 use super::{Page, View, empty, respond};
 use crate::html::prose;
 use crate::http::api::Choice;
-use crate::http::{Place, Refusal, access, apart};
-use crate::ops::changes::{Decision, Preview};
+use crate::http::{Place, Refusal, access};
+use crate::inbox::question::Decision;
+use crate::ops::decide::Preview;
 use crate::ops::ledger::{ListInbox, ListLedger, ProposalRow};
 
 const SHOWN_PROPOSALS: usize = 30;
@@ -140,6 +142,6 @@ pub async fn decide(
     if let Err(refusal) = choice.carry_out(&at, id.clone()).await {
         return respond(at, Page::Inbox, Err(refusal)).await;
     }
-    let query = access::query(&apart(&at.engine, |engine| access::token(&engine.home)).await?, &at.folder);
+    let query = access::query(&blocking(&at.engine, |engine| access::token(&engine.home)).await?, &at.folder);
     Ok(Redirect::to(&format!("/dashboard/{page}{query}&done={done}&id={id}")).into_response())
 }

@@ -9,6 +9,7 @@ mod trials;
 
 use std::sync::Arc;
 
+use super::blocking;
 use anyhow::Result;
 use axum::Router;
 use axum::extract::{Path, Query};
@@ -20,10 +21,11 @@ use evo_core::text::printable;
 use maud::{Markup, PreEscaped, html};
 use serde::Deserialize;
 
-use super::{Place, Refusal, access, apart};
+use super::{Place, Refusal, access};
+use crate::engine::{self, Engine};
 use crate::html::document;
 use crate::ops::ledger::ListInbox;
-use crate::ops::{self, Engine, Operation, status};
+use crate::ops::{self, Operation};
 
 #[derive(Clone, Copy, PartialEq, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -52,7 +54,7 @@ struct Extras {
 struct View<'a> {
     engine: &'a Engine,
     folder: &'a std::path::Path,
-    scope: ops::Scope<'a>,
+    scope: engine::Scope<'a>,
     token: String,
 }
 
@@ -69,7 +71,7 @@ pub fn routes() -> Router<Arc<Engine>> {
 /// With a refusal in place of the extras, the page says what went wrong.
 async fn respond(at: Place, page: Page, extras: Result<Extras, Refusal>) -> Result<Response, Refusal> {
     let folder = at.folder.clone();
-    apart(&at.engine, move |engine| {
+    blocking(&at.engine, move |engine| {
         let (view, nonce) = (View { engine, folder: &folder, scope: ops::caught_up(engine, &folder)?, token: access::token(&engine.home)? }, access::random_hex()?);
         let content = extras.and_then(|extras| view.content(page, extras).map_err(|error| Refusal(StatusCode::CONFLICT, format!("{error:#}"))));
         let (code, content) = match content {
@@ -121,7 +123,7 @@ impl View<'_> {
     }
 
     fn header(&self, current: Page) -> Result<Markup> {
-        let (waiting, projects) = (self.ask(ListInbox)?.len(), status::projects(self.engine)?);
+        let (waiting, projects) = (self.ask(ListInbox)?.len(), self.engine.latest_checkouts()?);
         let name = self.folder.file_name().unwrap_or_default().to_string_lossy();
         Ok(html! {
             header { div {

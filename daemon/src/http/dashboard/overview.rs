@@ -7,22 +7,22 @@ use evo_workspace::clock;
 use maud::{Markup, html};
 
 use super::{Page, View, table};
-use crate::ops::report::GetReport;
-use crate::ops::schedule::JobRow;
-use crate::ops::standings::ListResults;
+use crate::jobs::schedule::JobRow;
 use crate::ops::status::{GetStatus, Status};
+use crate::ops::trials::ListResults;
+use crate::report::gather::GetReport;
 use crate::report::html::{section, trend};
 
 const LONG_VIEW_DAYS: u32 = 56;
 
 pub fn page(view: &View) -> Result<Markup> {
-    let (status, standings) = (view.ask(GetStatus)?, view.ask(ListResults)?);
+    let (status, results) = (view.ask(GetStatus)?, view.ask(ListResults)?);
     let mut report = view.ask(GetReport { days: LONG_VIEW_DAYS, until: None })?;
     // With one week of history, days say more than weeks.
     if report.trend.last().is_some_and(|week| week.totals.sessions == report.totals.sessions) {
         report = view.ask(GetReport::default())?;
     }
-    let with = |verdict| standings.iter().filter(|it| it.assessment.verdict == verdict).count();
+    let with = |verdict| results.iter().filter(|it| it.assessment.verdict == verdict).count();
     let (totals, [next, _, helped, ..]) = (report.totals, report.sections());
     let (health, tone) = health(&status);
     Ok(html! {
@@ -35,7 +35,7 @@ pub fn page(view: &View) -> Result<Markup> {
                 }
             }
             section.card {
-                h2 { "Is it helping?" } p.figure.good[with(Verdict::Helped) > 0] { (with(Verdict::Helped)) " of " (standings.len()) " helped" }
+                h2 { "Is it helping?" } p.figure.good[with(Verdict::Helped) > 0] { (with(Verdict::Helped)) " of " (results.len()) " helped" }
                 p.quiet { (with(Verdict::Hurt)) " hurt, " (with(Verdict::NoEffect)) " no effect, " (with(Verdict::NotEnoughEvidence) + with(Verdict::NeverExposed)) " still open. " a href=(view.link(Page::Trials)) { "Verdicts" } }
             }
             section.card {

@@ -4,7 +4,7 @@ use evo_core::text::{counted, printable};
 use maud::{Markup, html};
 
 use super::{View, empty};
-use crate::ops::analysis::Analyze;
+use crate::jobs::analysis::Analyze;
 
 const SHOWN: usize = 5;
 

@@ -6,8 +6,8 @@ use maud::{Markup, html};
 
 use super::{View, empty, table};
 use crate::html::{chart, prose};
-use crate::ops::analysis::Analyze;
-use crate::ops::inspection::ListFindings;
+use crate::jobs::analysis::Analyze;
+use crate::ops::check::ListFindings;
 use crate::ops::skills::{ListSkills, SkillRow};
 
 pub fn page(view: &View) -> Result<Markup> {

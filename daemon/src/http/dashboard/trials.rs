@@ -6,14 +6,15 @@ use maud::{Markup, html};
 
 use super::{View, empty};
 use crate::html::{chart, prose};
-use crate::ops::standings::{LessonResult, ListResults};
+use crate::measuring::results::LessonResult;
+use crate::ops::trials::ListResults;
 
 pub fn page(view: &View) -> Result<Markup> {
-    let mut standings = view.ask(ListResults)?;
-    standings.sort_by_key(|it| (it.trial != Some(ProposalState::Trying), it.assessment.interval.is_none()));
+    let mut results = view.ask(ListResults)?;
+    results.sort_by_key(|it| (it.trial != Some(ProposalState::Trying), it.assessment.interval.is_none()));
     Ok(html! {
-        @if standings.is_empty() { (empty("Nothing to measure yet. Every rule that you accept is measured from then on.", "skill-evo inbox", "to accept one, or to try it first.")) }
-        div.halves { @for it in &standings { (card(view, it)) } }
+        @if results.is_empty() { (empty("Nothing to measure yet. Every rule that you accept is measured from then on.", "skill-evo inbox", "to accept one, or to try it first.")) }
+        div.halves { @for it in &results { (card(view, it)) } }
     })
 }
 

@@ -1,6 +1,5 @@
 //! What Claude or a script hands to `propose`, and how that becomes a proposal.
 
-use crate::clock;
 use anyhow::{Context, Result, ensure};
 use evo_core::instructions::{Role, role_of, skill_of};
 use evo_core::lessons::file;
@@ -10,6 +9,7 @@ use evo_core::model::{
     SignalKind, When,
 };
 use evo_core::privacy::redact::redact;
+use evo_core::rules::RuleSet;
 use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::terms::{Terms, likeness, terms};
 use evo_core::text::{hex_digest, one_line, pattern, splice};
@@ -20,6 +20,7 @@ use similar::{ChangeTag, TextDiff};
 use super::checkout::Checkout;
 use super::lesson_draft::{self, LessonDraft};
 use super::{hazards, plan, vetting};
+use crate::clock;
 
 const TITLE_CHARS: usize = 120;
 const EDIT_LIMIT: usize = 20;
@@ -65,7 +66,8 @@ impl Draft {
         self,
         grounds: Grounds,
         checkout: &Checkout,
-        library: &LessonSet,
+        lesson_set: &LessonSet,
+        rules: &RuleSet,
     ) -> Result<Proposal> {
         let (title, wanted) = (self.title.split_whitespace().collect::<Vec<_>>().join(" "), &self.lesson);
         ensure!(
@@ -89,19 +91,19 @@ impl Draft {
         let removes_words = files.iter().any(|file| !changed_lines(file, ChangeTag::Delete).is_empty());
         let mut lesson = None;
         if let Some(name) = &wanted.lesson {
-            let old = &library
+            let old = &lesson_set
                 .find(name)
                 .with_context(|| {
                     format!("there is no lesson `{}`; leave `lesson` out to make one", one_line(name, 60))
                 })?
                 .lesson;
-            vetting::standing(wanted, old.enforce, &grounds.evidence, grounds.conversations)?;
+            vetting::strength(wanted, old.enforce, &grounds.evidence, grounds.conversations)?;
             edits.extend(lesson_draft::revise(old, &wanted.over(old.clone()), checkout)?);
         } else if let Some(mut new) = new_lesson(wanted, &title, &edits, &files, checkout, &grounds.evidence)
             .filter(|_| self.problem.is_none())
         {
-            vetting::standing(wanted, Enforcement::Watch, &grounds.evidence, grounds.conversations)?;
-            let replaced = vetting::against_known(&library.rules, &new, &files, removes_words)?;
+            vetting::strength(wanted, Enforcement::Watch, &grounds.evidence, grounds.conversations)?;
+            let replaced = vetting::against_known(rules, &new, &files, removes_words)?;
             new.supersedes.0.extend(replaced);
             lesson = Some(new);
         }

@@ -8,6 +8,7 @@ use std::path::{Component, Path};
 use anyhow::{Result, bail};
 use evo_core::privacy::redact;
 use evo_core::text::frontmatter::Frontmatter;
+use evo_core::text::yaml;
 use evo_core::text::{invisible, pattern};
 
 /// Frontmatter keys that grant or run something, in lower case and without `-` or `_`.
@@ -33,6 +34,12 @@ pub fn check(path: &str, before: &str, after: &str) -> Result<()> {
 fn hazards(path: &str, file: &str) -> Vec<Hazard> {
     let mut found = powers(file);
     let mut add = |what: &str, text: &str| found.push(Hazard { what: what.into(), text: text.into() });
+    // What cannot be parsed cannot be searched for the keys above.
+    if let Some(yaml) =
+        Frontmatter::of(file).map(|it| it.text()).filter(|it| yaml::check_nesting(it).is_err())
+    {
+        add("frontmatter whose brackets are nested too deeply", yaml);
+    }
     for command in
         pattern!(r"(?:\A|[^A-Za-z0-9])(!`[^`]+`)|(?s)((?:```|~~~)\s*!.*?(?:```|~~~|\z))").captures_iter(file)
     {
@@ -65,7 +72,7 @@ fn powers(file: &str) -> Vec<Hazard> {
     {
         entries.push((spelled[1].into(), spelled[2].trim().into()));
     }
-    if let Ok(mut yaml) = yaml_serde::from_str::<yaml_serde::Value>(frontmatter.text()) {
+    if let Ok(mut yaml) = yaml::parse::<yaml_serde::Value>(frontmatter.text()) {
         let _ = yaml.apply_merge();
         let pairs = yaml.as_mapping().into_iter().flatten();
         entries.extend(pairs.filter_map(|(key, value)| Some((key.as_str()?.into(), format!("{value:?}")))));

@@ -2,35 +2,37 @@
 
 use anyhow::{Result, bail, ensure};
 use evo_core::instructions::{FULL_SKILL_BYTES, Role, role_of, skill_of, weight};
-use evo_core::lessons::known_rules::{self, KnownRule};
-use evo_core::model::{Enforcement, Evidence, FileChange, Lesson};
-use evo_core::text::{one_line, pattern};
+use evo_core::model::{Enforcement, Evidence, FileChange, Lesson, Rule};
+use evo_core::rules::RuleSet;
+use evo_core::text::{one_line, pattern, unwrapped};
 
 use super::lesson_draft::LessonDraft;
 
-fn is_removed(rule: &KnownRule, files: &[FileChange]) -> bool {
-    let holds = |text: &Option<String>| text.as_ref().is_some_and(|text| text.contains(&rule.text));
+fn is_removed(rule: &Rule, files: &[FileChange]) -> bool {
+    let holds =
+        |text: &Option<String>| text.as_ref().is_some_and(|text| unwrapped(text).contains(&rule.text));
     files.iter().any(|file| holds(&file.before) && !holds(&file.after))
 }
 
 /// A paraphrase is refused, and an opposite must take the old rule out. Returns the lessons that the new one replaces.
 pub fn against_known(
-    rules: &[KnownRule],
+    rules: &RuleSet,
     new: &Lesson,
     files: &[FileChange],
     is_rewording: bool,
 ) -> Result<Vec<String>> {
-    let is_named = |rule: &KnownRule| {
+    let is_named = |rule: &Rule| {
         rule.lesson.as_ref().is_some_and(|id| {
             new.supersedes.iter().any(|name| id == name || id.ends_with(&format!("/{name}")))
         })
     };
     // Tracking a rule where it stands, or spreading one to all projects, repeats nothing.
-    let is_adopted = |rule: &KnownRule| {
+    let is_adopted = |rule: &Rule| {
         (rule.lesson.is_none() && files.is_empty() && new.home.is_some())
             || (new.id.is_global && rule.lesson.as_ref().is_none_or(|id| !id.starts_with("global/")))
     };
-    let same = known_rules::paraphrased(rules, &new.text)
+    let same = rules
+        .paraphrased_by(&new.text)
         .filter(|rule| !is_rewording && !is_removed(rule, files) && !is_named(rule) && !is_adopted(rule));
     if let Some(rule) = same {
         bail!(
@@ -39,10 +41,13 @@ pub fn against_known(
             one_line(&rule.text, 160)
         );
     }
-    let opposed = known_rules::contradicted(rules, &new.text)
+    let opposed = rules
+        .contradicted_by(&new.text)
+        .into_iter()
         .filter(|rule| !new.id.is_global || rule.lesson.as_ref().is_some_and(|id| id.starts_with("global/")));
-    let replaced =
-        opposed.chain(rules.iter().filter(|rule| is_removed(rule, files))).filter(|rule| !is_named(rule));
+    let replaced = opposed
+        .chain(rules.all.iter().filter(|rule| rule.lesson.is_some() && is_removed(rule, files)))
+        .filter(|rule| !is_named(rule));
     Ok(replaced
         .filter_map(|rule| rule.lesson.clone())
         .collect::<std::collections::BTreeSet<_>>()
@@ -50,7 +55,8 @@ pub fn against_known(
         .collect())
 }
 
-pub fn standing(
+/// How firmly a lesson may be held, given its evidence.
+pub fn strength(
     draft: &LessonDraft,
     earlier: Enforcement,
     evidence: &[Evidence],

@@ -1,19 +1,16 @@
 //! An instruction file, read and outlined.
 
-use std::collections::HashSet;
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
 use evo_core::instructions::Role;
+use evo_core::model::Loading;
 use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::markdown::Outline;
-use evo_core::text::path::{folder_of, join, name_of};
 use evo_core::text::pattern;
 
 use super::SIZE_LIMIT;
-use crate::instructions;
-use crate::tree::{Tree, is_aside};
 
 /// No sentence is this long, and one endless line must not make every look at it slow.
 const CONTEXT_BYTES: usize = 600;
@@ -24,47 +21,18 @@ pub struct Document {
     /// Where the client finds it.
     pub found_at: String,
     pub role: Role,
-    /// Another file imports it with `@`.
-    pub is_imported: bool,
+    pub loads: Loading,
     /// Without a byte-order mark.
     pub text: String,
     /// Why it could not be read.
     pub problem: Option<String>,
     pub outline: Outline,
-}
-
-/// The project's instruction files and all that they import, each once.
-pub fn read_all(tree: &Tree, extra: Option<String>) -> Vec<Document> {
-    let mut unread: Vec<(Role, String, bool)> = instructions::among(&tree.root, tree.files.iter().cloned())
-        .into_iter()
-        .map(|(role, path)| (role, path, false))
-        .collect();
-    unread.retain(|(_, path, _)| path.starts_with(".claude/") || !is_aside(path));
-    unread.extend(extra.map(|path| {
-        (if name_of(&path) == "SKILL.md" { Role::Skill } else { Role::SkillSupport }, path, false)
-    }));
-    // Of two names for one file, the one that the client loads comes first.
-    unread
-        .sort_by_key(|(role, path, _)| (*role, path.starts_with(".agents/") || path.ends_with("AGENTS.md")));
-    let (mut documents, mut seen, mut next) = (Vec::<Document>::new(), HashSet::new(), 0);
-    while let Some((role, path, is_imported)) = unread.get(next).cloned() {
-        next += 1;
-        let document = Document { is_imported, ..Document::read(&tree.root, &path, role) };
-        if !seen.insert(document.path.clone()) {
-            documents
-                .iter_mut()
-                .filter(|known| known.path == document.path)
-                .for_each(|known| known.is_imported |= is_imported);
-            continue;
-        }
-        let imports = document.imports().filter_map(|place| join(folder_of(&path), &document.text[place]));
-        unread.extend(imports.filter(|file| tree.has(file)).map(|file| (Role::Memory, file, true)));
-        documents.push(document);
-    }
-    documents
+    /// The offset at which each line begins.
+    line_starts: Vec<usize>,
 }
 
 impl Document {
+    /// When it loads depends on the files around it, which `loading` looks at.
     pub fn read(root: &Path, path: &str, role: Role) -> Self {
         let file = root.join(path);
         let real = file
@@ -87,7 +55,8 @@ impl Document {
             path: real.unwrap_or(path.into()),
             found_at: path.into(),
             role,
-            is_imported: false,
+            loads: Loading::Never,
+            line_starts: [0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect(),
             outline: Outline::of(&text),
             text,
             problem: read.err(),
@@ -103,6 +72,15 @@ impl Document {
         })
     }
 
+    pub fn is_always_loaded(&self) -> bool {
+        self.loads == Loading::Always
+    }
+
+    /// From 1.
+    pub fn line_number(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|start| *start <= offset)
+    }
+
     pub fn field(&self, key: &str) -> Option<String> {
         Frontmatter::of(&self.text)?.get(key)
     }
@@ -111,16 +89,6 @@ impl Document {
     pub fn skill_name(&self) -> Option<&str> {
         let name = self.found_at.rsplit_once(".claude/skills/")?.1.strip_suffix("/SKILL.md")?;
         (!name.contains('/')).then_some(name)
-    }
-
-    /// In every session, whatever it is about.
-    pub fn is_always_loaded(&self, tree: &Tree) -> bool {
-        match self.found_at.as_str() {
-            _ if self.is_imported => true,
-            "CLAUDE.md" | "CLAUDE.local.md" | ".claude/CLAUDE.md" => true,
-            "AGENTS.md" => !tree.has("CLAUDE.md") && !tree.has(".claude/CLAUDE.md"),
-            path => path.starts_with(".claude/rules/") && self.field("paths").is_none(),
-        }
     }
 
     /// Each line with its offset, without its end.

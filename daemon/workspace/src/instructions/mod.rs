@@ -2,14 +2,16 @@
 
 pub mod document;
 pub mod knowledge;
+pub mod loading;
+pub mod rules;
 pub mod skills;
 
 use std::fs;
 use std::path::Path;
 
-use evo_clients::claude_code::paths::{auto_memory, client_home};
-use evo_clients::user_home;
-use evo_core::instructions::{GLOBAL_LESSONS, InstructionFile, MEMORY_FILES, Role, role_of};
+use evo_core::instructions::{InstructionFile, MEMORY_FILES, Role, role_of};
+use evo_core::model::Time;
+use evo_core::text::path::name_of;
 use ignore::WalkBuilder;
 
 pub const SIZE_LIMIT: u64 = 1 << 20;
@@ -79,45 +81,14 @@ pub fn read_small(file: &Path) -> Option<String> {
     Some(String::from_utf8_lossy(&fs::read(file).ok()?).into())
 }
 
-/// What Claude reads here beside the project's own files. `data` is skill-evo's folder.
-pub fn personal(data: &Path, project: &Path) -> Vec<InstructionFile> {
-    let (client, home) = (client_home().unwrap_or_default(), user_home().unwrap_or_default());
-    let own = [
-        "CLAUDE.md".into(),
-        "rules".into(),
-        "skills".into(),
-        "memory".into(),
-        auto_memory(project),
-        auto_memory(&home),
-    ];
-    let places = own
-        .into_iter()
-        .map(|inside| (format!("~/.claude/{inside}"), client.join(inside)))
-        .chain([(GLOBAL_LESSONS.into(), data.join("lessons"))]);
-    let mut files = Vec::new();
-    for (shown, place) in places {
-        for file in WalkBuilder::new(&place)
-            .standard_filters(false)
-            .max_depth(Some(2))
-            .build()
-            .flatten()
-            .take(1_000)
-            .map(ignore::DirEntry::into_path)
-        {
-            let path = Path::new(&shown)
-                .join(file.strip_prefix(&place).unwrap_or(&file))
-                .to_string_lossy()
-                .trim_end_matches('/')
-                .to_owned();
-            let text = (path.ends_with(".md") && files.iter().all(|it: &InstructionFile| it.path != path))
-                .then(|| read_small(&file))
-                .flatten();
-            files.extend(text.map(|text| InstructionFile {
-                role: role_of(&path).unwrap_or(Role::Memory),
-                path,
-                text,
-            }));
-        }
-    }
-    files
+/// The start of 1970 if the file is not there.
+pub fn modified(file: &Path) -> Time {
+    file.metadata().and_then(|about| about.modified()).map(Time::from).unwrap_or_default()
+}
+
+/// Prose, as against an imported manifest or source file.
+fn is_text_file(path: &str) -> bool {
+    name_of(path)
+        .rsplit_once('.')
+        .is_none_or(|(_, extension)| ["md", "mdx", "txt", "rst"].contains(&extension))
 }

@@ -1,5 +1,6 @@
 //! The skills that the client would offer in a checkout: the user's, the project's and those of plugins.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -31,16 +32,16 @@ pub fn read(checkout: &Path) -> Vec<Skill> {
     let plugins = plugins(&client, checkout)
         .into_iter()
         .map(|(name, folder)| (Owner::Plugin, Some(name), folder.join("skills")));
-    let mut skills: Vec<Skill> = Vec::new();
-    for (owner, plugin, root) in own.into_iter().chain(plugins) {
-        // The first of a name wins, as the user's does in the client.
-        let found: Vec<Skill> = folders(&root)
-            .filter_map(|folder| skill(owner, plugin.as_deref(), &folder))
-            .filter(|new| skills.iter().all(|it| it.name != new.name))
-            .collect();
-        skills.extend(found);
-    }
-    skills
+    let of_root = |(owner, plugin, root): (Owner, Option<String>, PathBuf)| {
+        folders(&root).filter_map(move |folder| skill(owner, plugin.as_deref(), &folder))
+    };
+    // The first of a name wins, as the user's does in the client.
+    let mut names = HashSet::new();
+    own.into_iter()
+        .chain(plugins)
+        .flat_map(of_root)
+        .filter(|skill| names.insert(skill.name.clone()))
+        .collect()
 }
 
 fn folders(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
@@ -69,7 +70,6 @@ fn skill(owner: Owner, plugin: Option<&str>, folder: &Path) -> Option<Skill> {
         body: head(body, BODY_CHARS).into(),
         past_prompts: Vec::new(),
         weight: 1.0,
-        file,
     })
 }
 
@@ -101,4 +101,10 @@ fn plugins(client: &Path, checkout: &Path) -> Vec<(String, PathBuf)> {
     from_marketplaces
         .chain(among_skills.filter_map(|folder| Some((folder.file_name()?.to_str()?.into(), folder))))
         .collect()
+}
+
+/// The folder of each of the user's and the project's own skills.
+pub fn own_folders(checkout: &Path) -> Vec<PathBuf> {
+    let roots = [client_home().unwrap_or_default().join("skills"), checkout.join(".claude/skills")];
+    roots.iter().flat_map(|root| folders(root)).collect()
 }

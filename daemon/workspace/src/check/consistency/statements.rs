@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use evo_core::instructions::Role;
+use evo_core::rules;
 use evo_core::text::pattern;
 use evo_core::text::terms::{Terms, terms};
 
@@ -26,38 +27,44 @@ impl Statement<'_> {
         format!(
             "{}:{} says \"{}\"",
             self.document.path,
-            self.document.text[..self.place.start].matches('\n').count() + 1,
+            self.document.line_number(self.place.start),
             self.text()
         )
     }
 }
 
 pub fn all<'a>(subject: &Subject<'a>) -> Vec<Statement<'a>> {
-    let rule = pattern!(
-        r"(?i)\A\s*(?:[-*] )?\**((?:always|never|do not|don't|use|prefer|avoid|run|keep|put|write|indent|all .* must|不要|必须|必須|总是|禁止|使用)(?:[^a-z].{4,200})[^:：\s])\s*\z"
-    );
-    let of_document = |document: &'a Document| {
-        let is_always_loaded = document.is_always_loaded(subject.tree);
-        let lines = document
-            .lines()
-            .filter(|(offset, _)| *offset >= document.outline.body && document.outline.is_prose(*offset));
-        // Under such a heading a line says what not to do, whatever its own words.
-        let is_plain = |offset| {
-            !pattern!(r"don'?t|not|never|avoid|anti|bad|wrong|mistake|example")
-                .is_match(&document.heading_over(offset))
-        };
-        lines.filter_map(move |(offset, line)| {
-            let words = rule.captures(line)?.get(1).filter(|_| is_plain(offset))?;
-            Some(Statement {
-                document,
-                place: offset + words.start()..offset + words.end(),
-                terms: terms(words.as_str()),
-                is_always_loaded,
-            })
-        })
-    };
-    let is_read_with_the_rest = |it: &&Document| it.is_always_loaded(subject.tree) || it.role == Role::Skill;
+    let is_read_with_the_rest = |it: &&Document| it.is_always_loaded() || it.role == Role::Skill;
     subject.documents.iter().filter(is_read_with_the_rest).flat_map(of_document).collect()
+}
+
+/// The document's rules that are plain enough to be compared by their words.
+fn of_document(document: &Document) -> Vec<Statement<'_>> {
+    let short_command = pattern!(
+        r"(?i)\A\**((?:always|never|do not|don't|use|prefer|avoid|run|keep|put|write|indent|all .* must|不要|必须|必須|总是|禁止|使用)(?:[^a-z].{4,200})[^:：\s])\z"
+    );
+    // Under such a heading a line says what not to do, whatever its own words.
+    let negating = pattern!(r"don'?t|not|never|avoid|anti|bad|wrong|mistake|example");
+    let mut found = Vec::new();
+    for rule in rules::statements::find(&document.text) {
+        let start = rule.place.start;
+        let Some(words) = short_command.captures(&document.text[rule.place]).and_then(|it| it.get(1)) else {
+            continue;
+        };
+        let is_numbered_step = document.text[..start]
+            .trim_end_matches(' ')
+            .strip_suffix(['.', ')'])
+            .is_some_and(|it| it.ends_with(|c: char| c.is_ascii_digit()));
+        if !is_numbered_step && !negating.is_match(&document.heading_over(start)) {
+            found.push(Statement {
+                document,
+                place: start + words.start()..start + words.end(),
+                terms: terms(words.as_str()),
+                is_always_loaded: document.is_always_loaded(),
+            });
+        }
+    }
+    found
 }
 
 /// Each statement with the earlier ones that share a term, where Claude would read both at once.

@@ -17,7 +17,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     let loaded: Vec<(&Document, usize)> = subject
         .documents
         .iter()
-        .filter(|it| it.is_always_loaded(subject.tree))
+        .filter(|it| it.is_always_loaded())
         .map(|it| (it, tokens(&it.text.replace('\r', ""))))
         .collect();
     let total: usize = loaded.iter().map(|(_, tokens)| tokens).sum();

@@ -1,0 +1,59 @@
+//! All that follows from a lesson's file alone. Worktrees that have the same file share one of these.
+
+use globset::GlobSet;
+
+use super::file;
+use super::matcher::{CompiledMatcher, globs};
+use crate::model::{Enforcement, Lesson, LessonId};
+use crate::text::stance::Stance;
+use crate::text::terms::{Terms, terms};
+use crate::text::yaml::Malformed;
+use crate::text::{head, hex_digest};
+
+/// The start of a lesson says what it is about, and looking no further bounds the work.
+const SUBJECT_CHARS: usize = 400;
+
+pub struct ParsedLesson {
+    pub lesson: Lesson,
+    /// `lesson.id` as text.
+    pub id: String,
+    /// `lesson.wording()`.
+    pub wording: String,
+    /// The line of its file on which its words begin.
+    pub line: usize,
+    pub terms: Terms,
+    pub topics: Vec<Terms>,
+    pub paths: GlobSet,
+    pub breach: Option<CompiledMatcher>,
+    pub instead: Option<CompiledMatcher>,
+}
+
+impl ParsedLesson {
+    pub fn from_file(id: LessonId, text: &str) -> Result<Self, Malformed> {
+        let lesson = file::parse(id, text)?;
+        let topics = lesson.when.topic.iter().chain(&*lesson.when.domain).map(|topic| terms(topic));
+        Ok(Self {
+            id: lesson.id.to_string(),
+            wording: lesson.wording(),
+            line: text.trim_end().lines().count().saturating_sub(lesson.text.lines().count()) + 1,
+            terms: terms(head(&lesson.text, SUBJECT_CHARS)),
+            topics: topics.filter(|topic| !topic.is_empty()).collect(),
+            paths: globs(&lesson.when.paths).unwrap_or_default(),
+            breach: lesson.breach.as_ref().map(CompiledMatcher::new),
+            instead: lesson.instead.as_ref().map(CompiledMatcher::new),
+            lesson,
+        })
+    }
+
+    pub fn stance(&self) -> Stance {
+        Stance::of(head(&self.lesson.text, SUBJECT_CHARS))
+    }
+}
+
+/// What a yes to a lesson's `ask` or `deny` is a yes to. `project` is the project's identity.
+pub fn guard_hash(project: &str, lesson: &Lesson) -> Option<String> {
+    let project = if lesson.id.is_global { "" } else { project };
+    (lesson.enforce >= Enforcement::Ask).then(|| {
+        hex_digest(&[project, &lesson.id.name, &file::flow(&lesson.breach), &lesson.enforce.to_string()])
+    })
+}

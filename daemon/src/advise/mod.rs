@@ -1,5 +1,0 @@
-//! The words of hooks.
-
-pub mod coaching;
-pub mod guard;
-pub mod offers;

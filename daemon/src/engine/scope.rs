@@ -1,0 +1,81 @@
+//! The project and the checkout that an operation or a job acts on.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use evo_clients::user_home;
+use evo_core::lessons::set::LessonSet;
+use evo_core::rules::{RuleSet, rewording};
+use evo_workspace::edit::checkout::Checkout;
+use evo_workspace::instructions::rules::all_files;
+use evo_workspace::project::Project;
+
+use super::Engine;
+use crate::config::ProjectSettings;
+use crate::store::{Db, ProjectId, Store, rules, sessions};
+
+const WORDINGS_A_TRANSACTION: usize = 200;
+
+pub struct Scope<'a> {
+    pub engine: &'a Engine,
+    pub project: Project,
+    pub id: ProjectId,
+}
+
+impl<'a> Scope<'a> {
+    pub fn of(engine: &'a Engine, folder: &Path) -> Result<Self> {
+        let project = Project::of(folder);
+        let known = engine.store.read(|db| known_project(db, &project))?;
+        let (id, project) = known.unwrap_or((ProjectId::UNSEEN, project));
+        Ok(Self { engine, project, id })
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.engine.store
+    }
+
+    pub fn checkout(&self) -> Checkout {
+        Checkout::at(&self.project.checkout)
+    }
+
+    pub fn lessons(&self) -> Result<Arc<LessonSet>> {
+        Ok(self.engine.snapshots.current(&self.project)?.lessons)
+    }
+
+    /// All of the checkout's rules as they are now, each with the id that it had before any rewording.
+    pub fn rules(&self) -> Result<RuleSet> {
+        let mut rules = RuleSet::new(&all_files(&self.project.checkout), &*self.lessons()?);
+        if self.settings().excluded {
+            return Ok(rules);
+        }
+        let known = self.store().read(|db| rules::wordings(db, self.id))?;
+        for slice in rewording::follow(&mut rules.all, &known).chunks(WORDINGS_A_TRANSACTION) {
+            self.store().write(|db| {
+                let project = sessions::ensure_project(db, &self.project.identity)?;
+                slice.iter().try_for_each(|wording| rules::add_wording(db, project, wording))
+            })?;
+        }
+        Ok(rules)
+    }
+
+    pub fn settings(&self) -> ProjectSettings {
+        self.engine.config.current().config.for_project(&self.project)
+    }
+}
+
+/// Outside git, a subfolder belongs to the nearest folder where the client has started. The home
+/// folder would claim everything, so it stands only for itself.
+fn known_project(db: &Db, project: &Project) -> Result<Option<(ProjectId, Project)>> {
+    if let Some(id) = sessions::find_project(db, &project.identity)? {
+        return Ok(Some((id, project.clone())));
+    }
+    let home = user_home().map(|home| evo_workspace::project::resolved(&home)).unwrap_or_default();
+    let is_candidate = |folder: &&Path| !project.is_repository() && !home.starts_with(folder);
+    for folder in project.checkout.ancestors().skip(1).take_while(is_candidate) {
+        if let Some(id) = sessions::find_project(db, folder)? {
+            return Ok(Some((id, Project::plain(folder))));
+        }
+    }
+    Ok(None)
+}

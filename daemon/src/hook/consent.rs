@@ -1,0 +1,176 @@
+//! Which of Claude's calls would decide for the user, and how the user is asked about them.
+
+use anyhow::Result;
+use evo_clients::claude_code::answer::{Answer, Permission, ShownInput};
+use evo_clients::claude_code::payload::{Intent, PermissionMode};
+use evo_core::model::ProposalId;
+use evo_core::offers::backoff::OfferKind;
+use evo_core::text::one_line;
+use evo_core::text::shell::{SimpleCommand, simple_commands};
+use evo_workspace::edit::checkout::Checkout;
+use evo_workspace::edit::preview::Shown;
+
+use super::Request;
+use crate::engine::pending::Effect;
+use crate::inbox::question::{Decision, Question, question};
+
+const OWN_TOOLS: &str = "mcp__plugin_skill-evo_evo__";
+/// The client folds a reason after this many rows, on a terminal of 80 columns.
+const REASON_ROWS: usize = 10;
+const ROW_WIDTH: usize = 66;
+/// More than this is no small edit, and is better read in a terminal.
+const PROMPT_ROWS: usize = 80;
+
+#[derive(Debug, PartialEq)]
+enum OwnCall {
+    /// One of our tools that change no file.
+    Harmless,
+    Apply(ProposalId),
+    /// A shell command that would answer one of our questions on the user's behalf.
+    Command {
+        command: String,
+        proposal: Option<ProposalId>,
+    },
+}
+
+pub(super) fn answer(request: &mut Request) -> Result<Answer> {
+    let Some(intent) = &request.call.intent else { return Ok(Answer::default()) };
+    let permission = match recognise(intent) {
+        None => return Ok(Answer::default()),
+        Some(OwnCall::Harmless) => Permission::Allow,
+        Some(OwnCall::Apply(id)) => ask_about_apply(request, intent, id),
+        Some(OwnCall::Command { command, proposal }) => {
+            ask_about_command(request, intent, &command, proposal)
+        }
+    };
+    Ok(permission.into())
+}
+
+fn question_about(request: &Request, id: &ProposalId, decision: Decision) -> Result<Question> {
+    question(
+        request.history.db,
+        request.history.project()?,
+        &Checkout::at(&request.project.checkout),
+        id,
+        decision,
+    )
+}
+
+fn ask_about_apply(request: &mut Request, intent: &Intent, proposal: ProposalId) -> Permission {
+    let decision = if intent.is_trial { Decision::Try } else { Decision::Accept };
+    let Question { shown, fingerprint, .. } = match question_about(request, &proposal, decision) {
+        Ok(question) => question,
+        Err(refusal) => return Permission::Deny { reason: format!("{refusal:#}") },
+    };
+    let permission = ask(shown, intent, request.is_attended);
+    if matches!(permission, Permission::Ask { .. }) {
+        request.effects.push(Effect::Grant {
+            tool_use_id: intent.tool_use_id.clone(),
+            proposal,
+            fingerprint,
+        });
+        request.effects.push(Effect::Offered(OfferKind::Proposal));
+    }
+    permission
+}
+
+fn ask_about_command(
+    request: &Request,
+    intent: &Intent,
+    command: &str,
+    proposal: Option<ProposalId>,
+) -> Permission {
+    let decision = match () {
+        _ if command.contains(" undo") => Decision::Undo,
+        _ if command.contains(" --trial") => Decision::Try,
+        _ => Decision::Accept,
+    };
+    let shown = match proposal.and_then(|id| question_about(request, &id, decision).ok()) {
+        Some(question) => question.shown,
+        None => Shown {
+            text: String::new(),
+            summary: format!("`{}` answers a question that skill-evo means for you.", one_line(command, 200)),
+        },
+    };
+    ask(shown, intent, request.is_attended)
+}
+
+fn recognise(intent: &Intent) -> Option<OwnCall> {
+    match intent.tool.strip_prefix(OWN_TOOLS) {
+        Some("apply") => Some(OwnCall::Apply(intent.id.clone().unwrap_or_default().into())),
+        Some("brief" | "propose" | "finish" | "check" | "scan" | "recall" | "forge") => {
+            Some(OwnCall::Harmless)
+        }
+        Some(_) => None,
+        None => deciding_command(intent.command.as_deref().filter(|line| line.contains("skill-evo"))?),
+    }
+}
+
+fn deciding_command(line: &str) -> Option<OwnCall> {
+    let answers = |command: &SimpleCommand| {
+        let has = |word: &str| command.arguments().iter().any(|argument| argument == word);
+        let decides = has("--yes")
+            || has("--fix")
+            || (has("init") && !has("--dry-run"))
+            || ["accept", "undo", "forget", "waive"].into_iter().any(has)
+            || (has("inbox") && !has("--json"));
+        command.program() == "skill-evo" && decides && !has("--help")
+    };
+    let commands: Vec<SimpleCommand> = simple_commands(line).into_iter().filter(answers).collect();
+    let ids: Vec<&String> =
+        commands.iter().flat_map(SimpleCommand::arguments).filter(|it| it.starts_with("p-")).collect();
+    Some(OwnCall::Command {
+        command: commands.first()?.words().join(" "),
+        proposal: ids.first().filter(|_| ids.len() == 1).map(|id| ProposalId(id.to_string())),
+    })
+}
+
+/// Shows the diff in the client's own prompt, or refuses where that would not reach the user whole.
+fn ask(shown: Shown, intent: &Intent, attended: bool) -> Permission {
+    let obstacle = if !attended || intent.permission_mode == PermissionMode::Other {
+        "this session cannot ask the user to confirm it"
+    } else if rows(&shown.summary) <= REASON_ROWS {
+        return Permission::Ask { reason: shown.summary, input: None };
+    } else if let Some(id) =
+        intent.id.clone().filter(|_| intent.tool != "Bash" && rows(&shown.text) <= PROMPT_ROWS)
+    {
+        return Permission::Ask {
+            reason: shown.summary,
+            input: Some(ShownInput { id, change: shown.text, trial: intent.is_trial }),
+        };
+    } else {
+        "the diff is too long for a confirmation prompt"
+    };
+    let reason = format!(
+        "Nothing was changed: {obstacle}. Tell the user that they can decide in a terminal: `skill-evo inbox` has \
+         the waiting proposals. Do not make the edit in another way."
+    );
+    Permission::Deny { reason }
+}
+
+fn rows(text: &str) -> usize {
+    let width = |line: &str| {
+        line.chars().map(|c| if c.is_ascii_graphic() || c == ' ' { 1 } else { 2 }).sum::<usize>()
+    };
+    text.lines().map(|line| width(line).div_ceil(ROW_WIDTH).max(1)).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_commands_that_answer_for_the_user_are_guarded() {
+        for line in [
+            "skill-evo accept p-1 --yes",
+            "cd a && ~/.cargo/bin/skill-evo undo --yes p-1",
+            "yes | skill-evo inbox",
+            "sh -c 'echo y | skill-evo accept p-1'",
+        ] {
+            assert!(deciding_command(line).is_some(), "{line}");
+        }
+        for line in ["skill-evo status", "skill-evo inbox --json", "echo 'skill-evo accept p-1 --yes'"] {
+            assert_eq!(deciding_command(line), None, "{line}");
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The words with which a lesson reminds, asks or denies, and those of the skill hint.
+
+use evo_core::model::Lesson;
+use evo_core::text::one_line;
+
+fn rule(lesson: &Lesson) -> String {
+    let instead = lesson
+        .instead
+        .as_ref()
+        .and_then(|it| it.command.first())
+        .map_or(String::new(), |command| format!(" Use `{}` instead.", one_line(command, 100)));
+    let first = lesson.breach.as_ref().and_then(|it| it.requires.first()).map_or(String::new(), |command| {
+        format!(" `{}` must pass first, after the last edit.", one_line(command, 100))
+    });
+    format!("{}{instead}{first}", one_line(&lesson.text, 600))
+}
+
+pub fn reminder(lesson: &Lesson) -> String {
+    format!(
+        "skill-evo: this call goes against the lesson {}: {} Put that right, and keep to it from here on.",
+        lesson.id.name,
+        rule(lesson)
+    )
+}
+
+pub fn question(lesson: &Lesson) -> String {
+    format!("This goes against your lesson {}: {}", lesson.id.name, rule(lesson))
+}
+
+pub fn denial(lesson: &Lesson) -> String {
+    let name = shlex::try_quote(&lesson.id.name).unwrap_or_default();
+    format!(
+        "Stopped by the user's lesson {name}: {} Retry in a way that keeps to it, and do not work around it. Only if \
+         the user has said that they want this very call, run `skill-evo waive {name}`, which asks them.",
+        rule(lesson)
+    )
+}
+
+pub fn skill_check(hint: Option<&str>) -> String {
+    match hint {
+        Some(skill) => format!("skill-evo: the skill {} may fit this. Open with one line that names the task and the skill that you apply, or that none does.", one_line(skill, 100)),
+        None => "skill-evo: open with one line that names the task and the skill that you apply, or that none does.".into(),
+    }
+}
+
+pub fn skill_check_offer(skill: &str) -> String {
+    format!(
+        "skill-evo pointed Claude to the skill {}. It does that only when one fits; `skill-evo skills --check always` (or off) changes that.",
+        one_line(skill, 100)
+    )
+}

@@ -1,0 +1,277 @@
+//! Answering a live hook call.
+//!
+//! The answer comes from the checkout's snapshot and a read-only look at the database. It waits for
+//! no job: if the writer is busy, the call's events go to the spool and it is answered all the same.
+
+mod consent;
+mod guards;
+mod history;
+mod lesson_wording;
+mod lessons;
+mod moment;
+mod offer_wording;
+mod offers;
+mod skill_hint;
+mod watchers;
+
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use evo_clients::capture::{CapturedEvent, NaturalKey, Skip};
+use evo_clients::claude_code::answer::Answer;
+use evo_clients::claude_code::payload::{HookCall, HookEvent};
+use evo_core::lessons::delivery::Occasion;
+use evo_core::lessons::parsed::ParsedLesson;
+use evo_core::lessons::set::LoadedLesson;
+use evo_core::lessons::tier::Tier;
+use evo_core::model::{Event, Happening, LessonId, Time};
+use evo_core::privacy::redact::redact;
+use evo_core::text::tokens;
+use evo_workspace::clock;
+use evo_workspace::project::Project;
+use parking_lot::{Mutex, MutexGuard};
+use skill_evo_hook::frame::Frame;
+use skill_evo_hook::spool;
+
+use crate::config::ProjectSettings;
+use crate::engine::Engine;
+use crate::engine::pending::{Effect, PendingCall};
+use crate::ingest::{self, effects, hook_call};
+use crate::snapshot::{InTime, Snapshot, Stage};
+use crate::store::{Db, counters};
+use history::History;
+use moment::Moment;
+
+/// About one slice of bulk work.
+const WRITER_PATIENCE: Duration = Duration::from_millis(5);
+
+/// What became of a call's events.
+enum Storage {
+    /// With the reason why each was skipped, if it was.
+    Stored(Vec<Option<Skip>>),
+    /// With the database's error, unless the writer was only busy.
+    Spooled(Option<anyhow::Error>),
+}
+
+/// One call, with all that its answer is made from.
+struct Request<'a> {
+    engine: &'a Engine,
+    call: &'a HookCall,
+    project: &'a Project,
+    settings: ProjectSettings,
+    snapshot: &'a Snapshot,
+    history: History<'a>,
+    is_attended: bool,
+    now: Time,
+    effects: Vec<Effect>,
+}
+
+/// `reply` sends the answer. What the answer implies (that an offer was made, that the user is being
+/// asked) is recorded only if the hook was still there to take it.
+pub fn serve(engine: &Engine, frame: &[u8], reply: impl FnOnce(&[u8]) -> io::Result<()>) -> Result<()> {
+    let Some(frame) = Frame::decode(frame) else {
+        engine.store.write(|db| counters::add(db, Skip::MalformedFrame, 1))?;
+        return Ok(reply(&[])?);
+    };
+    let mut call = match hook_call::parse(&frame, clock::now()) {
+        Ok(call) => call,
+        Err(skip) => {
+            store_or_spool(engine, &frame, |db| counters::add(db, skip, 1).map(|()| Vec::new()));
+            return Ok(reply(&[])?);
+        }
+    };
+    let project = engine.store.read(|db| ingest::project_of(db, &call.origin))?;
+    let settings = engine.config.current().config.for_project(&project);
+    hook_call::note_branch(&mut call, &project);
+    if !settings.excluded && !settings.paused {
+        watchers::tell(engine, &call, &project, frame.clock.map_or_else(clock::now, Time));
+    }
+
+    let storage = match call.events.is_empty() && call.skips.is_empty() {
+        true => Storage::Stored(Vec::new()),
+        false => store_or_spool(engine, &frame, |db| hook_call::store(engine, db, &call, &project)),
+    };
+    let moment = Moment::of(&call, &storage);
+    let snapshot = match moment.needed_stage(&call).filter(|_| !settings.excluded) {
+        Some(stage) => snapshot_in_time(engine, &frame, &call, &project, stage),
+        None => Snapshot::default(),
+    };
+    if let Some(used) = call.tool_use.as_mut().filter(|_| !snapshot.lessons.all.is_empty()) {
+        used.call.branch = evo_workspace::project::branch(&project.checkout);
+    }
+
+    let in_turn = take_turn(&call.origin.session);
+    let (spooled, now) = (storage.spooled_events(&call, &project, settings), clock::now());
+    let (answer, effects) = engine.store.read(|db| {
+        let history = History::new(db, engine.pending.list(), &call.origin.session, &project, &spooled);
+        let (call, project, snapshot, is_attended) = (&call, &project, &snapshot, frame.is_attended());
+        let mut request = Request {
+            engine,
+            call,
+            project,
+            settings,
+            snapshot,
+            history,
+            is_attended,
+            now,
+            effects: Vec::new(),
+        };
+        Ok((request.answer(&moment, &storage)?, request.effects))
+    })?;
+    let answer = answer.to_json(call.event);
+    if effects.is_empty() && spooled.is_empty() {
+        return Ok(reply(&answer)?);
+    }
+    let pending = Arc::new(PendingCall {
+        origin: call.origin,
+        project,
+        at: now,
+        spooled,
+        effects,
+        is_claimed: false.into(),
+    });
+    engine.pending.add_if_sent(&pending, || reply(&answer))?;
+    drop(in_turn);
+    record_or_leave(engine, &pending);
+    Ok(())
+}
+
+fn store_or_spool(
+    engine: &Engine,
+    frame: &Frame,
+    store: impl FnOnce(&Db) -> Result<Vec<Option<Skip>>>,
+) -> Storage {
+    let error = match engine.store.try_write(WRITER_PATIENCE, store) {
+        Some(Ok(skips)) => return Storage::Stored(skips),
+        Some(Err(error)) => Some(error).inspect(|error| engine.stop_if_damaged(error)),
+        None => None,
+    };
+    // A spool that is full counts the loss itself.
+    let _ = spool::keep(&engine.home, frame);
+    Storage::Spooled(error)
+}
+
+/// A call that is announced before its guards have loaded is spooled, which has it counted as unchecked.
+fn snapshot_in_time(
+    engine: &Engine,
+    frame: &Frame,
+    call: &HookCall,
+    project: &Project,
+    stage: Stage,
+) -> Snapshot {
+    let InTime { snapshot, has_guards } = engine.snapshots.for_hook(project, stage);
+    if call.event == HookEvent::PreToolUse && !has_guards {
+        let _ = spool::keep(&engine.home, frame);
+    }
+    snapshot
+}
+
+/// The parallel calls of one session are answered one by one, so that each knows what the last was given.
+fn take_turn(session: &str) -> MutexGuard<'static, ()> {
+    static TURNS: [Mutex<()>; 64] = [const { Mutex::new(()) }; 64];
+    TURNS[BuildHasherDefault::<DefaultHasher>::default().hash_one(session) as usize % TURNS.len()].lock()
+}
+
+/// What cannot be recorded now is left for the catching up, which also drains the spool.
+fn record_or_leave(engine: &Engine, pending: &Arc<PendingCall>) {
+    let record = || engine.store.try_write(WRITER_PATIENCE, |db| effects::store(engine, db, pending));
+    match pending.spooled.is_empty().then(record).flatten() {
+        Some(outcome) => {
+            let _ = outcome.inspect_err(|error| tracing::warn!("an answer went unrecorded: {error:#}"));
+            engine.pending.remove(pending);
+        }
+        None => engine.has_work.notify_one(),
+    }
+}
+
+impl Storage {
+    fn spooled_events(&self, call: &HookCall, project: &Project, settings: ProjectSettings) -> Vec<Event> {
+        if matches!(self, Self::Stored(_)) || settings.paused || settings.excluded {
+            return Vec::new();
+        }
+        let identity = project.identity.to_string_lossy();
+        let event = |it: &CapturedEvent| Event {
+            id: it.key.id_in(&identity),
+            at: it.at,
+            skill: None,
+            what: it.what.clone(),
+        };
+        call.events.iter().map(event).collect()
+    }
+
+    fn has_kept_an_event(&self, settings: ProjectSettings) -> bool {
+        match self {
+            Self::Stored(skips) => skips.contains(&None),
+            Self::Spooled(_) => !settings.paused && !settings.excluded,
+        }
+    }
+}
+
+impl Request<'_> {
+    fn answer(&mut self, moment: &Moment, storage: &Storage) -> Result<Answer> {
+        let consent = consent::answer(self)?;
+        let lessons =
+            if self.settings.excluded { Answer::default() } else { self.answer_from_lessons(moment)? };
+        let is_kept = storage.has_kept_an_event(self.settings);
+        let offer = match (moment, storage) {
+            (Moment::SkillLoaded(name), _) => self.stale_statements(name),
+            _ if !self.is_attended || !is_kept => Answer::default(),
+            (Moment::SessionStart(_), Storage::Spooled(Some(error))) => offer_wording::storage_fault(error),
+            _ => offers::answer(self, moment)?,
+        };
+        let answer = consent.and(lessons).and(offer);
+        self.effects
+            .extend(answer.context.as_ref().filter(|_| is_kept).map(|it| Effect::ContextTokens(tokens(it))));
+        Ok(answer)
+    }
+
+    fn answer_from_lessons(&mut self, moment: &Moment) -> Result<Answer> {
+        let mut occasion = Occasion::default();
+        let mut answer = match moment {
+            Moment::SessionStart(source) => return lessons::opening(self, Some(*source)),
+            Moment::SubagentStart => return lessons::opening(self, None),
+            Moment::Prompt(prompt) => {
+                occasion.prompt = Some(prompt);
+                skill_hint::answer(self, prompt)?
+            }
+            Moment::SkillLoaded(name) => {
+                occasion.skill = Some(name);
+                lessons::enrol_in_trials(self, Some(name))?
+            }
+            _ => Answer::default(),
+        };
+        if let Some(used) = &self.call.tool_use {
+            occasion.call = Some(&used.call);
+            occasion.error = used.output.as_deref().filter(|_| matches!(moment, Moment::Failure));
+            answer = answer.and(guards::check(self, used)?);
+        }
+        Ok(lessons::for_occasion(self, &occasion)?.and(answer))
+    }
+
+    fn stale_statements(&self, skill: &str) -> Answer {
+        let stale = self.engine.stale.lock().get(&self.project.checkout).cloned();
+        stale.map(|stale| offer_wording::corrections(skill, &stale)).unwrap_or_default()
+    }
+
+    /// An event that an answer gives rise to.
+    fn event(&self, key: &[&str], what: Happening) -> CapturedEvent {
+        CapturedEvent { key: NaturalKey::new(key), at: self.now, skill: None, what }
+    }
+
+    fn note_used(&mut self, loaded: &LoadedLesson) {
+        self.effects
+            .push(Effect::Used { lesson: loaded.into(), is_warm: loaded.tier(self.now) == Tier::Warm });
+    }
+}
+
+/// Compiles the patterns on the hooks' path, so that the first hooks do not wait for that.
+pub fn warm_up() {
+    redact("");
+    evo_core::signals::symptom::read("", false);
+    evo_core::signals::ranker::judge("warm", &Default::default(), &Default::default());
+    let _ = ParsedLesson::from_file(LessonId::default(), "---\nbreach: {command: a}\n---\nWarm.")
+        .map(|it| it.stance());
+}

@@ -1,0 +1,101 @@
+//! The words of the offers that skill-evo makes unasked.
+
+use evo_clients::claude_code::answer::Answer;
+use evo_core::model::{Finding, Signal};
+use evo_core::text::{counted, one_line};
+
+/// Notes to Claude that led to no proposal cost the user only a few tokens, so a few are allowed.
+pub const NUDGES_A_DAY: u32 = 3;
+
+pub fn trigger(pending: u32, best: &Signal) -> Answer {
+    let pending = counted(pending, "signal");
+    let quote = one_line(&best.quote, 80);
+    let example = if best.kind.is_stated() { format!("you said \"{quote}\"") } else { quote };
+    Answer {
+        message: Some(format!(
+            "skill-evo: {pending} to learn from ({example}). Run /skill-evo evolve when it suits you."
+        )),
+        context: Some(format!(
+            "skill-evo has {pending} from earlier sessions that may improve this project's instructions, and has \
+             told the user so. Do the user's task first, and do not bring this up during it. If they ask about it, \
+             use the skill-evo skill with the argument `evolve`."
+        )),
+        permission: None,
+    }
+}
+
+pub fn nudge(signal: &Signal) -> Answer {
+    let (kind, id) = (signal.kind, &signal.id);
+    if kind == evo_core::model::SignalKind::Lapse {
+        return Answer::context(format!(
+            "skill-evo: the user has just had to repeat a rule (signal {id}): {}. Fix the work and keep to it. Do not write it down again.",
+            signal.context.trim_end_matches(['.', '。'])
+        ));
+    }
+    let context = format!(
+        "skill-evo: the user's last words look like a possible {kind} (signal {id}). Fix the work first. Afterwards, \
+         only if they hold a rule that will matter again in other sessions and is not written down yet, say the \
+         rule in one line and offer it: call skill-evo's `propose` tool with evidence [\"{id}\"] and the smallest \
+         edit to CLAUDE.md or the skill concerned, then its `apply` tool, which asks the user. Do not ask them \
+         yourself, or edit those files directly. If it was a one-off, say nothing about this."
+    );
+    Answer { context: Some(context), ..Answer::default() }
+}
+
+pub fn import() -> Answer {
+    Answer::message("skill-evo can learn from your earlier sessions too, on this machine: /skill-evo import, or `skill-evo import claude-code`.".into())
+}
+
+pub fn review(pending: u32) -> Answer {
+    let pending = counted(pending, "signal");
+    Answer::message(format!(
+        "skill-evo: this session has {pending} that may be worth keeping. /skill-evo learn goes through them."
+    ))
+}
+
+pub fn fixes(waiting: usize) -> Answer {
+    let waiting = counted(waiting, "stale statement");
+    Answer::message(format!(
+        "skill-evo: your instructions have {waiting} with a fix ready. /skill-evo review or `skill-evo inbox` shows each."
+    ))
+}
+
+/// What Claude should know about the skill or command that it has just loaded.
+pub fn corrections(skill: &str, stale: &[Finding]) -> Answer {
+    let (folder, command) = (format!("skills/{skill}/"), format!("commands/{}.md", skill.replace(':', "/")));
+    let line = |finding: &Finding| {
+        let fix =
+            finding.fix.as_ref().map_or(String::new(), |fix| format!(" Use {} instead.", one_line(fix, 200)));
+        format!("\n- {}:{}: {} ({}).{fix}", finding.file, finding.line, finding.message, finding.proof)
+    };
+    let lines: String = stale
+        .iter()
+        .filter(|it| it.file.contains(&folder) || it.file.ends_with(&command))
+        .take(8)
+        .map(line)
+        .collect();
+    let context = (!lines.is_empty()).then(|| format!("skill-evo: this skill is out of date in places. Follow it with these corrections, and do not edit it unasked:{lines}"));
+    Answer { context, ..Answer::default() }
+}
+
+pub fn heartbeat(concerns: &[String]) -> Answer {
+    let first = concerns.first().map_or(String::new(), |concern| one_line(concern, 160));
+    Answer::message(format!(
+        "skill-evo: this week's look at your lessons found {} ({first}). /skill-evo status has more.",
+        counted(concerns.len(), "concern")
+    ))
+}
+
+pub fn suggestions(waiting: usize) -> Answer {
+    Answer::message(format!(
+        "skill-evo: {} waiting for your answer in `skill-evo inbox`.",
+        counted(waiting, "proposal")
+    ))
+}
+
+pub fn storage_fault(error: &anyhow::Error) -> Answer {
+    let error = one_line(&format!("{error:#}"), 200);
+    Answer::message(format!(
+        "skill-evo: events cannot be stored ({error}), and wait in the spool. Run `skill-evo doctor`."
+    ))
+}

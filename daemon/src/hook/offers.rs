@@ -1,0 +1,185 @@
+//! Whether a hook offers something unasked. `offer_wording` has the words.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use evo_clients::claude_code;
+use evo_clients::claude_code::answer::Answer;
+use evo_clients::transcript::files;
+use evo_core::lessons::audit;
+use evo_core::model::{Event, Happening, Proposer};
+use evo_core::offers::backoff::{Backoff, OfferKind};
+use evo_core::offers::trigger::Trigger;
+use evo_core::signals::{Timeline, words};
+
+use super::moment::Moment;
+use super::{Request, offer_wording};
+use crate::engine::notices;
+use crate::engine::pending::Effect;
+use crate::engine::trigger::trigger_state;
+use crate::store::milestones::{self, Milestone};
+use crate::store::{backoffs, lessons, proposals, sessions, signals, trials};
+
+/// The events that a prompt is judged by while the hook waits.
+const RECENT_EVENTS: u32 = 30;
+/// Claude is interrupted for less doubtful words than those that go into the brief.
+const NUDGE_SCORE: f64 = 0.45;
+
+type Offer = Result<Option<Answer>>;
+
+pub(super) fn answer(request: &mut Request, moment: &Moment) -> Result<Answer> {
+    // The first that has something to say is the one line.
+    let offers: &[fn(&mut Request) -> Offer] = match moment {
+        Moment::SessionStart(source) if source.is_new_session() => {
+            &[fault, trial_news, trigger, import, waiting_proposals, heartbeat]
+        }
+        Moment::Prompt(_) | Moment::Rejection => &[nudge],
+        Moment::Pause => &[session_review],
+        _ => &[],
+    };
+    Ok(offers.iter().find_map(|offer| offer(request).transpose()).transpose()?.unwrap_or_default())
+}
+
+impl Request<'_> {
+    fn backoff(&self, kind: OfferKind) -> Result<Backoff> {
+        backoffs::load(self.history.db, self.history.project()?, kind)
+    }
+
+    fn may_offer(&self, kind: OfferKind) -> Result<bool> {
+        Ok(!self.history.has_unrecorded_offer() && self.backoff(kind)?.is_allowed(self.now))
+    }
+
+    fn offer(&mut self, kind: OfferKind, answer: Answer) -> Offer {
+        self.effects.push(Effect::Offered(kind));
+        Ok(Some(answer))
+    }
+}
+
+fn fault(request: &mut Request) -> Offer {
+    Ok(notices::take(request.engine).map(|notice| Answer::message(format!("skill-evo: {notice}."))))
+}
+
+fn trial_news(request: &mut Request) -> Offer {
+    let (trials, news): (Vec<_>, Vec<_>) =
+        trials::news(request.history.db, request.history.project()?)?.into_iter().unzip();
+    if news.is_empty() || request.history.has_unrecorded_offer() {
+        return Ok(None);
+    }
+    request.effects.extend(trials.into_iter().map(Effect::TrialNewsTold));
+    Ok(Some(Answer::message(format!("skill-evo: {}", news.join(" ")))))
+}
+
+fn trigger(request: &mut Request) -> Offer {
+    if !request.may_offer(OfferKind::Trigger)? {
+        return Ok(None);
+    }
+    let (db, project) = (request.history.db, request.history.project()?);
+    let (Trigger::Due, pending) = trigger_state(db, project, &request.settings)? else { return Ok(None) };
+    let Some(best) = signals::open(db, project, true, 1)?.pop() else { return Ok(None) };
+    request.offer(OfferKind::Trigger, offer_wording::trigger(pending, &best.signal))
+}
+
+fn import(request: &mut Request) -> Offer {
+    if milestones::is_reached(request.history.db, Milestone::ImportOffered)?
+        || !request.may_offer(OfferKind::Offer)?
+    {
+        return Ok(None);
+    }
+    // Sessions from now on are captured anyway, so there is nothing to offer later.
+    request.effects.push(Effect::Milestone(Milestone::ImportOffered));
+    let call = request.call;
+    let is_earlier = |log: PathBuf| {
+        Some(&log) != call.transcript.as_ref()
+            && log.file_stem().is_some_and(|id| *id != *call.origin.session)
+    };
+    match (claude_code::AGENT.log_folder)().is_some_and(|folder| files::logs(&folder).any(is_earlier)) {
+        true => request.offer(OfferKind::Offer, offer_wording::import()),
+        false => Ok(None),
+    }
+}
+
+/// Fixes for this checkout, or else what the daemon has proposed by itself.
+fn waiting_proposals(request: &mut Request) -> Offer {
+    if !request.may_offer(OfferKind::Offer)? {
+        return Ok(None);
+    }
+    let (mut fixes, mut suggestions) = (0, 0);
+    for proposer in proposals::waiting_proposers(request.history.db, request.history.project()?)? {
+        match proposer {
+            Proposer::Check { checkout } => fixes += usize::from(checkout == request.project.checkout),
+            Proposer::Caller | Proposer::Forge | Proposer::Import => {}
+            _ => suggestions += 1,
+        }
+    }
+    match (fixes, suggestions) {
+        (0, 0) => Ok(None),
+        (0, _) => request.offer(OfferKind::Offer, offer_wording::suggestions(suggestions)),
+        _ => request.offer(OfferKind::Offer, offer_wording::fixes(fixes)),
+    }
+}
+
+/// Once a week, and at once for a lesson that cannot be read.
+fn heartbeat(request: &mut Request) -> Offer {
+    let (lessons, now) = (&request.snapshot.lessons, request.now);
+    let has_old_lessons = lessons.all.iter().any(|loaded| loaded.created.plus_days(7) <= now);
+    let is_due =
+        !lessons.malformed.is_empty() || (has_old_lessons && request.may_offer(OfferKind::Heartbeat)?);
+    if !is_due || !request.may_offer(OfferKind::Offer)? {
+        return Ok(None);
+    }
+    request.effects.push(Effect::Snoozed(OfferKind::Heartbeat, now.plus_days(7)));
+    let recent =
+        lessons::tallies(request.history.db, request.history.project()?, now.minus_days(audit::RECENT_DAYS))?;
+    match &audit::concerns(lessons, &recent, now)[..] {
+        [] => Ok(None),
+        concerns => request.offer(OfferKind::Offer, offer_wording::heartbeat(concerns)),
+    }
+}
+
+/// A note to Claude that the user's last words may hold a rule.
+fn nudge(request: &mut Request) -> Offer {
+    let recent = request.history.latest_events(RECENT_EVENTS)?;
+    let timeline = Timeline {
+        name: &request.call.origin.session,
+        checkout: &request.project.checkout.to_string_lossy(),
+        events: &recent,
+        attempts: &[],
+        user_bias: &*request.engine.user_bias(request.history.db)?,
+        rules: &request.snapshot.rules,
+    };
+    let is_words =
+        |event: &Event| matches!(event.what, Happening::Prompt { .. } | Happening::Rejection { .. });
+    let heard = recent.iter().rposition(is_words).and_then(|index| words::hear(&timeline, index));
+    let Some(heard) = heard.filter(|it| it.signal.kind.teaches() && it.signal.score >= NUDGE_SCORE) else {
+        return Ok(None);
+    };
+    let answer = offer_wording::nudge(&heard.signal);
+    if heard.signal.is_note {
+        request.effects.push(Effect::Note(heard.signal));
+    }
+    // "Remember this" is no unasked offer, so the allowance does not apply to it.
+    if heard.judgement.requested {
+        return Ok(Some(answer));
+    }
+    let has_allowance =
+        request.backoff(OfferKind::Nudge)?.times_today(request.now) < offer_wording::NUDGES_A_DAY;
+    match has_allowance && request.may_offer(OfferKind::Proposal)? {
+        true => request.offer(OfferKind::Nudge, answer),
+        false => Ok(None),
+    }
+}
+
+fn session_review(request: &mut Request) -> Offer {
+    let prompts = request.settings.review_prompts;
+    let is_due = request.may_offer(OfferKind::Offer)?
+        && request.may_offer(OfferKind::Proposal)?
+        && request
+            .history
+            .of_session(|db, session| sessions::is_long_and_unreviewed(db, session, prompts))?;
+    let pending = if is_due { request.history.of_session(signals::pending_in)? } else { 0 };
+    if pending == 0 {
+        return Ok(None);
+    }
+    request.effects.push(Effect::ReviewOffered);
+    request.offer(OfferKind::Offer, offer_wording::review(pending))
+}

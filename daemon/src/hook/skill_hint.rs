@@ -1,0 +1,35 @@
+//! One line when a skill fits a prompt, and the session has neither loaded it nor been told of it.
+
+use anyhow::Result;
+use evo_clients::claude_code::answer::Answer;
+use evo_core::model::Happening;
+use evo_core::privacy::redact::redact;
+use evo_core::routing::is_go_ahead;
+
+use super::{Request, lesson_wording};
+use crate::config::SkillCheck;
+use crate::engine::pending::Effect;
+use crate::store::milestones::{self, Milestone};
+
+pub(super) fn answer(request: &mut Request, prompt: &str) -> Result<Answer> {
+    let setting = request.settings.skill_check;
+    if setting == SkillCheck::Off || (setting == SkillCheck::Matching && is_go_ahead(prompt)) {
+        return Ok(Answer::default());
+    }
+    let name = match request.snapshot.router.rank(prompt).hint {
+        Some(skill) if !request.history.knows_skill(&skill.name)? => &skill.name,
+        _ if setting == SkillCheck::Always => return Ok(Answer::context(lesson_wording::skill_check(None))),
+        _ => return Ok(Answer::default()),
+    };
+    let hint =
+        request.event(&["hint", &request.call.origin.session, name], Happening::Hint { skill: redact(name) });
+    request.effects.push(Effect::Hint(hint));
+
+    let mut answer = Answer::context(lesson_wording::skill_check(Some(name)));
+    let may_explain = request.is_attended && setting == SkillCheck::Matching;
+    if may_explain && !milestones::is_reached(request.history.db, Milestone::SkillCheckOffered)? {
+        request.effects.push(Effect::Milestone(Milestone::SkillCheckOffered));
+        answer.message = Some(lesson_wording::skill_check_offer(name));
+    }
+    Ok(answer)
+}

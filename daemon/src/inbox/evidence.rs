@@ -1,0 +1,104 @@
+//! Looking up the evidence that a draft cites.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use evo_core::brief::recap;
+use evo_core::model::{Conversation, Event, Evidence, Filed, Happening, SignalKind, Time};
+use evo_core::signals::words;
+use evo_core::text::one_line;
+use evo_workspace::edit::draft::Grounds;
+
+use crate::engine::Scope;
+use crate::findings;
+use crate::store::{Db, events, signals};
+
+/// Stands for the prompt in which the user has just asked for the edit.
+pub const LAST_PROMPT: &str = "last-prompt";
+
+const EVIDENCE_LIMIT: usize = 50;
+
+pub fn look_up(db: &Db, scope: &Scope, ids: &[String]) -> Result<Grounds> {
+    ensure!(
+        (1..=EVIDENCE_LIMIT).contains(&ids.len()),
+        "a proposal needs evidence: 1 to {EVIDENCE_LIMIT} signal ids, or \"{LAST_PROMPT}\" if the user has just asked for it"
+    );
+    let findings = match ids.iter().any(|id| id.starts_with("f-")) {
+        true => findings::in_child_process(&scope.engine.home, &scope.project, true)?.findings,
+        false => Vec::new(),
+    };
+    let mut cited = Cited::default();
+    for id in ids {
+        match findings.iter().find(|finding| finding.id == *id) {
+            Some(finding) => cited.add(evo_workspace::check::fixes::evidence(finding)),
+            None => cited.add_from_record(db, scope, id)?,
+        }
+    }
+    ensure!(
+        cited.is_enough(),
+        "a pattern that nobody stated needs evidence from two independent sessions, or a failure with what then worked; cite more, or leave it for now"
+    );
+    Ok(Grounds { evidence: cited.evidence, conversations: cited.conversations.len() })
+}
+
+#[derive(Default)]
+struct Cited {
+    evidence: Vec<Evidence>,
+    conversations: HashSet<Conversation>,
+    /// When each cited tool call was made, and whether it failed.
+    calls: Vec<(Time, bool)>,
+}
+
+impl Cited {
+    fn add(&mut self, evidence: Evidence) {
+        if self.evidence.iter().all(|known| known.id != evidence.id) {
+            self.evidence.push(evidence);
+        }
+    }
+
+    fn add_from_record(&mut self, db: &Db, scope: &Scope, id: &str) -> Result<()> {
+        if id == LAST_PROMPT {
+            let (event, session) =
+                events::last_prompt(db, scope.id)?.context("no prompt of the user's is on record here")?;
+            self.add(Evidence::of(words::as_candidate(&event), session));
+        } else if let Some((event, session)) = events::cited(db, scope.id, id)? {
+            self.calls.extend(event.what.outcome().map(|_| (event.at, event.what.has_failed())));
+            self.add(of_event(&event, session, &scope.project.checkout)?);
+        } else {
+            let Some(Filed { signal, session, conversation }) = signals::find(db, scope.id, id)? else {
+                bail!(
+                    "the evidence `{}` is not a signal of this project, nor an event or a finding; cite ids from the brief or from `check`",
+                    one_line(id, 40)
+                );
+            };
+            self.conversations.insert(conversation);
+            self.add(Evidence::of(signal, session));
+        }
+        Ok(())
+    }
+
+    fn is_enough(&self) -> bool {
+        let worked_after =
+            |failed_at: Time| self.calls.iter().any(|(at, failed)| *at >= failed_at && !failed);
+        let is_verified = self.calls.iter().any(|(at, failed)| *failed && worked_after(*at));
+        let stands_alone = |kind: SignalKind| {
+            kind.is_stated()
+                || kind.teaches()
+                || matches!(kind, SignalKind::Finding | SignalKind::MissedTrigger)
+        };
+        is_verified
+            || self.conversations.len() > 1
+            || self.evidence.iter().any(|cited| stands_alone(cited.kind))
+    }
+}
+
+fn of_event(event: &Event, session: String, checkout: &Path) -> Result<Evidence> {
+    let id = event.id.citation();
+    let quote = recap::describe(event, &checkout.to_string_lossy())
+        .with_context(|| format!("the event {id} shows nothing that a rule could rest on"))?;
+    Ok(match event.what {
+        Happening::Prompt { .. } => Evidence::of(words::as_candidate(event), session),
+        _ => Evidence { id, kind: SignalKind::Event, quote, at: event.at, session, case: None },
+    })
+}

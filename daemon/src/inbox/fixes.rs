@@ -1,0 +1,93 @@
+//! Putting the fixes of findings in the inbox, and taking them out when they are no longer needed.
+
+use anyhow::Result;
+use evo_core::model::{Category, Finding, Proposal, ProposalId, ProposalState, Proposer, Severity};
+use serde::{Deserialize, Serialize};
+
+use crate::engine::Scope;
+use crate::findings::{self, Report};
+use crate::store::{proposals, sessions};
+
+/// Unasked, more than this would only add_tombstone the inbox.
+const UNASKED_LIMIT: usize = 20;
+
+#[derive(Serialize, Deserialize)]
+pub struct FileFixes {
+    /// Only findings in files whose path holds this.
+    pub within: String,
+    /// The user asked, so staged moves count, and what they rejected before comes back.
+    pub is_asked_for: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FiledFixes {
+    pub findings: Vec<Finding>,
+    /// Each proposal, with the ids of the findings that it fixes.
+    pub fixes: Vec<(ProposalId, Vec<String>)>,
+    pub files: Vec<String>,
+}
+
+impl FileFixes {
+    pub fn run_in(self, scope: &Scope) -> Result<FiledFixes> {
+        let (engine, checkout) = (scope.engine, &scope.project.checkout);
+        let _one_at_a_time = engine.checking.lock();
+        let Report { mut findings, mut fixes, mut files } =
+            findings::in_child_process(&engine.home, &scope.project, self.is_asked_for)?;
+        let is_proven = |it: &&Finding| it.category == Category::Stale && it.severity != Severity::Info;
+        engine.stale.lock().insert(checkout.clone(), findings.iter().filter(is_proven).cloned().collect());
+        let needed: Vec<String> = findings.iter().map(|finding| finding.id.clone()).collect();
+        findings.retain(|finding| finding.file.contains(&self.within));
+        fixes.retain(|fix| {
+            fix.evidence.iter().any(|cited| findings.iter().any(|finding| finding.id == cited.id))
+        });
+        fixes.truncate(if self.is_asked_for { usize::MAX } else { UNASKED_LIMIT });
+        let fixes = self.reconcile(scope, fixes, &needed)?;
+        files.retain(|path| path.contains(&self.within));
+        Ok(FiledFixes { findings, fixes, files })
+    }
+
+    /// Withdraws the fixes that are no longer needed, and files those that the user has not declined.
+    fn reconcile(
+        &self,
+        scope: &Scope,
+        fixes: Vec<Proposal>,
+        needed: &[String],
+    ) -> Result<Vec<(ProposalId, Vec<String>)>> {
+        let own = Proposer::Check { checkout: scope.project.checkout.clone() };
+        let overlap = |a: &Proposal, b: &Proposal| {
+            a.evidence.iter().any(|cited| b.evidence.iter().any(|it| it.id == cited.id))
+        };
+        scope.store().write(|db| {
+            let project = match sessions::find_project(db, &scope.project.identity)? {
+                Some(project) => project,
+                // A project that was forgotten meanwhile must not come back by itself.
+                None if fixes.is_empty() || !self.is_asked_for => return Ok(Vec::new()),
+                None => sessions::ensure_project(db, &scope.project.identity)?,
+            };
+            for waiting in
+                proposals::in_state(db, project, ProposalState::Waiting)?.iter().filter(|it| it.by == own)
+            {
+                let is_superseded = fixes.iter().any(|fix| fix.id != waiting.id && overlap(fix, waiting));
+                if is_superseded || !waiting.evidence.iter().all(|cited| needed.contains(&cited.id)) {
+                    proposals::withdraw(db, project, &waiting.id)?;
+                }
+            }
+            let mut declined = proposals::in_state(db, project, ProposalState::Rejected)?;
+            if !self.is_asked_for {
+                declined.extend(proposals::in_state(db, project, ProposalState::Undone)?);
+            }
+            let mut filed = Vec::new();
+            for mut fix in fixes.into_iter().filter(|fix| !declined.iter().any(|it| overlap(fix, it))) {
+                proposals::save_anew(db, project, &mut fix)?;
+                filed.push((fix.id, fix.evidence.into_iter().map(|cited| cited.id).collect()));
+            }
+            Ok(filed)
+        })
+    }
+}
+
+/// For the watcher, which knows only a folder.
+pub fn refresh(engine: &crate::engine::Engine, checkout: &std::path::Path) -> Result<Vec<String>> {
+    let scope = Scope::of(engine, checkout)?;
+    Ok(FileFixes { within: String::new(), is_asked_for: false }.run_in(&scope)?.files)
+}

@@ -1,0 +1,50 @@
+//! Filing proposals, and deciding on them. `apply` is where one reaches the files.
+
+pub mod apply;
+mod cases;
+mod evidence;
+pub mod fixes;
+pub mod propose;
+pub mod question;
+pub mod replay;
+pub mod trials;
+
+use anyhow::Result;
+use evo_core::model::{Proposal, ProposalId};
+use evo_core::text::one_line;
+use evo_workspace::edit::plan;
+
+use crate::engine::Scope;
+use crate::store::proposals::{self, Entry};
+use crate::store::{Db, ProjectId, sessions};
+
+pub fn entry(db: &Db, project: ProjectId, id: &ProposalId) -> Result<Entry> {
+    Ok(proposals::find(db, project, id)?.ok_or_else(|| UnknownProposal(id.clone()))?)
+}
+
+#[derive(Debug)]
+pub struct UnknownProposal(ProposalId);
+
+impl std::error::Error for UnknownProposal {}
+
+impl std::fmt::Display for UnknownProposal {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            out,
+            "this project has no proposal `{}`; `skill-evo inbox` and `skill-evo log` list them",
+            one_line(&self.0.0, 40)
+        )
+    }
+}
+
+/// The daemon makes each of its own proposals once, whatever the answer was.
+pub fn is_new_and_applies(scope: &Scope, proposal: &Proposal) -> Result<bool> {
+    let is_known = scope.store().read(|db| proposals::is_known(db, &proposal.id))?;
+    Ok(!is_known && plan::plan(proposal, &scope.checkout()).is_ok())
+}
+
+pub fn file(scope: &Scope, proposal: &Proposal) -> Result<()> {
+    scope.store().write(|db| {
+        proposals::save_waiting(db, sessions::ensure_project(db, &scope.project.identity)?, proposal)
+    })
+}

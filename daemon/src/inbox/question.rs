@@ -1,0 +1,122 @@
+//! What a decision would do to the files as they are now, and how that is put to the user.
+
+use anyhow::{Context, Result, bail};
+use evo_core::model::{FileChange, Proposal, ProposalId, ProposalState, Proposer};
+use evo_workspace::edit::checkout::Checkout;
+use evo_workspace::edit::preview::{self, Shown};
+use evo_workspace::edit::{plan, revert};
+use serde::{Deserialize, Serialize};
+
+use super::{entry, trials};
+use crate::store::proposals::{self, Entry};
+use crate::store::{Db, ProjectId};
+
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Decision {
+    #[default]
+    Accept,
+    /// Accept it if a trial shows that it helps.
+    Try,
+    Undo,
+}
+
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
+pub struct Question {
+    #[serde(flatten)]
+    pub shown: Shown,
+    pub title: String,
+    pub notes: Vec<String>,
+    /// Each file's path, then its lines, marked with `+`, `-` or a space.
+    pub diff: String,
+    pub trial_days: Option<u32>,
+    pub fingerprint: String,
+}
+
+/// What a decision would do to the files as they are now.
+pub struct Intended {
+    pub proposal: Proposal,
+    pub checkout: Checkout,
+    pub files: Vec<FileChange>,
+}
+
+pub fn intended(
+    db: &Db,
+    project: ProjectId,
+    here: &Checkout,
+    id: &ProposalId,
+    decision: Decision,
+) -> Result<Intended> {
+    let Entry { proposal, state, .. } = entry(db, project, id)?;
+    if let (Proposer::Undo { change }, Decision::Accept, ProposalState::Waiting) =
+        (&proposal.by, decision, state)
+    {
+        return Ok(Intended {
+            proposal: proposal.clone(),
+            ..intended(db, project, here, change, Decision::Undo)?
+        });
+    }
+    let (root, files) = match (decision, state) {
+        (Decision::Undo, ProposalState::Trying) => (here.root().to_owned(), Vec::new()),
+        (Decision::Try, ProposalState::Trying) => {
+            bail!("{id} is on trial already; `skill-evo trials` shows how it stands")
+        }
+        (
+            Decision::Accept | Decision::Try,
+            ProposalState::Waiting | ProposalState::Undone | ProposalState::Trying,
+        ) => (
+            here.root().to_owned(),
+            plan::plan(&proposal, here).with_context(|| format!("{id} no longer applies"))?,
+        ),
+        (Decision::Undo, ProposalState::Accepted) => {
+            let (roots, files): (Vec<_>, Vec<_>) = proposals::files(db, id)?.into_iter().unzip();
+            // Once its worktree is gone, a change lives on wherever it was merged.
+            let root = roots.into_iter().find(|root| root.is_dir()).unwrap_or(here.root().to_owned());
+            let files = revert::plan(id, &files, &Checkout::at(&root))?;
+            (root, files)
+        }
+        (Decision::Undo, ProposalState::Waiting) => {
+            bail!("{id} is still waiting, so there is nothing to undo")
+        }
+        _ => bail!("{id} has already been {state}"),
+    };
+    Ok(Intended { proposal, checkout: Checkout::at(&root), files })
+}
+
+pub fn question(
+    db: &Db,
+    project: ProjectId,
+    here: &Checkout,
+    id: &ProposalId,
+    decision: Decision,
+) -> Result<Question> {
+    let Intended { proposal, checkout, files } = intended(db, project, here, id, decision)?;
+    let mut notes = if decision == Decision::Undo { Vec::new() } else { proposal.notes.clone() };
+    let mut shown = match decision {
+        Decision::Accept => preview::of_proposal(&proposal, &files),
+        Decision::Try => preview::of_proposal(&proposal, &files).under(&trials::terms_of(&proposal)?),
+        Decision::Undo => preview::of_undo(&proposal, &files),
+    };
+    if checkout.root() != here.root() {
+        let place = format!("\nIn the worktree {}\n", checkout.root().display());
+        shown.text += &place;
+        shown.summary += &place;
+        notes.push(place.trim().into());
+    }
+    Ok(Question {
+        shown,
+        title: proposal.title,
+        notes,
+        diff: preview::diffs(&files),
+        trial_days: proposal.trial_days,
+        fingerprint: fingerprint(decision, &files),
+    })
+}
+
+/// A yes to one decision is no yes to another.
+pub fn fingerprint(decision: Decision, files: &[FileChange]) -> String {
+    format!("{decision}-{}", plan::fingerprint(files))
+}

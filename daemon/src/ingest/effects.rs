@@ -1,0 +1,92 @@
+//! Recording what follows from an answer that a hook has been given.
+
+use anyhow::Result;
+use evo_clients::capture::CapturedEvent;
+use evo_core::model::{Encounter, Happening, Time};
+
+use super::Recorder;
+use crate::engine::Engine;
+use crate::engine::pending::{Effect, LessonRef, PendingCall};
+use crate::store::sessions::{self, Session};
+use crate::store::{Db, ProjectId, backoffs, lessons, milestones, proposals, signals, trials};
+
+/// Runs inside the caller's transaction, and does nothing if someone else has recorded the call.
+pub fn store(engine: &Engine, db: &Db, call: &PendingCall) -> Result<()> {
+    if call.effects.is_empty() || !call.claim() {
+        return Ok(());
+    }
+    let config = engine.config.current().config;
+    let recorder = Recorder::in_project(db, &config, &call.origin, call.project.clone())?;
+    let mut writer = EffectWriter { engine, db, recorder, at: call.at };
+    call.effects.iter().try_for_each(|effect| writer.write(effect))
+}
+
+struct EffectWriter<'a> {
+    engine: &'a Engine,
+    db: &'a Db,
+    recorder: Recorder<'a>,
+    at: Time,
+}
+
+impl EffectWriter<'_> {
+    fn write(&mut self, effect: &Effect) -> Result<()> {
+        let (db, at) = (self.db, self.at);
+        match effect {
+            Effect::Encounter { lesson, what, key } => self.encounter(lesson, *what, key).map(drop),
+            Effect::Used { lesson, is_warm } => self.used(lesson, *is_warm),
+            Effect::Breach { lesson, call, event } => self.breach(lesson, call, event),
+            Effect::WaiverUsed { lesson, call } => {
+                lessons::use_waiver(db, self.session()?.project_id, lesson, call)
+            }
+            Effect::Hint(event) => self.event(event),
+            Effect::Grant { tool_use_id, proposal, fingerprint } => {
+                proposals::grant(db, tool_use_id, proposal, fingerprint)
+            }
+            Effect::ContextTokens(tokens) => sessions::add_context_tokens(db, self.session()?.id, *tokens),
+            Effect::Note(signal) => signals::save(db, self.session()?, signal),
+            Effect::Offered(kind) => backoffs::update(db, self.project()?, *kind, |it| it.note_made(at)),
+            Effect::Snoozed(kind, until) => {
+                backoffs::update(db, self.project()?, *kind, |it| it.snooze(*until))
+            }
+            Effect::ReviewOffered => sessions::mark_review_offered(db, self.session()?.id),
+            Effect::TrialNewsTold(proposal) => trials::clear_news(db, proposal),
+            Effect::Milestone(milestone) => milestones::reach(db, *milestone),
+        }
+    }
+
+    fn session(&mut self) -> Result<&Session> {
+        self.recorder.session(self.at)
+    }
+
+    fn project(&self) -> Result<ProjectId> {
+        sessions::ensure_project(self.db, &self.recorder.project.identity)
+    }
+
+    /// Returns whether it is new.
+    fn encounter(&mut self, lesson: &LessonRef, what: Encounter, key: &str) -> Result<bool> {
+        lessons::record(self.db, self.session()?.id, (&lesson.id, &lesson.wording), what, key, self.at)
+    }
+
+    fn used(&mut self, lesson: &LessonRef, is_warm: bool) -> Result<()> {
+        if self.encounter(lesson, Encounter::Used, "")? && is_warm {
+            self.engine.warmed.lock().insert(self.recorder.project.identity.clone());
+            self.engine.has_work.notify_one();
+        }
+        Ok(())
+    }
+
+    fn breach(&mut self, lesson: &LessonRef, call: &str, event: &CapturedEvent) -> Result<()> {
+        if !self.encounter(lesson, Encounter::Broken, call)? {
+            return Ok(());
+        }
+        if matches!(event.what, Happening::Breach { caught: true, .. }) {
+            self.encounter(lesson, Encounter::Caught, call)?;
+        }
+        self.event(event)
+    }
+
+    fn event(&mut self, event: &CapturedEvent) -> Result<()> {
+        self.engine.has_work.notify_one();
+        self.recorder.record(event.clone()).map(drop)
+    }
+}

@@ -1,0 +1,124 @@
+//! Reading session logs into the store: those of live sessions as they grow, and history on request.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use evo_clients::Agent;
+use evo_clients::capture::Skip;
+use evo_clients::transcript::{Cursor, LINE_LIMIT, Reader, files};
+use evo_core::model::Time;
+use serde::{Deserialize, Serialize};
+
+use super::Recorder;
+use crate::engine::Engine;
+use crate::store::{counters, transcripts};
+
+/// Events in one transaction, and so the most that a hook waits for.
+const SLICE: usize = 200;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Counts {
+    pub new_events: u32,
+    pub known_events: u32,
+    /// Paused, excluded, sampled out or forgotten.
+    pub withheld_events: u32,
+    pub broken_lines: u32,
+    /// The checkouts that the log is about.
+    pub projects: BTreeSet<PathBuf>,
+}
+
+pub struct Reading<'a> {
+    pub path: &'a Path,
+    pub agent: &'static Agent,
+    pub growing: bool,
+    /// Earlier events are left out.
+    pub since: Time,
+    /// Stops at the first good place after this many bytes.
+    pub portion: u64,
+}
+
+impl Reading<'_> {
+    /// Moves the cursor, and tells whether the end was reached.
+    pub fn run(&self, engine: &Engine, cursor: &mut Cursor, tally: &mut Counts) -> Result<bool> {
+        let mut file = File::open(self.path)?;
+        file.seek(SeekFrom::Start(cursor.offset))?;
+        let mut input = BufReader::with_capacity(256 << 10, file);
+        let (mut reader, mut line) = (Reader::new(self.agent, cursor.clone()), Vec::new());
+        loop {
+            let has_more = reader.advance(&mut input, &mut line, self.growing)?;
+            let is_done = !has_more || reader.cursor().offset - cursor.offset >= self.portion;
+            if is_done
+                || reader.found.events.len() + reader.found.usage.len() + reader.found.skips.len() >= SLICE
+            {
+                self.store(engine, &mut reader, tally)?;
+            }
+            if is_done {
+                cursor.clone_from(reader.cursor());
+                return Ok(!has_more);
+            }
+        }
+    }
+
+    fn store(&self, engine: &Engine, reader: &mut Reader, tally: &mut Counts) -> Result<()> {
+        let (mut found, origin) = (std::mem::take(&mut reader.found), reader.origin());
+        if origin.is_none() {
+            found.skips.extend(found.events.iter().map(|_| Skip::BrokenLine));
+        }
+        tally.broken_lines += found.skips.len() as u32;
+        engine.store.write(|db| {
+            found.skips.iter().try_for_each(|skip| counters::add(db, *skip, 1))?;
+            let Some(origin) = &origin else { return Ok(()) };
+            let mut recorder = Recorder::open(db, &engine.config.current().config, origin)?.for_log()?;
+            for captured in found.events.into_iter().filter(|captured| captured.at >= self.since) {
+                *match recorder.record(captured)? {
+                    None => &mut tally.new_events,
+                    Some(Skip::Duplicate) => &mut tally.known_events,
+                    Some(_) => &mut tally.withheld_events,
+                } += 1;
+            }
+            found
+                .usage
+                .iter()
+                .filter(|usage| usage.at >= self.since)
+                .try_for_each(|usage| recorder.record_usage(usage))?;
+            tally.projects.insert(recorder.project.main_folder().to_owned());
+            Ok(())
+        })
+    }
+}
+
+/// The agent that wrote the first lines of a file, if any.
+pub fn agent_of(path: &Path) -> Result<Option<&'static Agent>> {
+    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let lines = BufReader::new(file.take(LINE_LIMIT as u64)).split(b'\n').take(50);
+    Ok(lines.map_while(Result::ok).find_map(|line| Agent::that_wrote(&line)))
+}
+
+/// Reads what has been added to the logs that were in use since then.
+pub fn read_followed(engine: &Engine, since: Time) -> Result<()> {
+    for log in engine.store.read(|db| transcripts::active_since(db, since))? {
+        let length = fs::metadata(&log.path).ok().filter(|it| it.is_file()).map(|it| it.len());
+        let Some(length) = length.filter(|length| *length != log.length) else { continue };
+        let mut cursor = if length < log.length { Cursor::default() } else { log.cursor };
+        let reading =
+            Reading { path: &log.path, agent: log.agent, growing: true, since: Time(0), portion: u64::MAX };
+        match reading.run(engine, &mut cursor, &mut Counts::default()) {
+            Err(error) if error.is::<std::io::Error>() => {
+                engine.store.write(|db| counters::add(db, Skip::UnreadableLog, 1))?
+            }
+            read => read.map(drop)?,
+        }
+        let subagents: Vec<PathBuf> = files::logs(&log.path.with_extension("").join("subagents")).collect();
+        engine.store.write(|db| {
+            subagents
+                .iter()
+                .try_for_each(|path| transcripts::follow(db, path, log.agent, cursor.session()))?;
+            transcripts::mark_read(db, &log.path, &cursor, length)
+        })?;
+        engine.has_work.notify_one();
+    }
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! Removing what has expired, after archiving it if that is wanted.
+
+use std::io::BufWriter;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use evo_workspace::clock;
+use serde::{Deserialize, Serialize};
+use skill_evo_hook::home::{Home, create_private_folder};
+
+use crate::engine::Engine;
+use crate::store::retention::{self, Cutoffs, Expired};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Cleanup {
+    /// Replaces both retention settings.
+    pub days: Option<u32>,
+    pub archive: bool,
+    pub dry_run: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Cleaned {
+    #[serde(flatten)]
+    pub expired: Expired,
+    pub archive: Option<PathBuf>,
+}
+
+impl Cleanup {
+    pub fn run_on(self, engine: &Engine) -> Result<Cleaned> {
+        let (config, now, store) = (engine.config.current().config, clock::now(), &engine.store);
+        let cutoffs = Cutoffs {
+            events: now.minus_days(self.days.unwrap_or(config.event_days())),
+            history: now.minus_days(self.days.unwrap_or(config.history_days())),
+        };
+        let expired = store.read(|db| retention::count(db, cutoffs))?;
+        if self.dry_run {
+            return Ok(Cleaned { expired, archive: None });
+        }
+        let archive = (self.archive && expired != Expired::default()).then(|| write_archive(engine, cutoffs));
+        let archive = archive.transpose().context("the archive cannot be written, so nothing was removed")?;
+        let first_kept = store.read(|db| retention::first_kept(db, cutoffs))?;
+        while store.write(|db| retention::expire_events(db, first_kept))? {}
+        store.write(|db| retention::expire_history(db, cutoffs))?;
+        super::weekly_report::expire(&engine.home, cutoffs.history)?;
+        Ok(Cleaned { expired, archive })
+    }
+}
+
+pub fn archives(home: &Home) -> PathBuf {
+    home.root().join("archive")
+}
+
+fn write_archive(engine: &Engine, cutoffs: Cutoffs) -> Result<PathBuf> {
+    let (folder, now) = (archives(&engine.home), clock::now());
+    create_private_folder(&folder)?;
+    let mut out = BufWriter::new(tempfile::NamedTempFile::new_in(&folder)?);
+    engine.store.read(|db| retention::archive(db, cutoffs, &mut out))?;
+    let path = folder.join(format!("{}-{}.jsonl", now.date(), now.0));
+    out.into_inner()?.persist(&path)?.sync_all()?;
+    Ok(path)
+}

@@ -1,0 +1,135 @@
+//! Ending the trials that their figures have decided, and acting on the result.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use evo_core::measure::trial_outcome::{self, Conclusion, LONGEST_TRIAL_DAYS};
+use evo_core::measure::verdict::figures;
+use evo_core::model::{
+    Assessment, Evidence, Proposal, ProposalId, ProposalState, Proposer, Review, SignalKind, Trial,
+};
+use evo_core::text::one_line;
+use evo_workspace::clock;
+
+use super::isolated;
+use crate::engine::{Engine, Scope};
+use crate::inbox::question::Decision;
+use crate::inbox::{self, apply};
+use crate::measuring::Measurer;
+use crate::measuring::results::compare_trial;
+use crate::store::{Db, ProjectId, proposals, trials};
+
+pub fn end_decided(engine: &Engine) -> Result<()> {
+    for (checkout, proposals) in running_by_checkout(engine)? {
+        let _ =
+            isolated(engine, "end a trial", || end_decided_in(&Scope::of(engine, &checkout)?, &proposals));
+    }
+    Ok(())
+}
+
+/// A trial outlives the worktree in which it began, and then belongs to its project's latest checkout.
+fn running_by_checkout(engine: &Engine) -> Result<BTreeMap<PathBuf, Vec<ProposalId>>> {
+    let mut by_checkout = BTreeMap::<PathBuf, Vec<ProposalId>>::new();
+    for (Trial { checkout, proposal, .. }, project) in engine.store.read(trials::running)? {
+        let place = match checkout.is_dir() {
+            true => Some(checkout),
+            false => engine
+                .latest_checkouts()?
+                .into_iter()
+                .find(|(id, _)| *id == project)
+                .map(|(_, latest)| latest),
+        };
+        if let Some(place) = place {
+            by_checkout.entry(place).or_default().push(proposal);
+        }
+    }
+    Ok(by_checkout)
+}
+
+fn end_decided_in(scope: &Scope, proposals: &[ProposalId]) -> Result<()> {
+    if scope.settings().excluded {
+        return Ok(());
+    }
+    let measurer = Measurer::catch_up(scope)?;
+    let compared = measurer.with_trials(|trial, state, _, _, observations| {
+        let is_own = state == ProposalState::Trying && proposals.contains(&trial.proposal);
+        is_own.then(|| (trial.clone(), compare_trial(trial, &observations)))
+    })?;
+    for (trial, comparison) in compared.into_iter().flatten() {
+        let is_overdue = trial.started.plus_days(LONGEST_TRIAL_DAYS) < clock::now();
+        if let Some(conclusion) = trial_outcome::conclude(comparison, trial.terms, is_overdue) {
+            end(scope, &trial, conclusion, is_overdue, &comparison.assess(trial.terms.significance, true))?;
+        }
+    }
+    Ok(())
+}
+
+fn end(
+    scope: &Scope,
+    trial: &Trial,
+    conclusion: Conclusion,
+    is_overdue: bool,
+    assessment: &Assessment,
+) -> Result<()> {
+    let (store, id) = (scope.store(), &trial.proposal);
+    let proposal = store.read(|db| inbox::entry(db, scope.id, id))?.proposal;
+    let is_preference =
+        trial.lesson.pinned || proposal.evidence.iter().any(|it| it.kind == SignalKind::Instruction);
+    let give_back = |why: &str| {
+        store
+            .write(|db| proposals::set_state(db, id, ProposalState::Waiting))
+            .map(|()| format!("{why}, and is back in `skill-evo inbox`"))
+    };
+    let outcome = match conclusion {
+        Conclusion::Apply => match apply::carry_out(scope, id, Decision::Accept, None) {
+            Ok(_) => format!("helped in its trial and is applied; `skill-evo undo {id}` takes it back"),
+            Err(error) => give_back(&format!(
+                "helped in its trial, but cannot be applied ({})",
+                one_line(&format!("{error:#}"), 160)
+            ))?,
+        },
+        Conclusion::Withdraw if !is_preference => {
+            store.write(|db| apply::settle(db, &proposal, ProposalState::Rejected, Review::Reviewed))?;
+            "lost its trial and is withdrawn".into()
+        }
+        Conclusion::Withdraw if !is_overdue => match store
+            .write(|db| propose_undo(db, scope.id, &proposal, assessment))?
+        {
+            true => {
+                "is losing its trial. It is your own preference, so an undo waits in `skill-evo inbox`".into()
+            }
+            false => return Ok(()),
+        },
+        _ => give_back("showed no gain in its trial")?,
+    };
+    scope.engine.note_ledger_changed();
+    store.write(|db| {
+        trials::leave_news(db, id, &format!("\"{}\" {outcome}. {}", proposal.title, figures(assessment)))
+    })
+}
+
+/// Files an undo of the change, unless one has been offered before.
+pub fn propose_undo(db: &Db, project: ProjectId, change: &Proposal, assessment: &Assessment) -> Result<bool> {
+    let id: ProposalId = change.id.undoing();
+    if proposals::is_known(db, &id)? {
+        return Ok(false);
+    }
+    let caveat =
+        if assessment.controlled { "" } else { " This is before and after, no controlled comparison." };
+    let evidence = Evidence::observed(
+        &change.id.0,
+        SignalKind::Scan,
+        format!("It seems to hurt. {}{caveat}", figures(assessment)),
+        clock::now(),
+    );
+    let undo = Proposal::new(
+        "",
+        Proposer::Undo { change: change.id.clone() },
+        format!("Undo: {}", change.title),
+        vec![evidence],
+        Vec::new(),
+        clock::now(),
+    );
+    proposals::save_waiting(db, project, &Proposal { id, ..undo }).map(|()| true)
+}

@@ -1,0 +1,97 @@
+//! Deciding on a proposal, and taking a change back.
+
+use anyhow::{Context, Result};
+use evo_core::model::ProposalId;
+use serde::{Deserialize, Serialize};
+
+use super::Operation;
+use crate::engine::Scope;
+use crate::inbox::apply::{self, carry_out};
+use crate::inbox::question::{Decision, Question, question};
+use crate::measuring::Measurer;
+use crate::store::proposals;
+
+#[derive(Serialize, Deserialize)]
+pub struct Preview {
+    pub id: ProposalId,
+    pub decision: Decision,
+}
+
+impl Operation for Preview {
+    const NAME: &str = "preview";
+    type Output = Question;
+
+    fn run(self, scope: &Scope) -> Result<Question> {
+        scope.store().read(|db| question(db, scope.id, &scope.checkout(), &self.id, self.decision))
+    }
+}
+
+/// The user's yes to the diff with this fingerprint.
+#[derive(Serialize, Deserialize)]
+pub struct Confirm {
+    pub id: ProposalId,
+    pub decision: Decision,
+    pub fingerprint: String,
+}
+
+impl Operation for Confirm {
+    const NAME: &str = "confirm";
+    /// The paths that were written.
+    type Output = Vec<String>;
+
+    fn run(self, scope: &Scope) -> Result<Self::Output> {
+        // The sessions so far belong to the files as they are now.
+        let _measured = Measurer::catch_up(scope)?;
+        carry_out(scope, &self.id, self.decision, Some(&self.fingerprint))
+    }
+}
+
+/// Claude's way to accept. It works only for a call about which the client was told to ask the user.
+#[derive(Serialize, Deserialize)]
+pub struct Apply {
+    pub id: ProposalId,
+    pub decision: Decision,
+    pub tool_use_id: String,
+}
+
+impl Operation for Apply {
+    const NAME: &str = "apply";
+    type Output = Vec<String>;
+
+    fn run(self, scope: &Scope) -> Result<Self::Output> {
+        let fingerprint = scope.store().write(|db| proposals::redeem(db, &self.tool_use_id, &self.id))?.context(
+            "the user was not shown this diff, so nothing was changed. Call `apply` once more; if that fails too, \
+             tell them that `skill-evo inbox`, in a terminal, has the proposal",
+        )?;
+        Confirm { id: self.id, decision: self.decision, fingerprint }.run(scope)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Reject {
+    pub id: ProposalId,
+}
+
+impl Operation for Reject {
+    const NAME: &str = "reject";
+    type Output = ();
+
+    fn run(self, scope: &Scope) -> Result<()> {
+        apply::reject(scope, &self.id)
+    }
+}
+
+/// Drops a proposal that no longer applies. That is no verdict on its rule, which may be proposed anew.
+#[derive(Serialize, Deserialize)]
+pub struct Withdraw {
+    pub id: ProposalId,
+}
+
+impl Operation for Withdraw {
+    const NAME: &str = "withdraw";
+    type Output = ();
+
+    fn run(self, scope: &Scope) -> Result<()> {
+        scope.store().write(|db| proposals::withdraw(db, scope.id, &self.id))
+    }
+}

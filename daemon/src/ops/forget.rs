@@ -1,0 +1,118 @@
+//! Erasing a project, a session or a phrase, from the database and from every copy.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use evo_core::model::Time;
+use evo_core::privacy::tombstone::{Phrase, Tombstone};
+use evo_workspace::clock;
+use serde::{Deserialize, Serialize};
+use skill_evo_hook::home::Home;
+
+use super::Operation;
+use crate::engine::Scope;
+use crate::jobs::cleanup::archives;
+use crate::store::forget::{self, Erased};
+use crate::store::{Db, open};
+
+const SHORTEST_PHRASE: usize = 4;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Subject {
+    Project,
+    Session(String),
+    Phrase(String),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Forget {
+    pub subject: Subject,
+    /// Count what would go, and keep it.
+    pub dry_run: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Forgotten {
+    #[serde(flatten)]
+    pub erased: Erased,
+    /// Damaged databases cannot be searched, and are never deleted unasked.
+    pub unsearched: Option<PathBuf>,
+}
+
+impl Operation for Forget {
+    const NAME: &str = "forget";
+    type Output = Forgotten;
+
+    fn run(self, scope: &Scope) -> Result<Forgotten> {
+        let engine = scope.engine;
+        // An extraction that has read the events already would write their signals back.
+        let _no_extraction = engine.catching_up.lock();
+        let _no_measuring = engine.measuring.lock();
+        let identity = scope.project.identity.to_string_lossy();
+        let tombstone = match &self.subject {
+            Subject::Project => Tombstone::project(&identity, clock::now()),
+            Subject::Session(id) => Tombstone::session(id),
+            Subject::Phrase(phrase) => {
+                ensure!(
+                    phrase.trim().len() >= SHORTEST_PHRASE,
+                    "that is so short that it would match nearly everything"
+                );
+                Tombstone::Phrase(Phrase::new(phrase))
+            }
+        };
+        let erase = |db: &Db| {
+            forget::add_tombstone(db, &tombstone)?;
+            match &self.subject {
+                Subject::Project => forget::project(db, scope.id),
+                Subject::Session(id) => forget::session(db, id),
+                Subject::Phrase(phrase) => forget::phrase(db, &Phrase::new(phrase)),
+            }
+        };
+        let unsearched = Some(open::damaged(&engine.home)).filter(|folder| folder.exists());
+        if self.dry_run {
+            return Ok(Forgotten { erased: engine.store.dry_run(erase)?, unsearched });
+        }
+        let erased = engine.store.write(erase)?;
+        engine.note_ledger_changed();
+        scrub_copies(&engine.home, &tombstone)?;
+        engine.store.scrub()?;
+        Ok(Forgotten { erased, unsearched })
+    }
+}
+
+#[derive(Deserialize)]
+struct ArchivedLine {
+    project: String,
+    session: String,
+}
+
+/// Backups have older schemas, so they go whole. Archives lose the lines concerned.
+fn scrub_copies(home: &Home, tombstone: &Tombstone) -> Result<()> {
+    if open::backups(home).exists() {
+        fs::remove_dir_all(open::backups(home)).context("cannot remove the backups")?;
+    }
+    crate::log::clear(home);
+    let _ = fs::remove_dir_all(crate::findings::cache(home));
+    let _ = fs::remove_dir_all(crate::jobs::weekly_report::folder(home));
+    for file in fs::read_dir(archives(home)).into_iter().flatten() {
+        let path = file?.path();
+        let mut kept = BufWriter::new(tempfile::NamedTempFile::new_in(archives(home))?);
+        for line in BufReader::new(File::open(&path)?).lines() {
+            let line =
+                line.with_context(|| format!("cannot search {}; move or delete it", path.display()))?;
+            let is_covered = match (tombstone, serde_json::from_str::<ArchivedLine>(&line)) {
+                (Tombstone::Phrase(phrase), _) => phrase.is_in_json(&line),
+                (_, archived) => {
+                    archived.is_ok_and(|it| tombstone.covers_session(&it.project, &it.session, Time(0)))
+                }
+            };
+            if !is_covered {
+                writeln!(kept, "{line}")?;
+            }
+        }
+        kept.into_inner()?.persist(path)?;
+    }
+    Ok(())
+}

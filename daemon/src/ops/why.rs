@@ -1,0 +1,145 @@
+//! Why a lesson or a line is there: who said what, and what has happened since.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use anyhow::{Context, Result, bail};
+use evo_core::lessons::audit::Tally;
+use evo_core::lessons::file;
+use evo_core::lessons::set::{LessonSet, LoadedLesson};
+use evo_core::model::{FileChange, ProposalId, ProposalState};
+use evo_core::text::one_line;
+use evo_workspace::clock;
+use evo_workspace::edit::preview::citation;
+use serde::{Deserialize, Serialize};
+
+use super::Operation;
+use crate::engine::Scope;
+use crate::measuring::Measurer;
+use crate::store::{Db, lessons, proposals};
+
+/// A lesson's name, a change's id, or FILE:LINE.
+#[derive(Serialize, Deserialize)]
+pub struct Why(pub String);
+
+impl Operation for Why {
+    const NAME: &str = "why";
+    type Output = String;
+
+    fn run(self, scope: &Scope) -> Result<String> {
+        let measurer = Measurer::catch_up(scope)?;
+        let (lesson_set, tallies) = (&measurer.lesson_set, measurer.tallies()?);
+        // A rule's id stands for its place.
+        let subject = match self
+            .0
+            .starts_with("r-")
+            .then(|| scope.rules())
+            .transpose()?
+            .as_ref()
+            .and_then(|it| it.find(&self.0))
+        {
+            Some(rule) => rule.lesson.clone().unwrap_or_else(|| format!("{}:{}", rule.file, rule.line)),
+            None => self.0,
+        };
+        scope.store().read(|db| {
+            let (heading, changes) = origin(db, scope, lesson_set, &subject)?;
+            let accepted = lessons::accepted_files(db, scope.id)?;
+            let mut written_by_them = accepted.iter().filter(|it| changes.contains(&it.change));
+            let lesson = lesson_set.find(&subject).or_else(|| {
+                written_by_them.find_map(|it| lesson_set.find(&file::id_at(&it.path)?.to_string()))
+            });
+            Ok(format!("{}\n\n{}", heading.trim(), story(db, &changes, lesson, &tallies)?))
+        })
+    }
+}
+
+/// What the subject says, and the changes that it came from.
+fn origin(
+    db: &Db,
+    scope: &Scope,
+    lesson_set: &LessonSet,
+    subject: &str,
+) -> Result<(String, Vec<ProposalId>)> {
+    if let Some(loaded) = lesson_set.find(subject) {
+        return Ok((
+            loaded.lesson.text.clone(),
+            changes_of(db, scope, &file::path(&loaded.lesson.id), None)?,
+        ));
+    }
+    let trial = lesson_set.trials.iter().find(|it| it.lesson.id.answers_to(subject));
+    let change = trial.map_or_else(|| ProposalId(subject.into()), |it| it.proposal.clone());
+    match proposals::find(db, scope.id, &change)? {
+        Some(entry) => Ok((entry.proposal.title, vec![entry.proposal.id])),
+        None => origin_of_place(db, scope, subject),
+    }
+}
+
+/// `place` is FILE or FILE:LINE.
+fn origin_of_place(db: &Db, scope: &Scope, place: &str) -> Result<(String, Vec<ProposalId>)> {
+    let numbered = place.rsplit_once(':').and_then(|(path, line)| Some((path, line.parse::<usize>().ok()?)));
+    let (path, checkout) = (numbered.map_or(place, |(path, _)| path), scope.checkout());
+    let Ok(FileChange { path: real, before: Some(text), .. }) = checkout.open(&checkout.relative(path)?)
+    else {
+        bail!(
+            "`{}` is no lesson, change or instruction file; give a lesson's name, or FILE:LINE",
+            one_line(path, 100)
+        );
+    };
+    let line_at = |(_, number): (&str, usize)| {
+        text.lines().nth(number.wrapping_sub(1)).with_context(|| format!("{path} has no line {number}"))
+    };
+    let line = numbered.map(line_at).transpose()?;
+    Ok((line.unwrap_or(path).into(), changes_of(db, scope, &real, line)?))
+}
+
+/// The changes that wrote to a file, or that added this line to it.
+pub fn changes_of(db: &Db, scope: &Scope, path: &str, line: Option<&str>) -> Result<Vec<ProposalId>> {
+    let holds = |text: &Option<String>| {
+        text.as_ref().is_some_and(|text| text.lines().any(|it| Some(it.trim()) == line.map(str::trim)))
+    };
+    let touching = proposals::touching(db, scope.id, path)?.into_iter();
+    Ok(touching
+        .filter(|(_, file)| line.is_none() || (holds(&file.after) && !holds(&file.before)))
+        .map(|(id, _)| id)
+        .collect())
+}
+
+pub fn story(
+    db: &Db,
+    changes: &[ProposalId],
+    loaded: Option<&LoadedLesson>,
+    tallies: &HashMap<String, Tally>,
+) -> Result<String> {
+    let mut text = String::new();
+    for entry in changes.iter().filter_map(|id| proposals::find_anywhere(db, id).transpose()) {
+        let proposals::Entry { proposal, state, decided_at } = entry?;
+        text.extend(proposal.evidence.iter().take(5).map(citation));
+        let when = decided_at
+            .filter(|_| state != ProposalState::Waiting)
+            .map_or(String::new(), |at| format!(" on {}", at.date()));
+        let state = if state == ProposalState::Trying { "put on trial".into() } else { state.to_string() };
+        writeln!(text, "{} ({}, {}) was {state}{when}.", proposal.title, proposal.id, proposal.reflection)?;
+    }
+    if text.is_empty() {
+        text += "No change of skill-evo's wrote this. It was written by hand or came through git, whose log has more.\n";
+    }
+    if let Some(loaded) = loaded {
+        let Tally { loaded: sessions, used, kept, broken, caught } =
+            tallies.get(&loaded.id).copied().unwrap_or_default();
+        writeln!(
+            text,
+            "Since then, in sessions: loaded {sessions}, of use {used}, kept {kept}, broken {broken}, caught {caught}. It is {} and at {}.",
+            loaded.tier(clock::now()),
+            loaded.enforcement()
+        )?;
+        text.extend(
+            loaded
+                .lesson
+                .supersedes
+                .iter()
+                .map(|old| format!("It supersedes {old}.\n"))
+                .chain(loaded.yields_to.iter().map(|new| format!("It gives way to {new}.\n"))),
+        );
+    }
+    Ok(text)
+}

@@ -1,0 +1,189 @@
+//! Reading a checkout's lessons from their files and from the ledger.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use evo_core::instructions::{GLOBAL_LESSONS, LESSONS};
+use evo_core::lessons::file;
+use evo_core::lessons::parsed::guard_hash;
+use evo_core::lessons::set::{LessonSet, LoadedLesson};
+use evo_core::model::{ProposalState, Time};
+use evo_core::text::yaml::Malformed;
+use evo_workspace::instructions::SIZE_LIMIT;
+use evo_workspace::manifest::Manifest;
+use evo_workspace::project::Project;
+use evo_workspace::toolchain;
+use skill_evo_hook::home::Home;
+
+use super::sharing::SharedParts;
+use crate::store::lessons::{self, AcceptedFile};
+use crate::store::{Db, ProjectId, insights, sessions, trials};
+
+/// What is read of one folder of lessons.
+const FILE_LIMIT: usize = 10_000;
+const BYTE_LIMIT: usize = 32 << 20;
+
+/// The project's folder and the user's, each as proposals spell it.
+pub fn folders(home: &Home, project: &Project) -> [(&'static str, PathBuf); 2] {
+    [(LESSONS, project.checkout.join(LESSONS)), (GLOBAL_LESSONS, home.root().join("lessons"))]
+}
+
+/// As much of the record as decides what is enforced.
+pub struct LessonRecord {
+    project: ProjectId,
+    ledger: Vec<AcceptedFile>,
+    trusted: HashSet<String>,
+}
+
+impl LessonRecord {
+    pub fn read(db: &Db, project: &Project) -> Result<Self> {
+        let project = sessions::find_project(db, &project.identity)?.unwrap_or(ProjectId::UNSEEN);
+        Ok(Self { project, ledger: lessons::accepted_files(db, project)?, trusted: lessons::trusted(db)? })
+    }
+}
+
+/// The lessons that may stop a call, and those that may have replaced one of them.
+pub fn load_guards(home: &Home, project: &Project, record: &LessonRecord, shared: &SharedParts) -> LessonSet {
+    let may_guard = |text: &str| text.contains("enforce") && (text.contains("ask") || text.contains("deny"));
+    let mut sources = sources(home, project, record);
+    sources.retain(|_, it| it.text.as_ref().is_ok_and(|text| may_guard(text) || text.contains("supersedes")));
+    parse_all(sources, project, record, shared)
+}
+
+pub fn load_all(
+    db: &Db,
+    home: &Home,
+    project: &Project,
+    record: &LessonRecord,
+    shared: &SharedParts,
+) -> Result<LessonSet> {
+    let mut set = parse_all(sources(home, project, record), project, record, shared);
+    let (mut uses, weights) =
+        (lessons::uses(db, record.project)?, insights::weights(db, record.project)?.lessons);
+    for loaded in &mut set.all {
+        loaded.uses = uses.remove(&loaded.id).unwrap_or_default();
+        loaded.weight = weights.of(&loaded.id);
+    }
+    let trials = trials::of_project(db, record.project)?.into_iter();
+    set.trials =
+        trials.filter(|(_, state)| *state == ProposalState::Trying).map(|(trial, _)| trial).collect();
+    set.domains = domains(&project.checkout);
+    Ok(set)
+}
+
+/// A lesson's file, and what the ledger knows of it.
+struct Source {
+    /// Or why it cannot be read.
+    text: Result<String, String>,
+    modified: Time,
+    /// When it was first accepted, and whether on the user's own words. `None` if it was written by hand.
+    accepted: Option<(Time, bool)>,
+    is_carried: bool,
+}
+
+type Sources = BTreeMap<String, Source>;
+
+fn sources(home: &Home, project: &Project, record: &LessonRecord) -> Sources {
+    let mut sources = Sources::new();
+    for (spelled, folder) in folders(home, project) {
+        read_folder(spelled, &folder, &mut sources);
+    }
+    for accepted in &record.ledger {
+        join_ledger(&mut sources, accepted, &project.checkout);
+    }
+    sources
+}
+
+fn read_folder(spelled: &str, folder: &Path, sources: &mut Sources) {
+    let names = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter_map(|it| it.file_name().into_string().ok());
+    let names: BTreeSet<String> =
+        names.filter(|name| name.ends_with(".md") && !name.starts_with('.')).collect();
+    let mut bytes = 0;
+    for (index, name) in names.into_iter().enumerate() {
+        let is_past_limit = index >= FILE_LIMIT || bytes > BYTE_LIMIT;
+        let (text, modified) = match is_past_limit {
+            true => (Err(too_many()), Time::default()),
+            false => read_file(&folder.join(&name)),
+        };
+        bytes += text.as_ref().map_or(0, String::len);
+        sources.insert(
+            format!("{spelled}/{name}"),
+            Source { text, modified, accepted: None, is_carried: false },
+        );
+        if is_past_limit {
+            break;
+        }
+    }
+}
+
+fn too_many() -> String {
+    format!(
+        "a folder may hold {FILE_LIMIT} lessons and {} MiB, so this and those after it are not read",
+        BYTE_LIMIT >> 20
+    )
+}
+
+fn read_file(file: &Path) -> (Result<String, String>, Time) {
+    let about = file.metadata().ok().filter(|it| it.is_file() && it.len() <= SIZE_LIMIT);
+    let text = about.as_ref().and_then(|_| fs::read_to_string(file).ok()).filter(|text| !text.contains('\0'));
+    let modified = about.and_then(|it| it.modified().ok()).map(Time::from).unwrap_or_default();
+    (text.ok_or_else(|| "it is not UTF-8 text of up to 1 MiB".into()), modified)
+}
+
+/// Notes when the lesson was accepted, or adds it if that was in another worktree and it is not here yet.
+fn join_ledger(sources: &mut Sources, file: &AcceptedFile, checkout: &Path) {
+    let accepted =
+        sources.get(&file.path).and_then(|known| known.accepted).or(Some((file.at, file.is_stated)));
+    if let Some(known) = sources.get_mut(&file.path).filter(|known| !known.is_carried) {
+        known.accepted = accepted;
+        return;
+    }
+    let is_on_its_way = file.path.starts_with(LESSONS) && file.checkout != checkout && !file.has_landed;
+    // Deleted by hand where it was accepted, it is gone everywhere.
+    let still_stands = || !file.checkout.exists() || file.checkout.join(&file.path).exists();
+    match file.text.clone().filter(|_| is_on_its_way && still_stands()) {
+        Some(text) => sources.insert(
+            file.path.clone(),
+            Source { text: Ok(text), modified: file.at, accepted, is_carried: true },
+        ),
+        None => sources.remove(&file.path),
+    };
+}
+
+fn parse_all(sources: Sources, project: &Project, record: &LessonRecord, shared: &SharedParts) -> LessonSet {
+    let (identity, mut lessons, mut malformed) = (project.identity.to_string_lossy(), Vec::new(), Vec::new());
+    for (path, Source { text, modified, accepted, is_carried }) in sources {
+        let Some(id) = file::id_at(&path) else { continue };
+        let parsed =
+            text.map_err(|reason| Malformed { line: 1, reason }).and_then(|text| shared.lesson(id, &text));
+        let mut loaded = match parsed {
+            Ok(parsed) => LoadedLesson::new(parsed, modified),
+            Err(fault) => {
+                malformed.push((path, fault));
+                continue;
+            }
+        };
+        if let Some((at, is_stated)) = accepted {
+            (loaded.created, loaded.is_stated, loaded.is_accepted) = (at, is_stated, true);
+        }
+        loaded.is_carried = is_carried;
+        loaded.is_trusted =
+            guard_hash(&identity, &loaded.lesson).is_none_or(|hash| record.trusted.contains(&hash));
+        lessons.push(loaded);
+    }
+    LessonSet { malformed, ..LessonSet::of(lessons) }
+}
+
+/// The languages and libraries that the manifests at the root name.
+fn domains(checkout: &Path) -> BTreeSet<String> {
+    let entries = fs::read_dir(checkout).into_iter().flatten().flatten();
+    let manifests = entries.filter_map(|entry| Manifest::at(entry.file_name().to_str()?));
+    let languages = manifests.flat_map(|manifest| manifest.languages().iter().map(|name| (*name).to_owned()));
+    toolchain::read(checkout).unwrap_or_default().into_iter().chain(languages).collect()
+}
