@@ -1,9 +1,7 @@
 //! One hook call: deliver the frame and print the answer, or else spool it.
 
 use std::io::{self, Write};
-use std::os::unix::net::UnixStream;
 use std::process::exit;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fs, panic, thread};
 
@@ -11,6 +9,7 @@ use crate::frame::Frame;
 use crate::home::Home;
 use crate::launch::{self, Launch};
 use crate::version::Version;
+use crate::watchdog::{Connection, Deadline};
 use crate::wire::{self, Tag};
 use crate::{spool, watchdog};
 
@@ -22,7 +21,7 @@ pub fn run_hook() -> ! {
     panic::set_hook(Box::new(|_| exit(0)));
     watchdog::start();
     if let (Ok(frame), Ok(home)) = (Frame::read(io::stdin().lock()), Home::locate()) {
-        let call = Arc::new(Call { home, frame });
+        let call = Call { home, frame };
         if let Err(trouble) = call.deliver() {
             call.keep_for_later(&trouble);
         }
@@ -36,15 +35,14 @@ struct Call {
 }
 
 impl Call {
-    fn deliver(self: &Arc<Self>) -> Result<(), String> {
-        let reply = match self.patiently(|| self.home.connect().map(|daemon| self.send(daemon))) {
-            Ok(reply) => reply,
-            Err(_) => {
-                let daemon = self.start_daemon()?;
-                self.patiently(|| self.send(daemon))
-            }
+    fn deliver(&self) -> Result<(), String> {
+        let daemon = match self.connect() {
+            Ok(daemon) => daemon,
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => return Err(describe(&error)),
+            Err(_) => self.start_daemon()?,
         };
-        let reply = reply.map_err(|error| format!("the daemon broke off ({error})"))?;
+        let reply =
+            wire::exchange(daemon, Tag::Hook, &self.frame.encode()).map_err(|error| describe(&error))?;
         if let Ok(answer) = &reply.outcome {
             print(answer);
         }
@@ -55,17 +53,13 @@ impl Call {
         reply.outcome.map(drop)
     }
 
-    fn send(&self, daemon: UnixStream) -> io::Result<wire::Reply> {
-        wire::exchange(daemon, Tag::Hook, &self.frame.encode())
-    }
-
-    fn patiently<T>(self: &Arc<Self>, work: impl FnOnce() -> T) -> T {
-        let call = Arc::clone(self);
-        watchdog::guard(work, move || call.keep_for_later("the daemon is not answering"))
+    fn connect(&self) -> io::Result<Connection> {
+        let deadline = Deadline::from_now();
+        deadline.run(|| self.home.connect()).map(|stream| Connection(stream, deadline))
     }
 
     /// Starts the daemon. Only SessionStart waits for it, having the most to hear.
-    fn start_daemon(self: &Arc<Self>) -> Result<UnixStream, String> {
+    fn start_daemon(&self) -> Result<Connection, String> {
         let launch =
             launch::start_if_due(&self.home).map_err(|error| format!("the daemon cannot start: {error}"))?;
         let give_up = Instant::now() + COLD_START;
@@ -78,7 +72,7 @@ impl Call {
                 return Err("the daemon has not started".into());
             }
             thread::sleep(Duration::from_millis(5));
-            if let Ok(daemon) = self.patiently(|| self.home.connect()) {
+            if let Ok(daemon) = self.connect() {
                 return Ok(daemon);
             }
         }
@@ -96,6 +90,13 @@ impl Call {
         let trouble = trouble.trim().trim_end_matches('.');
         let line = format!("skill-evo: {trouble}. {events}. Run `skill-evo doctor`.");
         print(format!("{{\"systemMessage\":\"{}\"}}", json_line(&line)).as_bytes());
+    }
+}
+
+fn describe(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::TimedOut => "the daemon is not answering".into(),
+        _ => format!("the daemon broke off ({error})"),
     }
 }
 

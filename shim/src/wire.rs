@@ -4,7 +4,6 @@
 //! every other during an upgrade, so the head and the tags never change.
 
 use std::io::{self, Read, Write};
-use std::os::unix::net::UnixStream;
 
 use crate::version::Version;
 
@@ -58,7 +57,7 @@ pub struct Reply {
     pub outcome: Result<Vec<u8>, String>,
 }
 
-pub fn exchange(mut daemon: UnixStream, tag: Tag, body: &[u8]) -> io::Result<Reply> {
+pub fn exchange(mut daemon: impl Read + Write, tag: Tag, body: &[u8]) -> io::Result<Reply> {
     daemon.write_all(&message(tag, body))?;
     let mut head = [0; HEAD_BYTES];
     daemon.read_exact(&mut head)?;
