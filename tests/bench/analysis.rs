@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Instant;
 
-use crate::rig::{Hook, Rig};
+use crate::rig::{Hook, Rig, Route};
 use crate::{median, resident_mib};
 
 pub fn run(release: &Path) {
@@ -15,7 +15,7 @@ pub fn run(release: &Path) {
 fn measure(release: &Path, events: u32) -> f64 {
     let rig = Rig::holding(release, events);
     rig.fill_library(0, 20);
-    let (pid, hook) = (rig.pid(), || rig.time(Hook::Capture, true, "meanwhile"));
+    let (pid, hook) = (rig.pid(), || rig.time(Hook::Capture, Route::Launcher, "meanwhile"));
     let at_rest = median((0..400).map(|_| hook()).collect());
 
     let began = Instant::now();

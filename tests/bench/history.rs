@@ -38,13 +38,13 @@ pub fn ranker(release: &Path) {
     println!("Ranker, with redaction and JSON: {:.0?} a prompt", began.elapsed() / count as u32);
 }
 
-/// Copies of the recorded sessions, with new ids, in sessions of about 1.4 MB. `SKILL_EVO_BENCH_LOGS` names other ones.
-fn write_history(folder: &Path, bytes: usize) {
+/// Copies of the recorded sessions, with new ids, in sessions of about `session_bytes`. `SKILL_EVO_BENCH_LOGS` names other ones.
+pub fn write_history(folder: &Path, bytes: usize, session_bytes: usize) {
     let recorded = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/transcripts");
     let models = fs::read_dir(std::env::var_os("SKILL_EVO_BENCH_LOGS").map_or(recorded, Into::into)).unwrap();
     let model: String = models.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     let ids = regex::Regex::new(r#""(?:uuid|promptId|sessionId)":"|"(?:toolu|msg)_"#).unwrap();
-    let copies = 1_400_000usize.div_ceil(model.len());
+    let copies = session_bytes.div_ceil(model.len());
     fs::create_dir(folder).unwrap();
     for session in 0..bytes.div_ceil(copies * model.len()) {
         let mut file = BufWriter::new(File::create(folder.join(format!("{session}.jsonl"))).unwrap());
@@ -68,7 +68,7 @@ pub fn import(release: &Path) {
     for megabytes in [100, 1_000] {
         let rig = Rig::holding(release, 0);
         let folder = rig.home.path().join("history");
-        write_history(&folder, megabytes * 1_000_000);
+        write_history(&folder, megabytes * 1_000_000, 1_400_000);
         let began = Instant::now();
         let files = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
         assert!(

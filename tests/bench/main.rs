@@ -3,8 +3,10 @@
 
 mod analysis;
 mod checking;
+mod guards;
 mod history;
 mod rig;
+mod scaling;
 
 use std::process::Command;
 use std::thread::sleep;
@@ -12,7 +14,7 @@ use std::time::Duration;
 
 use rustix::process::Signal;
 
-use rig::{Hook, Rig, timed};
+use rig::{Hook, Rig, Route, timed};
 
 const ROUNDS: usize = 400;
 const REST: Duration = Duration::from_secs(10);
@@ -34,6 +36,12 @@ fn main() {
         rigs[1].fill_library(200, 1_000);
         hooks(&rigs, ["Skills and lessons", "none", "200, 1,000"]);
         println!("With those in use: {:.1} MiB", resident_mib(rigs[1].pid()));
+    }
+    if wanted("guards") {
+        guards::run(release.path());
+    }
+    if wanted("scaling") {
+        scaling::run(release.path());
     }
     if wanted("analysis") {
         analysis::run(release.path());
@@ -60,18 +68,19 @@ fn plumbing(release: &std::path::Path) {
 /// Cases take turns, so that a slow moment of the machine falls on all of them alike.
 fn hooks(rigs: &[Rig; 2], [heading, small, large]: [&str; 3]) {
     let cases = [
-        ("Capture, native shim", Hook::Capture, false),
-        ("Capture, the command in hooks.json", Hook::Capture, true),
-        ("Prompt, the command in hooks.json", Hook::Prompt, true),
-        ("PreToolUse, the command in hooks.json", Hook::PreToolUse, true),
-        ("SessionStart, the command in hooks.json", Hook::SessionStart, true),
+        ("Capture, plain cargo build", Hook::Capture, Route::PlainBuild),
+        ("Capture, native shim", Hook::Capture, Route::Native),
+        ("Capture, the command in hooks.json", Hook::Capture, Route::Launcher),
+        ("Prompt, the command in hooks.json", Hook::Prompt, Route::Launcher),
+        ("PreToolUse, the command in hooks.json", Hook::PreToolUse, Route::Launcher),
+        ("SessionStart, the command in hooks.json", Hook::SessionStart, Route::Launcher),
     ];
     let (mut baseline, mut times) = (Vec::new(), cases.map(|_| [Vec::new(), Vec::new()]));
     for round in 0..ROUNDS {
-        for ((_, hook, launched), times) in cases.iter().zip(&mut times) {
+        for ((_, hook, route), times) in cases.iter().zip(&mut times) {
             for (rig, times) in rigs.iter().zip(times) {
                 baseline.push(timed(rig.command("/usr/bin/true"), "").0);
-                times.push(rig.time(*hook, *launched, &format!("timed-{}", round / 40)));
+                times.push(rig.time(*hook, *route, &format!("timed-{}", round / 40)));
             }
         }
     }
@@ -123,7 +132,7 @@ fn faults(rig: &Rig) {
         rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal).unwrap()
     };
     send(Signal::STOP);
-    let slowest = (0..20).map(|_| rig.time(Hook::Capture, true, "frozen")).max().unwrap();
+    let slowest = (0..20).map(|_| rig.time(Hook::Capture, Route::Launcher, "frozen")).max().unwrap();
     send(Signal::CONT);
     println!("Daemon frozen: slowest of 20 hooks {slowest:.0?}");
 }

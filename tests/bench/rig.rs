@@ -19,8 +19,22 @@ pub enum Hook {
     SessionStart,
 }
 
+#[derive(Clone, Copy)]
+pub enum Route {
+    /// The command in `hooks.json`.
+    Launcher,
+    Native,
+    PlainBuild,
+}
+
+/// The hook as a plain `cargo build --release` makes it, beside the release archive's contents.
+pub const PLAIN_HOOK: &str = "plain-hook";
+
 pub fn unpack_release() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
+    assert!(Command::new("cargo").args(["build", "--release", "--locked"]).status().unwrap().success());
+    let built = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("release");
+    fs::copy(built.join("skill-evo-hook"), folder.path().join(PLAIN_HOOK)).unwrap();
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts/release-archive");
     let archive = Command::new(script).arg(folder.path()).stderr(Stdio::inherit()).output().unwrap().stdout;
     let archive = String::from_utf8(archive).unwrap();
@@ -48,6 +62,8 @@ pub fn timed(mut command: Command, input: &str) -> (Duration, String) {
 
 pub struct Rig {
     pub home: TempDir,
+    /// Where hooks and commands run.
+    pub project: PathBuf,
     plugin: PathBuf,
     pub shim: PathBuf,
     serial: Cell<u32>,
@@ -64,7 +80,8 @@ impl Rig {
             .unwrap()
             .path()
             .join("skill-evo-hook");
-        let rig = Self { home: tempfile::tempdir().unwrap(), plugin, shim, serial: Cell::new(0) };
+        let home = tempfile::tempdir().unwrap();
+        let rig = Self { project: home.path().into(), home, plugin, shim, serial: Cell::new(0) };
         rig.cli(&["daemon", "start"]);
         if events > 0 {
             (0..10).for_each(|_| rig.play_turn("model"));
@@ -81,7 +98,7 @@ impl Rig {
     pub fn fill_library(&self, skills: usize, lessons: usize) {
         self.cli(&["daemon", "stop"]);
         let write = |path: String, text: String| {
-            let file = self.home.path().join(".claude").join(path);
+            let file = self.project.join(".claude").join(path);
             fs::create_dir_all(file.parent().unwrap()).unwrap();
             fs::write(file, text).unwrap();
         };
@@ -121,20 +138,27 @@ impl Rig {
         assert_eq!(self.cli(&["export", "agents"]).matches(" part").count(), lessons);
     }
 
+    /// Makes all the events those of one session, each copy later than the last.
+    pub fn merge_sessions(&self) {
+        let merge = "PRAGMA foreign_keys = ON; UPDATE events SET at = at + session * 10000, session = 1;
+            DELETE FROM sessions WHERE id > 1; UPDATE sessions SET revision = revision + 1";
+        rusqlite::Connection::open(self.database()).unwrap().execute_batch(merge).unwrap();
+    }
+
     fn database(&self) -> PathBuf {
         self.home.path().join(".skill-evo/skill-evo.db")
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs([("HOME", self.home.path()), ("CLAUDE_PROJECT_DIR", self.home.path())]);
+        command.env_clear().envs([("HOME", self.home.path()), ("CLAUDE_PROJECT_DIR", &self.project)]);
         command.envs([("PATH", "/usr/bin:/bin"), ("SKILL_EVO_PORT", "0")]);
         command
     }
 
     pub fn program(&self) -> Command {
         let mut command = self.command(self.plugin.join("bin/skill-evo"));
-        command.current_dir(self.home.path());
+        command.current_dir(&self.project);
         command
     }
 
@@ -152,7 +176,7 @@ impl Rig {
         self.status()["daemon"]["pid"].as_u64().unwrap() as u32
     }
 
-    pub fn time(&self, hook: Hook, launched: bool, session: &str) -> Duration {
+    pub fn time(&self, hook: Hook, route: Route, session: &str) -> Duration {
         let serial = self.serial.replace(self.serial.get() + 1);
         let command =
             json!({"command": format!("cd web && pnpm vitest run src/cart{serial}.test.ts 2>&1 | tail -20")});
@@ -171,14 +195,18 @@ impl Rig {
         payload["session_id"] =
             if let Hook::SessionStart = hook { format!("new-{serial}") } else { session.into() }.into();
         payload["tool_use_id"] = format!("toolu_{serial}").into();
-        let program = if launched { self.plugin.join("libexec/hook") } else { self.shim.clone() };
+        let program = match route {
+            Route::Launcher => self.plugin.join("libexec/hook"),
+            Route::Native => self.shim.clone(),
+            Route::PlainBuild => self.plugin.join("../..").join(PLAIN_HOOK),
+        };
         timed(self.command(program), &format!("{payload}\n")).0
     }
 
     /// A correction and 19 commands, each with more output than is kept.
     pub fn play_turn(&self, session: &str) {
-        self.time(Hook::Prompt, false, session);
-        (0..19).for_each(|_| _ = self.time(Hook::Capture, false, session));
+        self.time(Hook::Prompt, Route::Native, session);
+        (0..19).for_each(|_| _ = self.time(Hook::Capture, Route::Native, session));
     }
 
     pub fn bytes_an_event(&self) -> u64 {
