@@ -70,6 +70,14 @@ fn an_id_survives_a_move_and_a_light_rewording() {
 }
 
 #[test]
+fn an_item_under_a_prohibition_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.write("CLAUDE.md", "**Do NOT:**\n- Merge pull requests yourself\n");
+    let texts: Vec<Value> = sandbox.list("rules").iter().map(|it| it["text"].clone()).collect();
+    assert_eq!(texts, ["Do NOT: Merge pull requests yourself"]);
+}
+
+#[test]
 fn a_lesson_and_its_line_are_one_rule() {
     let sandbox = Sandbox::new();
     let edits = json!([{"path": "CLAUDE.md", "new": "# Shop\n- Install with pnpm.\n"}]);

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::lookup::TermIndex;
+use super::wording::is_bare_prohibition;
 use super::{RuleFile, statements};
 use crate::lessons::file;
 use crate::lessons::set::{LessonSet, LoadedLesson};
@@ -36,7 +37,11 @@ pub fn of_file(file: &RuleFile) -> Vec<Rule> {
     for statement in statements::find(&file.text) {
         line += file.text[counted_to..statement.place.start].matches('\n').count();
         counted_to = statement.place.start;
-        let text = shown(&file.text[statement.place]);
+        let words = &file.text[statement.place];
+        let text = match statement.under.as_deref().filter(|under| is_bare_prohibition(under)) {
+            Some(prohibition) => shown(&format!("{}: {words}", prohibition.trim_end_matches(':'))),
+            None => shown(words),
+        };
         rules.push(Rule {
             id: RuleId::of_words(&text),
             file: file.path.clone(),

@@ -4,9 +4,9 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use super::wording::{self, Form};
+use super::wording::{self, Form, Setting};
 use crate::text::frontmatter::Frontmatter;
 use crate::text::{head, unwrapped};
 
@@ -35,6 +35,7 @@ struct Reader<'a> {
     /// The text of the block that is being read, so far.
     text: Option<Range<usize>>,
     heading: Option<String>,
+    is_deep: bool,
     /// The last block, if it ended in a colon.
     last_lead_in: Option<String>,
     /// The lead-in of each list or table that is open, the innermost last.
@@ -66,7 +67,8 @@ impl Reader<'_> {
                 self.lead_ins.pop();
                 self.last_lead_in = None;
             }
-            Event::End(TagEnd::Heading(_)) => {
+            Event::End(TagEnd::Heading(level)) => {
+                self.is_deep = level > HeadingLevel::H2;
                 self.heading = self.text.take().map(|text| self.context(text));
                 self.last_lead_in = None;
             }
@@ -88,7 +90,7 @@ impl Reader<'_> {
 
     fn ends_a_sentence(&self) -> bool {
         let ending = |text: Range<usize>| self.file[text].trim_end_matches(['*', '_', ' ']);
-        self.text.clone().is_some_and(|text| ending(text).ends_with(['.', '!', '。', '！']))
+        self.text.clone().is_some_and(|text| ending(text).ends_with(['.', '!', ':', '。', '！', '：']))
     }
 
     fn context(&self, text: Range<usize>) -> String {
@@ -103,7 +105,12 @@ impl Reader<'_> {
 
     fn judge(&mut self, place: Range<usize>, form: Form) {
         let (heading, lead_in) = (self.heading.as_deref(), self.lead_ins.last().and_then(Option::as_deref));
-        if wording::asks_something(&self.file[place.clone()], form, heading, lead_in) {
+        let setting = Setting {
+            heading: heading.unwrap_or_default(),
+            is_deep: self.is_deep,
+            lead_in: lead_in.unwrap_or_default(),
+        };
+        if wording::asks_something(&self.file[place.clone()], form, setting) {
             self.found.push(Statement { place, under: lead_in.or(heading).map(Into::into) });
         }
     }

@@ -1,10 +1,10 @@
 //! Whether a passage asks for something or only describes.
 //!
-//! A list item counts unless it shows that it is a description, so that languages without cues here
-//! still have their rules found.
+//! A list item counts unless something shows it to be a description, so that rules are also found in
+//! languages that have no cues here.
 
-use crate::text::pattern;
-use crate::text::terms::is_cjk;
+use crate::text::terms::{is_cjk, terms};
+use crate::text::{pattern, unwrapped};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Form {
@@ -26,26 +26,42 @@ pub fn is_lead_in(text: &str) -> bool {
     text.trim_end_matches(['*', '_', ' ']).ends_with([':', '：'])
 }
 
-pub fn asks_something(text: &str, form: Form, heading: Option<&str>, lead_in: Option<&str>) -> bool {
-    let plain = text.replace("**", "").to_lowercase();
+/// What a passage stands under.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub heading: &'a str,
+    /// Deep sections are mostly documentation.
+    pub is_deep: bool,
+    pub lead_in: &'a str,
+}
+
+pub fn asks_something(text: &str, form: Form, setting: Setting) -> bool {
+    let plain = unwrapped(&text.replace("**", "").to_lowercase());
     let prose = pattern!(r"`[^`]*`").replace_all(&plain, "`code`");
-    if word_count(&prose) < 2 && form != Form::Row {
+    let [heading, lead_in] = [setting.heading, setting.lead_in].map(str::to_lowercase);
+    if form == Form::Row {
+        return has_directive(&prose) || has_directive(&lead_in);
+    }
+    if word_count(&prose) < 2 || (is_lead_in(text) && terms(&prose).is_empty()) {
         return false;
     }
-    if has_directive(&prose) || (form != Form::Row && has_imperative(&prose)) {
+    if has_directive(&prose) || has_imperative(&prose) {
         return true;
     }
-    let [heading, lead_in] = [heading, lead_in].map(|text| text.unwrap_or_default().to_lowercase());
-    if form == Form::Row {
-        return has_directive(&lead_in);
-    }
-    if is_lead_in(text) || word_count(&prose) < 3 || is_catalogue_entry(&prose) {
+    let is_long = form == Form::Paragraph && text.chars().count() > PLAIN_PARAGRAPH_CHARS;
+    if is_long || is_lead_in(text) || word_count(&prose) < 3 || is_catalogue_entry(&prose) {
         return false;
     }
-    let is_short = form == Form::Item || text.chars().count() <= PLAIN_PARAGRAPH_CHARS;
     let announces_rules = |text: &str| has_directive(text) || names_rules(text);
-    let is_description = describes(&heading) || describes(&lead_in) || prose.starts_with("this ");
-    is_short && (announces_rules(&lead_in) || announces_rules(&heading) || !is_description)
+    let is_description =
+        setting.is_deep || describes(&heading) || describes(&lead_in) || prose.starts_with("this ");
+    announces_rules(&lead_in) || announces_rules(&heading) || !is_description
+}
+
+/// "Do NOT:", which turns each item of its list into the opposite.
+pub fn is_bare_prohibition(lead_in: &str) -> bool {
+    pattern!(r"(?i)\A[^a-z]*(?:you )?(?:(?:do|must|should) not|don['’]?ts?|never|avoid)[^a-z]*\z")
+        .is_match(lead_in)
 }
 
 /// A word of Chinese or Japanese is about two characters.
@@ -65,13 +81,19 @@ fn has_directive(text: &str) -> bool {
 
 /// A sentence or a clause opens with a bare verb. "Build: vite" and "Test results are…" do not.
 fn has_imperative(text: &str) -> bool {
-    let opening = pattern!(
-        r"(?:\A|[.!:;] +|\A(?:when|if|before|after|for|in|on|to) [^,]*, +)[^a-z`\[]*(?:only |then |also )?([a-z]+) +([^ ]+(?: [a-z]+)?)"
-    );
-    opening.captures_iter(text).any(|found| {
-        let is_noun =
-            found[2].ends_with(':') || found[2].split(' ').any(|word| ["is", "are"].contains(&word));
-        !is_noun && VERBS.split_whitespace().any(|verb| verb == &found[1])
+    let has_condition = pattern!(r"\A(?:when|if|before|after|for|in|on|to) ").is_match(text);
+    let mut clauses = text.split_inclusive(|c| ".!:;→".contains(c) || (c == ',' && has_condition));
+    clauses.any(|clause| {
+        let start = clause.trim_start_matches(|c: char| !c.is_alphabetic() && !"`[".contains(c));
+        let words: Vec<&str> = start
+            .split(' ')
+            .skip_while(|word| ["only", "then", "also", "just"].contains(word))
+            .take(3)
+            .collect();
+        let [verb, rest @ ..] = &words[..] else { return false };
+        let is_noun = rest.first().is_none_or(|word| word.ends_with(':'))
+            || rest.iter().any(|word| ["is", "are"].contains(word));
+        !is_noun && VERBS.split_whitespace().any(|known| known == *verb)
     })
 }
 
