@@ -7,3 +7,42 @@ CREATE TABLE rule_wordings (
     text TEXT NOT NULL,
     UNIQUE (project, own_id)
 ) STRICT;
+
+-- The revision up to which its remarks have been gathered.
+ALTER TABLE sessions ADD COLUMN gathered INTEGER NOT NULL DEFAULT 0;
+
+-- What a pass reads. One that is linked to nothing expires with its session's events.
+CREATE TABLE remarks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    signal TEXT NOT NULL UNIQUE,
+    at INTEGER NOT NULL,
+    -- The page on which Claude was last given it, named by that page's first remark.
+    page INTEGER,
+    is_reviewed INTEGER NOT NULL DEFAULT 0,
+    body TEXT NOT NULL
+) STRICT;
+CREATE INDEX remarks_by_session ON remarks (session, at);
+
+CREATE TABLE candidates (
+    id TEXT PRIMARY KEY,
+    project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+    body TEXT NOT NULL
+) STRICT;
+
+-- The subject is the id of a rule or of a candidate.
+CREATE TABLE links (
+    remark INTEGER NOT NULL REFERENCES remarks ON DELETE CASCADE,
+    subject TEXT NOT NULL,
+    relation TEXT NOT NULL,
+    made_at INTEGER NOT NULL,
+    PRIMARY KEY (remark, subject)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX links_by_subject ON links (subject);
+
+-- The rules and candidates that a proposal is about.
+CREATE TABLE filings (
+    proposal TEXT NOT NULL REFERENCES proposals ON DELETE CASCADE,
+    subject TEXT NOT NULL,
+    PRIMARY KEY (proposal, subject)
+) STRICT, WITHOUT ROWID;

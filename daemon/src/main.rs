@@ -22,6 +22,7 @@ mod report;
 mod server;
 mod snapshot;
 mod store;
+mod topics;
 mod watch;
 
 fn main() -> std::process::ExitCode {

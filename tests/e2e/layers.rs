@@ -8,7 +8,7 @@ const LAYERS: [&str; 12] = [
     "store",
     "snapshot",
     "engine findings",
-    "ingest measuring",
+    "ingest measuring topics",
     "inbox report",
     "hook jobs",
     "ops",

@@ -8,6 +8,7 @@ pub mod lessons;
 pub mod measure;
 pub mod model;
 pub mod offers;
+pub mod pass;
 pub mod patterns;
 pub mod privacy;
 pub mod routing;

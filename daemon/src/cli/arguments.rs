@@ -50,7 +50,23 @@ pub enum Command {
         /// Only this session, with its events
         #[arg(long, value_name = "ID")]
         session: Option<String>,
+        /// Every prompt that has not been reviewed, after the rules that they can be linked to
+        #[arg(long, conflicts_with = "session")]
+        all: bool,
+        /// The turns around these prompts, such as u12
+        #[arg(long, value_name = "ID", num_args = 1.., conflicts_with_all = ["session", "all"])]
+        around: Vec<String>,
     },
+    /// Record that some of your prompts ask for a rule
+    Link {
+        #[command(flatten)]
+        link: Link,
+        /// They take the rule back
+        #[arg(long)]
+        reverses: bool,
+    },
+    /// Remove wrong links between prompts and a rule
+    Unlink(Link),
     /// Find stale and unsound statements in the instruction files
     Check(Check),
     /// Show what the project is made of
@@ -104,7 +120,7 @@ pub enum Command {
     },
     /// Show who said what, and what has happened since
     Why {
-        /// A lesson's name, a change's id, or FILE:LINE
+        /// A rule's or a change's id, a lesson's name, or FILE:LINE
         subject: String,
     },
     /// Let the next breach of a lesson through
@@ -215,6 +231,15 @@ pub enum ReportForm {
     Html,
     Json,
     Csv,
+}
+
+#[derive(Args)]
+pub struct Link {
+    /// A rule's or a candidate's id, or FILE:LINE
+    pub rule: String,
+    /// The prompts, by their ids in `brief --all` or `why`, such as u12
+    #[arg(required = true)]
+    pub ids: Vec<String>,
 }
 
 #[derive(Args)]

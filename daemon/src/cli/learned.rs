@@ -1,17 +1,19 @@
 //! Commands about lessons and skills.
 
-use super::terminal;
 use anyhow::Result;
 use evo_clients::capture::own_words;
 use evo_workspace::project::Project;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::arguments::Format;
-use super::terminal::{json_lines, report, say};
+use super::arguments::{Format, Link};
+use super::terminal::{self, json_lines, report, say};
 use crate::config::SkillCheck;
+use crate::ops::brief::GetBrief;
 use crate::ops::client::Client;
 use crate::ops::lessons::ListLessons;
+use crate::ops::link::{Group, LinkRemarks};
+use crate::ops::pass::{Pass, Step, WholePass};
 use crate::ops::search::{Depth, Search, describe_matches};
 use crate::ops::settings::SetSkillCheck;
 use crate::ops::skills;
@@ -72,4 +74,26 @@ pub fn route(client: &Client) -> Result<()> {
             &json!({"skills": ranking.skills.iter().map(|skill| &skill.name).collect::<Vec<_>>(), "hint": ranking.hint.map(|skill| &skill.name)}),
         )
     })
+}
+
+pub fn brief(client: &Client, session: Option<String>, all: bool, around: Vec<String>) -> Result<()> {
+    let text = match all {
+        true => client.call(WholePass)?,
+        false if around.is_empty() => client.call(GetBrief { begin_analysis: false, session })?,
+        false => client.call(Pass { step: Step::Around, number: None, ids: around })?,
+    };
+    say(text.trim_end())
+}
+
+pub fn link(client: &Client, Link { rule, ids }: Link, is_reversal: bool) -> Result<()> {
+    let (repeats, reverses) = if is_reversal { (None, Some(rule)) } else { (Some(rule), None) };
+    send_group(client, Group { ids, repeats, reverses, ..Group::default() })
+}
+
+pub fn unlink(client: &Client, Link { rule, ids }: Link) -> Result<()> {
+    send_group(client, Group { ids, unlink: Some(rule), ..Group::default() })
+}
+
+fn send_group(client: &Client, group: Group) -> Result<()> {
+    say(client.call(LinkRemarks { groups: vec![group], page: None })?.trim_end())
 }

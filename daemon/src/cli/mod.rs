@@ -28,7 +28,6 @@ use skill_evo_hook::home::{Home, path_variable};
 use skill_evo_hook::version::Version;
 
 use crate::inbox::question::Decision;
-use crate::ops::brief::GetBrief;
 use crate::ops::client::Client;
 use crate::ops::rules::ListRules;
 use crate::{findings, install, mcp, server};
@@ -59,9 +58,9 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Status(format) => status::status(&client, format),
         Command::Signals { all, format } => status::signals(&client, all, format),
-        Command::Brief { session } => {
-            say(client.call(GetBrief { begin_analysis: false, session })?.trim_end())
-        }
+        Command::Brief { session, all, around } => learned::brief(&client, session, all, around),
+        Command::Link { link, reverses } => learned::link(&client, link, reverses),
+        Command::Unlink(link) => learned::unlink(&client, link),
         Command::Log(format) => status::log(&client, format),
         Command::Propose(format) => decide::propose(&client, format),
         Command::Inbox(format) => decide::inbox(&client, format),

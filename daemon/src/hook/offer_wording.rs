@@ -43,7 +43,7 @@ pub fn nudge(signal: &Signal) -> Answer {
 }
 
 pub fn import() -> Answer {
-    Answer::message("skill-evo can learn from your earlier sessions too, on this machine: /skill-evo import, or `skill-evo import claude-code`.".into())
+    Answer::message("skill-evo can find the rules that you keep repeating in your earlier sessions. Type /skill-evo, which offers to import and read them.".into())
 }
 
 pub fn review(pending: u32) -> Answer {

@@ -10,6 +10,7 @@ use evo_core::lessons::audit;
 use evo_core::model::{Event, Happening, Proposer};
 use evo_core::offers::backoff::{Backoff, OfferKind};
 use evo_core::offers::trigger::Trigger;
+use evo_core::signals::ranker::is_explicit_rule;
 use evo_core::signals::{Timeline, words};
 
 use super::moment::Moment;
@@ -22,8 +23,6 @@ use crate::store::{backoffs, lessons, proposals, sessions, signals, trials};
 
 /// The events that a prompt is judged by while the hook waits.
 const RECENT_EVENTS: u32 = 30;
-/// Claude is interrupted for less doubtful words than those that go into the brief.
-const NUDGE_SCORE: f64 = 0.45;
 
 type Offer = Result<Option<Answer>>;
 
@@ -136,8 +135,11 @@ fn heartbeat(request: &mut Request) -> Offer {
     }
 }
 
-/// A note to Claude that the user's last words may hold a rule.
+/// A note to Claude when the user states a rule outright. Other corrections are too often meant for one task.
 fn nudge(request: &mut Request) -> Offer {
+    if !request.call.events.iter().filter_map(|event| event.what.users_words()).any(is_explicit_rule) {
+        return Ok(None);
+    }
     let recent = request.history.latest_events(RECENT_EVENTS)?;
     let timeline = Timeline {
         name: &request.call.origin.session,
@@ -150,7 +152,7 @@ fn nudge(request: &mut Request) -> Offer {
     let is_words =
         |event: &Event| matches!(event.what, Happening::Prompt { .. } | Happening::Rejection { .. });
     let heard = recent.iter().rposition(is_words).and_then(|index| words::hear(&timeline, index));
-    let Some(heard) = heard.filter(|it| it.signal.kind.teaches() && it.signal.score >= NUDGE_SCORE) else {
+    let Some(heard) = heard.filter(|it| it.signal.kind.teaches()) else {
         return Ok(None);
     };
     let answer = offer_wording::nudge(&heard.signal);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use evo_clients::capture::{CapturedEvent, Origin};
-use evo_clients::claude_code::payload::HookCall;
+use evo_clients::claude_code::payload::{HookCall, HookEvent};
 use evo_core::model::{Happening, Outcome, Time};
 use evo_workspace::project::Project;
 
@@ -13,6 +13,9 @@ use crate::watch::{self, Message};
 pub fn tell(engine: &Engine, call: &HookCall, project: &Project, at: Time) {
     if call.intent.as_ref().is_some_and(|intent| intent.tool == "Bash") {
         engine.tell_file_watcher(Message::CommandBegan { session: call.origin.session.clone(), at });
+    }
+    if call.event == HookEvent::PostToolBatch {
+        engine.tell_file_watcher(Message::BatchEnded { session: call.origin.session.clone(), at });
     }
     let messages =
         call.events.iter().filter_map(|event| message_about(event, &call.origin, &project.checkout));

@@ -5,7 +5,10 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use evo_core::brief::recap;
-use evo_core::model::{Conversation, Event, Evidence, Filed, Happening, SignalKind, Time};
+use evo_core::model::{
+    Conversation, Event, Evidence, Filed, Happening, RemarkId, SignalKind, StoredRemark, Time,
+};
+use evo_core::pass::topics::Topic;
 use evo_core::signals::words;
 use evo_core::text::one_line;
 use evo_workspace::edit::draft::Grounds;
@@ -18,8 +21,10 @@ use crate::store::{Db, events, signals};
 pub const LAST_PROMPT: &str = "last-prompt";
 
 const EVIDENCE_LIMIT: usize = 50;
+const SHORT_QUOTE: usize = 200;
 
-pub fn look_up(db: &Db, scope: &Scope, ids: &[String]) -> Result<Grounds> {
+/// The id of one of `topics` stands for all that is linked to it.
+pub fn look_up(db: &Db, scope: &Scope, ids: &[String], topics: &[Topic]) -> Result<Grounds> {
     ensure!(
         (1..=EVIDENCE_LIMIT).contains(&ids.len()),
         "a proposal needs evidence: 1 to {EVIDENCE_LIMIT} signal ids, or \"{LAST_PROMPT}\" if the user has just asked for it"
@@ -30,9 +35,14 @@ pub fn look_up(db: &Db, scope: &Scope, ids: &[String]) -> Result<Grounds> {
     };
     let mut cited = Cited::default();
     for id in ids {
-        match findings.iter().find(|finding| finding.id == *id) {
-            Some(finding) => cited.add(evo_workspace::check::fixes::evidence(finding)),
-            None => cited.add_from_record(db, scope, id)?,
+        if let Some(finding) = findings.iter().find(|finding| finding.id == *id) {
+            cited.add(evo_workspace::check::fixes::evidence(finding));
+        } else if let Some(topic) = topics.iter().find(|topic| topic.has_id(id)) {
+            cited.add_topic(topic)?;
+        } else if id.parse::<RemarkId>().is_ok() {
+            cited.add_remark(&crate::topics::remark(db, scope, id)?);
+        } else {
+            cited.add_from_record(db, scope, id)?;
         }
     }
     ensure!(
@@ -55,6 +65,27 @@ impl Cited {
         if self.evidence.iter().all(|known| known.id != evidence.id) {
             self.evidence.push(evidence);
         }
+    }
+
+    fn add_remark(&mut self, remark: &StoredRemark) {
+        self.conversations.insert(remark.conversation);
+        self.add(remark.evidence());
+    }
+
+    fn add_topic(&mut self, topic: &Topic) -> Result<()> {
+        let mut remarks = match (topic.reversal(), &topic.rule) {
+            (Some(reversal), None) => {
+                bail!("the user took {} back in {}, so it is not to be proposed", topic.id, reversal.id)
+            }
+            (Some(reversal), Some(_)) => vec![reversal],
+            (None, _) => topic.support(),
+        };
+        // The first is shown to the user, so it should be their own words, and read well.
+        remarks.sort_by_key(|it| {
+            (!it.remark.is_users_words(), it.remark.text.len() > SHORT_QUOTE, !it.remark.is_marked)
+        });
+        remarks.into_iter().take(EVIDENCE_LIMIT).for_each(|remark| self.add_remark(remark));
+        Ok(())
     }
 
     fn add_from_record(&mut self, db: &Db, scope: &Scope, id: &str) -> Result<()> {

@@ -1,43 +1,85 @@
 //! Turning a draft into a waiting proposal. No file changes.
 
 use anyhow::{Result, bail, ensure};
-use evo_core::instructions::{InstructionFile, Role, role_of, skill_of};
-use evo_core::model::{FileChange, Proposal, ProposalState};
-use evo_core::text::frontmatter::Frontmatter;
+use evo_core::instructions::{InstructionFile, Role, skill_of};
+use evo_core::model::{FileChange, Loading, Proposal, ProposalState};
+use evo_core::pass::topics::{Status, Topic};
 use evo_workspace::edit::draft::{self, Draft};
-use evo_workspace::edit::{plan, vetting};
+use evo_workspace::edit::{cost, plan, vetting};
 use evo_workspace::instructions;
 
 use super::evidence::{self, LAST_PROMPT};
 use super::{cases, replay};
 use crate::engine::Scope;
-use crate::store::{Db, ProjectId, events, proposals};
-
-const PROPOSALS_AN_ANALYSIS: u32 = 5;
+use crate::store::{Db, ProjectId, events, links, proposals};
+use crate::topics;
 
 pub fn file(scope: &Scope, draft: Draft) -> Result<Proposal> {
     let (store, checkout, lesson_set) = (scope.store(), scope.checkout(), scope.lessons()?);
-    let grounds = store.read(|db| evidence::look_up(db, scope, &draft.evidence))?;
+    let rules = scope.rules()?;
+    let mut topics = topics::all(scope, &rules)?;
+    let grounds = store.read(|db| evidence::look_up(db, scope, &draft.evidence, &topics))?;
+    topics.retain(|topic| is_about(&draft, topic));
     let is_asked_for = draft.evidence.iter().any(|id| id == LAST_PROMPT);
-    let mut proposal = draft.into_proposal(grounds, &checkout, &lesson_set, &scope.rules()?)?;
+    let mut proposal = draft.into_proposal(grounds, &checkout, &lesson_set, &rules)?;
     let files = plan::plan(&proposal, &checkout)?;
+    topics.iter().try_for_each(|topic| refuse_second_line(topic, &proposal, &files))?;
     let uses = store.read(|db| events::skill_uses(db, scope.id))?;
     vetting::skills(&files, |name| (!is_asked_for).then(|| in_use(scope, name, uses.get(name)))?)?;
 
     store.read(|db| cases::attach(db, scope, &mut proposal, &files))?;
     let lost_cases = store.read(|db| cases::lost(db, scope, &files))?;
     let replays = store.read(|db| replay::notes(db, scope, &proposal, &lesson_set))?;
-    proposal.notes.extend(lost_cases.into_iter().chain(replays).chain(listing_cost(&files)));
+    let costs = cost::notes(&files, &scope.project.checkout);
+    proposal.notes.extend(topics.iter().filter_map(how_often).chain(lost_cases).chain(replays).chain(costs));
     proposal.trial_days = super::trials::forecast(scope, &proposal)?;
     store.write(|db| {
-        ensure!(
-            proposals::count_in_analysis(db, scope.id)? < PROPOSALS_AN_ANALYSIS,
-            "an analysis makes at most {PROPOSALS_AN_ANALYSIS} proposals; call `finish`"
-        );
         refuse_repeats(db, scope.id, &proposal)?;
-        proposals::save_waiting(db, scope.id, &proposal)
+        proposals::save_waiting(db, scope.id, &proposal)?;
+        for topic in &topics {
+            // A new wording takes the place of the one that was waiting.
+            if let Some(earlier) = topic.filing.as_ref().filter(|it| it.proposal.id != proposal.id) {
+                proposals::remove_waiting(db, scope.id, &earlier.proposal.id)?;
+            }
+            links::add_filing(db, &proposal.id, &topic.id)?;
+        }
+        Ok(())
     })?;
     Ok(proposal)
+}
+
+/// The draft names the topic, or cites nothing but what is linked to it.
+fn is_about(draft: &Draft, topic: &Topic) -> bool {
+    let is_linked =
+        |id: &String| topic.support().iter().any(|it| it.id.to_string() == *id || it.remark.signal.0 == *id);
+    draft.evidence.iter().any(|id| topic.has_id(id))
+        || (topic.rule.is_none() && draft.evidence.iter().all(is_linked))
+}
+
+fn how_often(topic: &Topic) -> Option<String> {
+    let is_recurring = topic.support().len() + topic.other_projects() > 1;
+    is_recurring.then(|| format!("This was {}.", topic.counts()))
+}
+
+/// What is written where Claude reads it, or is on trial, is not written again.
+fn refuse_second_line(topic: &Topic, proposal: &Proposal, files: &[FileChange]) -> Result<()> {
+    ensure!(
+        topic.status() != Status::OnTrial,
+        "{} is on trial; `skill-evo trials` shows how it stands",
+        topic.id
+    );
+    let Some(rule) = topic.rule.as_ref().filter(|rule| rule.loads == Loading::Always) else { return Ok(()) };
+    let is_only_tracked =
+        proposal.edits.is_empty() && proposal.lesson.as_ref().is_some_and(|it| it.home.is_some());
+    let adds_a_rule =
+        proposal.lesson.is_some() && !is_only_tracked && draft::removed_lines(files).next().is_none();
+    ensure!(
+        !adds_a_rule || topic.reversal().is_some(),
+        "{}:{} says this already, so it is a lapse: give a `reminder` or a `breach`, or reword that line",
+        rule.file,
+        rule.line
+    );
+    Ok(())
 }
 
 fn refuse_repeats(db: &Db, project: ProjectId, proposal: &Proposal) -> Result<()> {
@@ -75,18 +117,4 @@ fn in_use(scope: &Scope, skill: &str, uses: Option<&u32>) -> Option<String> {
     };
     uses.map(|uses| format!("it was used {} lately", evo_core::text::counted(*uses, "time")))
         .or_else(referred)
-}
-
-fn listing_cost(files: &[FileChange]) -> Option<String> {
-    let chars = |text: &Option<String>| {
-        text.as_ref()
-            .and_then(|text| Frontmatter::of(text)?.get("description"))
-            .map_or(0, |it| it.chars().count() as i64)
-    };
-    let growth: i64 = files
-        .iter()
-        .filter(|file| role_of(&file.path) == Some(Role::Skill))
-        .map(|file| chars(&file.after) - chars(&file.before))
-        .sum();
-    (growth > 0).then(|| format!("It adds {growth} characters to the skill listing of every session."))
 }

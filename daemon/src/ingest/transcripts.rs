@@ -7,14 +7,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use evo_clients::Agent;
-use evo_clients::capture::Skip;
+use evo_clients::capture::{Origin, Place, Skip};
+use evo_clients::claude_code::{self, paths};
 use evo_clients::transcript::{Cursor, LINE_LIMIT, Reader, files};
 use evo_core::model::Time;
+use evo_workspace::project::Project;
+use evo_workspace::worktrees;
 use serde::{Deserialize, Serialize};
 
 use super::Recorder;
 use crate::engine::Engine;
-use crate::store::{counters, transcripts};
+use crate::store::{counters, sessions, transcripts};
 
 /// Events in one transaction, and so the most that a hook waits for.
 const SLICE: usize = 200;
@@ -38,6 +41,8 @@ pub struct Reading<'a> {
     pub since: Time,
     /// Stops at the first good place after this many bytes.
     pub portion: u64,
+    /// The project in which the import was asked for, which the database may not know yet.
+    pub asked_in: Option<&'a Project>,
 }
 
 impl Reading<'_> {
@@ -63,7 +68,8 @@ impl Reading<'_> {
     }
 
     fn store(&self, engine: &Engine, reader: &mut Reader, tally: &mut Counts) -> Result<()> {
-        let (mut found, origin) = (std::mem::take(&mut reader.found), reader.origin());
+        let origin = origin_of(engine, reader, self.asked_in)?;
+        let mut found = std::mem::take(&mut reader.found);
         if origin.is_none() {
             found.skips.extend(found.events.iter().map(|_| Skip::BrokenLine));
         }
@@ -90,6 +96,45 @@ impl Reading<'_> {
     }
 }
 
+/// A session in a worktree that has since been removed belongs to that worktree's repository.
+fn origin_of(engine: &Engine, reader: &Reader, asked_in: Option<&Project>) -> Result<Option<Origin>> {
+    let Some(mut origin) = reader.origin() else { return Ok(None) };
+    if let Place::Working(folder) = &origin.place
+        && !folder.exists()
+        && !Project::of(folder).is_repository()
+    {
+        let mut known: Vec<PathBuf> =
+            engine.store.read(sessions::projects)?.into_iter().map(|(_, identity)| identity).collect();
+        known.extend(asked_in.map(|project| project.identity.clone()));
+        let recorded = engine.store.read(|db| sessions::repository_of(db, folder))?;
+        let repository = recorded.or_else(|| worktrees::former_repository(folder, reader.branch(), &known));
+        if let Some(repository) = repository.filter(|it| it.main_folder().exists()) {
+            origin.place = Place::Started(repository.main_folder().to_owned());
+        }
+    }
+    Ok(Some(origin))
+}
+
+/// Claude Code's logs of this project, in any of its worktrees, with those of their subagents left out.
+pub fn logs_of_project(engine: &Engine, project: &Project) -> Result<Vec<(PathBuf, Origin)>> {
+    let mut logs = Vec::new();
+    for log in paths::logs_that_may_be_of(project.main_folder(), &worktrees::registered(&project.identity)) {
+        let Some(origin) = first_origin(engine, &log, project)? else { continue };
+        if engine.store.read(|db| super::project_of(db, &origin))?.identity == project.identity {
+            logs.push((log, origin));
+        }
+    }
+    Ok(logs)
+}
+
+fn first_origin(engine: &Engine, log: &Path, project: &Project) -> Result<Option<Origin>> {
+    let Ok(file) = File::open(log) else { return Ok(None) };
+    let (mut input, mut line) = (BufReader::new(file), Vec::new());
+    let mut reader = Reader::new(&claude_code::AGENT, Cursor::default());
+    while reader.origin().is_none() && reader.advance(&mut input, &mut line, false).unwrap_or(false) {}
+    origin_of(engine, &reader, Some(project))
+}
+
 /// The agent that wrote the first lines of a file, if any.
 pub fn agent_of(path: &Path) -> Result<Option<&'static Agent>> {
     let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
@@ -103,8 +148,14 @@ pub fn read_followed(engine: &Engine, since: Time) -> Result<()> {
         let length = fs::metadata(&log.path).ok().filter(|it| it.is_file()).map(|it| it.len());
         let Some(length) = length.filter(|length| *length != log.length) else { continue };
         let mut cursor = if length < log.length { Cursor::default() } else { log.cursor };
-        let reading =
-            Reading { path: &log.path, agent: log.agent, growing: true, since: Time(0), portion: u64::MAX };
+        let reading = Reading {
+            path: &log.path,
+            agent: log.agent,
+            growing: true,
+            since: Time(0),
+            portion: u64::MAX,
+            asked_in: None,
+        };
         match reading.run(engine, &mut cursor, &mut Counts::default()) {
             Err(error) if error.is::<std::io::Error>() => {
                 engine.store.write(|db| counters::add(db, Skip::UnreadableLog, 1))?

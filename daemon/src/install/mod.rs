@@ -18,9 +18,10 @@ use skill_evo_hook::launch::sibling;
 
 use settings::Settings;
 
-const PLUGIN_FILES: [(&str, &str); 6] = [
+const PLUGIN_FILES: [(&str, &str); 7] = [
     (".claude-plugin/plugin.json", include_str!("../../../plugin/.claude-plugin/plugin.json")),
     ("skills/skill-evo/SKILL.md", include_str!("../../../plugin/skills/skill-evo/SKILL.md")),
+    ("agents/reader.md", include_str!("../../../plugin/agents/reader.md")),
     ("agents/security-audit.md", include_str!("../../../plugin/agents/security-audit.md")),
     ("agents/structure-audit.md", include_str!("../../../plugin/agents/structure-audit.md")),
     ("agents/content-audit.md", include_str!("../../../plugin/agents/content-audit.md")),

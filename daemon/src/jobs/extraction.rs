@@ -4,13 +4,16 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
-use evo_core::model::{Event, Happening, Signal, SignalId, SignalKind};
+use evo_core::measure::observe::Subject;
+use evo_core::model::{Event, Happening, Review, Signal, SignalId, SignalKind};
 use evo_core::signals::{Timeline, attempts, detect};
 
-use crate::engine::Engine;
+use crate::engine::{Engine, Scope};
+use crate::measuring::{OnTrial, on_trial};
+use crate::snapshot::Snapshot;
 use crate::store::events::{self, Position};
 use crate::store::sessions::{self, Session};
-use crate::store::signals;
+use crate::store::{Db, signals};
 use crate::watch::checkouts::Activity;
 
 /// Detectors see this many events at a time, which bounds the memory that a long session takes.
@@ -24,8 +27,13 @@ pub fn extract(engine: &Engine, session: &Session) -> Result<()> {
         stored.into_iter().map(|it| (it.id.clone(), it)).collect();
     let name = format!("{}\n{}", session.project.identity.display(), session.client_id);
     let checkout = session.project.checkout.to_string_lossy();
-    let (user_bias, rules) =
-        (store.read(|db| engine.user_bias(db))?, engine.snapshots.current(&session.project)?.rules);
+    let user_bias = store.read(|db| engine.user_bias(db))?;
+    let Snapshot { lessons, rules, .. } = engine.snapshots.current(&session.project)?;
+    let trials = on_trial(
+        &Scope { engine, project: session.project.clone(), id: session.project_id },
+        &lessons.trials,
+    )?;
+    let trials: Vec<Subject> = trials.iter().map(OnTrial::subject).collect();
 
     let (mut position, mut seen) = (Position::START, HashSet::new());
     loop {
@@ -43,7 +51,7 @@ pub fn extract(engine: &Engine, session: &Session) -> Result<()> {
         });
         wake_dependants(engine, &session.project.checkout, &changed, &events);
         for slice in changed.chunks(SIGNALS_A_TRANSACTION) {
-            store.write(|db| slice.iter().try_for_each(|signal| signals::save(db, session, signal)))?;
+            store.write(|db| slice.iter().try_for_each(|signal| save(db, session, signal, &trials)))?;
         }
         if events.len() < WINDOW as usize {
             break;
@@ -53,6 +61,15 @@ pub fn extract(engine: &Engine, session: &Session) -> Result<()> {
         not_found_again.keys().try_for_each(|id| signals::withdraw(db, id))?;
         sessions::mark_extracted(db, session.id)
     })
+}
+
+/// A correction that asks for a rule on trial is that trial's data, and nothing new to learn from.
+fn save(db: &Db, session: &Session, signal: &Signal, trials: &[Subject]) -> Result<()> {
+    signals::save(db, session, signal)?;
+    if trials.iter().any(|trial| trial.since <= signal.at && trial.is_asked_for_by(signal)) {
+        signals::set_review(db, &signal.id.0, Review::Reviewed)?;
+    }
+    Ok(())
 }
 
 /// A recovery can show that an instruction is stale, and a lapse can make a lesson stricter.

@@ -18,6 +18,8 @@ use crate::ops::distill::Distill;
 use crate::ops::finish::Finish;
 use crate::ops::forge::{ForgePiece, Survey};
 use crate::ops::lessons::ListLessons;
+use crate::ops::link::LinkRemarks;
+use crate::ops::pass::Pass;
 use crate::ops::propose::{Propose, Proposed};
 use crate::ops::rules::ListRules;
 use crate::ops::search::{Depth, Search, describe_matches};
@@ -93,11 +95,19 @@ fn recall(client: &Client, RecallInput { what, query, depth }: RecallInput) -> R
     })
 }
 
-pub fn described() -> [Described; 8] {
+pub fn described() -> [Described; 10] {
     [
+        describe::<Pass>(
+            "pass",
+            "Reads all that the user has said in this project and that has not been reviewed, to find their rules. Changes no file.",
+        ),
+        describe::<LinkRemarks>(
+            "link",
+            "Records which of the user's prompts state a new rule, repeat a known one or take one back, and finishes a page of the pass. Changes no file.",
+        ),
         describe::<BriefInput>(
             "brief",
-            "Begins an analysis: this project's new corrections and other signals, ranked, beside the instructions \
+            "Begins an analysis of one session, or of what the pass leaves: this project's new corrections and other signals, ranked, beside the instructions \
              that they touch. End it with `finish`.",
         ),
         describe::<Draft>(
@@ -145,15 +155,18 @@ pub fn call(client: &Client, tool: &str, arguments: Value, tool_use_id: String) 
     Ok(match tool {
         "brief" => client
             .call(GetBrief { begin_analysis: true, session: from_value::<BriefInput>(arguments)?.session })?,
+        "pass" => client.call(from_value::<Pass>(arguments)?)?,
+        "link" => client.call(from_value::<LinkRemarks>(arguments)?)?,
         "propose" => {
-            let Proposed { id, trial_days } = client.call(Propose(from_value(arguments)?))?;
+            let Proposed { id, trial_days, notes } = client.call(Propose(from_value(arguments)?))?;
             let trial = trial_days.map_or(String::new(), |days| {
                 format!(
                     " If they would rather test it first, `apply` with `trial` takes about {}.",
                     counted(days, "day")
                 )
             });
-            format!("Filed as {id}. Call `apply` with this id to ask the user.{trial}")
+            let notes: String = notes.iter().map(|note| format!("\n{note}")).collect();
+            format!("Filed as {id}. Call `apply` with this id to ask the user.{trial}{notes}")
         }
         "apply" => {
             let ApplyInput { id, trial } = from_value(arguments)?;

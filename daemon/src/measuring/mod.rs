@@ -51,6 +51,12 @@ pub struct OnTrial {
     evidence: Vec<Evidence>,
 }
 
+impl OnTrial {
+    pub fn subject(&self) -> Subject<'_> {
+        Subject::new(&self.loaded, self.name.clone(), self.evidence.clone())
+    }
+}
+
 pub fn on_trial<'t>(scope: &Scope, trials: impl IntoIterator<Item = &'t Trial>) -> Result<Vec<OnTrial>> {
     let mut all = Vec::new();
     for trial in trials {
@@ -84,9 +90,7 @@ pub fn watched<'l>(
         )
     });
     let (mut all, mut new) = (Vec::new(), Vec::new());
-    for mut subject in
-        in_force.chain(trials.iter().map(|it| Subject::new(&it.loaded, it.name.clone(), it.evidence.clone())))
-    {
+    for mut subject in in_force.chain(trials.iter().map(OnTrial::subject)) {
         let (earlier, measure) =
             (by_subject.remove(subject.name.as_str()).unwrap_or_default(), subject.measure());
         let same_words = || earlier.iter().filter(|it| it.wording == subject.loaded.wording);

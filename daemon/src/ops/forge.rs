@@ -75,6 +75,7 @@ impl Operation for Survey {
             .collect();
         let mut findings = findings::in_child_process(&scope.engine.home, &scope.project, true)?.findings;
         findings.retain(|finding| finding.severity != Severity::Info);
+        let history = super::pass::offer(scope)?.map_or(String::new(), |line| format!("{line}\n\n"));
         scope.store().read(|db| {
             let uses = events::skill_uses(db, scope.id)?;
             let health = |file: InstructionFile| {
@@ -95,18 +96,19 @@ impl Operation for Survey {
                     findings: findings.iter().filter(|finding| is_own(&finding.file)).count(),
                 })
             };
-            Ok(opportunities::compose(&Overview {
-                scan: &scan,
-                skills: &instructions::read_all(&tree.root)
-                    .into_iter()
-                    .filter_map(health)
-                    .collect::<Vec<_>>(),
-                pieces: &pieces,
-                findings: findings.len(),
-                pending_signals: signals::pending(db, scope.id)?,
-                sessions: sessions::count_in(db, scope.id)?,
-                prompts: &events::prompts(db, scope.id, 1_500)?,
-            }))
+            Ok(history
+                + &opportunities::compose(&Overview {
+                    scan: &scan,
+                    skills: &instructions::read_all(&tree.root)
+                        .into_iter()
+                        .filter_map(health)
+                        .collect::<Vec<_>>(),
+                    pieces: &pieces,
+                    findings: findings.len(),
+                    pending_signals: signals::pending(db, scope.id)?,
+                    sessions: sessions::count_in(db, scope.id)?,
+                    prompts: &events::prompts(db, scope.id, 1_500)?,
+                }))
         })
     }
 }

@@ -15,7 +15,7 @@ use super::Operation;
 use crate::engine::Scope;
 use crate::jobs::cleanup::archives;
 use crate::store::forget::{self, Erased};
-use crate::store::{Db, open};
+use crate::store::{Db, links, open};
 
 const SHORTEST_PHRASE: usize = 4;
 
@@ -64,11 +64,12 @@ impl Operation for Forget {
         };
         let erase = |db: &Db| {
             forget::add_tombstone(db, &tombstone)?;
-            match &self.subject {
+            let erased = match &self.subject {
                 Subject::Project => forget::project(db, scope.id),
                 Subject::Session(id) => forget::session(db, id),
                 Subject::Phrase(phrase) => forget::phrase(db, &Phrase::new(phrase)),
-            }
+            }?;
+            links::drop_loose_ends(db).map(|()| erased)
         };
         let unsearched = Some(open::damaged(&engine.home)).filter(|folder| folder.exists());
         if self.dry_run {

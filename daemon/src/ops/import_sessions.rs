@@ -48,6 +48,7 @@ impl Operation for ImportPortion {
             growing: false,
             since: self.since,
             portion: PORTION,
+            asked_in: Some(&scope.project),
         };
         let is_done = reading
             .run(scope.engine, &mut cursor, &mut tally)

@@ -1,5 +1,7 @@
 //! The lists of waiting proposals and of changes.
 
+use std::cmp::Reverse;
+
 use anyhow::Result;
 use evo_core::model::{Evidence, Proposal, ProposalId, ProposalState, Reflection, SignalKind, Stamp, Time};
 use serde::{Deserialize, Serialize};
@@ -64,6 +66,7 @@ fn row(proposal: Proposal, state: ProposalState, decided_at: Option<Time>) -> Pr
     }
 }
 
+/// What was said in the most sessions comes first, and otherwise the oldest.
 #[derive(Serialize, Deserialize)]
 pub struct ListInbox;
 
@@ -72,7 +75,9 @@ impl Operation for ListInbox {
     type Output = Vec<ProposalRow>;
 
     fn run(self, scope: &Scope) -> Result<Self::Output> {
-        let waiting = scope.store().read(|db| proposals::in_state(db, scope.id, ProposalState::Waiting))?;
+        let mut waiting =
+            scope.store().read(|db| proposals::in_state(db, scope.id, ProposalState::Waiting))?;
+        waiting.sort_by_cached_key(|proposal| Reverse(proposal.sessions().max(1)));
         Ok(waiting.into_iter().map(|proposal| row(proposal, ProposalState::Waiting, None)).collect())
     }
 }

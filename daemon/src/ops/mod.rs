@@ -17,6 +17,8 @@ pub mod import_sessions;
 pub mod import_tool;
 pub mod ledger;
 pub mod lessons;
+pub mod link;
+pub mod pass;
 pub mod probe;
 pub mod propose;
 pub mod rate;
@@ -97,6 +99,9 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         ledger::ListLedger,
         lessons::GetLessons,
         lessons::ListLessons,
+        link::LinkRemarks,
+        pass::Pass,
+        pass::WholePass,
         probe::TakeProbe,
         propose::Propose,
         rate::Rate,

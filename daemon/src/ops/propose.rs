@@ -17,6 +17,9 @@ pub struct Proposed {
     pub id: ProposalId,
     /// How long a trial would take, if one is on offer.
     pub trial_days: Option<u32>,
+    /// What the user will be shown beside the diff: how often it was said, a replay, its cost.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 impl Operation for Propose {
@@ -25,6 +28,6 @@ impl Operation for Propose {
 
     fn run(self, scope: &Scope) -> Result<Proposed> {
         let proposal = propose::file(scope, self.0)?;
-        Ok(Proposed { id: proposal.id, trial_days: proposal.trial_days })
+        Ok(Proposed { id: proposal.id, trial_days: proposal.trial_days, notes: proposal.notes })
     }
 }

@@ -1,38 +1,61 @@
 //! Listing the rules, wherever they stand and whoever wrote them.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use evo_core::model::{Loading, Rule};
+use evo_core::pass::topics::Said;
 use evo_core::text::{counted, one_line};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
 use crate::engine::Scope;
+use crate::topics;
 
 #[derive(Serialize, Deserialize)]
 pub struct ListRules;
 
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct RuleRow {
+    #[serde(flatten)]
+    pub rule: Rule,
+    /// How often the user has asked for it, as far as passes have read.
+    pub said: Said,
+}
+
 impl Operation for ListRules {
     const NAME: &str = "rules";
-    type Output = Vec<Rule>;
+    type Output = Vec<RuleRow>;
 
-    fn run(self, scope: &Scope) -> Result<Vec<Rule>> {
-        Ok(scope.rules()?.all)
+    fn run(self, scope: &Scope) -> Result<Vec<RuleRow>> {
+        let rules = scope.rules()?;
+        let mut said: HashMap<String, Said> =
+            topics::all(scope, &rules)?.iter().map(|it| (it.id.clone(), it.said())).collect();
+        Ok(rules
+            .all
+            .into_iter()
+            .map(|rule| RuleRow { said: said.remove(&rule.id.0).unwrap_or_default(), rule })
+            .collect())
     }
 }
 
-pub fn describe(rules: &[Rule]) -> String {
+fn entry(RuleRow { rule, said }: &RuleRow) -> String {
+    let line = format!("  {} {:>4}  {}\n", rule.id, rule.line, one_line(&rule.text.replace("**", ""), 100));
+    if said.times == 0 { line } else { format!("{line}{:21}You said this {said}.\n", "") }
+}
+
+pub fn describe(rules: &[RuleRow]) -> String {
     if rules.is_empty() {
         return "No rules yet. They are read from CLAUDE.md, AGENTS.md, .claude/rules/, skills and lessons."
             .into();
     }
     let mut text = String::new();
-    for of_file in rules.chunk_by(|a, b| a.file == b.file) {
-        text += &format!("{} ({})\n", of_file[0].file, of_file[0].loads);
-        text.extend(of_file.iter().map(|rule| {
-            format!("  {} {:>4}  {}\n", rule.id, rule.line, one_line(&rule.text.replace("**", ""), 100))
-        }));
+    for of_file in rules.chunk_by(|a, b| a.rule.file == b.rule.file) {
+        text += &format!("{} ({})\n", of_file[0].rule.file, of_file[0].rule.loads);
+        text.extend(of_file.iter().map(entry));
         text += "\n";
     }
-    let always = rules.iter().filter(|rule| rule.loads == Loading::Always).count();
+    let always = rules.iter().filter(|it| it.rule.loads == Loading::Always).count();
     text + &format!("{}, of which {always} are in every session.", counted(rules.len(), "rule"))
 }

@@ -4,10 +4,12 @@ use std::collections::HashMap;
 use std::fmt::Write;
 
 use anyhow::{Context, Result, bail};
+use evo_core::instructions::role_of;
 use evo_core::lessons::audit::Tally;
 use evo_core::lessons::file;
 use evo_core::lessons::set::{LessonSet, LoadedLesson};
-use evo_core::model::{FileChange, ProposalId, ProposalState};
+use evo_core::model::{FileChange, Link, ProposalId, ProposalState, Relation, StoredRemark};
+use evo_core::pass::topics::Topic;
 use evo_core::text::one_line;
 use evo_workspace::clock;
 use evo_workspace::edit::preview::citation;
@@ -17,6 +19,7 @@ use super::Operation;
 use crate::engine::Scope;
 use crate::measuring::Measurer;
 use crate::store::{Db, lessons, proposals};
+use crate::topics;
 
 /// A lesson's name, a change's id, or FILE:LINE.
 #[derive(Serialize, Deserialize)]
@@ -29,17 +32,28 @@ impl Operation for Why {
     fn run(self, scope: &Scope) -> Result<String> {
         let measurer = Measurer::catch_up(scope)?;
         let (lesson_set, tallies) = (&measurer.lesson_set, measurer.tallies()?);
-        // A rule's id stands for its place.
-        let subject = match self
-            .0
-            .starts_with("r-")
-            .then(|| scope.rules())
-            .transpose()?
-            .as_ref()
-            .and_then(|it| it.find(&self.0))
-        {
-            Some(rule) => rule.lesson.clone().unwrap_or_else(|| format!("{}:{}", rule.file, rule.line)),
-            None => self.0,
+        let rules = scope.rules()?;
+        let named = lesson_set.find(&self.0).map_or(&self.0, |loaded| &loaded.id);
+        let rule = rules.find(&scope.checkout().relative(named).unwrap_or_else(|_| named.clone()));
+        let topics = topics::all(scope, &rules)?;
+        let topic = topics.iter().find(|topic| topic.has_id(rule.map_or(&self.0, |rule| &rule.id.0)));
+        let said = topic.map(linked_remarks).unwrap_or_default();
+        let subject = match (rule, topic) {
+            (Some(rule), _)
+                if rule.lesson.is_none() && role_of(&rule.file).is_none_or(|_| rule.is_personal()) =>
+            {
+                return Ok(format!("{}\n\nIt stands at {}:{}.\n{said}", rule.text, rule.file, rule.line));
+            }
+            (Some(rule), _) if rule.id.0 == self.0 => {
+                rule.lesson.clone().unwrap_or_else(|| format!("{}:{}", rule.file, rule.line))
+            }
+            (None, Some(candidate)) => {
+                return Ok(format!(
+                    "{}\n\nIt is a candidate, and is written nowhere yet.\n{said}",
+                    candidate.text
+                ));
+            }
+            _ => self.0,
         };
         scope.store().read(|db| {
             let (heading, changes) = origin(db, scope, lesson_set, &subject)?;
@@ -48,9 +62,19 @@ impl Operation for Why {
             let lesson = lesson_set.find(&subject).or_else(|| {
                 written_by_them.find_map(|it| lesson_set.find(&file::id_at(&it.path)?.to_string()))
             });
-            Ok(format!("{}\n\n{}", heading.trim(), story(db, &changes, lesson, &tallies)?))
+            Ok(format!("{}\n\n{}{said}", heading.trim(), story(db, &changes, lesson, &tallies)?))
         })
     }
+}
+
+fn linked_remarks(topic: &Topic) -> String {
+    let line = |link: &Link| {
+        let StoredRemark { id, remark, .. } = &link.remark;
+        let note = if link.relation == Relation::Reverses { " (takes it back)" } else { "" };
+        format!("  {id} {}{note}: {}\n", remark.at.date(), one_line(&remark.text, 160))
+    };
+    let lines: String = topic.here().map(line).collect();
+    format!("\nLinked to it, where `skill-evo unlink {} ID` removes a wrong one:\n{lines}", topic.id)
 }
 
 /// What the subject says, and the changes that it came from.

@@ -80,10 +80,14 @@ pub fn enrich(db: &Db, event: &Event, by: Witness) -> Result<()> {
 }
 
 /// A prompt typed during one turn may be logged as the start of the next, under another key.
+/// So may a command, which the log gives its full name.
 pub fn unlogged_twin(db: &Db, session: SessionId, prompt: &Event) -> Result<Option<EventId>> {
     let sql = "SELECT key, occurrence FROM events WHERE session = ?1 AND at BETWEEN ?2 - 3600000 AND ?2 + 10000
-               AND delivery IS NOT NULL AND NOT logged AND body ->> 'text' = ?3 ->> 'text' ORDER BY at LIMIT 1";
-    first(db, sql, params![session, prompt.at, Json(&prompt.what)], |row| {
+               AND delivery IS NOT NULL AND NOT logged AND kind = 'prompt' AND (body ->> 'text' = ?3
+                   OR ?3 LIKE '/%' AND body ->> 'text' LIKE '/%'
+                   AND substr(body ->> 'text', instr(body ->> 'text', ' ')) = substr(?3, instr(?3, ' '))) ORDER BY at LIMIT 1";
+    let Happening::Prompt { text, .. } = &prompt.what else { return Ok(None) };
+    first(db, sql, params![session, prompt.at, text], |row| {
         Ok(EventId { key: row.get(0)?, occurrence: row.get(1)? })
     })
 }
@@ -198,4 +202,16 @@ pub fn of_signal(db: &Db, project: ProjectId, signal: &Signal) -> Result<Vec<Eve
         found.extend(cited(db, project, &format!("e-{}", head(id, 12)))?.map(|(event, _)| event));
     }
     Ok(found)
+}
+
+/// The session's words, with the interrupts and scheduled prompts between them, in the order of time.
+pub fn words_of(db: &Db, session: SessionId) -> Result<Vec<Event>> {
+    let sql = "SELECT * FROM events WHERE session = ?1
+        AND kind IN ('prompt', 'rejection', 'approval', 'interrupt', 'scheduled') ORDER BY at, id";
+    all(db, sql, params![session], event)
+}
+
+/// The first events of a session after a moment.
+pub fn after(db: &Db, session: SessionId, at: Time, take: u32) -> Result<Vec<Event>> {
+    of_session(db, session, &mut Position { at, row: i64::MAX }, take)
 }

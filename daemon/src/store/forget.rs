@@ -81,6 +81,8 @@ pub fn phrase(db: &Db, phrase: &Phrase) -> Result<Erased> {
     run(db, "DELETE FROM toolchains WHERE has_phrase(json_quote(checkout)) OR has_phrase(body)", params![])?;
     for (table, text) in [
         ("runs", "body"),
+        ("remarks", "body"),
+        ("candidates", "body"),
         ("rule_wordings", "json_quote(text)"),
         ("insights", "body"),
         ("trials", "body"),

@@ -68,6 +68,10 @@ pub fn withdraw(db: &Db, project: ProjectId, id: &ProposalId) -> Result<()> {
     let reopen = "UPDATE signals SET review = 'open' WHERE review = 'reviewed' AND id IN (SELECT value ->> 'id'
                   FROM proposals, json_each(proposals.body, '$.evidence') WHERE project = ?1 AND proposals.id = ?2)";
     run(db, reopen, params![project, id])?;
+    remove_waiting(db, project, id)
+}
+
+pub fn remove_waiting(db: &Db, project: ProjectId, id: &ProposalId) -> Result<()> {
     run(
         db,
         "DELETE FROM proposals WHERE project = ?1 AND id = ?2 AND state = 'waiting'",
@@ -125,13 +129,6 @@ pub fn touching(db: &Db, project: ProjectId, path: &str) -> Result<Vec<(Proposal
             FileChange { path: row.get(1)?, before: row.get(2)?, after: row.get(3)?, mode: None },
         ))
     })
-}
-
-/// How many Claude has made in the analysis that it is working through, if it is in one.
-pub fn count_in_analysis(db: &Db, project: ProjectId) -> Result<u32> {
-    let sql = "SELECT count(*) FROM proposals WHERE project = ?1 AND body ->> 'by' = 'caller' AND state != 'rejected'
-               AND created_at >= (SELECT max(started_at) FROM analyses WHERE project = ?1 AND started_at > ?2 - 3600000)";
-    one(db, sql, params![project, clock::now()])
 }
 
 pub fn set_trial_days(db: &Db, id: &ProposalId, days: Option<u32>) -> Result<()> {

@@ -71,6 +71,8 @@ pub fn expire_events(db: &Db, first_kept: i64) -> Result<bool> {
 /// Proposals keep their own copy of the evidence, and do not expire.
 pub fn expire_history(db: &Db, cutoffs: Cutoffs) -> Result<()> {
     run(db, &format!("DELETE FROM signals WHERE {OLD_SIGNALS}"), params![cutoffs.events, cutoffs.history])?;
+    super::links::expire_candidates(db, cutoffs.history)?;
+    super::remarks::expire(db)?;
     run(db, "DELETE FROM transcripts WHERE active_at < ?1", params![cutoffs.history])?;
     run(db, "DELETE FROM analyses WHERE started_at < ?1", params![cutoffs.history])?;
     run(
@@ -82,7 +84,8 @@ pub fn expire_history(db: &Db, cutoffs: Cutoffs) -> Result<()> {
         db,
         "DELETE FROM sessions WHERE ingested_at < ?1
          AND NOT EXISTS (SELECT 1 FROM events WHERE session = sessions.id)
-         AND NOT EXISTS (SELECT 1 FROM signals WHERE session = sessions.id)",
+         AND NOT EXISTS (SELECT 1 FROM signals WHERE session = sessions.id)
+         AND NOT EXISTS (SELECT 1 FROM remarks WHERE session = sessions.id)",
         params![cutoffs.history],
     )
     .map(drop)

@@ -245,3 +245,14 @@ pub fn find_in(db: &Db, project: ProjectId, client_id: &str) -> Result<Option<Se
         column,
     )
 }
+
+/// The repository that this folder was a checkout of, when a hook last saw it.
+pub fn repository_of(db: &Db, checkout: &Path) -> Result<Option<Project>> {
+    let sql = select_sessions!("WHERE checkout = ?1 AND identity != checkout LIMIT 1");
+    Ok(first(db, sql, params![path_text(checkout)], session)?.map(|session| session.project))
+}
+
+/// A new pass has read up to now, which starts the count towards the trigger afresh.
+pub fn mark_reviewed_now(db: &Db, project: ProjectId) -> Result<()> {
+    run(db, "UPDATE projects SET analysed_at = ?2 WHERE id = ?1", params![project, clock::now()]).map(drop)
+}

@@ -6,9 +6,10 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use evo_core::model::{Conduct, Encounter, ProposalId, ProposalState, Review, RuleId, SignalId, Time};
-use rusqlite::types::FromSql;
-use rusqlite::types::{FromSqlError, FromSqlResult, Null, ToSqlOutput, ValueRef};
+use evo_core::model::{
+    Conduct, Encounter, ProposalId, ProposalState, Relation, RemarkId, Review, RuleId, SignalId, Time,
+};
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, Null, ToSqlOutput, ValueRef};
 use rusqlite::{OptionalExtension, RowIndex, ToSql, params_from_iter};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -162,7 +163,7 @@ macro_rules! stored_as_inner {
         }
     )*};
 }
-stored_as_inner!(ProjectId, Revision, SessionId, Time, SignalId, ProposalId, RuleId);
+stored_as_inner!(ProjectId, Revision, SessionId, Time, SignalId, ProposalId, RuleId, RemarkId);
 
 macro_rules! stored_as_name {
     ($($name:ident),*) => {$(
@@ -179,4 +180,4 @@ macro_rules! stored_as_name {
         }
     )*};
 }
-stored_as_name!(Conduct, Encounter, Review, ProposalState);
+stored_as_name!(Conduct, Encounter, Review, ProposalState, Relation);

@@ -69,3 +69,10 @@ pub fn spent(db: &Db, session: SessionId) -> Result<Vec<(Time, u32)>> {
     let sql = "SELECT at, min(input + output + cache_write, 4294967295) FROM usage WHERE session = ?1";
     all(db, sql, params![session], |row| Ok((row.get(0)?, row.get(1)?)))
 }
+
+/// The file's length when it was last read, if it is being followed.
+pub fn length_read(db: &Db, path: &Path) -> Result<Option<u64>> {
+    first(db, "SELECT length FROM transcripts WHERE path = ?1", params![path_text(path)], |row| {
+        Ok(row.get::<i64>(0)? as u64)
+    })
+}

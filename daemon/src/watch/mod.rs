@@ -39,6 +39,10 @@ pub enum Message {
         session: String,
         at: Time,
     },
+    BatchEnded {
+        session: String,
+        at: Time,
+    },
     /// A session began, or a turn ended: nothing of it is running.
     Paused {
         origin: Origin,
@@ -105,6 +109,10 @@ impl<R: Record> Observer<R> {
             }
             Message::CommandBegan { session, at } => self.written.command_began(session, at),
             Message::CommandEnded { session, at } => self.written.command_ended(&session, at),
+            // Looking at them again takes back what was reported of a slow linter.
+            Message::BatchEnded { session, at } => {
+                self.written.batch_ended(&session, at).into_iter().for_each(|file| self.note_change(file))
+            }
             Message::Paused { origin, checkout } => {
                 self.written.turn_ended(&origin.session);
                 toolchain::read(&checkout)

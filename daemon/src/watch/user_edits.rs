@@ -25,6 +25,8 @@ struct Written {
     at: Time,
     text: String,
     reported: Option<Happening>,
+    /// The batch of calls that wrote it has not ended, so other hooks may still be at work on it.
+    is_in_batch: bool,
 }
 
 #[derive(Default)]
@@ -45,7 +47,10 @@ pub fn modified(file: &Path) -> Option<Time> {
 
 impl WrittenFiles {
     pub fn remember(&mut self, origin: Origin, checkout: PathBuf, file: PathBuf, text: String) {
-        self.files.insert(file, Written { origin, checkout, at: clock::now(), text, reported: None });
+        self.files.insert(
+            file,
+            Written { origin, checkout, at: clock::now(), text, reported: None, is_in_batch: true },
+        );
         let oldest = self.files.iter().min_by_key(|(_, written)| written.at).map(|(file, _)| file.clone());
         oldest.filter(|_| self.files.len() > FILE_LIMIT).map(|file| self.files.remove(&file));
     }
@@ -73,6 +78,23 @@ impl WrittenFiles {
                 written.text = read_watchable(file).unwrap_or_default();
             }
         }
+    }
+
+    /// The client ends a batch once all hooks of its calls have run. What a formatter or a linter in one
+    /// of them has changed is the new baseline. Returns those files.
+    pub fn batch_ended(&mut self, session: &str, at: Time) -> Vec<PathBuf> {
+        let mut fixed = Vec::new();
+        for (file, written) in self.files.iter_mut().filter(|(_, it)| it.origin.session == session) {
+            let is_hooks_work = std::mem::take(&mut written.is_in_batch)
+                && modified(file).is_some_and(|changed| changed <= at);
+            if let Some(text) =
+                is_hooks_work.then(|| read_watchable(file)).flatten().filter(|text| *text != written.text)
+            {
+                written.text = text;
+                fixed.push(file.clone());
+            }
+        }
+        fixed
     }
 
     pub fn turn_ended(&mut self, session: &str) {

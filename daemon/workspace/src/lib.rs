@@ -14,3 +14,4 @@ pub mod scan;
 pub mod task_runners;
 pub mod toolchain;
 pub mod tree;
+pub mod worktrees;

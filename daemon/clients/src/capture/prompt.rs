@@ -9,12 +9,9 @@ pub const PROMPT_CHARS: usize = 2_000;
 const ASIDE_CHARS: usize = 300;
 
 /// How turns begin that the client or another agent writes in the user's role.
-const MACHINE_OPENINGS: [&str; 16] = [
+const MACHINE_OPENINGS: [&str; 13] = [
     "Operation stopped by hook:",
     "[Request interrupted by user",
-    "<task-notification",
-    "<teammate-message",
-    "<agent-message",
     "<channel ",
     "<scheduled-",
     "<command-",
@@ -35,7 +32,10 @@ pub fn prompt(raw: &str, author: Author) -> Happening {
     let paste = pattern!(r#"(?s)<pasted_content\b[^>]*>(.*?)(?:</pasted_content\b[^>]*>|\z)"#);
     let written = injected.replace_all(raw, "");
     let written = written.trim();
+    // The client may put a line of its own before another agent's message.
+    let relayed = pattern!(r"(?m)^\s*<[a-z_-]+[_-](?:message|notification)[ >]");
     if author == Author::Machine
+        || relayed.is_match(&paste.replace_all(written, ""))
         || written.is_empty()
         || MACHINE_OPENINGS.iter().any(|opening| written.starts_with(opening))
     {

@@ -9,9 +9,10 @@ use super::{NAME_CHARS, clean};
 const DIFF_LINES: usize = 8;
 const DIFF_CHARS: usize = 700;
 
-/// `None` if only the layout has changed, as after a formatter or an editor's clean-up on saving.
+/// `None` if it is what a formatter or a linter does: layout, unused imports, `let` to `const`.
 pub fn user_edit(path: &str, written: &str, now: &str) -> Option<Happening> {
-    if substance(written) == substance(now) {
+    let ((old_imports, old_rest), (imports, rest)) = (substance(written), substance(now));
+    if rest == old_rest && imports.iter().all(|word| old_imports.binary_search(word).is_ok()) {
         return None;
     }
     // Redacted whole, since a private key is known only by its first line.
@@ -35,17 +36,32 @@ pub fn user_edit(path: &str, written: &str, now: &str) -> Option<Happening> {
 
 /// Words and operators in order, without spacing, quotes, brackets and separators. Imports may be in any order.
 fn substance(text: &str) -> (Vec<&str>, Vec<&str>) {
-    let token = pattern!(r#"\w+|[^\s\w"'`,;(){}\\]"#);
+    let token = pattern!(r#"\w+|[=!]==?|[^\s\w"'`,;(){}\\]"#);
     let is_import = |line: &&str| {
         ["import ", "from ", "use ", "#include"].iter().any(|word| line.trim_start().starts_with(word))
     };
     let (imports, rest): (Vec<&str>, Vec<&str>) =
         text.trim_start_matches('\u{feff}').lines().partition(is_import);
     let [mut imports, rest] = [imports, rest].map(|lines| {
-        lines.into_iter().flat_map(|line| token.find_iter(line)).map(|it| it.as_str()).collect::<Vec<_>>()
+        lines
+            .into_iter()
+            .flat_map(|line| token.find_iter(line))
+            .filter_map(|it| as_linted(it.as_str()))
+            .collect::<Vec<_>>()
     });
     imports.sort_unstable();
     (imports, rest)
+}
+
+/// One spelling for the tokens that linters exchange, and none for those that they drop.
+fn as_linted(token: &str) -> Option<&str> {
+    Some(match token {
+        "mut" | "f" => return None,
+        "var" | "let" => "const",
+        "===" => "==",
+        "!==" => "!=",
+        unused => unused.strip_prefix('_').unwrap_or(unused),
+    })
 }
 
 #[cfg(test)]

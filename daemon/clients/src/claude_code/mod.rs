@@ -7,6 +7,9 @@ mod transcript;
 
 use crate::Agent;
 
+/// The entry point of `claude -p`, whose prompts come from scripts and other tools.
+const HEADLESS: &str = "sdk-cli";
+
 pub static AGENT: Agent = Agent {
     name: "claude-code",
     log_folder: || Some(paths::client_home()?.join("projects")),

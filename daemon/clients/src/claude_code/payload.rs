@@ -136,7 +136,7 @@ pub fn parse(frame: &Frame, at: Time) -> Result<HookCall, Skip> {
         .or_else(|| payload.cwd.clone().map(Place::Working))
         .ok_or(Skip::MalformedPayload)?;
     let mut skips = Vec::from_iter(matches!(json, Cow::Owned(_)).then_some(Skip::MendedEncoding));
-    let seen = payload.happenings(&frame.delivery).unwrap_or_else(|skip| {
+    let seen = payload.happenings(frame).unwrap_or_else(|skip| {
         skips.push(skip);
         Vec::new()
     });
@@ -155,7 +155,8 @@ pub fn parse(frame: &Frame, at: Time) -> Result<HookCall, Skip> {
 }
 
 impl WirePayload<'_> {
-    fn happenings(&self, delivery: &str) -> Result<Vec<(NaturalKey, Happening)>, Skip> {
+    fn happenings(&self, frame: &Frame) -> Result<Vec<(NaturalKey, Happening)>, Skip> {
+        let delivery = frame.delivery.as_str();
         let required = |field: &Option<WireText>| field.clone().ok_or(Skip::MalformedPayload);
         let turn = self.prompt_id.as_deref().unwrap_or(delivery);
         let once = NaturalKey::new(&["delivery", delivery]);
@@ -172,7 +173,7 @@ impl WirePayload<'_> {
                 let text = required(&self.prompt)?;
                 let mut key = prompt::key(turn, &text);
                 key.occurrence = Occurrence::Next { delivery: delivery.into() };
-                (key, prompt::prompt(&text, self.author()))
+                (key, prompt::prompt(&text, self.author(frame)))
             }
             HookEvent::UserPromptExpansion => {
                 crate::capture::typed_skill(turn, &required(&self.command_name)?)
@@ -200,11 +201,12 @@ impl WirePayload<'_> {
         Ok(vec![seen])
     }
 
-    /// Only newer clients say where a prompt came from.
-    fn author(&self) -> Author {
+    /// Only newer clients say where a prompt came from, or whether a person is there.
+    fn author(&self, frame: &Frame) -> Author {
+        let is_script = frame.attended.map_or(frame.entry_point == super::HEADLESS, |attended| !attended);
         match lenient::<WireText>(self.source).as_deref() {
-            None | Some("user" | "sdk") => Author::User,
-            Some(_) => Author::Machine,
+            None | Some("user" | "sdk") if !is_script => Author::User,
+            _ => Author::Machine,
         }
     }
 

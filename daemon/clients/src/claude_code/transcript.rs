@@ -26,12 +26,16 @@ struct Line<'a> {
     is_sidechain: Option<bool>,
     is_compact_summary: Option<bool>,
     prompt_source: Option<&'a str>,
+    entrypoint: Option<&'a str>,
+    operation: Option<&'a str>,
     turn_origin: Option<&'a str>,
     attribution_skill: Option<WireText>,
     tool_call_ended: Option<&'a str>,
     #[serde(borrow)]
     origin: Option<&'a RawValue>,
     message: Option<Message<'a>>,
+    content: Option<&'a RawValue>,
+    reason: Option<&'a RawValue>,
     attachment: Option<&'a RawValue>,
     tool_use_result: Option<&'a RawValue>,
 }
@@ -88,22 +92,49 @@ pub fn read(reader: &mut Reader, line: &str) -> serde_json::Result<()> {
     };
     reader.identify(line.session_id.filter(|_| line.cwd.is_some()), line.cwd.as_deref());
     reader.set_time(line.timestamp);
+    reader.note_branch(line.git_branch.as_deref());
     match (line.r#type, &line.message) {
         ("assistant", Some(message)) => assistant(reader, &line, message),
         ("user", Some(message)) => user(reader, &line, &content::blocks(message.content)),
         ("attachment", _) => {
             let queued = lenient(line.attachment).filter(|it: &Attachment| it.r#type == "queued_command");
             if let Some(queued) = queued.filter(|_| line.is_sidechain != Some(true)) {
-                let author = if is_foreign(queued.origin) { Author::Machine } else { Author::User };
-                reader.prompt(&content::text(&content::blocks(queued.prompt)), author);
+                let is_machines = is_foreign(queued.origin) || is_scripted(&line, queued.origin);
+                let author = if is_machines { Author::Machine } else { Author::User };
+                reader.queued_prompt(&content::text(&content::blocks(queued.prompt)), author);
             }
         }
+        ("queue-operation", _) => queue_operation(reader, &line),
         ("system", _) if matches!(line.subtype, Some("stop_hook_summary" | "turn_duration")) => {
             reader.end_reply()
         }
         _ => {}
     }
     Ok(())
+}
+
+/// Older clients log a prompt that is typed in mid-turn only as it enters and leaves their queue.
+fn queue_operation(reader: &mut Reader, line: &Line) {
+    match line.operation {
+        Some("enqueue") => {
+            let text = content::text(&content::blocks(line.content));
+            // A command waits for the turn's end, and is then logged like any other.
+            if !own_words(&text).is_empty() && !text.starts_with('/') {
+                reader.queue.push(text);
+            }
+        }
+        // Those that give a reason also log the prompt itself.
+        Some("remove") if line.reason.is_none() => reader.absorb_queue(),
+        Some("remove" | "dequeue" | "popAll") => reader.queue.clear(),
+        _ => {}
+    }
+}
+
+/// A program sent the prompt. Desktop apps use the SDK too, so the SDK alone does not say that.
+fn is_scripted(line: &Line, origin: Option<&RawValue>) -> bool {
+    let is_from_sdk =
+        line.entrypoint.is_some_and(|it| it.starts_with("sdk")) && line.prompt_source == Some("sdk");
+    origin.is_none() && (line.entrypoint == Some(super::HEADLESS) || is_from_sdk)
 }
 
 fn is_foreign(origin: Option<&RawValue>) -> bool {
@@ -155,6 +186,7 @@ fn user(reader: &mut Reader, line: &Line, blocks: &[Block]) {
     let by_machine = is_foreign(line.origin)
         || line.prompt_source == Some("system")
         || line.turn_origin.is_some_and(|origin| !matches!(origin, "human" | "sdk"));
+    let author = if by_machine || is_scripted(line, line.origin) { Author::Machine } else { Author::User };
     let is_aside = line.is_meta == Some(true) || line.is_compact_summary == Some(true);
     if !results.is_empty() || !is_main || (is_aside && !by_machine) || text.trim().is_empty() {
         return;
@@ -162,11 +194,15 @@ fn user(reader: &mut Reader, line: &Line, blocks: &[Block]) {
     reader.begin_turn(line.prompt_id.or(line.uuid).or(line.timestamp).unwrap_or_default());
     // Skills open with the message tag, and the client's own commands with the name.
     if let Some(typed) = pattern!(r"(?s)\A<command-message>.*<command-name>/?([^<]+)").captures(&text) {
+        // The hook hears the whole line as it was typed.
+        if let Some(arguments) = pattern!(r"(?s)<command-args>\s*(\S.*?)\s*</command-args>").captures(&text) {
+            reader.prompt(&format!("/{} {}", &typed[1], &arguments[1]), author);
+        }
         let (key, what) = typed_skill(&reader.now.turn, &typed[1]);
         reader.now.skill = Some(clean(&typed[1], NAME_CHARS));
         reader.see(key, what);
     } else if !["<command-", "<local-command-", "<bash-"].iter().any(|tag| text.starts_with(tag)) {
-        reader.prompt(&text, if by_machine { Author::Machine } else { Author::User });
+        reader.prompt(&text, author);
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Cursor {
     pub(crate) turn: String,
     /// A hash of each prompt of this turn, to tell equal ones apart.
     prompts: Vec<String>,
+    /// The hashes of those that were taken from the queue, which some clients then log once more.
+    absorbed: Vec<String>,
     pub(crate) is_subagent: bool,
     pub(crate) skill: Option<String>,
     pub(crate) at: Time,
@@ -55,6 +57,10 @@ pub struct Reader {
     pub(crate) calls: HashMap<String, (String, WireInput)>,
     /// What Claude said last, which is a reply only if no call follows it.
     last_words: Option<(Time, String)>,
+    /// Prompts that were typed during the turn, and have not reached the model yet.
+    pub(crate) queue: Vec<String>,
+    /// The git branch on which the session began.
+    branch: Option<String>,
     pub found: Extracted,
 }
 
@@ -66,6 +72,8 @@ impl Reader {
             settled: cursor,
             calls: HashMap::new(),
             last_words: None,
+            queue: Vec::new(),
+            branch: None,
             found: Extracted::default(),
         }
     }
@@ -104,7 +112,7 @@ impl Reader {
             self.found.skips.push(Skip::BrokenLine);
         }
         self.now.offset += length as u64;
-        if self.calls.is_empty() && self.last_words.is_none() {
+        if self.calls.is_empty() && self.last_words.is_none() && self.queue.is_empty() {
             self.settled.clone_from(&self.now);
         }
         Ok(true)
@@ -135,6 +143,8 @@ impl Reader {
             self.calls.clear();
             self.now.turn = turn.into();
             self.now.prompts.clear();
+            self.now.absorbed.clear();
+            self.queue.clear();
             self.now.skill = None;
         }
     }
@@ -145,6 +155,34 @@ impl Reader {
             Occurrence::Known(self.now.prompts.iter().filter(|earlier| **earlier == hash).count() as u32);
         self.now.prompts.push(hash);
         self.see(key, prompt::prompt(raw, author));
+    }
+
+    /// The running turn has taken in the queued prompts.
+    pub(crate) fn absorb_queue(&mut self) {
+        for raw in std::mem::take(&mut self.queue) {
+            self.now.absorbed.push(text::hex_digest(&[raw.trim()]));
+            self.prompt(&raw, Author::User);
+        }
+    }
+
+    /// A prompt from the queue, unless it has been read there.
+    pub(crate) fn queued_prompt(&mut self, raw: &str, author: Author) {
+        let hash = text::hex_digest(&[raw.trim()]);
+        self.queue.retain(|queued| queued.trim() != raw.trim());
+        match self.now.absorbed.iter().position(|absorbed| *absorbed == hash) {
+            Some(place) => drop(self.now.absorbed.remove(place)),
+            None => self.prompt(raw, author),
+        }
+    }
+
+    pub(crate) fn note_branch(&mut self, branch: Option<&str>) {
+        if self.branch.is_none() {
+            self.branch = branch.map(Into::into);
+        }
+    }
+
+    pub fn branch(&self) -> Option<&str> {
+        self.branch.as_deref()
     }
 
     pub(crate) fn interrupt(&mut self) {

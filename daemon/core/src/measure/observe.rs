@@ -78,6 +78,11 @@ impl<'a> Subject<'a> {
         self.loaded.breach.as_ref().filter(|it| it.can_be_replayed())
     }
 
+    /// Whether the signal is a correction that, by its words, asks for this lesson again.
+    pub fn is_asked_for_by(&self, signal: &Signal) -> bool {
+        correction(signal).is_some_and(|words| self.is_repeated_by(signal, &terms(words)))
+    }
+
     fn is_repeated_by(&self, signal: &Signal, said: &Terms) -> bool {
         self.sayings.iter().any(|saying| likeness(saying, said) >= ALIKE)
             && !Stance::of(&signal.quote).conflicts_with(&Stance::of(&self.loaded.lesson.text))

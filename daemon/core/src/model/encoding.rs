@@ -67,6 +67,9 @@ impl Encode for Edit {
             Self::Replace { path, old, new } => {
                 record("Replace", &[("path", path), ("old", old), ("new", new)])
             }
+            Self::Add { path, under, text } => {
+                record("Add", &[("path", path), ("under", under), ("text", text)])
+            }
             Self::Delete { path, version } => record("Delete", &[("path", path), ("version", version)]),
         }
     }

@@ -1,3 +1,5 @@
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Lesson, Signal, SignalKind, Time};
@@ -27,6 +29,16 @@ pub struct Proposal {
 }
 
 impl Proposal {
+    /// How many sessions its evidence comes from.
+    pub fn sessions(&self) -> usize {
+        self.evidence
+            .iter()
+            .map(|it| &it.session)
+            .filter(|session| !session.is_empty())
+            .collect::<HashSet<_>>()
+            .len()
+    }
+
     /// The id comes from `name`, so that the same proposal made twice is one.
     pub fn new(
         name: &str,
@@ -140,14 +152,33 @@ pub struct Evidence {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
 pub enum Edit {
-    Create { path: String, text: String },
-    Replace { path: String, old: String, new: String },
-    Delete { path: String, version: String },
+    Create {
+        path: String,
+        text: String,
+    },
+    Replace {
+        path: String,
+        old: String,
+        new: String,
+    },
+    Delete {
+        path: String,
+        version: String,
+    },
+    /// Lines for the end of a section, or of the file. It applies whatever else has been added since.
+    Add {
+        path: String,
+        under: Option<String>,
+        text: String,
+    },
 }
 
 impl Edit {
     pub fn path(&self) -> &str {
-        let (Self::Create { path, .. } | Self::Replace { path, .. } | Self::Delete { path, .. }) = self;
+        let (Self::Create { path, .. }
+        | Self::Replace { path, .. }
+        | Self::Delete { path, .. }
+        | Self::Add { path, .. }) = self;
         path
     }
 }

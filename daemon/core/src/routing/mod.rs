@@ -134,9 +134,15 @@ fn rarity(sharing: usize, skills: usize) -> f32 {
     ((skills + 20) as f32 / (sharing + 1) as f32).ln()
 }
 
+/// A prompt that no skill should be hinted for.
 pub fn is_go_ahead(prompt: &str) -> bool {
+    is_assent(prompt) || prompt.trim_start().starts_with('/')
+}
+
+/// "ok, go ahead", and nothing more.
+pub fn is_assent(prompt: &str) -> bool {
     let assent = pattern!(
-        r"(?i)\A(?:(?:yes|yep|yeah|ok|okay|sure|please|go|ahead|on|proceed|continue|do|it|that|this|now|next|done|approved|lgtm|looks|sounds|good|great|thanks|thank|you|with|the|plan|let's|and|no|option|implement|fix|try|again|all|both|好的?|可以|继续|繼續|是的|开始|吧|[0-9a-c])(?:[\s,.!，。！]+|\z|(?-u:\B)))+\z"
+        r"(?i)\A(?:(?:yes|carry|keep going|yep|yeah|ok|okay|sure|please|go|ahead|on|proceed|continue|do|it|that|this|now|next|done|approved|lgtm|looks|sounds|good|great|thanks|thank|you|with|the|plan|let's|and|no|option|implement|fix|try|again|all|both|好的?|可以|继续|繼續|是的|开始|吧|[0-9a-c])(?:[\s,.!，。！]+|\z|(?-u:\B)))+\z"
     );
-    assent.is_match(prompt.trim()) || prompt.trim_start().starts_with('/')
+    assent.is_match(prompt.trim())
 }

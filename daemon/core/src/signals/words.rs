@@ -2,8 +2,7 @@
 
 use super::ranker::{self, Judgement, Kind, Situation};
 use super::{Timeline, lapse, signal};
-
-use crate::model::{Author, Event, Happening, Signal, SignalKind};
+use crate::model::{Author, Event, Happening, Signal, SignalId, SignalKind};
 use crate::text::{self, one_line};
 
 const PRAISE_SCORE: f64 = 0.25;
@@ -158,6 +157,11 @@ fn context(timeline: &Timeline, turn: &[Event], words: &str) -> String {
     let reply = reply.map(|end| format!("Claude's reply ended: {}", one_line(text::tail(end, 160), 160)));
     let stopped = situation(turn).interrupted.then(|| "the user interrupted it".into());
     [skill, deed, stopped, reply].into_iter().flatten().collect::<Vec<_>>().join("; ")
+}
+
+/// The id of the signal for the words in an event, whatever their rank.
+pub fn signal_id(event: &Event) -> SignalId {
+    quoting(event, "", SignalKind::Candidate, 0.0).id
 }
 
 #[cfg(test)]

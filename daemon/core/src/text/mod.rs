@@ -3,6 +3,7 @@
 pub mod frontmatter;
 pub mod markdown;
 pub mod path;
+pub mod sections;
 pub mod shell;
 pub mod splice;
 pub mod stance;

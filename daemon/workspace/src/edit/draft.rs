@@ -12,7 +12,7 @@ use evo_core::privacy::redact::redact;
 use evo_core::rules::RuleSet;
 use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::terms::{Terms, likeness, terms};
-use evo_core::text::{hex_digest, one_line, pattern, splice};
+use evo_core::text::{hex_digest, one_line, pattern, splice, unwrapped};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use similar::{ChangeTag, TextDiff};
@@ -32,7 +32,7 @@ const RULE_CHARS: usize = 400;
 pub struct Draft {
     /// The rule in a few words of your own. It goes into a committed file, so do not quote the user.
     pub title: String,
-    /// Ids of signals, events or findings, or "last-prompt" when the user has just asked for this edit.
+    /// Ids of candidates, rules, prompts, signals, events or findings, or "last-prompt" when the user has just asked for this edit.
     pub evidence: Vec<String>,
     #[serde(default)]
     pub edits: Vec<DraftEdit>,
@@ -48,9 +48,11 @@ pub struct Draft {
 pub struct DraftEdit {
     /// From the project's root, or under ~/.claude/skills, ~/.claude/rules or OpenClaw's skills.
     pub path: String,
-    /// A passage that stands exactly once in the file. Leave it out to create the file.
+    /// To add lines: the heading of the section at whose end `new` goes. A missing heading or file is made.
+    pub under: Option<String>,
+    /// To change lines: a passage that stands exactly once in the file. With neither, the file is created.
     pub old: Option<String>,
-    /// What replaces `old`. To add a line, repeat `old` and put the line after it. null deletes the file.
+    /// The lines to add, or what replaces `old`. null deletes the file.
     #[serde(deserialize_with = "Option::deserialize")]
     pub new: Option<String>,
 }
@@ -162,9 +164,27 @@ fn new_lesson(
 impl DraftEdit {
     fn resolve(self, checkout: &Checkout) -> Result<Edit> {
         let path = checkout.relative(&self.path)?;
+        let current = || role_of(&path).and_then(|_| checkout.open(&path).ok()?.before);
+        if let Some(under) = self.under.map(|heading| unwrapped(&heading)) {
+            let text =
+                self.new.filter(|new| self.old.is_none() && !new.trim().is_empty() && !under.is_empty());
+            return Ok(Edit::Add {
+                path,
+                under: Some(under),
+                text: text.context("`under` takes a heading and `new`, and no `old`")?,
+            });
+        }
         Ok(match (self.old, self.new) {
+            // Another proposal may create it first, and both must still apply.
+            (None, Some(text)) if role_of(&path) == Some(Role::Memory) && current().is_none() => {
+                Edit::Add { path, under: None, text }
+            }
             (None, Some(text)) => Edit::Create { path, text },
-            (Some(old), Some(new)) => Edit::Replace { path, old, new },
+            (Some(old), Some(new)) => {
+                let (old, new) =
+                    anchored_above(&current().unwrap_or_default(), &old, &new).unwrap_or((old, new));
+                Edit::Replace { path, old, new }
+            }
             (old, None) => {
                 let text =
                     role_of(&path).map(|_| checkout.open(&path)).transpose()?.and_then(|file| file.before);
@@ -176,6 +196,20 @@ impl DraftEdit {
             }
         })
     }
+}
+
+/// An edit that only puts lines between two others, made to rest on the upper one alone, so that it
+/// still applies once another proposal has put its own lines there.
+fn anchored_above(file: &str, old: &str, new: &str) -> Option<(String, String)> {
+    splice::replace(file, old, new).ok()?;
+    let mut splits = old.match_indices('\n').map(|(end, _)| old.split_at(end));
+    splits.find_map(|(above, below)| {
+        let inserted = new
+            .strip_prefix(above)?
+            .strip_suffix(below)
+            .filter(|it| it.starts_with('\n') && !below.trim().is_empty())?;
+        splice::replace(file, above, "").ok().map(|_| (above.into(), format!("{above}{inserted}")))
+    })
 }
 
 /// The first file that gains words which Claude will follow, and those words.
@@ -222,7 +256,7 @@ pub fn repeats(proposal: &Proposal, earlier: &Proposal) -> bool {
 /// The words that the proposal brings in or takes out.
 fn subject(proposal: &Proposal) -> Terms {
     let of_edit = |edit: &Edit| match edit {
-        Edit::Create { text, .. } => terms(text),
+        Edit::Create { text, .. } | Edit::Add { text, .. } => terms(text),
         Edit::Replace { old, new, .. } => &terms(old) ^ &terms(new),
         Edit::Delete { path, .. } => terms(path),
     };

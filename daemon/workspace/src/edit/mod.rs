@@ -1,6 +1,7 @@
 //! How a proposal reaches the files: drafted, vetted, planned, previewed, written and reverted.
 
 pub mod checkout;
+pub mod cost;
 pub mod digest;
 pub mod draft;
 pub mod hazards;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use evo_core::instructions::{Role, role_of};
 use evo_core::lessons::file as lesson_file;
 use evo_core::model::{Edit, Encode, Enforcement, FileChange, Lesson, LessonId, Proposal, Proposer};
-use evo_core::text::{hex_digest, one_line, printable, splice};
+use evo_core::text::{hex_digest, one_line, printable, sections, splice};
 
 use super::checkout::Checkout;
 use super::{digest, hazards};
@@ -82,6 +82,10 @@ fn edited(text: Option<&str>, edit: &Edit) -> Result<Option<String>> {
         Edit::Create { text: new, .. } => {
             ensure!(text.is_none_or(str::is_empty), "it already exists; give `old` to edit it");
             Ok(Some(new.clone()))
+        }
+        Edit::Add { under: None, text: new, .. } if text.is_none_or(str::is_empty) => Ok(Some(new.clone())),
+        Edit::Add { under, text: new, .. } => {
+            Ok(Some(sections::add(text.unwrap_or_default(), under.as_deref(), new)))
         }
         Edit::Replace { old, new, .. } => {
             splice::replace(text.context("it does not exist; leave `old` out to create it")?, old, new)

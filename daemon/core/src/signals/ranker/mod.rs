@@ -11,6 +11,7 @@ use std::sync::LazyLock;
 
 use serde::Serialize;
 
+use crate::routing::is_assent;
 use cues::{Cues, FAMILIES, Prose, THRESHOLD, probability};
 use plain::Plain;
 
@@ -89,14 +90,26 @@ impl Judgement {
     }
 }
 
+/// Whether the words say outright that they are to hold from now on: "remember", "always", "never".
+pub fn is_explicit_rule(words: &str) -> bool {
+    matches!(
+        plain::read(&Prose::of(plain::without_reassurance(words)).text),
+        Some(Plain::Request | Plain::Rule)
+    )
+}
+
 pub fn judge(words: &str, situation: &Situation, user_bias: &UserBias) -> Judgement {
-    let prose = Prose::of(words);
+    let prose = Prose::of(plain::without_reassurance(words));
     let cues = Cues::of(&prose, situation.previous);
     let has =
         |name: &str| FAMILIES.iter().zip(&cues.0).any(|(family, present)| *present && family.name == name);
     let likelihood =
         probability(cues.log_odds(&WEIGHTS) + situation.log_odds() + user_bias.log_odds(&cues, &prose));
-    let plain = if prose.text.is_empty() { Some(Plain::Harmless) } else { plain::read(&prose.text) };
+    let plain = if prose.text.is_empty() || is_assent(&prose.text) {
+        Some(Plain::Harmless)
+    } else {
+        plain::read(&prose.text)
+    };
     let score = match plain {
         Some(Plain::Request) => 0.9 + 0.1 * likelihood,
         Some(Plain::Rule | Plain::Correction) => 0.7 + 0.3 * likelihood,

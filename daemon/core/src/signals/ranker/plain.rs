@@ -25,6 +25,9 @@ pub fn read(words: &str) -> Option<Plain> {
         r"|from now on|going forward|(?:in (?:the )?future|next time),? (?:please|always|never|don't|do not|use|put|run|ask|make sure)",
         r"|(?:\A|[，。！,.\s请請要你])(?:[记記]住(?:[:：，,。！!]|[这這]|不要|[别別]|\z)|[记記]下[来來])|[从從](?:现在|現在|今)(?:开始|開始|起|以[后後])",
         r"|(?:\A|[，。！,.\s])(?:以[后後]|今[后後]|下次)[^，。？?]{0,12}(?:都|一律|不要|[别別]|[请請]|[记記]得|必[须須]|要|用)",
+        r"|(?:\A|[.!\n,] *|(?:please|and|also|you|let's|lets|we|should|to) )(?:add|put|write|record|note|save|document|capture|include) ",
+        r"(?:th(?:is|at|ese|ose)|it|an? (?:note|rule|line|reminder|learning))(?-u:\b)[^.\n]{0,80}?(?-u:\b)(?:to|in|into) (?:the |your |our |my )?",
+        r"@?(?:[./a-z]*(?:claude|agents)(?:\.local)?\.md|rules|instructions|your memory)(?-u:\b)|[写寫加记記][进進到入] ?(?:claude|agents)\.md",
         r"|今後は|これからは|覚えておいて|앞으로는|기억해",
     ));
     let correction = pattern!(concat!(
@@ -57,6 +60,15 @@ pub fn read(words: &str) -> Option<Plain> {
         (harmless, Plain::Harmless),
     ];
     readings.into_iter().find(|(pattern, _)| pattern.is_match(words.trim())).map(|(_, plain)| plain)
+}
+
+/// "No problem" and its like open with a no that refuses nothing, so only what follows them is judged.
+pub fn without_reassurance(words: &str) -> &str {
+    let opening = pattern!(concat!(
+        r"(?i)\A\s*(?:no (?:problem|problemo|prob|probs|worries|worry|rush|hurry|stress|harm done|big deal|need to apologi[sz]e)",
+        r"|not (?:a problem|to worry|a big deal)|don['’]?t worry(?: about (?:it|that))?|never ?mind|[没沒](?:问题|問題|事|关系|關係))\s*[,.!;:—–，。！-]+\s*",
+    ));
+    opening.find(words).map_or(words, |found| &words[found.end()..])
 }
 
 pub fn asks_for_a_note(request: &str) -> bool {

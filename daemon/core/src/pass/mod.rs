@@ -1,0 +1,8 @@
+//! The pass: Claude reads all that the user has said, and links it to rules. The counting is done here.
+
+pub mod page;
+pub mod remarks;
+pub mod results;
+mod shorten;
+pub mod topics;
+pub mod turns;

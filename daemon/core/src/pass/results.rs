@@ -1,0 +1,69 @@
+//! What a pass has found, as Claude reads it before proposing.
+
+use super::shorten::shorten;
+use super::topics::{Status, Topic};
+use crate::model::{Edit, ProposalState, StoredRemark};
+use crate::text::{head_and_tail, one_line};
+
+const QUOTES: usize = 2;
+const QUOTE_CHARS: usize = 200;
+/// The most said come first, and the rest are shown once those have been filed.
+const TOPICS_A_SECTION: usize = 40;
+
+type Entry = fn(&Topic) -> String;
+
+/// `topics` are in the order of their sessions.
+pub fn describe(topics: &[Topic]) -> String {
+    let of = |status: Status| {
+        topics.iter().filter(move |topic| topic.status() == status && topic.here().next().is_some())
+    };
+    let (dropped, to_remove): (Vec<&Topic>, Vec<&Topic>) =
+        of(Status::Reversed).partition(|topic| topic.rule.is_none());
+    let sections: [(&str, Vec<&Topic>, Entry); 5] = [
+        ("New: written nowhere yet", of(Status::New).collect(), in_full),
+        ("Lapses: written, and said all the same", of(Status::Lapse).collect(), in_full),
+        ("Written, but taken back by the user", to_remove, in_full),
+        ("Waiting in the inbox", of(Status::Waiting).collect(), in_short),
+        ("Taken back, so not to be proposed", dropped, in_short),
+    ];
+    let mut text = String::new();
+    for (heading, topics, entry) in sections.into_iter().filter(|(_, topics, _)| !topics.is_empty()) {
+        text += &format!("\n## {heading}\n");
+        text.extend(topics.iter().take(TOPICS_A_SECTION).map(|topic| entry(topic)));
+        if topics.len() > TOPICS_A_SECTION {
+            text += &format!("and {} more, which were said less often\n", topics.len() - TOPICS_A_SECTION);
+        }
+    }
+    if text.is_empty() { "\nNothing is waiting to be proposed.\n".into() } else { text }
+}
+
+fn in_short(topic: &Topic) -> String {
+    let waiting = topic.filing.as_ref().filter(|it| it.state == ProposalState::Waiting);
+    let id = waiting.map_or(&topic.id, |filing| &filing.proposal.id.0);
+    let counts = topic
+        .reversal()
+        .map_or_else(|| topic.counts(), |it| format!("taken back on {}", it.remark.at.date()));
+    format!("- {id} {} ({counts})\n", one_line(&topic.text.replace("**", ""), 300))
+}
+
+fn in_full(topic: &Topic) -> String {
+    let mut notes = Vec::new();
+    if let Some(rule) = &topic.rule {
+        let lesson = rule.lesson.as_ref().map_or("no lesson tracks it".into(), |id| format!("lesson {id}"));
+        notes.push(format!("It stands at {}:{} ({}); {lesson}.", rule.file, rule.line, rule.loads));
+    } else if let Some(filing) = topic.filing.as_ref().filter(|it| it.state == ProposalState::Accepted) {
+        let paths: Vec<&str> = filing.proposal.edits.iter().map(Edit::path).collect();
+        notes.push(format!("It was written to {} by {}.", paths.join(", "), filing.proposal.id));
+    } else if topic.other_projects() > 0 {
+        notes.push("It holds in several projects: propose it as global.".into());
+    } else if topic.candidate.as_ref().is_some_and(|it| it.is_procedure) {
+        notes.push("It is a procedure: propose a skill or a command.".into());
+    }
+    let mut quoted = topic.reversal().map_or_else(|| topic.support(), |it| vec![it]);
+    // Marked remarks state the rule most often, and short ones most clearly.
+    quoted.sort_by_key(|it| (!it.remark.is_marked, it.remark.text.len() > QUOTE_CHARS));
+    let quote =
+        |it: &&StoredRemark| format!("{}: {}", it.id, head_and_tail(&shorten(&it.remark.text), QUOTE_CHARS));
+    notes.extend(quoted.iter().take(QUOTES).map(quote));
+    notes.iter().fold(in_short(topic), |text, note| format!("{text}  {note}\n"))
+}

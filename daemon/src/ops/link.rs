@@ -1,0 +1,185 @@
+//! Linking what the user said to rules and candidates, and taking wrong links away.
+
+use anyhow::{Context, Result, bail, ensure};
+use evo_core::model::{Candidate, ProposalState, Relation, RuleId};
+use evo_core::offers::backoff::{Backoff, OfferKind};
+use evo_core::pass::topics::Topic;
+use evo_core::privacy::redact::redact;
+use evo_core::rules::RuleSet;
+use evo_core::text::{counted, one_line, short_id, unwrapped, words_of};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Operation;
+use crate::engine::Scope;
+use crate::store::{Db, backoffs, links, proposals, remarks, sessions};
+use crate::topics;
+
+const CANDIDATE_CHARS: usize = 600;
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct LinkRemarks {
+    pub groups: Vec<Group>,
+    /// The page that these groups finish, which is then not read again.
+    pub page: Option<String>,
+}
+
+/// Ids that say one thing. Give exactly one of `new`, `repeats`, `reverses` and `unlink`.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Group {
+    /// Such as "u12".
+    pub ids: Vec<String>,
+    /// A rule that is not known yet, in one sentence.
+    pub new: Option<String>,
+    /// With `new`: it is a procedure of several steps.
+    pub procedure: bool,
+    /// With `new`: it is about how the user likes to work, and would hold in any project.
+    pub personal: bool,
+    /// With `new`: the ids in which the user takes it back.
+    pub reversed_by: Vec<String>,
+    /// The id of the rule or candidate that these ask for.
+    pub repeats: Option<String>,
+    /// The id of the rule or candidate that these take back.
+    pub reverses: Option<String>,
+    /// The id of the rule or candidate that these were wrongly linked to.
+    pub unlink: Option<String>,
+}
+
+impl Operation for LinkRemarks {
+    const NAME: &str = "link";
+    type Output = String;
+
+    fn run(self, scope: &Scope) -> Result<String> {
+        let rules = scope.rules()?;
+        let known = topics::all(scope, &rules)?;
+        let subjects = scope.store().write(|db| {
+            let linker = Linker { db, scope, rules: &rules, known: &known };
+            let store = |(index, group): (usize, &Group)| {
+                linker
+                    .store(group)
+                    .with_context(|| format!("nothing was stored, because of group {}", index + 1))
+            };
+            let subjects = self.groups.iter().enumerate().map(store).collect::<Result<Vec<String>>>()?;
+            self.page.iter().try_for_each(|page| linker.finish_page(page))?;
+            links::drop_loose_ends(db).map(|()| subjects)
+        })?;
+
+        let topics = topics::all(scope, &rules)?;
+        withdraw_reversed(scope, &topics)?;
+        let touched = topics.iter().filter(|topic| subjects.iter().any(|subject| topic.has_id(subject)));
+        let mut text: String = touched.map(summary).collect();
+        if self.page.is_some() {
+            text += &match topics::unreviewed(scope)?.len() {
+                0 => "Nothing is left to read.".into(),
+                left => format!("{} left to read.", counted(left, "prompt")),
+            };
+        }
+        Ok(if text.is_empty() { "Done.".into() } else { text })
+    }
+}
+
+fn summary(topic: &Topic) -> String {
+    let counts = if topic.reversal().is_some() { "taken back".into() } else { topic.counts() };
+    format!("{} {} ({counts})\n", topic.id, one_line(&topic.text, 70))
+}
+
+/// A rule that still waits in the inbox leaves it when the user takes it back.
+fn withdraw_reversed(scope: &Scope, topics: &[Topic]) -> Result<()> {
+    let unwritten = topics.iter().filter(|topic| topic.rule.is_none() && topic.reversal().is_some());
+    let mut waiting =
+        unwritten.filter_map(|topic| topic.filing.as_ref()).filter(|it| it.state == ProposalState::Waiting);
+    waiting.try_for_each(|filing| {
+        scope.store().write(|db| proposals::remove_waiting(db, scope.id, &filing.proposal.id))
+    })
+}
+
+struct Linker<'a> {
+    db: &'a Db,
+    scope: &'a Scope<'a>,
+    rules: &'a RuleSet,
+    known: &'a [Topic],
+}
+
+impl Linker<'_> {
+    /// Returns the id of the group's rule or candidate.
+    fn store(&self, group: &Group) -> Result<String> {
+        ensure!(!group.ids.is_empty(), "it has no `ids`");
+        ensure!(
+            group.new.is_some() || group.reversed_by.is_empty(),
+            "`reversed_by` goes with `new`; for a known rule, add a group with `reverses`"
+        );
+        let (subject, relation) = match (&group.new, &group.repeats, &group.reverses, &group.unlink) {
+            (Some(text), None, None, None) => (self.add_candidate(text, group)?, Relation::Says),
+            (None, Some(subject), None, None) => (self.subject(subject)?, Relation::Says),
+            (None, None, Some(subject), None) => (self.subject(subject)?, Relation::Reverses),
+            (None, None, None, Some(subject)) => return self.unlink(&self.subject(subject)?, &group.ids),
+            _ => bail!("give exactly one of `new`, `repeats`, `reverses` and `unlink`"),
+        };
+        self.link(&subject, &group.ids, relation)?;
+        self.link(&subject, &group.reversed_by, Relation::Reverses)?;
+        Ok(subject)
+    }
+
+    fn subject(&self, written: &str) -> Result<String> {
+        let topic = self.known.iter().find(|topic| topic.has_id(written)).map(|topic| topic.id.clone());
+        topic.or_else(|| self.rules.find(written).map(|rule| rule.id.0.clone())).with_context(|| {
+            format!(
+                "`{}` is no rule or candidate here; `skill-evo rules` and the step `known` list them",
+                one_line(written, 60)
+            )
+        })
+    }
+
+    fn add_candidate(&self, text: &str, group: &Group) -> Result<String> {
+        let text = unwrapped(&redact(text));
+        ensure!(
+            (1..=CANDIDATE_CHARS).contains(&text.chars().count()),
+            "`new` takes 1 to {CANDIDATE_CHARS} characters"
+        );
+        if let Some(rule) = self.rules.find(&RuleId::of_words(&text).0) {
+            return Ok(rule.id.0.clone());
+        }
+        let id = short_id('c', &[&self.scope.project.identity.to_string_lossy(), &words_of(&text).join(" ")]);
+        let candidate = Candidate { id, text, is_procedure: group.procedure, is_personal: group.personal };
+        links::save_candidate(self.db, self.scope.id, &candidate).map(|()| candidate.id)
+    }
+
+    fn link(&self, subject: &str, ids: &[String], relation: Relation) -> Result<()> {
+        for id in ids {
+            let stored = topics::remark(self.db, self.scope, id)?;
+            let may_stand = stored.remark.is_users_words() || relation == Relation::Says;
+            ensure!(may_stand, "{id} was seen and not said, and only the user can take a rule back");
+            links::add(self.db, stored.id, subject, relation)?;
+        }
+        Ok(())
+    }
+
+    fn unlink(&self, subject: &str, ids: &[String]) -> Result<String> {
+        let stored_under =
+            self.known.iter().find(|topic| topic.has_id(subject)).map_or(&[][..], |topic| &topic.subjects);
+        for id in ids {
+            let remark = topics::remark(self.db, self.scope, id)?.id;
+            let removed = stored_under
+                .iter()
+                .map(|it| links::remove(self.db, remark, it))
+                .collect::<Result<Vec<_>>>()?;
+            ensure!(
+                removed.contains(&true),
+                "{id} is not linked to {subject}; `skill-evo why {subject}` lists what is"
+            );
+        }
+        Ok(subject.into())
+    }
+
+    fn finish_page(&self, page: &str) -> Result<()> {
+        let was_given_out = remarks::finish_page(self.db, topics::remark(self.db, self.scope, page)?.id)?;
+        ensure!(
+            was_given_out,
+            "nothing was stored: no page is called `{page}`; its name is in its last line"
+        );
+        sessions::mark_reviewed_now(self.db, self.scope.id)?;
+        backoffs::update(self.db, self.scope.id, OfferKind::Trigger, Backoff::note_taken_up)
+    }
+}

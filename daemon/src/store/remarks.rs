@@ -1,0 +1,79 @@
+//! The remarks that a pass reads, and how far it has come.
+
+use anyhow::Result;
+use evo_core::model::{Conversation, Remark, RemarkId, SignalId, StoredRemark};
+
+use super::sql::{Json, Row, all, body, first, params, run};
+use super::{Db, ProjectId, Revision, SessionId};
+
+/// The columns that `stored` reads, of `remarks` joined with `sessions`.
+pub(super) const COLUMNS: &str = "remarks.id, remarks.body, client_id, coalesce(origin, session)";
+
+pub(super) fn stored(row: &Row) -> Result<StoredRemark> {
+    Ok(StoredRemark {
+        id: row.get(0)?,
+        remark: body(row)?,
+        session: row.get(2)?,
+        conversation: Conversation(row.get(3)?),
+    })
+}
+
+/// The sessions that have changed since their remarks were gathered, the earliest first, with their checkouts.
+pub fn ungathered(db: &Db, project: ProjectId) -> Result<Vec<(SessionId, Revision, String)>> {
+    let sql = "SELECT id, revision, checkout FROM sessions WHERE project = ?1 AND gathered < revision ORDER BY started_at";
+    all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
+}
+
+/// A remark keeps its id and its review. One that has turned out not to be the user's goes, with its links.
+pub fn replace(db: &Db, session: SessionId, revision: Revision, remarks: &[Remark]) -> Result<()> {
+    let kept: Vec<&SignalId> = remarks.iter().map(|remark| &remark.signal).collect();
+    let drop_others =
+        "DELETE FROM remarks WHERE session = ?1 AND signal NOT IN (SELECT value FROM json_each(?2))
+        AND at >= (SELECT min(at) FROM events WHERE session = ?1)";
+    run(db, drop_others, params![session, Json(kept)])?;
+    for remark in remarks {
+        let values = params![session, remark.signal, remark.at, Json(remark)];
+        // An upsert would use up an id each time, and ids are to stay short.
+        if run(db, "UPDATE remarks SET session = ?1, at = ?3, body = ?4 WHERE signal = ?2", values)? == 0 {
+            run(db, "INSERT INTO remarks (session, signal, at, body) VALUES (?1, ?2, ?3, ?4)", values)?;
+        }
+    }
+    run(db, "UPDATE sessions SET gathered = ?2 WHERE id = ?1", params![session, revision]).map(drop)
+}
+
+/// By session, and within each in the order of time.
+pub fn unreviewed(db: &Db, project: ProjectId) -> Result<Vec<StoredRemark>> {
+    let sql = format!(
+        "SELECT {COLUMNS} FROM sessions CROSS JOIN remarks ON session = sessions.id
+         WHERE project = ?1 AND NOT is_reviewed ORDER BY started_at, sessions.id, at, remarks.id"
+    );
+    all(db, &sql, params![project], stored)
+}
+
+pub fn find(db: &Db, project: ProjectId, id: RemarkId) -> Result<Option<StoredRemark>> {
+    let sql = format!(
+        "SELECT {COLUMNS} FROM remarks JOIN sessions ON session = sessions.id WHERE remarks.id = ?2 AND project = ?1"
+    );
+    first(db, &sql, params![project, id], stored)
+}
+
+pub fn mark_page(db: &Db, page: RemarkId, remarks: &[StoredRemark]) -> Result<()> {
+    run(db, "UPDATE remarks SET page = NULL WHERE page = ?1", params![page])?;
+    remarks.iter().try_for_each(|it| {
+        run(db, "UPDATE remarks SET page = ?1 WHERE id = ?2", params![page, it.id]).map(drop)
+    })
+}
+
+/// Settles the page's signals too. `false` if no such page has been given out.
+pub fn finish_page(db: &Db, page: RemarkId) -> Result<bool> {
+    let settle = "UPDATE signals SET review = 'reviewed' WHERE review = 'open' AND id IN (SELECT signal FROM remarks WHERE page = ?1)";
+    run(db, settle, params![page])?;
+    Ok(run(db, "UPDATE remarks SET is_reviewed = 1 WHERE page = ?1", params![page])? > 0)
+}
+
+/// Those whose events have expired and that nothing is linked to.
+pub fn expire(db: &Db) -> Result<()> {
+    let sql = "DELETE FROM remarks WHERE NOT EXISTS (SELECT 1 FROM links WHERE remark = remarks.id)
+        AND NOT EXISTS (SELECT 1 FROM events WHERE events.session = remarks.session AND events.at = remarks.at)";
+    run(db, sql, params![]).map(drop)
+}

@@ -1,0 +1,77 @@
+//! What a change adds to the context of every session.
+
+use std::path::Path;
+
+use evo_core::instructions::{Role, role_of};
+use evo_core::model::{FileChange, Lesson, When};
+use evo_core::text::frontmatter::Frontmatter;
+use evo_core::text::{counted, tokens};
+
+use super::plan;
+use crate::instructions::loading;
+
+pub fn notes(files: &[FileChange], checkout: &Path) -> Vec<String> {
+    let always: Vec<String> = loading::of_project(checkout, std::iter::empty(), None)
+        .into_iter()
+        .filter(|it| it.is_always_loaded())
+        .map(|it| it.path)
+        .collect();
+    let growth: i64 = files.iter().map(|file| token_growth(file, &always)).sum();
+    let standing = match growth {
+        0 if files.iter().any(|file| role_of(&file.path) == Some(Role::Skill)) => None,
+        0 => Some("It adds nothing to what every session loads.".into()),
+        1.. => Some(format!("It adds about {} to every session.", counted(growth, "token"))),
+        _ => Some(format!("It takes about {} out of every session.", counted(-growth, "token"))),
+    };
+    standing.into_iter().chain(listing_cost(files)).collect()
+}
+
+/// `always` are the files that every session loads as things are.
+fn token_growth(file: &FileChange, always: &[String]) -> i64 {
+    let [before, after] = match plan::changed_lesson(file) {
+        Some((old, new)) => [old.as_ref().map_or(0, opening_tokens), opening_tokens(&new)],
+        None => [&file.before, &file.after]
+            .map(|text| text.as_deref().map_or(0, |text| standing_tokens(&file.path, text, always))),
+    };
+    after as i64 - before as i64
+}
+
+fn opening_tokens(lesson: &Lesson) -> usize {
+    let words = lesson.reminder.iter().chain(lesson.home.is_none().then_some(&lesson.text));
+    if lesson.when == When::default() || lesson.principle { words.map(|text| tokens(text)).sum() } else { 0 }
+}
+
+fn standing_tokens(path: &str, text: &str, always: &[String]) -> usize {
+    let frontmatter = Frontmatter::of(text);
+    let is_always_loaded = match role_of(path) {
+        Some(Role::Rule) => frontmatter.is_none_or(|it| it.list("paths").is_empty()),
+        // A command costs its entry in the listing.
+        Some(Role::Command) => {
+            return frontmatter.and_then(|it| it.get("description")).map_or(0, |it| tokens(&it));
+        }
+        _ => {
+            always.iter().any(|known| known == path)
+                || ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"].contains(&path)
+        }
+    };
+    if is_always_loaded { tokens(text) } else { 0 }
+}
+
+fn listing_cost(files: &[FileChange]) -> Option<String> {
+    let chars = |text: &Option<String>| {
+        text.as_ref()
+            .and_then(|text| Frontmatter::of(text)?.get("description"))
+            .map_or(0, |it| it.chars().count() as i64)
+    };
+    let growth: i64 = files
+        .iter()
+        .filter(|file| role_of(&file.path) == Some(Role::Skill))
+        .map(|file| chars(&file.after) - chars(&file.before))
+        .sum();
+    (growth > 0).then(|| {
+        format!(
+            "It adds {growth} characters to the skill listing of every session, about {}.",
+            counted(growth * 2 / 7, "token")
+        )
+    })
+}
