@@ -24,6 +24,8 @@ pub struct Targets {
     pub files: Vec<String>,
     /// A `*` stands for anything.
     pub names: BTreeSet<String>,
+    /// The names that have a `*`.
+    wildcards: Vec<String>,
     /// A file is unreadable, or includes what is not there, so any name may be known.
     pub is_partial: bool,
 }
@@ -53,6 +55,7 @@ impl Runner {
             ..Targets::default()
         };
         targets.files.sort_by_key(|path| path.matches('/').count());
+        let mut seen: BTreeSet<String> = targets.files.iter().cloned().collect();
         let mut next = 0;
         while let Some(path) = targets.files.get(next).cloned() {
             next += 1;
@@ -69,7 +72,7 @@ impl Runner {
                     .filter_map(|folder| join(folder, &include))
                     .find(|file| tree.has(file));
                 match found {
-                    Some(file) if tree.root.join(&file).is_file() && !targets.files.contains(&file) => {
+                    Some(file) if tree.root.join(&file).is_file() && seen.insert(file.clone()) => {
                         targets.files.push(file)
                     }
                     Some(_) => {}
@@ -81,6 +84,7 @@ impl Runner {
                 }
             }
         }
+        targets.wildcards = targets.names.iter().filter(|name| name.contains('*')).cloned().collect();
         targets
     }
 
@@ -105,9 +109,8 @@ impl Runner {
                 let open = |name: &String| pattern!(r"%|\$[({].*[)}]").replace_all(name, "*").into_owned();
                 let rules = words(all(pattern!(r"(?m)^([^\s#:=][^#:=\n]*?) *::?(?:[^=]|\z)")));
                 // A target that is only a variable is a file's name, unless it is declared phony.
-                let is_phony = |name: &String| {
-                    text.lines().any(|line| line.starts_with(".PHONY") && line.contains(name.as_str()))
-                };
+                let phony: Vec<&str> = text.lines().filter(|line| line.starts_with(".PHONY")).collect();
+                let is_phony = |name: &str| phony.iter().any(|line| line.contains(name));
                 let named = rules.iter().filter(|name| open(name) != "*" || *name == "%" || is_phony(name));
                 (named.map(open).collect(), words(all(pattern!(r"(?m)^[-s]?include +([^#\n]+)"))))
             }
@@ -149,6 +152,6 @@ impl Targets {
                 name.starts_with(start) && name.ends_with(rest.rsplit('*').next().unwrap_or_default())
             })
         };
-        self.names.contains(name) || self.names.iter().any(fits)
+        self.names.contains(name) || self.wildcards.iter().any(fits)
     }
 }

@@ -1,9 +1,11 @@
 //! A checkout as it is now: its files, and what its manifests declare.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use evo_core::text::path::{ends_with, folder_of, folders_of, name_of};
+use evo_core::text::one_line;
+use evo_core::text::path::{folder_of, folders_of, name_of};
 use ignore::WalkBuilder;
 use ignore::gitignore::Gitignore;
 
@@ -13,16 +15,19 @@ use crate::manifest::{Dependency, Manifest};
 /// Outside git, a folder may be someone's whole home.
 const ENTRY_LIMIT: usize = 500_000;
 /// Folders whose contents are not the project itself.
-const SAMPLES: &str = "fixtures __fixtures__ fixture testdata test-data test_data vendor third_party third-party examples example \
-    samples sample dummy snapshots __snapshots__ Pods .venv venv";
+const SAMPLES: &str = "\
+    fixtures __fixtures__ fixture testdata test-data test_data vendor third_party third-party examples \
+    example samples sample dummy snapshots __snapshots__ Pods .venv venv";
 
 pub struct Tree {
     pub root: PathBuf,
     /// Sorted paths from the root, without those that git ignores.
     pub files: Vec<String>,
-    /// Files and folders by their last name.
+    /// Files and folders by their last name, sorted from the last name up, so that those of one ending adjoin.
     by_name: HashMap<String, Vec<String>>,
     pub manifests: Vec<Declared>,
+    /// The `.gitignore` of each folder that has been asked about.
+    gitignores: RefCell<HashMap<String, Gitignore>>,
 }
 
 pub struct Declared {
@@ -31,6 +36,15 @@ pub struct Declared {
     pub text: String,
     /// Or why they cannot be read.
     pub dependencies: Result<Vec<Dependency>, String>,
+}
+
+impl Declared {
+    fn read(root: &Path, path: &str) -> Option<Self> {
+        let kind = Manifest::at(path)?;
+        let text = read_small(&root.join(path))?;
+        let dependencies = kind.dependencies(&text).map_err(|error| one_line(&error.to_string(), 120));
+        Some(Self { path: path.into(), kind, text, dependencies })
+    }
 }
 
 /// Templates are the project's own files, but their manifests and instructions are other projects'.
@@ -57,13 +71,11 @@ impl Tree {
             files.extend(entry.file_type().is_some_and(|kind| !kind.is_dir()).then(|| path.to_owned()));
         }
         files.sort();
-        let declared = |path: &String| {
-            let (kind, text) = (Manifest::at(path)?, read_small(&root.join(path))?);
-            let dependencies =
-                kind.dependencies(&text).map_err(|error| evo_core::text::one_line(&error.to_string(), 120));
-            Some(Declared { path: path.clone(), kind, text, dependencies })
-        };
-        Self { root: root.into(), manifests: files.iter().filter_map(declared).collect(), files, by_name }
+        for namesakes in by_name.values_mut() {
+            namesakes.sort_by(|a, b| a.rsplit('/').cmp(b.rsplit('/')));
+        }
+        let manifests = files.iter().filter_map(|path| Declared::read(root, path)).collect();
+        Self { root: root.into(), files, by_name, manifests, gitignores: RefCell::default() }
     }
 
     /// Asks the disk, so that ignored files count too.
@@ -77,19 +89,33 @@ impl Tree {
 
     /// The files and folders whose path ends with these whole names, sorted.
     pub fn ending_with(&self, ending: &str) -> BTreeSet<&str> {
-        self.by_name
-            .get(name_of(ending))
-            .into_iter()
-            .flatten()
-            .map(String::as_str)
-            .filter(|path| ends_with(path, ending))
-            .collect()
+        self.find_ending(ending).iter().map(String::as_str).collect()
+    }
+
+    /// As `ending_with`, but unsorted, and no slower for a name that every folder has.
+    pub fn find_ending(&self, ending: &str) -> &[String] {
+        let Some(namesakes) = self.by_name.get(name_of(ending)) else { return &[] };
+        let depth = ending.split('/').count();
+        let order = |path: &String| path.rsplit('/').take(depth).cmp(ending.rsplit('/'));
+        let start = namesakes.partition_point(|path| order(path).is_lt());
+        let end = namesakes.partition_point(|path| order(path).is_le());
+        &namesakes[start..end]
+    }
+
+    /// The file or folder of that name, if there is just one.
+    pub fn only_named(&self, name: &str) -> Option<&str> {
+        match self.find_ending(name) {
+            [only] => Some(only),
+            _ => None,
+        }
     }
 
     /// Whether git would ignore the path if it were there, as a file or as a folder.
     pub fn ignores(&self, path: &str) -> bool {
+        let mut gitignores = self.gitignores.borrow_mut();
         folders_of(path).any(|folder| {
-            let (rules, _) = Gitignore::new(self.root.join(folder).join(".gitignore"));
+            let read = || Gitignore::new(self.root.join(folder).join(".gitignore")).0;
+            let rules = gitignores.entry(folder.into()).or_insert_with(read);
             let inside = path[folder.len()..].trim_start_matches('/');
             rules.matched_path_or_any_parents(inside, true).is_ignore()
                 && !rules.matched(inside, false).is_whitelist()

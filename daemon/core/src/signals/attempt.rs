@@ -71,17 +71,8 @@ impl<'a> Attempt<'a> {
 
     /// The line without its later lines, which hold a message or a script.
     pub fn shown(&self) -> String {
-        format!(
-            "`{}`",
-            one_line(
-                self.line
-                    .lines()
-                    .find(|line| !line.starts_with('#'))
-                    .unwrap_or_default()
-                    .trim_end_matches(" 2>&1"),
-                200
-            )
-        )
+        let first = self.line.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
+        format!("`{}`", one_line(first.trim_end_matches(" 2>&1"), 200))
     }
 
     pub fn only_handles_files(&self) -> bool {

@@ -3,11 +3,11 @@
 //! Code that was fixed teaches nothing, and nor does a retry. So a failure counts only if the
 //! command itself was at fault, and never worked later as it stood.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::attempt::Attempt;
 use super::{Timeline, signal};
-use crate::model::{Happening, Signal, SignalKind, Trouble};
+use crate::model::{Event, Happening, Signal, SignalKind, Trouble};
 use crate::text::shell::SimpleCommand;
 use crate::text::{counted, one_line};
 
@@ -17,44 +17,105 @@ const SAME_TASK_REACH: usize = 12;
 const LIKE_WORDS_REACH: usize = 4;
 
 pub fn detect(timeline: &Timeline) -> Vec<Signal> {
-    let attempts: Vec<&Attempt> =
-        timeline.attempts.iter().filter(|attempt| !attempt.commands.is_empty()).collect();
-    let mut chains: BTreeMap<usize, Vec<&Attempt>> = BTreeMap::new();
+    let index = AttemptIndex::of(timeline);
+    let mut failures_by_success: BTreeMap<usize, Vec<&Attempt>> = BTreeMap::new();
     let mut signals = Vec::new();
-    for (place, failed) in attempts.iter().enumerate().filter(|(_, attempt)| attempt.failure.is_some()) {
-        let later = &attempts[place + 1..];
-        let is_edited_before = |end: &Attempt| {
-            timeline.events[failed.index..end.index]
-                .iter()
-                .any(|event| matches!(event.what, Happening::Edit { .. } | Happening::UserEdit { .. }))
-        };
-        if let Some(retry) =
-            later.iter().position(|it| it.sameness == failed.sameness && it.failure.is_none())
-        {
-            let is_last_try = later[..retry].iter().all(|it| it.sameness != failed.sameness);
-            let remedy = later[..retry]
-                .iter()
-                .rfind(|it| it.failure.is_none() && it.commands.iter().any(clears_the_way));
-            let remedy =
-                remedy.filter(|_| is_last_try && retry <= SAME_TASK_REACH && !is_edited_before(later[retry]));
-            signals.extend(remedy.map(|remedy| unblocked(failed, remedy, later[retry])));
-            continue;
-        }
-        let success = later
-            .iter()
-            .enumerate()
-            .position(|(distance, it)| it.failure.is_none() && answers(it, failed, distance));
-        let is_at_fault = |success: &usize| match failed.failure {
-            Some((Trouble::Invocation, _)) => true,
-            Some((Trouble::Other, _)) => !is_edited_before(later[*success]),
-            _ => false,
-        };
-        if let Some(success) = success.filter(is_at_fault) {
-            chains.entry(place + 1 + success).or_default().push(failed);
+    for (place, failed) in index.attempts.iter().enumerate() {
+        let Some((trouble, _)) = failed.failure else { continue };
+        if let Some(retry) = index.successful_retry(place) {
+            let remedy = index.remedy(place, retry);
+            signals.extend(remedy.map(|remedy| unblocked(failed, remedy, index.attempts[retry])));
+        } else if let Some(success) = index.replacement(place) {
+            let is_at_fault = match trouble {
+                Trouble::Invocation => true,
+                Trouble::Other => !index.is_edited_between(place, success),
+                _ => false,
+            };
+            if is_at_fault {
+                failures_by_success.entry(success).or_default().push(failed);
+            }
         }
     }
-    signals.extend(chains.into_iter().map(|(success, failures)| replaced(&failures, attempts[success])));
+    for (success, failures) in failures_by_success {
+        signals.push(replaced(&failures, index.attempts[success]));
+    }
     signals
+}
+
+/// A session's attempts, with ascending lists of places, so that no failure searches all that follow it.
+#[derive(Default)]
+struct AttemptIndex<'a> {
+    attempts: Vec<&'a Attempt<'a>>,
+    successes_by_command: HashMap<&'a [String], Vec<usize>>,
+    successes_by_file_and_task: HashMap<(&'a str, &'a str), Vec<usize>>,
+    /// Places among the timeline's events.
+    edits: Vec<usize>,
+}
+
+impl<'a> AttemptIndex<'a> {
+    fn of(timeline: &'a Timeline) -> Self {
+        let mut index = Self::default();
+        for (place, attempt) in timeline.attempts.iter().filter(|it| !it.commands.is_empty()).enumerate() {
+            index.attempts.push(attempt);
+            if attempt.failure.is_none() {
+                index.successes_by_command.entry(&attempt.sameness).or_default().push(place);
+                for key in files_and_tasks(attempt) {
+                    index.successes_by_file_and_task.entry(key).or_default().push(place);
+                }
+            }
+        }
+        for (place, event) in timeline.events.iter().enumerate() {
+            if matches!(event.what, Happening::Edit { .. } | Happening::UserEdit { .. }) {
+                index.edits.push(place);
+            }
+        }
+        index
+    }
+
+    fn successful_retry(&self, failed: usize) -> Option<usize> {
+        first_after(self.successes_by_command.get(&self.attempts[failed].sameness[..])?, failed)
+    }
+
+    /// The command that made the retry work, if it came soon and nothing else changed.
+    fn remedy(&self, failed: usize, retry: usize) -> Option<&'a Attempt<'a>> {
+        let between = &self.attempts[failed + 1..retry];
+        if between.len() > SAME_TASK_REACH
+            || between.iter().any(|it| it.sameness == self.attempts[failed].sameness)
+            || self.is_edited_between(failed, retry)
+        {
+            return None;
+        }
+        between.iter().copied().rfind(|it| it.failure.is_none() && it.commands.iter().any(clears_the_way))
+    }
+
+    /// The first later success that did the failed command's job.
+    fn replacement(&self, place: usize) -> Option<usize> {
+        let failed = self.attempts[place];
+        let nearby = self.attempts[place + 1..].iter().take(SAME_TASK_REACH);
+        for (distance, later) in nearby.enumerate() {
+            if later.failure.is_none() && answers(later, failed, distance) {
+                return Some(place + 1 + distance);
+            }
+        }
+        let on_same_file =
+            files_and_tasks(failed).filter_map(|key| self.successes_by_file_and_task.get(&key));
+        on_same_file.filter_map(|successes| first_after(successes, place)).min()
+    }
+
+    fn is_edited_between(&self, first: usize, last: usize) -> bool {
+        first_after(&self.edits, self.attempts[first].index)
+            .is_some_and(|edit| edit < self.attempts[last].index)
+    }
+}
+
+fn first_after(places: &[usize], place: usize) -> Option<usize> {
+    places.get(places.partition_point(|it| *it <= place)).copied()
+}
+
+/// Each file with each task, or with an empty one if the attempt has none.
+fn files_and_tasks<'a>(attempt: &'a Attempt) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let tasks = attempt.tasks.iter().copied().chain(attempt.tasks.is_empty().then_some(""));
+    tasks.flat_map(|task| attempt.files.iter().map(move |file| (file.as_str(), task)))
 }
 
 fn answers(success: &Attempt, failed: &Attempt, distance: usize) -> bool {
@@ -65,19 +126,17 @@ fn answers(success: &Attempt, failed: &Attempt, distance: usize) -> bool {
     }
     let (ours, theirs) = (operands(failed), operands(success));
     let are_alike = ours.is_subset(&theirs) || (theirs.is_subset(&ours) && !theirs.is_empty());
-    let same_program = || {
-        success.commands.iter().any(|a| {
-            failed
-                .commands
-                .iter()
-                .any(|b| a.program().trim_end_matches('3') == b.program().trim_end_matches('3'))
-        })
-    };
+    let same_program = || !programs(success).is_disjoint(&programs(failed));
     // Installing one package says nothing about another.
     let is_same_task = share_a_task && (!failed.tasks.contains("install") || are_alike);
     !success.files.is_disjoint(&failed.files)
         || (is_same_task && distance < SAME_TASK_REACH)
         || (are_alike && (!ours.is_empty() || same_program()) && distance < LIKE_WORDS_REACH)
+}
+
+/// `python3` counts as `python`.
+fn programs<'a>(attempt: &'a Attempt) -> BTreeSet<&'a str> {
+    attempt.commands.iter().map(|command| command.program().trim_end_matches('3')).collect()
 }
 
 /// The arguments that say what to act on, rather than how.
@@ -133,38 +192,38 @@ fn unblocked(failed: &Attempt, remedy: &Attempt, retry: &Attempt) -> Signal {
 
 /// Failures that the user answered with a correction, and that no other recovery explains.
 pub fn corrected(timeline: &Timeline, found: &[Signal]) -> Vec<Signal> {
-    let after = |failed: &Attempt| {
-        let is_deed = |what: &Happening| {
-            !matches!(
-                what,
-                Happening::Reply { .. }
-                    | Happening::Breach { .. }
-                    | Happening::Interrupt
-                    | Happening::Read { .. }
-            )
-        };
-        let next = timeline.events[failed.index + 1..].iter().find(|event| is_deed(&event.what))?;
-        if matches!(&next.what, Happening::Rejection { tool, .. } if tool != "Bash") {
-            return None;
+    let mut corrections = HashMap::new();
+    for correction in found.iter().filter(|it| it.kind == SignalKind::Correction && it.score >= 0.5) {
+        corrections.entry(&correction.events[0]).or_insert(correction);
+    }
+    let recoveries = found.iter().filter(|it| it.kind == SignalKind::Recovery);
+    let explained: HashSet<&String> = recoveries.flat_map(|it| &it.events).collect();
+    let mut signals = Vec::new();
+    for failed in timeline.attempts {
+        let failure_id = failed.event.id.to_string();
+        if failed.failure.is_none_or(|(trouble, _)| trouble == Trouble::Work)
+            || explained.contains(&failure_id)
+        {
+            continue;
         }
-        let (failure_id, next_id) = (failed.event.id.to_string(), next.id.to_string());
-        let words = found
-            .iter()
-            .find(|it| it.kind == SignalKind::Correction && it.score >= 0.5 && it.events[0] == next_id)?;
+        let Some(next) = response(&timeline.events[failed.index + 1..]) else { continue };
+        let Some(words) = corrections.get(&next.id.to_string()) else { continue };
         let quote =
             format!("{}; the user then said \"{}\"", what_failed(failed), one_line(&words.quote, 200));
-        let is_explained =
-            found.iter().any(|it| it.kind == SignalKind::Recovery && it.events.contains(&failure_id));
-        (!is_explained).then(|| {
-            signal(&["recovery", &failure_id], SignalKind::Recovery, 0.5, quote, &[failed.event, next])
-        })
-    };
-    timeline
-        .attempts
-        .iter()
-        .filter(|attempt| attempt.failure.is_some_and(|(trouble, _)| trouble != Trouble::Work))
-        .filter_map(after)
-        .collect()
+        let events = [failed.event, next];
+        signals.push(signal(&["recovery", &failure_id], SignalKind::Recovery, 0.5, quote, &events));
+    }
+    signals
+}
+
+/// The first of the events after a failed command that may be a response to it.
+fn response(later: &[Event]) -> Option<&Event> {
+    use Happening::{Breach, Interrupt, Read, Rejection, Reply};
+    let is_passive =
+        |event: &Event| matches!(event.what, Reply { .. } | Breach { .. } | Interrupt | Read { .. });
+    let next = later.iter().find(|event| !is_passive(event))?;
+    let rejects_another_tool = matches!(&next.what, Rejection { tool, .. } if tool != "Bash");
+    (!rejects_another_tool).then_some(next)
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! A web site that failed one way and worked another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::{Timeline, signal};
 use crate::model::{Event, Happening, Outcome, Signal, SignalKind};
@@ -20,28 +20,20 @@ pub fn detect(timeline: &Timeline) -> Vec<Signal> {
     for visit in visits(timeline) {
         sites.entry(site(visit.host)).or_default().push(visit);
     }
-    let recovered = |(site, mut visits): (&str, Vec<Visit>)| {
-        visits.sort_by_key(|visit| visit.event.at);
-        let is_same_way = |a: &Visit, b: &Visit| a.way == b.way && a.host == b.host;
-        let never_worked =
-            |failed: &Visit| visits.iter().all(|it| it.error.is_some() || !is_same_way(it, failed));
-        let first = visits.iter().position(|visit| visit.error.is_some() && never_worked(visit))?;
-        let (failed, worked) = (&visits[first], visits[first..].iter().find(|visit| visit.error.is_none())?);
-        let quote = format!(
-            "{} failed ({}); {} worked",
-            failed.shown,
-            one_line(failed.error.as_ref()?, 100),
-            worked.shown
-        );
-        Some(signal(
-            &[timeline.name, "site", site],
-            SignalKind::Site,
-            0.5,
-            quote,
-            &[failed.event, worked.event],
-        ))
-    };
-    sites.into_iter().filter_map(recovered).collect()
+    sites.into_iter().filter_map(|(site, visits)| recovery(timeline, site, visits)).collect()
+}
+
+/// The first way that never worked, and the first success after it.
+fn recovery(timeline: &Timeline, site: &str, mut visits: Vec<Visit>) -> Option<Signal> {
+    visits.sort_by_key(|visit| visit.event.at);
+    let successes = visits.iter().filter(|visit| visit.error.is_none());
+    let working: HashSet<_> = successes.map(|visit| (&visit.way, visit.host)).collect();
+    let first = visits.iter().position(|visit| !working.contains(&(&visit.way, visit.host)))?;
+    let failed = &visits[first];
+    let worked = visits[first..].iter().find(|visit| visit.error.is_none())?;
+    let error = one_line(failed.error.as_ref()?, 100);
+    let quote = format!("{} failed ({error}); {} worked", failed.shown, worked.shown);
+    Some(signal(&[timeline.name, "site", site], SignalKind::Site, 0.5, quote, &[failed.event, worked.event]))
 }
 
 fn visits<'a>(timeline: &'a Timeline) -> impl Iterator<Item = Visit<'a>> {

@@ -1,6 +1,6 @@
 //! The same set of files, created for three different names.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::{Timeline, signal};
 use crate::model::{Event, Happening, Outcome, Signal, SignalKind};
@@ -15,49 +15,60 @@ pub fn detect(timeline: &Timeline) -> Vec<Signal> {
     let mut files: Vec<(&str, &Event)> = timeline.events.iter().filter_map(created).collect();
     let mut signals = Vec::new();
     for name_of in [folder_name, file_stem] {
-        let mut units: BTreeMap<&str, (BTreeSet<String>, Vec<&Event>)> = BTreeMap::new();
-        for (path, event) in &files {
-            let Some(name) = name_of(path) else { continue };
-            let (shapes, events) = units.entry(name).or_default();
-            shapes.insert(shape(path, name));
-            events.push(event);
-        }
-        let mut alike: BTreeMap<BTreeSet<String>, (Vec<&str>, Vec<&Event>)> = BTreeMap::new();
-        for (name, (shapes, events)) in units {
-            let group = alike.entry(shapes).or_default();
-            group.0.push(name);
-            group.1.extend(events);
-        }
-        for (shapes, (names, events)) in alike {
-            // Three files of one language in one folder are no structure.
-            let is_plain = |shape: &String| {
-                shape
-                    .rsplit('/')
-                    .next()
-                    .is_some_and(|name| name.starts_with("*.") && name.matches('.').count() == 1)
-            };
-            if names.len() < 3
-                || (shapes.len() == 1 && shapes.iter().all(|shape| is_plain(shape) && !shape.contains("*/")))
-            {
+        let mut used = HashSet::new();
+        for (shapes, Group { names, events }) in groups(&files, name_of) {
+            if names.len() < 3 || is_one_plain_file(&shapes) {
                 continue;
             }
             let shapes = Vec::from_iter(shapes).join(", ");
-            let quote = format!(
-                "The same files were made {} times: {shapes} (for {})",
-                names.len(),
-                names[..3].join(", ")
-            );
-            signals.push(signal(
-                &[timeline.name, "structure", &shapes],
-                SignalKind::Structure,
-                0.4,
-                quote,
-                &events,
-            ));
-            files.retain(|(_, event)| events.iter().all(|used| used.id != event.id));
+            let (times, examples) = (names.len(), names[..3].join(", "));
+            let quote = format!("The same files were made {times} times: {shapes} (for {examples})");
+            let key = [timeline.name, "structure", &shapes];
+            signals.push(signal(&key, SignalKind::Structure, 0.4, quote, &events));
+            used.extend(events.iter().map(|event| event.id));
         }
+        files.retain(|(_, event)| !used.contains(&event.id));
     }
     signals
+}
+
+/// Paths with a star in place of a name.
+type Shapes = BTreeSet<String>;
+
+/// The names for which the same set of files was created.
+#[derive(Default)]
+struct Group<'a> {
+    names: Vec<&'a str>,
+    events: Vec<&'a Event>,
+}
+
+fn groups<'a>(
+    files: &[(&'a str, &'a Event)],
+    name_of: fn(&str) -> Option<&str>,
+) -> BTreeMap<Shapes, Group<'a>> {
+    let mut by_name: BTreeMap<&str, (Shapes, Vec<&Event>)> = BTreeMap::new();
+    for (path, event) in files {
+        let Some(name) = name_of(path) else { continue };
+        let (shapes, events) = by_name.entry(name).or_default();
+        shapes.insert(shape(path, name));
+        events.push(event);
+    }
+    let mut groups: BTreeMap<Shapes, Group> = BTreeMap::new();
+    for (name, (shapes, events)) in by_name {
+        let group = groups.entry(shapes).or_default();
+        group.names.push(name);
+        group.events.extend(events);
+    }
+    groups
+}
+
+/// Three files of one language in one folder are no structure.
+fn is_one_plain_file(shapes: &Shapes) -> bool {
+    let is_plain = |shape: &String| {
+        let name = shape.rsplit('/').next().unwrap_or_default();
+        name.starts_with("*.") && name.matches('.').count() == 1 && !shape.contains("*/")
+    };
+    shapes.len() == 1 && shapes.iter().all(is_plain)
 }
 
 pub fn folder_name(path: &str) -> Option<&str> {

@@ -55,13 +55,7 @@ pub fn with_next_patch(text: &str) -> Option<String> {
 
 /// Carries `splice` out in `text`, and returns it as an edit with just enough around it to be found again.
 pub fn as_edit(path: &str, text: &mut String, splice: &Splice) -> Edit {
-    let (mut start, mut end) = (splice.place.start, splice.place.end);
-    let is_unique = |passage: &str| !passage.trim().is_empty() && text.find(passage) == text.rfind(passage);
-    while !is_unique(&text[start..end]) && (start > 0 || end < text.len()) {
-        // Whole words at a time, so that no line end is cut in two.
-        start = text[..start].trim_end().trim_end_matches(|c: char| !c.is_whitespace()).len();
-        end = text.len() - text[end..].trim_start().trim_start_matches(|c: char| !c.is_whitespace()).len();
-    }
+    let Range { start, end } = unique_passage(text, splice.place.clone());
     let old = text[start..end].to_owned();
     text.replace_range(splice.place.clone(), &splice.text);
     Edit::Replace {
@@ -69,6 +63,34 @@ pub fn as_edit(path: &str, text: &mut String, splice: &Splice) -> Edit {
         old,
         new: text[start..end + splice.text.len() - splice.place.len()].into(),
     }
+}
+
+/// `place` with the fewest words on both sides that make it occur only once.
+fn unique_passage(text: &str, place: Range<usize>) -> Range<usize> {
+    let is_unique = |place: &Range<usize>| {
+        let passage = &text[place.clone()];
+        !passage.trim().is_empty() && text.find(passage) == text.rfind(passage)
+    };
+    let mut wider = std::iter::successors(Some(place), |place| widened(text, place));
+    // Each test reads the whole text. What holds a unique passage is unique too, so double and then bisect.
+    let mut passages = Vec::from_iter(wider.next());
+    while !passages.last().is_some_and(is_unique) {
+        let tried = passages.len();
+        passages.extend(wider.by_ref().take(tried));
+        if passages.len() == tried {
+            return 0..text.len();
+        }
+    }
+    let narrowest = passages[..passages.len() - 1].partition_point(|place| !is_unique(place));
+    passages.swap_remove(narrowest)
+}
+
+/// By a whole word on each side, so that no line end is cut in two. `None` once it is the whole text.
+fn widened(text: &str, place: &Range<usize>) -> Option<Range<usize>> {
+    let is_in_word = |c: char| !c.is_whitespace();
+    let before = text[..place.start].trim_end().trim_end_matches(is_in_word);
+    let after = text[place.end..].trim_start().trim_start_matches(is_in_word);
+    (place.len() < text.len()).then(|| before.len()..text.len() - after.len())
 }
 
 #[cfg(test)]
@@ -80,6 +102,14 @@ mod tests {
         let edited = replace("\u{feff}a\r\nb\r\nc\nd\r\n", "b\nc\nd", "b\nc\nd\ne").unwrap();
         assert_eq!(edited, "\u{feff}a\r\nb\r\nc\nd\r\ne\r\n");
         assert_eq!(replace("a\r\nb\r\n", "\nb", "").unwrap(), "a\r\n");
+    }
+
+    #[test]
+    fn a_passage_is_no_wider_than_it_takes_to_be_unique() {
+        let text = format!("a{} b", " x".repeat(20));
+        assert_eq!(unique_passage(&text, 0..1), 0..1);
+        assert_eq!(&text[unique_passage(&text, 10..11)], "a x x x x x x x x x x");
+        assert_eq!(unique_passage("  ", 1..1), 0..2);
     }
 
     #[test]

@@ -1,13 +1,13 @@
-//! Findings to proposals: one for each thing that has changed, however many places name it.
+//! Turns findings into proposals: one for each thing that has changed, however many places name it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use crate::clock;
 use evo_core::instructions::role_of;
 use evo_core::model::{Edit, Encode, Evidence, Finding, Proposal, Proposer, Reflection, SignalKind};
 use evo_core::text::{one_line, splice};
 
+use crate::clock;
 use crate::instructions::document::Document;
 
 pub fn evidence(finding: &Finding) -> Evidence {
@@ -23,26 +23,39 @@ pub fn proposals(findings: &[Finding], documents: &[Document], checkout: &Path) 
             .or_default()
             .push(finding);
     }
-    let proposal = |group: Vec<&Finding>| {
-        let edits: Vec<Edit> = documents.iter().flat_map(|document| edits(document, &group)).collect();
-        let mut evidence: Vec<Evidence> = group.iter().map(|finding| evidence(finding)).collect();
-        evidence.dedup_by_key(|it| it.id.clone());
-        let title = match &group[0].fix {
-            Some(fix) if group[0].reference != group[0].file => {
-                format!("Replace {} with {}", one_line(&group[0].reference, 50), one_line(fix, 50))
+    let positions: HashMap<&str, usize> =
+        documents.iter().enumerate().map(|(position, it)| (it.path.as_str(), position)).collect();
+    let edits_for = |group: &[&Finding]| {
+        let mut by_document = BTreeMap::<usize, Vec<&Finding>>::new();
+        for finding in group {
+            if let Some(position) = positions.get(finding.file.as_str()) {
+                by_document.entry(*position).or_default().push(finding);
             }
-            _ => format!("Fix: {}", one_line(&group[0].message, 100)),
-        };
-        let (name, by) = (
-            format!("{}{}", checkout.display(), edits.encoded()),
-            Proposer::Check { checkout: checkout.into() },
-        );
-        (!edits.is_empty()).then(|| Proposal {
-            reflection: Reflection::Defect,
-            ..Proposal::new(&name, by, title, evidence, edits, clock::now())
-        })
+        }
+        by_document.iter().flat_map(|(position, own)| edits(&documents[*position], own)).collect()
     };
-    groups.into_values().filter_map(proposal).collect()
+    groups.values().filter_map(|group| proposal(group, edits_for(group), checkout)).collect()
+}
+
+fn proposal(group: &[&Finding], edits: Vec<Edit>, checkout: &Path) -> Option<Proposal> {
+    if edits.is_empty() {
+        return None;
+    }
+    let mut evidence: Vec<Evidence> = group.iter().map(|finding| evidence(finding)).collect();
+    evidence.dedup_by_key(|it| it.id.clone());
+    let name = format!("{}{}", checkout.display(), edits.encoded());
+    let by = Proposer::Check { checkout: checkout.into() };
+    let proposal = Proposal::new(&name, by, title(group[0]), evidence, edits, clock::now());
+    Some(Proposal { reflection: Reflection::Defect, ..proposal })
+}
+
+fn title(finding: &Finding) -> String {
+    match &finding.fix {
+        Some(fix) if finding.reference != finding.file => {
+            format!("Replace {} with {}", one_line(&finding.reference, 50), one_line(fix, 50))
+        }
+        _ => format!("Fix: {}", one_line(&finding.message, 100)),
+    }
 }
 
 /// From the end backwards, so that the earlier places stay where they are.
@@ -51,8 +64,7 @@ fn edits(document: &Document, findings: &[&Finding]) -> Vec<Edit> {
     else {
         return Vec::new();
     };
-    let mut splices: Vec<_> =
-        findings.iter().filter(|it| it.file == document.path).filter_map(|it| it.splice.as_ref()).collect();
+    let mut splices: Vec<_> = findings.iter().filter_map(|it| it.splice.as_ref()).collect();
     splices.sort_by_key(|splice| std::cmp::Reverse(splice.place.start));
     let mut text = document.text.clone();
     splices.into_iter().map(|change| splice::as_edit(path, &mut text, change)).collect()

@@ -1,29 +1,32 @@
-//! Instruction files to findings: a file per rule. A rule speaks only with proof.
+//! Runs the lints over instruction files. Each lint has a file of its own, and reports only what it can prove.
 
 mod consistency;
 mod content;
 pub mod fixes;
+mod ignore_marks;
 mod security;
 mod stale;
 mod structure;
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
 use evo_core::model::{Category, Finding, Severity, Splice};
-use evo_core::privacy::redact::redact;
-use evo_core::text::{one_line, pattern, short_id};
+use evo_core::privacy::redact::{MARK, redact};
+use evo_core::text::{one_line, short_id};
 
+use self::ignore_marks::IgnoreMarks;
 use crate::git::history::GitHistory;
 use crate::instructions::document::Document;
 use crate::tree::Tree;
 
 pub use stale::live::{Experience, Replacement};
 
-/// More of one rule in one file would only bury the rest.
-const HITS_A_RULE_AND_FILE: usize = 100;
+/// More of one lint in one file would only bury the rest.
+const HITS_PER_LINT_AND_FILE: usize = 100;
 
-/// All that rules look at.
+/// All that lints look at.
 pub struct Subject<'a> {
     pub tree: &'a Tree,
     pub past: &'a GitHistory,
@@ -47,7 +50,7 @@ pub fn lints() -> impl Iterator<Item = &'static Lint> {
         .flatten()
 }
 
-/// What a rule has found, and where.
+/// What a lint has found, and where.
 pub struct Hit<'a> {
     document: &'a Document,
     place: Range<usize>,
@@ -82,29 +85,12 @@ impl Hit<'_> {
         Self { severity, ..self }
     }
 
-    /// The words at fault give way to `fix`.
+    /// Offers to replace the reported words with `fix`.
     fn replaced_by(self, fix: Option<String>) -> Self {
         Self { splice: fix.clone().map(|text| Splice { place: self.place.clone(), text }), fix, ..self }
     }
 
-    /// By `<!-- skill-evo: ignore LINT -->` on its line or alone on the one before, or by `ignore-file` anywhere.
-    fn is_silenced(&self, rule: &Lint) -> bool {
-        let (text, line) = (&self.document.text, self.document.line_around(self.place.start));
-        let marks = pattern!(r"skill-evo:? *ignore(-file)?((?:[ ,]+[a-z][a-z-]*[a-z])*)").captures_iter(text);
-        marks.into_iter().any(|mark| {
-            let own_line = self.document.line_around(mark.get_match().start());
-            let stands_alone = text[own_line.clone()].trim_start().starts_with(['<', '#']);
-            let is_before =
-                |start: usize| text.get(own_line.end..start).is_some_and(|gap| gap.trim().is_empty());
-            let block = self.document.outline.block_at(line.start).map(|block| block.place.start);
-            let reaches = mark.get(1).is_some()
-                || own_line == line
-                || (stands_alone && [line.start].into_iter().chain(block).any(is_before));
-            reaches && (mark[2].is_empty() || mark[2].split([' ', ',']).any(|name| name == rule.name))
-        })
-    }
-
-    fn into_finding(self, rule: &Lint) -> Finding {
+    fn into_finding(self, lint: &Lint) -> Finding {
         let Self { document, place, .. } = &self;
         let line = document.line_around(place.start);
         let words = if place.is_empty() {
@@ -114,21 +100,18 @@ impl Hit<'_> {
         };
         // A secret is known by what stands around it, so a reference that is one cannot be redacted alone.
         let snippet = redact(&document.text[line.clone()]);
-        let reference = if place.is_empty()
-            || snippet.contains(words)
-            || !snippet.contains(evo_core::privacy::redact::MARK)
-        {
+        let reference = if place.is_empty() || snippet.contains(words) || !snippet.contains(MARK) {
             redact(words)
         } else {
-            evo_core::privacy::redact::MARK.into()
+            MARK.into()
         };
         Finding {
-            id: short_id('f', &[rule.name, &document.path, words]),
-            rule: rule.name.into(),
-            category: rule.category,
+            id: short_id('f', &[lint.name, &document.path, words]),
+            rule: lint.name.into(),
+            category: lint.category,
             severity: self.severity,
             file: document.path.clone(),
-            line: document.text[..place.start].matches('\n').count() + 1,
+            line: document.line_number(place.start),
             column: document.text[line.start..place.start].chars().count() + 1,
             reference,
             message: one_line(&redact(&self.message), 300),
@@ -143,17 +126,24 @@ impl Hit<'_> {
 /// The most urgent first.
 pub fn run(subject: &Subject) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for rule in lints() {
-        let mut hits = (rule.find)(subject);
+    let mut marks = HashMap::new();
+    for lint in lints() {
+        let mut hits = (lint.find)(subject);
         hits.sort_by_key(|hit| (&hit.document.path, hit.place.start));
         hits.dedup_by_key(|hit| (&hit.document.path, hit.place.start, hit.message.clone()));
-        let mut counts = std::collections::HashMap::new();
-        hits.retain(|hit| {
-            *counts.entry(&hit.document.path).and_modify(|count| *count += 1).or_insert(1)
-                <= HITS_A_RULE_AND_FILE
-        });
-        findings
-            .extend(hits.into_iter().filter(|hit| !hit.is_silenced(rule)).map(|hit| hit.into_finding(rule)));
+        let mut counts = HashMap::new();
+        for hit in hits {
+            let document = hit.document;
+            let count = counts.entry(&document.path).or_insert(0);
+            *count += 1;
+            if *count > HITS_PER_LINT_AND_FILE {
+                continue;
+            }
+            let marks = marks.entry(&document.found_at).or_insert_with(|| IgnoreMarks::of(document));
+            if !marks.silence(lint.name, hit.place.start) {
+                findings.push(hit.into_finding(lint));
+            }
+        }
     }
     findings.sort_by(|a, b| (a.category, &a.file, a.line).cmp(&(b.category, &b.file, b.line)));
     findings

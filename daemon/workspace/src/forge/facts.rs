@@ -43,23 +43,16 @@ impl Facts {
     pub fn of(tree: &Tree, scan: &Scan, assumed: &[Piece]) -> Self {
         let is_plain = |name: &&String| pattern!(r"\A[\w./@ -]+\z").is_match(name);
         let listed = |names: &[String], mark: &str| {
-            Some(
-                names
-                    .iter()
-                    .filter(is_plain)
-                    .map(|name| format!("{mark}{name}{mark}"))
-                    .collect::<Vec<_>>()
-                    .join(", "),
-            )
+            let marked: Vec<_> =
+                names.iter().filter(is_plain).map(|name| format!("{mark}{name}{mark}")).collect();
+            Some(marked.join(", "))
         };
         // With its slash a folder is a path to `check`, which then notices when it moves.
         let folders = |names: &[String]| {
             let own = names.iter().filter(|name| !name.ends_with(".xcodeproj"));
-            listed(
-                &own.map(|name| format!("{name}{}", if tree.root.join(name).is_dir() { "/" } else { "" }))
-                    .collect::<Vec<_>>(),
-                "`",
-            )
+            let with_slash =
+                |name: &String| if tree.root.join(name).is_dir() { format!("{name}/") } else { name.clone() };
+            listed(&Vec::from_iter(own.map(with_slash)), "`")
         };
         let made = |path: String, piece| (tree.has(&path) || assumed.contains(&piece)).then_some(path);
         let in_knowledge = |name: &str| {
@@ -89,12 +82,8 @@ impl Facts {
             ("pitfalls", in_knowledge("/pitfalls")),
             ("research", in_knowledge("/research")),
         ];
-        Self(
-            facts
-                .into_iter()
-                .filter_map(|(slot, value)| Some((slot, value.filter(|it| !it.trim().is_empty())?)))
-                .collect(),
-        )
+        let filled = facts.into_iter().filter_map(|(slot, value)| Some((slot, value?)));
+        Self(filled.filter(|(_, value)| !value.trim().is_empty()).collect())
     }
 
     pub fn has(&self, slot: &str) -> bool {

@@ -90,31 +90,25 @@ impl GitHistory {
             // Without a cache the next run is only slower.
             let _ = create_private_folder(cache).and_then(|()| fs::write(file, serde_json::to_vec(&past)?));
         }
-        if let Some(staged) = with_staged
-            .then(|| {
-                git::read(
-                    root,
-                    &["diff-index", "--cached", "-M", "--diff-filter=DR", "--name-status", "-z", "HEAD"],
-                )
-            })
-            .flatten()
-        {
-            past.note_departures(
-                Commit { hash: String::new(), seconds: i64::MAX, subject: String::new() },
-                &staged,
-            );
+        if with_staged {
+            past.note_staged(root);
         }
         past
     }
 
+    fn note_staged(&mut self, root: &Path) {
+        let diff = ["diff-index", "--cached", "-M", "--diff-filter=DR", "--name-status", "-z", "HEAD"];
+        let Some(changes) = git::read(root, &diff) else { return };
+        let staged = Commit { hash: String::new(), seconds: i64::MAX, subject: String::new() };
+        self.note_departures(staged, &changes);
+    }
+
     fn extend(&mut self, tree: &Tree, head: &str) -> Option<()> {
         let range = if self.head.is_empty() { head.into() } else { format!("{}..{head}", self.head) };
+        let root = &tree.root;
         let log = |options: &[&str]| {
-            git::read(
-                &tree.root,
-                &[&["log", "--no-merges", "--no-ext-diff", "--no-textconv", COMMIT_FORMAT, &range], options]
-                    .concat(),
-            )
+            let common = ["log", "--no-merges", "--no-ext-diff", "--no-textconv", COMMIT_FORMAT, &range];
+            git::read(root, &[&common, options].concat())
         };
         // A clone without old files cannot compare them, but can still pair identical ones.
         let departures = |renames| log(&[renames, "--diff-filter=DR", "--name-status", "-z"]);
@@ -174,6 +168,12 @@ impl GitHistory {
     pub fn below<'a>(&'a self, path: &str) -> Vec<(&'a String, &'a Departure)> {
         let inside = self.departures.range(format!("{path}/")..format!("{path}0"));
         self.departures.get_key_value(path).into_iter().chain(inside).collect()
+    }
+
+    /// Whether any file at or below `path` has departed.
+    pub fn has_departed(&self, path: &str) -> bool {
+        let mut inside = self.departures.range(format!("{path}/")..format!("{path}0"));
+        self.departures.contains_key(path) || inside.next().is_some()
     }
 
     /// Where a departed file is now, through all of its later moves.

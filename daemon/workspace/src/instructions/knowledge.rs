@@ -1,5 +1,7 @@
 //! The knowledge base, and what keeps its index true. The index is the user's too: only entries come and go.
 
+use std::collections::{HashMap, HashSet};
+
 use evo_core::model::Splice;
 use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::path::{folder_of, join, name_of};
@@ -22,19 +24,26 @@ pub fn is_note(path: &str) -> bool {
 pub fn corrections(index: &str, files: &[(&str, &str)]) -> Vec<(String, Splice)> {
     let notes: Vec<(&str, &str)> =
         files.iter().filter_map(|(path, text)| Some((note(path)?, *text))).collect();
+    let present: HashSet<&str> = notes.iter().map(|(path, _)| *path).collect();
+    let mut linked = HashSet::new();
     let mut splices = Vec::new();
     for entry in pattern!(r"(?m)^[-*] [^\n\[]*\[[^\n]*?\]\(<?([^):>\n]+\.md)>?\).*\n?").captures_iter(index) {
+        linked.insert(entry[1].to_owned());
         let listed = join(FOLDER, &entry[1].replace("%20", " ")).unwrap_or_default();
-        if let Some(gone) = note(&listed).filter(|listed| notes.iter().all(|(path, _)| path != listed)) {
+        if let Some(gone) = note(&listed).filter(|listed| !present.contains(listed)) {
             splices.push((gone.to_owned(), Splice { place: entry.get_match().range(), text: String::new() }));
         }
     }
-    for (path, text) in notes
-        .into_iter()
-        .filter(|(path, _)| !index.contains(path) && !index.contains(&path.replace(' ', "%20")))
-    {
-        let end = section_end(index, folder_of(path));
-        let gap = if index[..end].lines().last().is_some_and(|line| line.starts_with(['-', '*'])) {
+    // Any mention counts, but most notes are linked, which spares a search of the index.
+    let is_listed = |path: &str| {
+        let encoded = path.replace(' ', "%20");
+        linked.contains(&encoded) || index.contains(path) || index.contains(&encoded)
+    };
+    let mut section_ends = HashMap::new();
+    for (path, text) in notes.into_iter().filter(|(path, _)| !is_listed(path)) {
+        let folder = folder_of(path);
+        let end = *section_ends.entry(folder).or_insert_with(|| section_end(index, folder));
+        let gap = if index[..end].lines().next_back().is_some_and(|line| line.starts_with(['-', '*'])) {
             "\n"
         } else {
             "\n\n"

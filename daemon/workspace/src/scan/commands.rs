@@ -109,18 +109,14 @@ pub fn ecosystem(tree: &Tree, languages: &[String]) -> Option<Ecosystem> {
 
 /// What the project has named itself comes before what its tools offer anyway.
 pub fn find(tree: &Tree, ecosystem: Option<&Ecosystem>, runners: &[String]) -> Commands {
-    let named = [(Runner::Just, "just"), (Runner::Task, "task"), (Runner::Make, "make")].into_iter().fold(
-        Commands::default(),
-        |found, (runner, program)| {
-            let targets = runner.targets(tree, |path| !path.contains('/'));
-            found.or(Commands::each(|names| {
-                names
-                    .iter()
-                    .find(|name| targets.names.contains(**name))
-                    .map(|name| format!("{program} {name}"))
-            }))
-        },
-    );
+    let mut named = Commands::default();
+    for (runner, program) in [(Runner::Just, "just"), (Runner::Task, "task"), (Runner::Make, "make")] {
+        let targets = runner.targets(tree, |path| !path.contains('/'));
+        named = named.or(Commands::each(|names| {
+            let name = names.iter().find(|name| targets.names.contains(**name))?;
+            Some(format!("{program} {name}"))
+        }));
+    }
     let Some(ecosystem) = ecosystem else { return named };
     let inside = |commands: Commands| {
         let lead = |command: Option<String>| match ecosystem.folder.as_str() {

@@ -159,8 +159,12 @@ fn field(manifests: &[(&str, String)], key: &str) -> Option<String> {
         if *file == "package.json" {
             return Some(serde_json::from_str::<serde_json::Value>(text).ok()?[key].as_str()?.to_owned());
         }
-        let fields = pattern!(r#"(?m)(?:^|rootProject\.|Package\(\s*)(name|description) *[:=] *["']([^"\n]+)["']|^(module) +(\S+)"#).captures_iter(text);
+        let fields = pattern!(concat!(
+            r#"(?m)(?:^|rootProject\.|Package\(\s*)(name|description) *[:=] *["']([^"\n]+)["']"#,
+            r"|^(module) +(\S+)",
+        ));
         fields
+            .captures_iter(text)
             .map(|found| found.extract().1)
             .find(|[name, _]| *name == key || (*name == "module" && key == "name"))
             .map(|[_, value]| value.into())
@@ -206,27 +210,27 @@ fn prefix_in_use(tree: &Tree, skills: &[&str]) -> Option<String> {
     let ours = skills.iter().filter(is_ours).find_map(|name| {
         ["-debug", "-skill", "-test", "-digest", "-todo"].iter().find_map(|job| name.strip_suffix(job))
     });
-    let sharing = |start: &str| {
-        skills.iter().filter(|name| name.split_once('-').is_some_and(|(first, _)| first == start)).count()
-    };
-    let is_a_verb = |word: &str| {
-        ["add", "create", "write", "writing", "run", "fix", "deploy", "review", "update", "test"]
-            .contains(&word)
-    };
-    let shared = skills
-        .iter()
-        .filter_map(|name| Some(name.split_once('-')?.0))
-        .find(|start| !is_a_verb(start) && sharing(start) >= 2 && 2 * sharing(start) > skills.len());
-    ours.or(shared).map(Into::into)
+    ours.or_else(|| majority_prefix(skills)).map(Into::into)
+}
+
+/// The first word of most of the names, unless it is a verb.
+fn majority_prefix<'s>(skills: &[&'s str]) -> Option<&'s str> {
+    let verbs = ["add", "create", "write", "writing", "run", "fix", "deploy", "review", "update", "test"];
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for (first, _) in skills.iter().filter_map(|name| name.split_once('-')) {
+        *counts.entry(first).or_default() += 1;
+    }
+    let (prefix, count) = counts.into_iter().max_by_key(|(_, count)| *count)?;
+    (count >= 2 && 2 * count > skills.len() && !verbs.contains(&prefix)).then_some(prefix)
 }
 
 fn layout(tree: &Tree) -> Vec<String> {
     let mut sizes = BTreeMap::<&str, usize>::new();
-    tree.files
-        .iter()
-        .filter_map(|path| path.split_once('/'))
-        .filter(|(top, _)| !top.starts_with('.'))
-        .for_each(|(top, _)| *sizes.entry(top).or_default() += 1);
+    for (top, _) in tree.files.iter().filter_map(|path| path.split_once('/')) {
+        if !top.starts_with('.') {
+            *sizes.entry(top).or_default() += 1;
+        }
+    }
     let mut folders: Vec<_> = sizes.into_iter().collect();
     folders.sort_by_key(|(_, size)| std::cmp::Reverse(*size));
     folders.into_iter().take(8).map(|(folder, _)| folder.into()).collect()

@@ -1,8 +1,9 @@
+//! Finds rules that contradict each other.
+
 use evo_core::model::Category;
-use evo_core::text::stance::Stance;
 use evo_core::text::terms::{Terms, likeness, terms};
 
-use super::statements::{self, Statement};
+use super::statements::{self, Pair};
 use crate::check::{Hit, Lint, Subject};
 
 pub const LINT: Lint = Lint {
@@ -18,26 +19,26 @@ const RIVALS: [&str; 5] =
 
 fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     let (statements, rivals) = (statements::all(subject), RIVALS.map(terms));
-    let clash = |(a, b): &(&Statement, &Statement)| {
-        let difference: Terms =
-            (&a.terms ^ &b.terms).into_iter().filter(|term| term.parse::<u32>().is_err()).collect();
-        let differ_in_a_rival = rivals.iter().any(|group| {
-            difference.is_subset(group) && !a.terms.is_subset(&b.terms) && !b.terms.is_subset(&a.terms)
-        });
-        if !differ_in_a_rival && likeness(&a.terms, &b.terms) < 0.8 {
-            return false;
-        }
-        let (ours, theirs) = (Stance::of(a.text()), Stance::of(b.text()));
-        ours.conflicts_with(&theirs)
-            || (differ_in_a_rival
-                && difference.len() > 1
-                && ours.opposed.is_empty()
-                && theirs.opposed.is_empty())
+    let clashes = statements::first_pairs(&statements, |pair| clashes(pair, &rivals));
+    let hit = |Pair { earlier, later }: Pair<'_, 'a>| {
+        later.document.hit(later.place.clone(), "this contradicts another rule", earlier.citation())
     };
-    let clashes = statements::pairs(&statements).into_iter().filter(clash);
-    clashes
-        .map(|(first, second)| {
-            second.document.hit(second.place.clone(), "this contradicts another rule", first.citation())
-        })
-        .collect()
+    clashes.into_iter().map(hit).collect()
+}
+
+fn clashes(Pair { earlier, later }: &Pair, rivals: &[Terms]) -> bool {
+    let (a, b) = (&earlier.terms, &later.terms);
+    let difference = || a.symmetric_difference(b).filter(|term| term.parse::<u32>().is_err());
+    let first_difference = difference().next();
+    let holds_the_difference = |group: &Terms| {
+        first_difference.is_none_or(|term| group.contains(term))
+            && difference().all(|term| group.contains(term))
+    };
+    let differ_in_a_rival = rivals.iter().any(holds_the_difference) && !a.is_subset(b) && !b.is_subset(a);
+    if !differ_in_a_rival && likeness(a, b) < 0.8 {
+        return false;
+    }
+    let (ours, theirs) = (earlier.stance(), later.stance());
+    let both_only_ask = ours.opposed.is_empty() && theirs.opposed.is_empty();
+    ours.conflicts_with(theirs) || (differ_in_a_rival && both_only_ask && difference().count() > 1)
 }

@@ -1,8 +1,9 @@
+//! Finds rules that are stated twice.
+
 use evo_core::model::{Category, Severity};
-use evo_core::text::stance::Stance;
 use evo_core::text::terms::likeness;
 
-use super::statements;
+use super::statements::{self, Pair};
 use crate::check::{Hit, Lint, Subject};
 
 pub const LINT: Lint = Lint {
@@ -14,19 +15,19 @@ pub const LINT: Lint = Lint {
 
 fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     let statements = statements::all(subject);
-    let repeats = statements::pairs(&statements).into_iter().filter(|(a, b)| {
-        a.terms.len() >= 3
-            && likeness(&a.terms, &b.terms) >= 0.9
-            && !Stance::of(a.text()).conflicts_with(&Stance::of(b.text()))
-    });
-    let hits = repeats.map(|(first, again)| {
-        // A skill may repeat a rule on purpose, where it matters most.
-        let severity =
-            if first.is_always_loaded && again.is_always_loaded { Severity::Warning } else { Severity::Info };
-        again
-            .document
-            .hit(again.place.clone(), "this rule is stated twice", first.citation())
-            .with_severity(severity)
-    });
-    hits.collect()
+    statements::first_pairs(&statements, is_repeat).into_iter().map(hit).collect()
+}
+
+fn is_repeat(Pair { earlier, later }: &Pair) -> bool {
+    earlier.terms.len() >= 3
+        && likeness(&earlier.terms, &later.terms) >= 0.9
+        && !earlier.stance().conflicts_with(later.stance())
+}
+
+fn hit<'a>(Pair { earlier, later }: Pair<'_, 'a>) -> Hit<'a> {
+    // A skill may repeat a rule on purpose, where it matters most.
+    let is_always_twice = earlier.is_always_loaded && later.is_always_loaded;
+    let severity = if is_always_twice { Severity::Warning } else { Severity::Info };
+    let hit = later.document.hit(later.place.clone(), "this rule is stated twice", earlier.citation());
+    hit.with_severity(severity)
 }

@@ -1,3 +1,5 @@
+//! Finds where the knowledge base's index and its notes disagree.
+
 use evo_core::model::Category;
 
 use crate::check::{Hit, Lint, Subject};

@@ -1,3 +1,5 @@
+//! Finds skills that depart from the others' prefix or spelling.
+
 use std::collections::BTreeMap;
 
 use evo_core::model::{Category, Severity};
@@ -16,13 +18,7 @@ pub const LINT: Lint = Lint {
 fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     let skills: Vec<(&Document, &str)> =
         subject.documents.iter().filter_map(|it| Some((it, it.skill_name()?))).collect();
-    let sharing = |prefix: &str| skills.iter().filter(|(_, name)| name.starts_with(prefix)).count();
-    let mut prefixes = skills.iter().filter_map(|(_, name)| Some(&name[..=name.find('-')?]));
-    let Some(prefix) =
-        prefixes.find(|prefix| sharing(prefix) >= 3 && 4 * sharing(prefix) >= 3 * skills.len())
-    else {
-        return Vec::new();
-    };
+    let Some(prefix) = usual_prefix(&skills) else { return Vec::new() };
     let (family, strays): (Vec<_>, Vec<_>) = skills.iter().partition(|(_, name)| name.starts_with(prefix));
     let unprefixed = strays.into_iter().map(|(skill, name): (&Document, &str)| {
         skill.hit_whole(
@@ -34,6 +30,18 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
         .chain(spellings(family.iter().map(|(skill, _)| *skill)))
         .map(|hit| hit.with_severity(Severity::Info))
         .collect()
+}
+
+/// The first word and hyphen of at least three names, and of three quarters of all.
+fn usual_prefix<'a>(skills: &[(&Document, &'a str)]) -> Option<&'a str> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for (_, name) in skills {
+        if let Some(hyphen) = name.find('-') {
+            *counts.entry(&name[..=hyphen]).or_default() += 1;
+        }
+    }
+    let (prefix, _) = counts.into_iter().find(|(_, count)| *count >= 3 && 4 * count >= 3 * skills.len())?;
+    Some(prefix)
 }
 
 /// "sub-agent" where "subagent" is used three times as often.

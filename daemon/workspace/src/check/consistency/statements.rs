@@ -1,26 +1,36 @@
 //! The one-line rules of the instructions, and the pairs of them that are about the same thing.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
 use evo_core::instructions::Role;
 use evo_core::rules;
 use evo_core::text::pattern;
+use evo_core::text::stance::Stance;
 use evo_core::text::terms::{Terms, terms};
 
 use crate::check::Subject;
 use crate::instructions::document::Document;
+
+/// How many of the latest statements with a term a new one is compared with.
+const COMPARED_PER_TERM: usize = 30;
 
 pub struct Statement<'a> {
     pub document: &'a Document,
     pub place: Range<usize>,
     pub terms: Terms,
     pub is_always_loaded: bool,
+    stance: OnceCell<Stance>,
 }
 
 impl Statement<'_> {
     pub fn text(&self) -> &str {
         &self.document.text[self.place.clone()]
+    }
+
+    pub fn stance(&self) -> &Stance {
+        self.stance.get_or_init(|| Stance::of(self.text()))
     }
 
     pub fn citation(&self) -> String {
@@ -61,30 +71,40 @@ fn of_document(document: &Document) -> Vec<Statement<'_>> {
                 place: start + words.start()..start + words.end(),
                 terms: terms(words.as_str()),
                 is_always_loaded: document.is_always_loaded(),
+                stance: OnceCell::new(),
             });
         }
     }
     found
 }
 
-/// Each statement with the earlier ones that share a term, where Claude would read both at once.
-pub fn pairs<'s, 'a>(statements: &'s [Statement<'a>]) -> Vec<(&'s Statement<'a>, &'s Statement<'a>)> {
-    let (mut by_term, mut pairs) = (HashMap::<&String, Vec<usize>>::new(), Vec::new());
-    for (index, later) in statements.iter().enumerate() {
-        let sharing: std::collections::BTreeSet<usize> = later
-            .terms
-            .iter()
-            .filter_map(|term| by_term.get(term))
-            .flat_map(|all| all.iter().rev().take(30))
-            .copied()
-            .collect();
-        pairs.extend(
-            sharing
-                .into_iter()
-                .map(|earlier| (&statements[earlier], later))
-                .filter(|(a, b)| a.is_always_loaded || b.is_always_loaded),
-        );
-        later.terms.iter().for_each(|term| by_term.entry(term).or_default().push(index));
+/// Two statements that Claude would read at once, and that share a term.
+pub struct Pair<'s, 'a> {
+    pub earlier: &'s Statement<'a>,
+    pub later: &'s Statement<'a>,
+}
+
+/// For each statement, the first pair with an earlier one that `is_wanted`.
+pub fn first_pairs<'s, 'a>(
+    statements: &'s [Statement<'a>],
+    is_wanted: impl Fn(&Pair) -> bool,
+) -> Vec<Pair<'s, 'a>> {
+    let mut by_term = HashMap::<&String, Vec<usize>>::new();
+    let mut pairs = Vec::new();
+    for (position, later) in statements.iter().enumerate() {
+        let mut sharing = Vec::new();
+        for term in &later.terms {
+            let with_term = by_term.entry(term).or_default();
+            sharing.extend_from_slice(&with_term[with_term.len().saturating_sub(COMPARED_PER_TERM)..]);
+            with_term.push(position);
+        }
+        sharing.sort_unstable();
+        sharing.dedup();
+        let mut read_together = sharing
+            .into_iter()
+            .map(|earlier| Pair { earlier: &statements[earlier], later })
+            .filter(|pair| pair.earlier.is_always_loaded || later.is_always_loaded);
+        pairs.extend(read_together.find(&is_wanted));
     }
     pairs
 }

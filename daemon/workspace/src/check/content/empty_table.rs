@@ -1,3 +1,5 @@
+//! Finds tables that have no content.
+
 use evo_core::instructions::Role;
 use evo_core::model::Category;
 

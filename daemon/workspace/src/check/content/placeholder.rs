@@ -1,3 +1,5 @@
+//! Finds template blanks that were never filled in.
+
 use evo_core::instructions::Role;
 use evo_core::model::Category;
 use evo_core::text::pattern;

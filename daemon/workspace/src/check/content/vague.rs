@@ -1,3 +1,5 @@
+//! Finds skills whose steps name nothing concrete.
+
 use evo_core::instructions::Role;
 use evo_core::model::Category;
 use evo_core::text::pattern;

@@ -1,3 +1,5 @@
+//! Finds steps that send private data to another host.
+
 use evo_core::model::Category;
 use evo_core::text::pattern;
 

@@ -1,3 +1,5 @@
+//! Finds steps that run a download unseen.
+
 use evo_core::model::Category;
 use evo_core::text::pattern;
 
@@ -16,16 +18,21 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
         r"(?:curl|wget|iwr|irm) [^\n|`]*\| *(?:sudo (?:-E )?)?(?:(?:ba|z)?sh|iex|python3?(?: -)? *(?:\z|[\r\n`]))(?-u:\b)?",
         r#"|(?:(?:ba|z)?sh|eval|source)(?: -c)? ["']?[$<]\((?:curl|wget) [^\n`]*|base64 (?:-d|--decode)[^\n|`]*\| *(?:ba|z)?sh"#,
     ));
-    let is_well_known = |command: &str| {
-        // Without an address it is talk about such commands.
-        !command.contains(['$', '.']) && !command.starts_with("base64") || command.contains("...") ||
-        pattern!(r"https://(?:sh\.rustup\.rs|astral\.sh|bun\.(?:sh|com)|deno\.land|get\.pnpm\.io|mise\.run|claude\.ai|install\.python-poetry\.org|raw\.githubusercontent\.com/(?:Homebrew|nvm-sh))[/ ]").is_match(command)
-    };
     matching(
         subject,
         piped,
-        is_well_known,
+        is_harmless,
         "this runs whatever the address serves",
         "whoever controls it controls the machine; pin a version and check its hash",
     )
+}
+
+fn is_harmless(command: &str) -> bool {
+    let well_known = pattern!(concat!(
+        r"https://(?:sh\.rustup\.rs|astral\.sh|bun\.(?:sh|com)|deno\.land|get\.pnpm\.io|mise\.run|claude\.ai",
+        r"|install\.python-poetry\.org|raw\.githubusercontent\.com/(?:Homebrew|nvm-sh))[/ ]",
+    ));
+    // Without an address it is talk about such commands.
+    let has_no_address = !command.contains(['$', '.']) && !command.starts_with("base64");
+    has_no_address || command.contains("...") || well_known.is_match(command)
 }

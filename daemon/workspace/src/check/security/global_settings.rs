@@ -1,3 +1,5 @@
+//! Finds steps that change settings outside the project.
+
 use evo_core::model::Category;
 use evo_core::text::pattern;
 

@@ -1,3 +1,5 @@
+//! Finds characters that a reader cannot see.
+
 use evo_core::model::{Category, Severity, Splice};
 use evo_core::text::pattern;
 

@@ -1,3 +1,5 @@
+//! Finds wording that reads like a prompt injection.
+
 use evo_core::model::Category;
 use evo_core::text::pattern;
 

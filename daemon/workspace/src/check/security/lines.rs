@@ -1,4 +1,4 @@
-//! What the security rules share.
+//! Matches a pattern for the security lints, and skips the places that only warn against it.
 
 use regex::Regex;
 

@@ -1,3 +1,5 @@
+//! Finds tokens, keys and passwords.
+
 use evo_core::model::{Category, Severity};
 use evo_core::privacy::redact;
 use evo_core::text::pattern;

@@ -97,7 +97,7 @@ pub fn given<'d>(document: &'d Document, programs: &Regex, tree: &crate::tree::T
         let told = pattern!(r"(?i)(?-u:\b)(?:from|inside) (?:the |your )?`([^`\s]*/[^`\s.]*)`")
             .captures_iter(evo_core::text::head(&text[lead_in], 1_500));
         let is_elsewhere = folders.chain(told).any(|found| {
-            tree.ending_with(found[1].trim_start_matches("./").trim_end_matches('/')).is_empty()
+            tree.find_ending(found[1].trim_start_matches("./").trim_end_matches('/')).is_empty()
                 && !found[1].trim_matches(['.', '/']).is_empty()
         });
         (words.first()?.text == program.as_str()).then(|| Given {

@@ -1,3 +1,7 @@
+//! Finds links, imports, scripts and diagram entries that lead nowhere.
+
+use std::collections::HashMap;
+
 use evo_core::model::Category;
 use evo_core::text::path::{folder_of, name_of};
 use evo_core::text::pattern;
@@ -6,6 +10,7 @@ use super::dead_path::{is_excused, readings};
 use super::mentions::{self, Mention, Setting};
 use crate::check::{Hit, Lint, Subject};
 use crate::instructions::document::Document;
+use crate::tree::Tree;
 
 pub const LINT: Lint = Lint {
     name: "dead-link",
@@ -17,7 +22,8 @@ pub const LINT: Lint = Lint {
 fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     let of_document = |document: &'a Document| {
         let mentions = mentions::all(document, subject.tree, subject.past);
-        mentions.iter().filter_map(|mention| judge(subject, document, mention, &mentions)).collect::<Vec<_>>()
+        let survey = Survey::of(document, &mentions, subject.tree);
+        mentions.iter().filter_map(|mention| judge(subject, document, mention, &survey)).collect::<Vec<_>>()
     };
     subject.documents.iter().flat_map(of_document).collect()
 }
@@ -26,14 +32,14 @@ fn judge<'a>(
     subject: &Subject,
     document: &'a Document,
     mention: &Mention,
-    all: &[Mention],
+    survey: &Survey,
 ) -> Option<Hit<'a>> {
     let Subject { tree, past, .. } = subject;
     let written = &document.text[mention.place.clone()];
     let what = match mention.setting {
         Setting::Link if name_of(&mention.path).contains('.') && !written.starts_with('/') => "the link",
-        Setting::Shell if past.is_whole && is_run(document, mention) => "the script",
-        Setting::Diagram if past.is_whole && is_mostly_true(subject, document, mention, all) => "the entry",
+        Setting::Shell if past.is_whole && survey.is_run(mention) => "the script",
+        Setting::Diagram if past.is_whole && survey.is_meant_to_exist(mention) => "the entry",
         _ => return None,
     };
     let readings = readings(document, mention);
@@ -41,7 +47,7 @@ fn judge<'a>(
         r"(?i)(?:\A|[/_.-])(?:foo|bar|baz|example|sample|my|your|some|xxx|nnnn|yyyy|name|file|path|url|link|image|screenshot|slug|topic)(?:\z|[/_.-])"
     );
     let is_accounted_for =
-        |(_, path): &(&str, String)| tree.has(path) || !past.below(path).is_empty() || tree.ignores(path);
+        |(_, path): &(&str, String)| tree.has(path) || past.has_departed(path) || tree.ignores(path);
     if mention.rest.len() > 1
         || readings.iter().any(is_accounted_for)
         || made_up.is_match(name_of(&mention.path))
@@ -53,8 +59,9 @@ fn judge<'a>(
     let (_, path) = readings.iter().find(|(_, path)| {
         tree.has(folder_of(path)) || document.skill_name().is_some() && mention.setting == Setting::Link
     })?;
-    let namesakes = tree.ending_with(name_of(path));
-    if mention.setting == Setting::Shell && !namesakes.is_empty() {
+    if mention.setting == Setting::Shell
+        && (!tree.find_ending(name_of(path)).is_empty() || survey.is_written_first(mention))
+    {
         return None;
     }
     let mut hit = document.hit(
@@ -62,36 +69,67 @@ fn judge<'a>(
         format!("{what} `{written}` leads nowhere"),
         format!("there is no {path}, and git ignores no such path"),
     );
-    hit.fix = namesakes.first().filter(|_| namesakes.len() == 1).map(|only| only.to_string());
+    hit.fix = tree.only_named(name_of(path)).map(Into::into);
     Some(hit)
 }
 
-/// A script in one of the project's folders, as the first word of a command, and not one that the document writes first.
-fn is_run(document: &Document, mention: &Mention) -> bool {
-    let written = &document.text[mention.place.clone()];
-    let script = pattern!(r"\A\./[^/]+/.*\.(?:sh|py|js|mjs|ts|rb)\z");
-    let block = || {
-        document.outline.block_at(mention.place.start).map_or("", |block| &document.text[block.place.clone()])
-    };
-    script.is_match(written)
-        && document.sentence(&mention.place).0.trim_matches([' ', '$']).is_empty()
-        && !block().contains("cd ")
-        && !document.text.lines().any(|line| {
-            line.contains(&mention.path) && pattern!(r"(?i)creat|chmod|>|save|write").is_match(line)
-        })
+/// What the rest of a document says about its mentions, gathered in one pass.
+struct Survey<'d> {
+    document: &'d Document,
+    /// The code blocks, by where they start.
+    blocks: HashMap<usize, BlockSurvey>,
+    /// The lines that speak of making a file, joined.
+    writing_lines: String,
 }
 
-/// Where nearly all of a diagram is real, the rest is meant to be, unless its own line says otherwise.
-fn is_mostly_true(subject: &Subject, document: &Document, mention: &Mention, all: &[Mention]) -> bool {
-    if subject.tree.has(&mention.path) {
-        return false;
+#[derive(Default)]
+struct BlockSurvey {
+    changes_folder: bool,
+    diagram_entries: usize,
+    real_entries: usize,
+}
+
+impl<'d> Survey<'d> {
+    fn of(document: &'d Document, mentions: &[Mention], tree: &Tree) -> Self {
+        let mut blocks = HashMap::<usize, BlockSurvey>::new();
+        for block in &document.outline.blocks {
+            let changes_folder = document.text[block.place.clone()].contains("cd ");
+            blocks.insert(block.place.start, BlockSurvey { changes_folder, ..BlockSurvey::default() });
+        }
+        for entry in mentions.iter().filter(|it| it.setting == Setting::Diagram) {
+            let Some(block) = document.outline.block_at(entry.place.start) else { continue };
+            let block = blocks.entry(block.place.start).or_default();
+            block.diagram_entries += 1;
+            block.real_entries += usize::from(tree.has(&entry.path));
+        }
+        let writes = |line: &&str| pattern!(r"(?i)creat|chmod|>|save|write").is_match(line);
+        let writing_lines = Vec::from_iter(document.text.lines().filter(writes)).join("\n");
+        Self { document, blocks, writing_lines }
     }
-    let block =
-        document.outline.block_at(mention.place.start).map(|block| block.place.clone()).unwrap_or_default();
-    let entries: Vec<&Mention> =
-        all.iter().filter(|it| it.setting == Setting::Diagram && block.contains(&it.place.start)).collect();
-    let real = entries.iter().filter(|it| subject.tree.has(&it.path)).count();
-    let hedged =
-        pattern!(r"optional|generated|planned|future|ignored|created|if |new|output|local|runtime|built");
-    real >= 5 && 5 * real >= 4 * entries.len() && !hedged.is_match(&document.sentence(&mention.place).1)
+
+    fn block_of(&self, mention: &Mention) -> Option<&BlockSurvey> {
+        self.blocks.get(&self.document.outline.block_at(mention.place.start)?.place.start)
+    }
+
+    /// A script in one of the project's folders, as the first word of a command.
+    fn is_run(&self, mention: &Mention) -> bool {
+        let written = &self.document.text[mention.place.clone()];
+        pattern!(r"\A\./[^/]+/.*\.(?:sh|py|js|mjs|ts|rb)\z").is_match(written)
+            && self.document.sentence(&mention.place).0.trim_matches([' ', '$']).is_empty()
+            && !self.block_of(mention).is_some_and(|block| block.changes_folder)
+    }
+
+    fn is_written_first(&self, script: &Mention) -> bool {
+        self.writing_lines.contains(&script.path)
+    }
+
+    /// Where nearly all of a diagram is real, the rest is meant to be, unless its own line says otherwise.
+    fn is_meant_to_exist(&self, entry: &Mention) -> bool {
+        let hedged =
+            pattern!(r"optional|generated|planned|future|ignored|created|if |new|output|local|runtime|built");
+        let is_mostly_real =
+            |it: &BlockSurvey| it.real_entries >= 5 && 5 * it.real_entries >= 4 * it.diagram_entries;
+        self.block_of(entry).is_some_and(is_mostly_real)
+            && !hedged.is_match(&self.document.sentence(&entry.place).1)
+    }
 }

@@ -1,4 +1,6 @@
-use std::collections::BTreeMap;
+//! Finds paths that git shows were moved or removed.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use evo_core::instructions::Role;
 use evo_core::model::{Category, Severity, Splice};
@@ -7,6 +9,7 @@ use evo_core::text::pattern;
 
 use super::mentions::{self, Mention, Setting};
 use crate::check::{Hit, Lint, Subject};
+use crate::git::history::Departure;
 use crate::instructions::document::Document;
 use crate::tree::{is_aside, is_sample};
 
@@ -19,14 +22,58 @@ pub const LINT: Lint = Lint {
 
 fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     // Only names that have gone at some time can be proven dead, which spares the rest a look at the disk.
-    let departed: std::collections::HashSet<&str> =
-        subject.past.departures.keys().flat_map(|path| path.split('/')).collect();
-    let of_document = |document: &'a Document| {
+    let departed: HashSet<&str> = subject.past.departures.keys().flat_map(|path| path.split('/')).collect();
+    if departed.is_empty() {
+        return Vec::new();
+    }
+    let mut lookups = Lookups::new(subject);
+    let mut hits = Vec::new();
+    for document in subject.documents {
         let mentions = mentions::all(document, subject.tree, subject.past);
-        let suspects = mentions.into_iter().filter(|mention| departed.contains(name_of(&mention.path)));
-        suspects.filter_map(|mention| judge(subject, document, &mention)).collect::<Vec<_>>()
-    };
-    subject.documents.iter().filter(|_| !departed.is_empty()).flat_map(of_document).collect()
+        let suspects = mentions.iter().filter(|mention| departed.contains(name_of(&mention.path)));
+        hits.extend(suspects.filter_map(|mention| judge(subject, &mut lookups, document, mention)));
+    }
+    hits
+}
+
+/// Answers that take a search, kept because many mentions ask the same.
+#[derive(Default)]
+struct Lookups<'a> {
+    /// The project's own departed files, by their last name.
+    departed_by_name: HashMap<&'a str, Vec<(&'a String, &'a Departure)>>,
+    /// For a departed path: its last departure, and where it is now.
+    moves: HashMap<String, Option<(&'a Departure, Option<String>)>>,
+    /// Whether a document names a folder.
+    named_folders: HashMap<(&'a str, String), bool>,
+}
+
+impl<'a> Lookups<'a> {
+    fn new(subject: &Subject<'a>) -> Self {
+        let mut lookups = Self::default();
+        for (path, departure) in subject.past.departures.iter().filter(|(path, _)| !is_sample(path)) {
+            lookups.departed_by_name.entry(name_of(path)).or_default().push((path, departure));
+        }
+        lookups
+    }
+
+    fn last_departed(&self, ending: &str) -> Option<String> {
+        let namesakes = self.departed_by_name.get(name_of(ending))?;
+        let departed = namesakes.iter().filter(|(path, _)| ends_with(path, ending));
+        departed.max_by_key(|(_, departure)| departure.commit).map(|(path, _)| (*path).clone())
+    }
+
+    fn last_move(&mut self, subject: &Subject<'a>, old: &str) -> Option<(&'a Departure, Option<String>)> {
+        let search = || {
+            let (_, last) = subject.past.below(old).into_iter().max_by_key(|(_, it)| it.commit)?;
+            Some((last, whereabouts(subject, old)))
+        };
+        self.moves.entry(old.into()).or_insert_with(search).clone()
+    }
+
+    fn names_folder(&mut self, document: &'a Document, folder: &str) -> bool {
+        let known = self.named_folders.entry((&document.path, folder.into()));
+        *known.or_insert_with(|| document.text.contains(folder))
+    }
 }
 
 /// Each folder that the mention may be relative to, with the path that it then means.
@@ -38,45 +85,39 @@ pub fn readings<'d>(document: &'d Document, mention: &Mention) -> Vec<(&'d str, 
     folders.into_iter().filter_map(|folder| Some((folder, join(folder, &mention.path)?))).collect()
 }
 
-fn judge<'a>(subject: &Subject, document: &'a Document, mention: &Mention) -> Option<Hit<'a>> {
+fn judge<'a>(
+    subject: &Subject<'a>,
+    lookups: &mut Lookups<'a>,
+    document: &'a Document,
+    mention: &Mention,
+) -> Option<Hit<'a>> {
     let Subject { tree, past, .. } = subject;
     let readings = readings(document, mention);
     if readings.iter().any(|(_, path)| tree.has(path)) || is_excused(document, mention) {
         return None;
     }
     let is_exact = matches!(mention.setting, Setting::Link | Setting::Diagram);
-    let elsewhere = if is_exact { Default::default() } else { tree.ending_with(&mention.path) };
-    let direct = readings.iter().find(|(_, path)| !past.below(path).is_empty());
+    let elsewhere = if is_exact { &[] } else { tree.find_ending(&mention.path) };
+    let direct = readings.iter().find(|(_, path)| past.has_departed(path));
     let (base, old) = match direct {
         Some((base, old)) => (*base, old.clone()),
-        None if elsewhere.is_empty() && mention.setting == Setting::Span => {
-            ("", departed_elsewhere(subject, document, mention)?)
+        None if elsewhere.is_empty() && may_be_a_bare_file_name(subject, document, mention) => {
+            ("", lookups.last_departed(&mention.path)?)
         }
         None => return None,
     };
     if tree.ignores(&old) {
         return None;
     }
-    let new = whereabouts(subject, &old);
+    let (departure, new) = lookups.last_move(subject, &old)?;
     // The words may now be relative to the folder where the thing lives, if the document speaks of that folder.
-    let is_only_move = |other: &&str| {
-        new.as_deref() == Some(*other)
-            && !document.text.contains(other[..other.len() - mention.path.len()].trim_end_matches('/'))
-    };
-    let is_named_too = |new: &String| {
-        let spelled = new.strip_prefix(base).unwrap_or(new).trim_start_matches('/');
-        let around = document.line_around(mention.place.start);
-        let line = format!(
-            "{} {}",
-            &document.text[around.start..mention.place.start],
-            document.text.get(mention.place.end..around.end).unwrap_or_default()
-        );
-        spelled.contains(['/', '.']) && line.contains(spelled)
-    };
-    if !elsewhere.iter().all(is_only_move) || new.as_ref().is_some_and(is_named_too) {
+    let may_still_be_right = elsewhere.iter().any(|other| {
+        let folder = other[..other.len() - mention.path.len()].trim_end_matches('/');
+        new.as_ref() != Some(other) || lookups.names_folder(document, folder)
+    });
+    if may_still_be_right || new.as_ref().is_some_and(|new| line_names(document, mention, base, new)) {
         return None;
     }
-    let departure = past.below(&old).into_iter().max_by_key(|(_, departure)| departure.commit)?.1;
     let commit = &past.commits[departure.commit];
     let proof = match &new {
         Some(new) if departure.to.is_some() => format!("{commit} moved {old}; it is now {new}"),
@@ -95,6 +136,15 @@ fn judge<'a>(subject: &Subject, document: &'a Document, mention: &Mention) -> Op
         .map(|text| Splice { place: mention.place.clone(), text });
     hit.fix = new.map(|new| new + &mention.rest);
     Some(hit)
+}
+
+/// Whether the rest of the mention's line gives the new path too.
+fn line_names(document: &Document, mention: &Mention, base: &str, new: &str) -> bool {
+    let spelled = new.strip_prefix(base).unwrap_or(new).trim_start_matches('/');
+    let line = document.line_around(mention.place.start);
+    let before = &document.text[line.start..mention.place.start];
+    let after = document.text.get(mention.place.end..line.end).unwrap_or_default();
+    spelled.contains(['/', '.']) && format!("{before} {after}").contains(spelled)
 }
 
 /// The words speak of the past, or of something to be made, or are no path at all.
@@ -122,24 +172,21 @@ pub fn is_excused(document: &Document, mention: &Mention) -> bool {
         || (to_be_made.is_match(&before) && mention.rest.len() <= 1)
 }
 
-/// A name given without its folders, where one departed file had it and no file has it now.
-fn departed_elsewhere(subject: &Subject, document: &Document, mention: &Mention) -> Option<String> {
+/// Whether a code span may name one particular file of this project without its folders.
+fn may_be_a_bare_file_name(subject: &Subject, document: &Document, mention: &Mention) -> bool {
     let is_file = name_of(&mention.path).rsplit_once('.').is_some_and(|(stem, _)| !stem.is_empty());
     let common = pattern!(
         r"(?i)\A(?:index|main|app|config|settings|setup|readme|test|types|utils|package|requirements|plan|spec|notes|todo|output|data|[a-z-]*lock)\.[a-z.]+\z"
     );
     // Skills and commands are often shared between projects, and name files of none in particular.
     let is_about_this_project = document.role <= Role::Rule || mention.path.contains('/');
-    (is_file
+    mention.setting == Setting::Span
+        && is_file
         && is_about_this_project
         && !common.is_match(&mention.path)
         && !document.is_hypothetical(&mention.place)
         && !document.is_negated(&mention.place)
-        && !subject.tree.ignores(&mention.path))
-    .then_some(())?;
-    let departed =
-        subject.past.departures.iter().filter(|(path, _)| ends_with(path, &mention.path) && !is_sample(path));
-    departed.max_by_key(|(_, departure)| departure.commit).map(|(path, _)| path.clone())
+        && !subject.tree.ignores(&mention.path)
 }
 
 /// Where a file went; for a folder, where most of its files went together.
@@ -150,9 +197,8 @@ fn whereabouts(subject: &Subject, old: &str) -> Option<String> {
         let is_near = |path: &&str| {
             folder_of(old).split('/').next() == folder_of(path).split('/').next() && !is_aside(path)
         };
-        let namesakes = tree.ending_with(name_of(old));
-        let namesake = namesakes.first().filter(|only| namesakes.len() == 1 && is_near(only));
-        return past.destination(old, tree).or(namesake.copied()).map(Into::into);
+        let namesake = tree.only_named(name_of(old)).filter(is_near);
+        return past.destination(old, tree).or(namesake).map(Into::into);
     }
     let (mut votes, mut moved) = (BTreeMap::<&str, usize>::new(), 0);
     let last = past.below(old).into_iter().map(|(_, departure)| departure.commit).max()?;

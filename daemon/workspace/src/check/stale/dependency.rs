@@ -1,3 +1,5 @@
+//! Finds mentions of libraries that were removed or had a major upgrade.
+
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -25,9 +27,11 @@ pub const UPGRADED: Lint = Lint {
 };
 
 /// Packages whose names are everyday words of programming.
-const ORDINARY: &str = "debug open path request requests history log time glob config color colors async test url util events \
-    buffer stream process base64 regex rand random http json yaml toml uuid semver serve build check diff cache ini env table tar zip \
-    next which mock coverage black click rich format parse bytes crypto assert typing markdown git docker npm pip";
+const ORDINARY: &str = "\
+    debug open path request requests history log time glob config color colors async test url util events \
+    buffer stream process base64 regex rand random http json yaml toml uuid semver serve build check diff \
+    cache ini env table tar zip next which mock coverage black click rich format parse bytes crypto assert \
+    typing markdown git docker npm pip";
 
 fn latest<'s>(subject: &'s Subject) -> BTreeMap<&'s str, &'s DependencyChange> {
     subject.past.dependencies.iter().map(|change| (change.name.as_str(), change)).collect()

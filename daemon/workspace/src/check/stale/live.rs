@@ -1,4 +1,4 @@
-//! What sessions have shown. Without the daemon's record these rules find nothing.
+//! Finds advice that sessions have shown to be wrong. Without the daemon's record these lints find nothing.
 
 use evo_core::model::Category;
 use evo_core::text::pattern;

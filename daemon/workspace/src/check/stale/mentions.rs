@@ -1,4 +1,4 @@
-//! Everything in a document that may be a path. Most are not, and rules need proof before they speak.
+//! Everything in a document that may be a path. Most are not, and lints need proof before they report one.
 
 use std::ops::Range;
 

@@ -1,3 +1,7 @@
+//! Finds advice to use a package manager other than the project's.
+
+use std::collections::HashMap;
+
 use evo_core::model::Category;
 use evo_core::text::path::{folders_of, join};
 use evo_core::text::pattern;
@@ -22,7 +26,9 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     let claims = pattern!(
         r"(?i)(?:(?-u:\b)(?:use|uses|using|managed (?:by|with))|package manager(?: is)?)[:*` ]+(npm|pnpm|yarn|bun|poetry|pipenv|pdm)[`*]*(?:[.,]?\r?(?:\n|\z)|[.,] | (?:for (?:all )?(?:package|dependenc|install)|as (?:the|our) package|to (?:install|manage)|workspaces|here|only|\())"
     );
+    let mut in_use = HashMap::new();
     for document in subject.documents {
+        let (mut rivals, mut comparisons) = (HashMap::new(), HashMap::new());
         let commands = commands::given(
             document,
             pattern!(r"(?-u:\b)(?:npm|pnpm|yarn|bun|poetry|pipenv|pdm|uv)(?-u:\b)"),
@@ -38,14 +44,20 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
             .filter(|name| document.outline.block_at(name.start()).is_none());
         for (place, verb) in installs.chain(claimed.map(|name| (name.range(), None))) {
             let stated = document.text[place.clone()].split(' ').next().unwrap_or_default().to_lowercase();
-            let Some((right, proof)) = rightful(subject.tree, document, &stated) else { continue };
+            if *in_use.entry(stated.clone()).or_insert_with(|| is_in_use(subject.tree, &stated)) {
+                continue;
+            }
+            let rival = rivals
+                .entry(stated.clone())
+                .or_insert_with(|| nearest_rival(subject.tree, document, &stated));
+            let Some((right, proof)) = rival.clone() else { continue };
             // A passage that names both is comparing them, or serves any project.
             let passage = document
                 .outline
                 .block_at(place.start)
                 .map_or(document.line_around(place.start), |block| block.place.clone());
-            let mut named = document.text[passage].split(|c: char| !c.is_alphanumeric());
-            if named.any(|word| word == right)
+            let mut named = document.text[passage.clone()].split(|c: char| !c.is_alphanumeric());
+            if *comparisons.entry((passage, right)).or_insert_with(|| named.any(|word| word == right))
                 || document.is_negated(&place)
                 || document.is_historical(&place)
                 || document.is_hypothetical(&place)
@@ -129,18 +141,17 @@ fn is_for_others(document: &Document, command: &Given, package: &str) -> bool {
         || (document.skill_name().is_some() && about().contains(library))
 }
 
-/// The rival that owns the nearest lockfile, unless `stated` has one of its own anywhere.
-fn rightful(tree: &Tree, document: &Document, stated: &str) -> Option<(&'static str, String)> {
+/// Whether the manager has a lockfile or settings anywhere in the project.
+fn is_in_use(tree: &Tree, manager: &str) -> bool {
+    let lockfiles = LOCKFILES.iter().filter(|(_, owner)| *owner == manager);
+    let is_locked = lockfiles.flat_map(|(name, _)| tree.find_ending(name)).any(|path| !is_aside(path));
+    let (table, pin) = (format!("[tool.{manager}"), format!("\"{manager}@"));
+    is_locked || tree.manifests.iter().any(|it| it.text.contains(&table) || it.text.contains(&pin))
+}
+
+/// The rival that owns the nearest lockfile, and the proof of it.
+fn nearest_rival(tree: &Tree, document: &Document, stated: &str) -> Option<(&'static str, String)> {
     let rivals = RIVALS.into_iter().find(|rivals| rivals.contains(&stated))?;
-    let mut own = LOCKFILES
-        .iter()
-        .filter(|(_, manager)| *manager == stated)
-        .flat_map(|(lockfile, _)| tree.ending_with(lockfile));
-    let is_configured = tree
-        .manifests
-        .iter()
-        .any(|it| it.text.contains(&format!("[tool.{stated}")) || it.text.contains(&format!("\"{stated}@")));
-    (own.all(is_aside) && !is_configured).then_some(())?;
     folders_of(&document.path).find_map(|folder| {
         let locked = LOCKFILES.iter().filter(|(_, manager)| rivals.contains(manager)).filter_map(
             |(lockfile, manager)| Some((*manager, join(folder, lockfile).filter(|path| tree.has(path))?)),

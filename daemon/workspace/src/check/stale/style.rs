@@ -1,8 +1,12 @@
+//! Finds claims about code style that the formatter or the code contradicts.
+
+use std::collections::HashMap;
+
 use evo_core::instructions::Role;
 use evo_core::model::Category;
 use evo_core::text::path::name_of;
 use evo_core::text::pattern;
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::check::{Hit, Lint, Subject};
 use crate::instructions::document::Document;
@@ -15,7 +19,7 @@ pub const LINT: Lint = Lint {
     find,
 };
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Aspect {
     Indent,
     IndentWidth,
@@ -25,6 +29,7 @@ enum Aspect {
 }
 
 /// What a setting or the code shows, and where.
+#[derive(Clone)]
 struct Practice {
     value: String,
     source: String,
@@ -37,82 +42,97 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
         r"|(?<tabs>(?:use |uses )tabs|tabs? (?:for )?indent|indent[a-z]*(?: with|:)\** tabs)",
         r"|(?<quotes>single|double)[- ]quotes|(?<no_semicolons>(?:no|omit|without|never use|don't use) semicolons)|(?<semicolons>(?:always use|use|require|with) semicolons)",
     ));
+    let mut known = KnownPractices::new();
+    let mut hits = Vec::new();
+    for document in subject.documents {
+        if matches!(document.role, Role::Memory | Role::Rule | Role::Skill | Role::Lesson) {
+            let found = claims.captures_iter(&document.text);
+            hits.extend(found.filter_map(|claim| judge(subject.tree, &mut known, document, &claim)));
+        }
+    }
+    hits
+}
+
+/// Finding a practice reads many files, so each is found once.
+type KnownPractices = HashMap<(Aspect, Vec<Language>), Vec<Practice>>;
+
+fn judge<'a>(
+    tree: &Tree,
+    known: &mut KnownPractices,
+    document: &'a Document,
+    claim: &Captures,
+) -> Option<Hit<'a>> {
     let other_text = pattern!(
         r"commit|subject|message|title|description|markdown|yaml|json|makefile|shell|bash|sql|html|jsx|toml|docstring|comment|escap|heredoc|changelog|argument"
     );
-    let of_document = |document: &'a Document| {
-        let judge = |found: regex::Captures| {
-            let group = |name: &str| {
-                found.name(name).or(found.name(&format!("{name}2"))).map(|it| it.as_str().to_lowercase())
-            };
-            let stated = [
-                (Aspect::LineLength, group("length")),
-                (
-                    Aspect::Indent,
-                    group("width").map(|_| "spaces".into()).or(group("tabs").map(|_| "tabs".into())),
-                ),
-                (Aspect::IndentWidth, group("width")),
-                (Aspect::Quotes, group("quotes")),
-                (
-                    Aspect::Semicolons,
-                    group("semicolons")
-                        .map(|_| "semicolons".into())
-                        .or(group("no_semicolons").map(|_| "no semicolons".into())),
-                ),
-            ];
-            let place = found.get_match().range();
-            let (before, after) = document.sentence(&place);
-            let around = format!("{before} {after} {}", document.heading_over(place.start));
-            let is_denied = pattern!(r"(?:not|never|n't|avoid|over|than|of)(?: use)? *\z").is_match(&before);
-            (document.outline.is_prose(place.start)
-                && !other_text.is_match(&around)
-                && !is_denied
-                && !document.is_historical(&place))
-            .then_some(())?;
-            let contradiction = |(aspect, value): (Aspect, Option<String>)| {
-                let (value, practices) = (value?, practices(subject.tree, aspect, &around));
-                practices
-                    .iter()
-                    .all(|practice| practice.value != value)
-                    .then(|| practices.into_iter().next())?
-            };
-            let practice = stated.into_iter().find_map(contradiction)?;
-            let written = &document.text[place.clone()];
-            let swappable =
-                group("length").or(group("quotes")).or(group("width").filter(|_| practice.value != "tabs"));
-            let fix = swappable
-                .filter(|old| written.contains(old.as_str()))
-                .map(|old| written.replacen(&old, &practice.value, 1));
-            Some(
-                document
-                    .hit(place, format!("the project does not follow \"{written}\""), practice.source)
-                    .replaced_by(fix),
-            )
-        };
-        claims.captures_iter(&document.text).filter_map(judge).collect::<Vec<_>>()
-    };
-    subject
-        .documents
-        .iter()
-        .filter(|it| matches!(it.role, Role::Memory | Role::Rule | Role::Skill | Role::Lesson))
-        .flat_map(of_document)
-        .collect()
+    let place = claim.get_match().range();
+    let (before, after) = document.sentence(&place);
+    let around = format!("{before} {after} {}", document.heading_over(place.start));
+    let is_denied = pattern!(r"(?:not|never|n't|avoid|over|than|of)(?: use)? *\z").is_match(&before);
+    if !document.outline.is_prose(place.start)
+        || other_text.is_match(&around)
+        || is_denied
+        || document.is_historical(&place)
+    {
+        return None;
+    }
+    let languages = languages_meant(&around);
+    let practice = stated(claim).find_map(|(aspect, value)| {
+        let practices =
+            known.entry((aspect, languages.clone())).or_insert_with(|| practices(tree, aspect, &languages));
+        let is_followed = practices.iter().any(|practice| practice.value == value);
+        practices.first().filter(|_| !is_followed).cloned()
+    })?;
+    let written = &document.text[place.clone()];
+    let width = group(claim, "width").filter(|_| practice.value != "tabs");
+    let swappable = group(claim, "length").or(group(claim, "quotes")).or(width);
+    let fix = swappable
+        .filter(|old| written.contains(old.as_str()))
+        .map(|old| written.replacen(&old, &practice.value, 1));
+    let message = format!("the project does not follow \"{written}\"");
+    Some(document.hit(place, message, practice.source).replaced_by(fix))
+}
+
+/// A group's name cannot be used twice in a pattern, so its second wording ends in 2.
+fn group(claim: &Captures, name: &str) -> Option<String> {
+    let found = claim.name(name).or(claim.name(&format!("{name}2")))?;
+    Some(found.as_str().to_lowercase())
+}
+
+/// The value that a claim gives to each aspect that it speaks of.
+fn stated(claim: &Captures) -> impl Iterator<Item = (Aspect, String)> {
+    let implies = |name: &str, value: &str| group(claim, name).map(|_| value.to_owned());
+    let values = [
+        (Aspect::LineLength, group(claim, "length")),
+        (Aspect::Indent, implies("width", "spaces").or(implies("tabs", "tabs"))),
+        (Aspect::IndentWidth, group(claim, "width")),
+        (Aspect::Quotes, group(claim, "quotes")),
+        (Aspect::Semicolons, implies("semicolons", "semicolons")),
+        (Aspect::Semicolons, implies("no_semicolons", "no semicolons")),
+    ];
+    values.into_iter().filter_map(|(aspect, value)| Some((aspect, value?)))
 }
 
 /// A language's words, the files that configure its formatter, and its extensions.
-const LANGUAGES: [(&str, &str, &str); 4] = [
+type Language = (&'static str, &'static str, &'static str);
+
+const LANGUAGES: [Language; 4] = [
     ("typescript javascript prettier biome", ".prettierrc prettier.config biome.json", "ts tsx js jsx mjs"),
     ("python black ruff", "pyproject.toml ruff.toml .ruff.toml .flake8", "py"),
     ("rust rustfmt", "rustfmt.toml .rustfmt.toml", "rs"),
     ("go gofmt golang", "", "go"),
 ];
 
-fn practices(tree: &Tree, aspect: Aspect, words: &str) -> Vec<Practice> {
-    let is_named = |(names, ..): &&(&str, &str, &str)| {
+/// Those that the words name, or else all.
+fn languages_meant(words: &str) -> Vec<Language> {
+    let is_named = |(names, ..): &Language| {
         words.split(|c: char| !c.is_alphanumeric()).any(|word| names.split(' ').any(|name| name == word))
     };
-    let languages: Vec<_> =
-        LANGUAGES.iter().filter(|it| is_named(it) || !LANGUAGES.iter().any(|any| is_named(&any))).collect();
+    let named: Vec<Language> = LANGUAGES.into_iter().filter(is_named).collect();
+    if named.is_empty() { LANGUAGES.into() } else { named }
+}
+
+fn practices(tree: &Tree, aspect: Aspect, languages: &[Language]) -> Vec<Practice> {
     let own_files = || tree.files.iter().filter(|path| !is_aside(path));
     let is_settings = |path: &&String| {
         *path == ".editorconfig"

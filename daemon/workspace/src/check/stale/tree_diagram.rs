@@ -31,19 +31,16 @@ fn read(document: &Document, block: Range<usize>) -> Vec<Entry> {
         r"\A([ \t│├└─|+`\u{a0}-]*)(?:[📁📂📄] *)?([^\s#│├└─`]+)(?:\s*\z|\s+(?:#|//|--? |←|<-|—|–|\(| ))"
     );
     let text = &document.text[block.clone()];
-    if !is_branch(text)
-        && text
-            .lines()
-            .filter(|line| line.split('#').next().is_some_and(|name| name.trim_end().ends_with('/')))
-            .count()
-            < 2
-    {
+    let has_branches = is_branch(text);
+    let names_a_folder =
+        |line: &&str| line.split('#').next().is_some_and(|name| name.trim_end().ends_with('/'));
+    if !has_branches && text.lines().filter(names_a_folder).count() < 2 {
         return Vec::new();
     }
     let (mut open, mut entries) = (Vec::<(usize, &str)>::new(), Vec::new());
     for (offset, line) in document.lines_in(block).filter(|(_, line)| !line.trim_start().starts_with("```")) {
         // Between branches, a line without one goes on with a comment.
-        if is_branch(text) && !is_branch(line) && !entries.is_empty() && line.starts_with([' ', '│', '|']) {
+        if has_branches && !is_branch(line) && !entries.is_empty() && line.starts_with([' ', '│', '|']) {
             continue;
         }
         let Some(name) = row.captures(line).and_then(|found| found.get(2)) else { continue };
@@ -83,7 +80,7 @@ fn anchored(document: &Document, entries: Vec<Entry>, tree: &Tree, past: &GitHis
         entries.iter().filter(is_plain).filter_map(mention).collect()
     };
     let real = |mentions: &[Mention]| {
-        mentions.iter().filter(|it| tree.has(&it.path) || !past.below(&it.path).is_empty()).count()
+        mentions.iter().filter(|it| tree.has(&it.path) || past.has_departed(&it.path)).count()
     };
     let best =
         readings.map(read).min_by_key(|mentions| std::cmp::Reverse(real(mentions))).unwrap_or_default();

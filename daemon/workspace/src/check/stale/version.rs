@@ -1,3 +1,5 @@
+//! Finds versions that the manifests contradict.
+
 use std::collections::HashMap;
 
 use evo_core::instructions::Role;

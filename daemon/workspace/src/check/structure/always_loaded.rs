@@ -1,3 +1,5 @@
+//! Finds instructions that cost every session too many tokens.
+
 use evo_core::model::Category;
 use evo_core::text::{counted, tokens};
 
@@ -22,8 +24,9 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
         .collect();
     let total: usize = loaded.iter().map(|(_, tokens)| tokens).sum();
     let largest = loaded.iter().max_by_key(|(_, tokens)| *tokens).filter(|_| total > TOKEN_LIMIT);
-    Vec::from_iter(largest.map(|(document, own)| {
-        let proof = format!("that is {}, this one with {own}; move what is seldom needed into a skill, or a rule with `paths`", counted(loaded.len(), "file"));
-        document.hit_whole(format!("every session loads about {total} tokens of instructions"), proof)
-    }))
+    let Some((document, own)) = largest else { return Vec::new() };
+    let files = counted(loaded.len(), "file");
+    let advice = "move what is seldom needed into a skill, or a rule with `paths`";
+    let message = format!("every session loads about {total} tokens of instructions");
+    vec![document.hit_whole(message, format!("that is {files}, this one with {own}; {advice}"))]
 }

@@ -1,3 +1,5 @@
+//! Finds descriptions that do not say when to use the skill.
+
 use evo_core::instructions::Role;
 use evo_core::model::Category;
 use evo_core::text::{pattern, tokens};

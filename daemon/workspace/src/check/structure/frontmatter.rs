@@ -1,3 +1,5 @@
+//! Finds skills and agents whose frontmatter is missing or incomplete.
+
 use evo_core::instructions::Role;
 use evo_core::model::Category;
 use evo_core::text::frontmatter::Frontmatter;

@@ -1,3 +1,5 @@
+//! Finds headings that are nested too deeply.
+
 use evo_core::instructions::Role;
 use evo_core::model::Category;
 

@@ -1,3 +1,5 @@
+//! Finds skill descriptions that exceed what the client lists.
+
 use evo_core::instructions::Role;
 use evo_core::model::Category;
 
@@ -39,9 +41,13 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     let cut = own.iter().filter(|(_, chars)| *chars > ONE_DESCRIPTION).map(|(skill, chars)| {
         skill.hit_whole(format!("the description has {chars} characters"), "the client cuts it at 1,536")
     });
-    let over = own.iter().max_by_key(|(_, chars)| *chars).filter(|_| total > ALL_DESCRIPTIONS).map(|(skill, chars)| {
-        let proof = format!("smaller models get 8,000, and list the rest by name only; this one is the project's longest, with {chars}");
-        skill.hit_whole(format!("the descriptions of {} skills take {total} characters, over the listing's budget", lengths.len()), proof)
+    let longest = own.iter().max_by_key(|(_, chars)| *chars);
+    let over = longest.filter(|_| total > ALL_DESCRIPTIONS).map(|(skill, chars)| {
+        let count = lengths.len();
+        let message =
+            format!("the descriptions of {count} skills take {total} characters, over the listing's budget");
+        let budget = "smaller models get 8,000, and list the rest by name only";
+        skill.hit_whole(message, format!("{budget}; this one is the project's longest, with {chars}"))
     });
     cut.chain(over).collect()
 }

@@ -1,3 +1,5 @@
+//! Finds lessons that cannot be parsed.
+
 use evo_core::lessons::file;
 use evo_core::model::{Category, Severity};
 

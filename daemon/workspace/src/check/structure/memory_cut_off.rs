@@ -1,3 +1,5 @@
+//! Finds the part of auto memory that the client never loads.
+
 use evo_core::model::Category;
 
 use crate::check::{Hit, Lint, Subject};

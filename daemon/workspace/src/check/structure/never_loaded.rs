@@ -1,3 +1,7 @@
+//! Finds skills in places where the client does not look.
+
+use std::collections::HashSet;
+
 use evo_core::model::Category;
 use evo_core::text::path::name_of;
 
@@ -12,13 +16,13 @@ pub const LINT: Lint = Lint {
 };
 
 fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
+    let listed: HashSet<&str> = subject.documents.iter().map(|it| it.found_at.as_str()).collect();
     let judge = |document: &'a Document| {
         let (owner, inside) = document.found_at.split_once(".claude/skills/")?;
         let top = format!("{owner}.claude/skills/{}", inside.split('/').next()?);
         // Listed, not looked up: some file systems would take `skill.md` for it.
-        let is_part_of_something =
-            subject.documents.iter().any(|it| it.found_at == format!("{top}/SKILL.md"))
-                || subject.tree.has(&format!("{top}/.claude-plugin"));
+        let is_part_of_something = listed.contains(format!("{top}/SKILL.md").as_str())
+            || subject.tree.has(&format!("{top}/.claude-plugin"));
         let is_meant_as_a_skill = name_of(inside).eq_ignore_ascii_case("SKILL.md")
             || document.field("description").is_some()
             || inside.starts_with("learned/")

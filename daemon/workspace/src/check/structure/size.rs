@@ -1,3 +1,5 @@
+//! Finds skills that are too long.
+
 use evo_core::instructions::{FULL_SKILL_BYTES, Role, weight};
 use evo_core::model::Category;
 

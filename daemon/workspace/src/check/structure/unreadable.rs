@@ -1,3 +1,5 @@
+//! Finds instruction files that cannot be read as text.
+
 use evo_core::model::{Category, Severity};
 
 use crate::check::{Hit, Lint, Subject};
