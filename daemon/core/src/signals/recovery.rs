@@ -280,6 +280,16 @@ mod tests {
     }
 
     #[test]
+    fn far_apart_only_the_same_task_on_the_same_file_answers() {
+        let far_later = |line| {
+            let between = (0..30).map(|step| ran(&format!("gh issue view {step}"), ""));
+            let failure = failed("jest cart.ts", "jest: command not found");
+            recoveries([failure].into_iter().chain(between).chain([ran(line, "")])).len()
+        };
+        assert_eq!(["vitest cart.ts", "eslint cart.ts", "vitest user.ts"].map(far_later), [1, 0, 0]);
+    }
+
+    #[test]
     fn removing_what_blocked_a_command_is_a_recovery() {
         let session = [
             failed("git commit", "fatal: index.lock exists"),

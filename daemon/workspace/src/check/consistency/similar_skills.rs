@@ -99,3 +99,22 @@ impl<'t> PrefixIndex<'t> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::{btree_set, vec};
+
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn the_index_misses_no_alike_pair(sets in vec(btree_set("[a-l]", 0..10), 0..30)) {
+            let index = PrefixIndex::of(sets.iter().collect(), ALIKE_DESCRIPTIONS);
+            for (later, set) in sets.iter().enumerate() {
+                for earlier in (0..later).filter(|it| likeness(&sets[*it], set) >= ALIKE_DESCRIPTIONS) {
+                    assert!(index.candidates(later).any(|list| list.contains(&earlier)));
+                }
+            }
+        }
+    }
+}

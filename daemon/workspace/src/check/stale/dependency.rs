@@ -44,7 +44,7 @@ fn gone<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     for (name, change) in latest(subject).into_iter().filter(|(_, change)| change.to.is_none()) {
         let short = short_name(name);
         // Still named anywhere, as in a script or a successor's name, it may still be in use.
-        if manifests.iter().any(|text| text.contains(&short)) || !subject.tree.ending_with(&short).is_empty()
+        if manifests.iter().any(|text| text.contains(&short)) || !subject.tree.find_ending(&short).is_empty()
         {
             continue;
         }
@@ -68,11 +68,12 @@ fn upgraded<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     let upgrades: Vec<&DependencyChange> =
         latest(subject).into_values().filter(|change| change.to.is_some()).collect();
     let of_skill = |skill: &'a Document| {
+        let description = skill.field("description").unwrap_or_default();
+        let about = format!("{} {description}", skill.found_at).to_lowercase();
         let is_taught = |change: &&&DependencyChange| {
-            let about = format!("{} {}", skill.found_at, skill.field("description").unwrap_or_default())
-                .to_lowercase();
-            mentions(skill, &change.name).count() >= 3
-                || about.split(|c: char| !c.is_alphanumeric()).any(|word| word == short_name(&change.name))
+            let name = short_name(&change.name);
+            about.split(|c: char| !c.is_alphanumeric()).any(|word| word == name)
+                || mentions(skill, &change.name).count() >= 3
         };
         let change = upgrades.iter().filter(is_taught).max_by_key(|change| change.commit.seconds)?;
         let since = format!("{}^..HEAD", change.commit.hash);
@@ -119,10 +120,7 @@ fn mentions<'d>(document: &'d Document, name: &str) -> impl Iterator<Item = Rang
         let has_capital =
             document.text[place.clone()].starts_with(char::is_uppercase) || short.contains(['-', '@']);
         let is_used = pattern!(r"(?:uses?|using|with|via|through|用) ?\**\z").is_match(lead);
-        is_whole
-            && (is_imported
-                || (!is_ordinary
-                    && (is_set_apart
-                        || (document.outline.is_prose(place.start) && (has_capital || is_used)))))
+        let is_named_in_prose = document.outline.is_prose(place.start) && (has_capital || is_used);
+        is_whole && (is_imported || (!is_ordinary && (is_set_apart || is_named_in_prose)))
     })
 }

@@ -82,7 +82,7 @@ fn anchored(document: &Document, entries: Vec<Entry>, tree: &Tree, past: &GitHis
     let real = |mentions: &[Mention]| {
         mentions.iter().filter(|it| tree.has(&it.path) || past.has_departed(&it.path)).count()
     };
-    let best =
-        readings.map(read).min_by_key(|mentions| std::cmp::Reverse(real(mentions))).unwrap_or_default();
-    if real(&best) >= 2 && 2 * real(&best) > best.len() { best } else { Vec::new() }
+    let counted = readings.map(read).map(|mentions| (real(&mentions), mentions));
+    let (real, best) = counted.min_by_key(|(real, _)| std::cmp::Reverse(*real)).unwrap_or_default();
+    if real >= 2 && 2 * real > best.len() { best } else { Vec::new() }
 }

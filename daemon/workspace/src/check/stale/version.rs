@@ -1,10 +1,12 @@
 //! Finds versions that the manifests contradict.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use evo_core::instructions::Role;
 use evo_core::model::Category;
 use evo_core::text::pattern;
+use regex::Captures;
 
 use crate::check::{Hit, Lint, Subject};
 use crate::instructions::document::Document;
@@ -101,67 +103,70 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     let statement = pattern!(
         r"((?:[A-Z][A-Za-z]* )?[A-Za-z@][A-Za-z0-9./_-]*)[*`]*(?: \(?|: |@\^?)(?:version )?(?:v|>= ?)?([0-9]+(?:\.[0-9]+)*)(\.x)?(\+| or (?:later|newer|higher|above))?"
     );
-    let comparing = pattern!(
-        r"(?-u:\b)(?:since|before|prior|until|older|upgrad|migrat|added in|introduced|supports?|also |works? (?:with|on)|compatib|tested|matrix|if |when |unlike|vs)"
-    );
-    let of_document = |document: &'a Document| {
-        let judge = |found: regex::Captures| {
-            let (name, version) = (found.get(1)?, found.get(2)?);
-            let last_word = name.as_str().rfind(' ').map_or(0, |space| space + 1);
-            let (start, key) = [0, last_word]
-                .into_iter()
-                .map(|skip| (name.start() + skip, key(&name.as_str()[skip..])))
-                .find(|(_, key)| declared.contains_key(key))?;
-            let place = start..found.get_match().end();
-            let (written, (before, after)) = (&document.text[place.clone()], document.sentence(&place));
-            // "express 3 ideas" and "Next 5 steps" count things.
-            let is_a_count = !version.as_str().contains('.')
-                && !written.contains([':', '@', '+'])
-                && !written.contains(" v")
-                && (!written.starts_with(char::is_uppercase)
-                    || pattern!(r"\A [a-z]+s(?-u:\b)").is_match(&after)
-                        && ["next", "go", "express", "node"].contains(&key.as_str()));
-            let or_later = found.get(4).is_some() || written.contains(">=");
-            let all = &declared[&key];
-            let is_excused = is_a_count
-                || after.starts_with(|c: char| c.is_alphanumeric() || "%-/".contains(c))
-                || document.outline.block_at(start).is_some()
-                || document.outline.is_comment(start);
-            if is_excused
-                || !all.iter().all(|it| it.contradicts(&key, &numbers(version.as_str()), or_later))
-                || comparing.is_match(&(before + &after))
-                || document.is_historical(&place)
-                || document.is_hypothetical(&place)
-                || document.is_negated(&place)
-            {
-                return None;
-            }
-            let truth = all.iter().min_by_key(|it| it.path.matches('/').count())?;
-            let right: Vec<String> =
-                truth.numbers.iter().take(numbers(version.as_str()).len()).map(u32::to_string).collect();
-            let fix = format!(
-                "{}{}{}",
-                &document.text[start..version.start()],
-                right.join("."),
-                &document.text[version.end()..place.end]
-            );
-            Some(
-                document
-                    .hit(
-                        place,
-                        format!("`{written}` is not the version in use"),
-                        format!("{} has {}", truth.path, truth.written),
-                    )
-                    .replaced_by(Some(fix)),
-            )
-        };
-        statement.captures_iter(&document.text).filter_map(judge).collect::<Vec<_>>()
-    };
     // Reference pages and notes discuss versions in general, or as they were.
-    subject
-        .documents
-        .iter()
-        .filter(|it| !matches!(it.role, Role::SkillSupport | Role::Knowledge))
-        .flat_map(of_document)
-        .collect()
+    let current =
+        subject.documents.iter().filter(|it| !matches!(it.role, Role::SkillSupport | Role::Knowledge));
+    let mut hits = Vec::new();
+    for document in current {
+        let found = statement.captures_iter(&document.text);
+        hits.extend(found.filter_map(|found| judge(document, &found, &declared)));
+    }
+    hits
+}
+
+fn judge<'a>(
+    document: &'a Document,
+    found: &Captures,
+    declared: &HashMap<String, Vec<Declared>>,
+) -> Option<Hit<'a>> {
+    let (name, version) = (found.get(1)?, found.get(2)?);
+    let last_word = name.as_str().rfind(' ').map_or(0, |space| space + 1);
+    let (start, key) = [0, last_word]
+        .into_iter()
+        .map(|skip| (name.start() + skip, key(&name.as_str()[skip..])))
+        .find(|(_, key)| declared.contains_key(key))?;
+    let place = start..found.get_match().end();
+    let written = &document.text[place.clone()];
+    let (stated, declarations) = (numbers(version.as_str()), &declared[&key]);
+    let or_later = found.get(4).is_some() || written.contains(">=");
+    if !declarations.iter().all(|it| it.contradicts(&key, &stated, or_later))
+        || !is_a_claim(document, &place)
+        || is_a_count(document, &place, &key, version.as_str())
+    {
+        return None;
+    }
+    let truth = declarations.iter().min_by_key(|it| it.path.matches('/').count())?;
+    let right: Vec<String> = truth.numbers.iter().take(stated.len()).map(u32::to_string).collect();
+    let (before, after) = (&document.text[start..version.start()], &document.text[version.end()..place.end]);
+    let fix = format!("{before}{}{after}", right.join("."));
+    let proof = format!("{} has {}", truth.path, truth.written);
+    Some(document.hit(place, format!("`{written}` is not the version in use"), proof).replaced_by(Some(fix)))
+}
+
+/// Whether the words say what the project uses now, and are no comparison, example or part of a longer word.
+fn is_a_claim(document: &Document, place: &Range<usize>) -> bool {
+    let comparing = pattern!(concat!(
+        r"(?-u:\b)(?:since|before|prior|until|older|upgrad|migrat|added in|introduced|supports?|also ",
+        r"|works? (?:with|on)|compatib|tested|matrix|if |when |unlike|vs)",
+    ));
+    let (before, after) = document.sentence(place);
+    let is_excused = after.starts_with(|c: char| c.is_alphanumeric() || "%-/".contains(c))
+        || document.outline.block_at(place.start).is_some()
+        || document.outline.is_comment(place.start)
+        || comparing.is_match(&(before + &after))
+        || document.is_historical(place)
+        || document.is_hypothetical(place)
+        || document.is_negated(place);
+    !is_excused
+}
+
+/// "express 3 ideas" and "Next 5 steps" count things.
+fn is_a_count(document: &Document, place: &Range<usize>, key: &str, number: &str) -> bool {
+    let written = &document.text[place.clone()];
+    let is_marked_as_version =
+        number.contains('.') || written.contains([':', '@', '+']) || written.contains(" v");
+    let is_everyday_word = ["next", "go", "express", "node"].contains(&key);
+    let precedes_a_plural = pattern!(r"\A [a-z]+s(?-u:\b)").is_match(&document.sentence(place).1);
+    !is_marked_as_version
+        && (!written.starts_with(char::is_uppercase) || (is_everyday_word && precedes_a_plural))
 }
