@@ -24,6 +24,31 @@ fn claude(turn: &Turn) -> Option<Value> {
     };
     let apply = || tool(APPLY, json!({"id": turn.last(r"(p-[0-9a-f]{10})")}));
     match turn.step {
+        step if turn.prompt.contains("Read the history") => match step {
+            0 => ours("pass", json!({"step": "page"})),
+            1 => {
+                let (id, page) = (turn.last(r"(u\d+)!? that should"), turn.last(r#"was page \\"(u\d+)"#));
+                ours("link", json!({"page": page, "groups": [{"ids": [id], "new": RULE}]}))
+            }
+            _ => None,
+        },
+        step if turn.prompt.contains("The user asked: `import`") => match step {
+            0 => ours("pass", json!({"step": "plan"})),
+            1 => tool(
+                "Agent",
+                json!({"subagent_type": "skill-evo:reader", "description": "Read", "prompt": "Read the history", "run_in_background": false}),
+            ),
+            2 => ours("pass", json!({"step": "results"})),
+            3 => {
+                let edit = json!({"path": "CLAUDE.md", "under": "Shop", "new": format!("- {RULE}")});
+                ours(
+                    "propose",
+                    json!({"title": "Use pnpm", "evidence": [turn.last(r"(c-[0-9a-f]{10})")], "edits": [edit]}),
+                )
+            }
+            4 => apply(),
+            _ => None,
+        },
         step if turn.prompt.contains("The user asked: ``") => match step {
             0 => ours("scan", json!({})),
             1 => ours("forge", json!({"piece": "debug", "lint": "make lint"})),
@@ -155,6 +180,14 @@ fn the_loop_works_without_a_marketplace() {
 
 #[test]
 #[ignore = "needs the client"]
+fn a_history_is_read_by_the_plugins_agent_and_the_only_question_is_the_edit() {
+    let (sandbox, _api) = installed();
+    sandbox.log_session(&sandbox.project, 3, &["that should have been pnpm".into()]);
+    confirm_in_the_moment(&sandbox, &[], "/skill-evo import");
+}
+
+#[test]
+#[ignore = "needs the client"]
 fn a_longer_diff_is_shown_to_its_last_line() {
     let (sandbox, _api) = installed();
     confirm_in_the_moment(&sandbox, &[], "no, use pnpm in this repo, and say so at length");
@@ -204,7 +237,7 @@ fn the_eval_cases_run() {
     let mut sandbox = Sandbox::alone();
     let api = sandbox.prepare_client(|turn| {
         (turn.step == 0 && turn.prompt.contains("`evolve`"))
-            .then(|| tool("mcp__plugin_skill-evo_evo__brief", json!({})))?
+            .then(|| tool("mcp__plugin_skill-evo_evo__pass", json!({"step": "results"})))?
     });
     finish(sandbox.command("cp").arg("-R").args([repository().join("plugin"), sandbox.root.clone()]), "")
         .ok();
@@ -223,7 +256,7 @@ fn the_eval_cases_run() {
     ]);
     let report: Value = serde_json::from_str(&run.out).unwrap_or_else(|_| panic!("{}{}", run.out, run.err));
     assert_eq!((report["cases"].as_array().map(Vec::len), run.code), (Some(4), Some(1)), "{report}");
-    assert_has(sent(&api), "s-1a2b3c4d5e");
+    assert_has(sent(&api), "c-1a2b3c4d5e");
 }
 
 #[test]

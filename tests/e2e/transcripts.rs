@@ -77,8 +77,10 @@ fn a_log_read_in_pieces_fills_in_what_hooks_missed_and_doubles_nothing() {
         "Why does this fail?",
         "Reformat the cart",
         "actually use tabs",
+        "/deploy staging",
         "Pick a package manager",
         "Build in the background",
+        "/evo:skill-evo review",
     ];
     assert_eq!(said(&whole), typed);
     assert_eq!(sandbox.quotes("instruction"), ["next time put it under var/"]);

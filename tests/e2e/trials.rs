@@ -143,3 +143,21 @@ fn the_inbox_says_what_a_trial_leads_to_before_it_starts_one() {
     assert_has(shown.split_once("[t]ry").unwrap().0, "applied if it helps, without asking again");
     assert_eq!(sandbox.standing("pnpm")["trial"], "trying");
 }
+
+#[test]
+fn a_correction_in_a_trials_session_is_its_outcome_and_no_new_signal() {
+    let sandbox = with_a_history();
+    sandbox.cli(&["accept", "--trial", "--yes", &filed(&sandbox, sandbox.pnpm_rule())]).ok();
+
+    for _ in 0..6 {
+        let session = sandbox.session(&fresh_id());
+        session.start();
+        session.say("Add dayjs");
+        session.ran(NPM, "");
+        session.say("no, use pnpm here");
+    }
+    sandbox.session("other").say("no, use tabs");
+    let mut pending = sandbox.quotes("correction");
+    pending.sort();
+    assert_eq!(pending, ["no, use pnpm here", "no, use tabs"], "the first is the rule's own evidence");
+}

@@ -100,6 +100,20 @@ fn a_correction_asks_claude_to_fix_first_and_then_propose() {
 }
 
 #[test]
+fn only_what_is_meant_beyond_the_task_gets_a_note_in_mid_work() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("a");
+    for words in ["no, use the other file", "that's wrong, the total is off", "you missed the null case"] {
+        session.reply("I have changed the cart.");
+        assert_eq!(session.say(words), Value::Null, "{words}");
+    }
+    assert_eq!(sandbox.quotes("correction").len(), 3, "they are kept for the pass");
+    for words in ["Never push to main.", "不对，这里用 pnpm", "Add this learning to AGENTS.md"] {
+        assert_has(context(&session.say(words)), "Fix the work first");
+    }
+}
+
+#[test]
 fn finishing_settles_the_brief_but_not_what_came_meanwhile() {
     let sandbox = with_corrections(2);
     let mut mcp = Mcp::start(sandbox.evo(&["mcp"]));

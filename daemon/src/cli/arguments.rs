@@ -60,13 +60,13 @@ pub enum Command {
     /// Record that some of your prompts ask for a rule
     Link {
         #[command(flatten)]
-        link: Link,
+        link: RuleAndPrompts,
         /// They take the rule back
         #[arg(long)]
         reverses: bool,
     },
     /// Remove wrong links between prompts and a rule
-    Unlink(Link),
+    Unlink(RuleAndPrompts),
     /// Find stale and unsound statements in the instruction files
     Check(Check),
     /// Show what the project is made of
@@ -234,7 +234,7 @@ pub enum ReportForm {
 }
 
 #[derive(Args)]
-pub struct Link {
+pub struct RuleAndPrompts {
     /// A rule's or a candidate's id, or FILE:LINE
     pub rule: String,
     /// The prompts, by their ids in `brief --all` or `why`, such as u12

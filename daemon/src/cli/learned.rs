@@ -6,7 +6,7 @@ use evo_workspace::project::Project;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::arguments::{Format, Link};
+use super::arguments::{Format, RuleAndPrompts};
 use super::terminal::{self, json_lines, report, say};
 use crate::config::SkillCheck;
 use crate::ops::brief::GetBrief;
@@ -85,12 +85,12 @@ pub fn brief(client: &Client, session: Option<String>, all: bool, around: Vec<St
     say(text.trim_end())
 }
 
-pub fn link(client: &Client, Link { rule, ids }: Link, is_reversal: bool) -> Result<()> {
+pub fn link(client: &Client, RuleAndPrompts { rule, ids }: RuleAndPrompts, is_reversal: bool) -> Result<()> {
     let (repeats, reverses) = if is_reversal { (None, Some(rule)) } else { (Some(rule), None) };
     send_group(client, Group { ids, repeats, reverses, ..Group::default() })
 }
 
-pub fn unlink(client: &Client, Link { rule, ids }: Link) -> Result<()> {
+pub fn unlink(client: &Client, RuleAndPrompts { rule, ids }: RuleAndPrompts) -> Result<()> {
     send_group(client, Group { ids, unlink: Some(rule), ..Group::default() })
 }
 

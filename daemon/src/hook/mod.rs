@@ -86,14 +86,15 @@ pub fn serve(engine: &Engine, frame: &[u8], reply: impl FnOnce(&[u8]) -> io::Res
     let project = engine.store.read(|db| ingest::project_of(db, &call.origin))?;
     let settings = engine.config.current().config.for_project(&project);
     hook_call::note_branch(&mut call, &project);
-    if !settings.excluded && !settings.paused {
-        watchers::tell(engine, &call, &project, frame.clock.map_or_else(clock::now, Time));
-    }
 
     let storage = match call.events.is_empty() && call.skips.is_empty() {
         true => Storage::Stored(Vec::new()),
         false => store_or_spool(engine, &frame, |db| hook_call::store(engine, db, &call, &project)),
     };
+    // After the store, because what the watcher finds is filed under the session.
+    if !settings.excluded && !settings.paused {
+        watchers::tell(engine, &call, &project, frame.clock.map_or_else(clock::now, Time));
+    }
     let moment = Moment::of(&call, &storage);
     let snapshot = match moment.needed_stage(&call).filter(|_| !settings.excluded) {
         Some(stage) => snapshot_in_time(engine, &frame, &call, &project, stage),

@@ -4,6 +4,7 @@ pub mod api;
 pub mod browser;
 pub mod client;
 pub mod lessons;
+mod logs;
 pub mod mcp;
 pub mod measured;
 mod sandbox;

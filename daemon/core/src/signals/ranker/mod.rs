@@ -90,12 +90,14 @@ impl Judgement {
     }
 }
 
-/// Whether the words say outright that they are to hold from now on: "remember", "always", "never".
+/// Whether the words are plainly meant beyond this task: "remember", "always", "never", "no, use pnpm".
 pub fn is_explicit_rule(words: &str) -> bool {
-    matches!(
-        plain::read(&Prose::of(plain::without_reassurance(words)).text),
-        Some(Plain::Request | Plain::Rule)
-    )
+    let words = Prose::of(plain::without_reassurance(words)).text;
+    match plain::read(&words) {
+        Some(Plain::Request | Plain::Rule) => true,
+        Some(Plain::Correction) => plain::corrects_a_habit(&words),
+        Some(Plain::Harmless) | None => false,
+    }
 }
 
 pub fn judge(words: &str, situation: &Situation, user_bias: &UserBias) -> Judgement {

@@ -71,6 +71,21 @@ pub fn without_reassurance(words: &str) -> &str {
     opening.find(words).map_or(words, |found| &words[found.end()..])
 }
 
+/// Whether a correction names a tool or a style to use or to avoid, or says that it was given before.
+/// "No, use the other file" points at something in the task, and does neither.
+pub fn corrects_a_habit(correction: &str) -> bool {
+    let choice = pattern!(concat!(
+        r"\A(?:(?:no+|nope|nah|actually)[ ,.!;:—–-]+)?(?:please |just |we |you should |always |never |don't |do not |stop )?us(?:e|ing) ([^\s,]+)",
+        r"|\A(?:不[对對是]?[，,。！!\s]+)?(?:[这這][里裡]|[请請]|不要|[别別]|[应應][该該])*再?使?用 ?([a-z][^\s，。]*)",
+    ));
+    let pointers = ["the", "this", "that", "these", "those", "it", "them", "a", "an", "my", "option"];
+    let named = choice.captures(correction.trim()).and_then(|found| found.iter().skip(1).flatten().next());
+    let said_before = pattern!(
+        r"(?:already|i've|i have) told you|how many times|我(?:都|已[经經]|之前)?(?:跟你)?[说說][过過]"
+    );
+    named.is_some_and(|word| !pointers.contains(&word.as_str())) || said_before.is_match(correction)
+}
+
 pub fn asks_for_a_note(request: &str) -> bool {
     pattern!(r"remember|note to self|(?:log|note|memori[sz]e) this|记住|记下|覚えて|기억").is_match(request)
 }
