@@ -46,3 +46,6 @@ CREATE TABLE filings (
     subject TEXT NOT NULL,
     PRIMARY KEY (proposal, subject)
 ) STRICT, WITHOUT ROWID;
+
+-- Each prompt that is read from a log looks among these for the one that a hook heard.
+CREATE INDEX unlogged_prompts ON events (session, at) WHERE kind = 'prompt' AND delivery IS NOT NULL AND NOT logged;

@@ -82,7 +82,8 @@ pub fn enrich(db: &Db, event: &Event, by: Witness) -> Result<()> {
 /// A prompt typed during one turn may be logged as the start of the next, under another key.
 /// So may a command, which the log gives its full name.
 pub fn unlogged_twin(db: &Db, session: SessionId, prompt: &Event) -> Result<Option<EventId>> {
-    let sql = "SELECT key, occurrence FROM events WHERE session = ?1 AND at BETWEEN ?2 - 3600000 AND ?2 + 10000
+    let sql = "SELECT key, occurrence FROM events INDEXED BY unlogged_prompts
+               WHERE session = ?1 AND at BETWEEN ?2 - 3600000 AND ?2 + 10000
                AND delivery IS NOT NULL AND NOT logged AND kind = 'prompt' AND (body ->> 'text' = ?3
                    OR ?3 LIKE '/%' AND body ->> 'text' LIKE '/%'
                    AND substr(body ->> 'text', instr(body ->> 'text', ' ')) = substr(?3, instr(?3, ' '))) ORDER BY at LIMIT 1";
