@@ -43,7 +43,7 @@ fn ids(page: &str, words: &str) -> Vec<String> {
 }
 
 fn rule_id(sandbox: &Sandbox, words: &str) -> String {
-    first(&format!(r"(r-\w+) .*{words}"), &sandbox.cli(&["brief", "--all"]).ok())
+    first(&format!(r"(r-\w+) .*{words}"), &sandbox.cli(&["rules"]).ok())
 }
 
 fn addition(title: &str, evidence: &str, under: &str) -> Value {
@@ -242,9 +242,16 @@ fn a_preference_from_several_projects_is_offered_as_global() {
 }
 
 #[test]
-fn forgetting_a_project_takes_its_remarks_and_candidates() {
+fn links_outlast_their_events_are_exported_and_are_forgotten_with_the_project() {
     let (sandbox, mut reader, page) = with_history();
     reader.find(&page, "cents", "Keep prices in pennies");
+    sandbox.database().execute("UPDATE events SET ingested_at = 0", []).unwrap();
+    sandbox.cli(&["cleanup"]).ok();
+    assert_has(reader.step("results"), "pennies (said 2 times in 2 sessions");
+    assert_has(reader.step("page"), "like the others");
+    assert_lacks(reader.step("page"), "Add a cart");
+    assert_has(sandbox.cli(&["export", "data"]).ok(), r#""candidate":"Keep prices in pennies""#);
+
     sandbox.cli(&["forget", "project", "--yes"]).ok();
     sandbox.cli(&["daemon", "stop"]).ok();
     for words in ["pennies", "like the others"] {

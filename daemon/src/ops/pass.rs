@@ -82,13 +82,15 @@ impl Operation for WholePass {
         } else {
             format!("{}{said}", page::LEGEND)
         };
-        Ok(format!("# What is known\n{}\n# What the user said\n{said}", known(scope)?.concat()))
+        let candidates = page::known(&[], &topics::all(scope, &scope.rules()?)?).concat();
+        Ok(format!("{candidates}`skill-evo rules` lists the written rules.\n\n# What the user said\n{said}"))
     }
 }
 
 fn known(scope: &Scope) -> Result<Vec<String>> {
     let rules = scope.rules()?;
-    Ok(page::known(&rules.all, &topics::all(scope, &rules)?))
+    let pages = page::known(&rules.all, &topics::all(scope, &rules)?);
+    Ok(if pages.is_empty() { vec!["There are no rules or candidates yet.\n".into()] } else { pages })
 }
 
 fn known_page(scope: &Scope, number: usize) -> Result<String> {

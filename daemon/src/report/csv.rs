@@ -1,3 +1,5 @@
+//! The report as a table for spreadsheets.
+
 use evo_core::model::Totals;
 use evo_core::text::one_line;
 

@@ -1,3 +1,5 @@
+//! The report as a web page.
+
 use evo_core::text::printable;
 use maud::{Markup, html};
 

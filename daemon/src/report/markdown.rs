@@ -1,3 +1,5 @@
+//! The report as Markdown.
+
 use std::fmt::Write;
 
 use evo_core::text::{one_line, pattern};

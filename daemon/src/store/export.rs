@@ -14,6 +14,11 @@ pub fn everything(db: &Db, out: &mut dyn Write) -> Result<()> {
             'input', input, 'output', output, 'cache_read', cache_read, 'cache_write', cache_write)
         FROM usage JOIN sessions ON sessions.id = session JOIN projects ON projects.id = project";
     lines(db, usage, params![], out)?;
+    let links = "SELECT json_object('type', 'link', 'project', identity, 'session', client_id, 'id', 'u' || remarks.id,
+            'at', at, 'text', remarks.body ->> 'text', 'relation', relation, 'subject', subject, 'candidate', candidates.body ->> 'text')
+        FROM links JOIN remarks ON remarks.id = remark JOIN sessions ON sessions.id = session
+        JOIN projects ON projects.id = sessions.project LEFT JOIN candidates ON candidates.id = subject ORDER BY at";
+    lines(db, links, params![], out)?;
     // A proposal's edits quote the user's files as they were, secrets and all, so only their paths go.
     let proposals = "SELECT json_object('type', 'proposal', 'project', identity, 'id', proposals.id, 'state', state,
             'at', created_at, 'title', body ->> 'title', 'evidence', body -> 'evidence', 'lesson', body -> 'lesson',

@@ -9,7 +9,8 @@ pub const PROMPT_CHARS: usize = 2_000;
 const ASIDE_CHARS: usize = 300;
 
 /// How turns begin that the client or another agent writes in the user's role.
-const MACHINE_OPENINGS: [&str; 13] = [
+const MACHINE_OPENINGS: [&str; 14] = [
+    r#"{"task_id":"#,
     "Operation stopped by hook:",
     "[Request interrupted by user",
     "<channel ",
@@ -67,6 +68,7 @@ mod tests {
             "<teammate-message teammate_id=\"a\">no, use pnpm</teammate-message>",
             "<system-reminder>never do that</system-reminder>",
             "<command-name>/model</command-name>",
+            r#"{"task_id":"a1","description":"Never mind the tests"}"#,
             "This session is being continued from a previous conversation. The user said: never use npm",
         ] {
             assert_eq!(own_words(raw), None, "{raw}");

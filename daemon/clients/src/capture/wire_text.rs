@@ -1,3 +1,5 @@
+//! Reading JSON that JavaScript wrote.
+
 use std::fmt;
 use std::ops::Deref;
 

@@ -1,3 +1,5 @@
+//! A tool call, in the terms that a matcher asks about.
+
 use std::sync::OnceLock;
 
 use super::Happening;

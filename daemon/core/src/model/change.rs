@@ -1,3 +1,5 @@
+//! What an accepted proposal did to a file.
+
 /// One file of a change. `None` is no file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FileChange {

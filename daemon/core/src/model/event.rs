@@ -1,3 +1,5 @@
+//! One thing that happened in a session.
+
 use serde::{Deserialize, Serialize};
 
 use super::Time;

@@ -1,3 +1,5 @@
+//! What a lint found in an instruction file, with its proof and its fix.
+
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};

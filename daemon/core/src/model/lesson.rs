@@ -1,3 +1,5 @@
+//! A rule that skill-evo tracks: when it is delivered, and how a breach is told.
+
 use std::fmt;
 use std::ops::Deref;
 

@@ -1,3 +1,5 @@
+//! A change that waits for the user's yes, with its evidence.
+
 use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};

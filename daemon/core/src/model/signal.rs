@@ -1,3 +1,5 @@
+//! Something in a session that may be worth learning from.
+
 use serde::{Deserialize, Serialize};
 
 use super::Time;

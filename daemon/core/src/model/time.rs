@@ -1,3 +1,5 @@
+//! Moments in time, as they are stored and as they are shown.
+
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;

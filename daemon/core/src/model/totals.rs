@@ -1,3 +1,5 @@
+//! Counts of what happened, for reports.
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -1,3 +1,5 @@
+//! Token usage.
+
 use super::Time;
 
 /// What one of the model's messages cost. Only transcripts say.

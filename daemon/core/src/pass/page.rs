@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 /// The client warns of a tool's result from 10,000 tokens up.
 pub const PAGE_TOKENS: usize = 9_000;
-const RULE_CHARS: usize = 140;
+const RULE_CHARS: usize = 200;
 const RECOVERY_CHARS: usize = 200;
 /// A prompt that is sent again is shown again only if it is shorter than this.
 const REPEATED_BYTES: usize = 80;
@@ -83,9 +83,6 @@ pub fn known(rules: &[Rule], topics: &[Topic]) -> Vec<String> {
         lines
             .push((heading, format!("{} {}\n", rule.id, one_line(&rule.text.replace("**", ""), RULE_CHARS))));
     }
-    if lines.is_empty() {
-        return vec!["There are no rules or candidates yet.\n".into()];
-    }
     paged(lines)
 }
 
@@ -116,6 +113,6 @@ fn paged(lines: Vec<(String, String)>) -> Vec<String> {
         page += &entry;
         last_heading = heading;
     }
-    pages.push(page);
+    pages.extend(Some(page).filter(|page| !page.is_empty()));
     pages
 }

@@ -7,8 +7,9 @@ use crate::text::{head_and_tail, one_line};
 
 const QUOTES: usize = 2;
 const QUOTE_CHARS: usize = 200;
-/// The most said come first, and the rest are shown once those have been filed.
-const TOPICS_A_SECTION: usize = 40;
+/// The most said come first and with their quotes.
+const QUOTED_TOPICS: usize = 40;
+const TOPICS_A_SECTION: usize = 100;
 
 type Entry = fn(&Topic) -> String;
 
@@ -29,7 +30,8 @@ pub fn describe(topics: &[Topic]) -> String {
     let mut text = String::new();
     for (heading, topics, entry) in sections.into_iter().filter(|(_, topics, _)| !topics.is_empty()) {
         text += &format!("\n## {heading}\n");
-        text.extend(topics.iter().take(TOPICS_A_SECTION).map(|topic| entry(topic)));
+        text.extend(topics.iter().take(QUOTED_TOPICS).map(|topic| entry(topic)));
+        text.extend(topics.iter().take(TOPICS_A_SECTION).skip(QUOTED_TOPICS).map(|topic| in_short(topic)));
         if topics.len() > TOPICS_A_SECTION {
             text += &format!("and {} more, which were said less often\n", topics.len() - TOPICS_A_SECTION);
         }

@@ -1,3 +1,5 @@
+//! The dashboard's page of lessons.
+
 use anyhow::Result;
 use evo_core::model::ProposalState;
 use evo_core::text::{counted, one_line, printable};

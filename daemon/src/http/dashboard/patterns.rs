@@ -1,3 +1,5 @@
+//! The dashboard's page of what recurs in runs.
+
 use anyhow::Result;
 use evo_core::patterns::{Pattern, Patterns, names};
 use evo_core::text::{counted, printable};

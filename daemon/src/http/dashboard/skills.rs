@@ -1,3 +1,5 @@
+//! The dashboard's page of skills and their use.
+
 use anyhow::Result;
 use evo_core::instructions::skill_of;
 use evo_core::lessons::delivery::same_skill;

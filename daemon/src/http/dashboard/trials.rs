@@ -1,3 +1,5 @@
+//! The dashboard's page of trials and verdicts.
+
 use anyhow::Result;
 use evo_core::measure::verdict::figures;
 use evo_core::model::{ProposalState, Verdict};
