@@ -49,3 +49,5 @@ CREATE TABLE filings (
 
 -- Each prompt that is read from a log looks among these for the one that a hook heard.
 CREATE INDEX unlogged_prompts ON events (session, at) WHERE kind = 'prompt' AND delivery IS NOT NULL AND NOT logged;
+
+CREATE INDEX waived_calls ON events (session) WHERE kind = 'waived';

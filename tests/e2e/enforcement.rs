@@ -96,7 +96,7 @@ fn only_an_explicit_never_starts_at_deny() {
 }
 
 #[test]
-fn a_rule_that_is_corrected_again_is_a_lapse_and_then_gets_a_check() {
+fn a_rule_that_is_corrected_again_is_a_lapse_and_no_check_is_guessed() {
     let sandbox = Sandbox::cold();
     sandbox.write("CLAUDE.md", "- Use pnpm, not npm.\n");
     let sandbox = sandbox.started();
@@ -107,8 +107,5 @@ fn a_rule_that_is_corrected_again_is_a_lapse_and_then_gets_a_check() {
         session.say(words);
     }
     assert_eq!(sandbox.quotes("lapse").len(), 2);
-    sandbox.cli(&["accept", "--yes", &sandbox.proposed("when it runs npm install")]).ok();
-    assert_eq!(sandbox.read("CLAUDE.md"), "- Use pnpm, not npm.\n");
-    let answer = sandbox.session("three").about_to("Bash", json!({"command": "npm install a"}));
-    assert_has(told(answer), "Use pnpm, not npm.");
+    assert!(sandbox.list("inbox").is_empty());
 }

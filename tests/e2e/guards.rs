@@ -56,7 +56,7 @@ fn while_the_writer_is_busy_hooks_are_answered_and_nothing_is_lost() {
     let mut kinds: Vec<String> =
         sandbox.events().iter().map(|it| it["kind"].as_str().unwrap().into()).collect();
     kinds.sort();
-    assert_eq!(kinds, ["breach", "breach", "command", "session_start"]);
+    assert_eq!(kinds, ["breach", "breach", "command", "session_start", "waived"]);
     assert_eq!((read(), session.decision_on("npm install")), ("".into(), "deny".into()));
     assert_eq!(sandbox.status()["skipped"], json!({}));
 }

@@ -5,6 +5,7 @@ mod api;
 mod audits;
 mod capture;
 mod check;
+mod checks;
 mod dashboard;
 mod delivery;
 mod distribution;

@@ -68,6 +68,15 @@ fn claude(turn: &Turn) -> Option<Value> {
         1 if turn.prompt.contains("mark the build") => {
             tool("Bash", json!({"command": turn.last(r"Use `([^`]+)` instead")}))
         }
+        0 if turn.prompt.contains("change the api") => {
+            tool("Bash", json!({"command": "mkdir api && echo a > api/cart"}))
+        }
+        1 if turn.prompt.contains("change the api") && !turn.conversation.contains("finishing now") => None,
+        _ if turn.conversation.contains("finishing now")
+            && !turn.conversation.contains(r#""command":"touch client"#) =>
+        {
+            tool("Bash", json!({"command": turn.last(r"`([^`]+)` must pass")}))
+        }
         0 if turn.prompt.contains("no, use pnpm in this repo") => propose(),
         1 if turn.prompt.contains("no, use pnpm in this repo") => apply(),
         _ => None,
@@ -308,4 +317,38 @@ fn a_denial_tells_claude_the_lesson_and_it_retries_the_right_way() {
     let requests = sent(&api);
     assert_has(&requests, "lessons that apply here");
     assert_has(&requests, "Stopped by the user's lesson marks: Mark builds the right way.");
+}
+
+#[test]
+#[ignore = "needs the client"]
+fn claude_is_sent_back_and_then_does_what_was_missing() {
+    let (sandbox, api) = installed();
+    let sandbox = sandbox.started();
+    sandbox.guard("client", "breach: {tool: Stop, paths: api/, requires: touch client}");
+    sandbox.claude(&["-p", "change the api", "--allowedTools", "Bash"]).ok();
+    assert!(sandbox.project.join("client").exists());
+    let last = api.take_requests().pop().unwrap().to_string();
+    assert_has(last, "finishing now goes against the user's lesson client");
+    assert_eq!(sandbox.events().iter().filter(|event| event["kind"] == "breach").count(), 1);
+}
+
+#[test]
+#[ignore = "needs the client"]
+fn exported_permissions_hold_without_the_plugin() {
+    let (sandbox, _api) = prepared();
+    let sandbox = sandbox.started();
+    sandbox.guard("marks", "breach: [{command: touch wrong}, {tool: Edit, paths: api/}]");
+    let run = || {
+        let _ = [
+            std::fs::remove_file(sandbox.project.join("wrong")),
+            std::fs::remove_dir_all(sandbox.project.join("api")),
+        ];
+        for prompt in ["mark the build", "change the api"] {
+            sandbox.claude(&["-p", prompt, "--allowedTools", "Bash"]).ok();
+        }
+        ["wrong", "api/cart"].map(|name| sandbox.project.join(name).exists())
+    };
+    assert_eq!(run(), [true, true]);
+    sandbox.write(".claude/settings.json", sandbox.cli(&["export", "permissions"]).ok());
+    assert_eq!(run(), [false, false]);
 }

@@ -123,6 +123,15 @@ pub enum Command {
         /// A rule's or a change's id, a lesson's name, or FILE:LINE
         subject: String,
     },
+    /// Try a lesson's check on a command, or on its examples and the project's history
+    Try {
+        /// A lesson's name, or a check such as '{command: npm install}'
+        check: String,
+        /// Each a quoted command, or a call such as 'Edit(src/a.js) TEXT'. Nothing is run
+        calls: Vec<String>,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Let the next breach of a lesson through
     Waive { lesson: String },
     /// List the installed skills with their use and cost
@@ -358,6 +367,8 @@ pub enum Export {
     Cursor,
     /// The lessons as a Markdown log, the newest first
     Corrections,
+    /// The checks that fit Claude Code's own permission rules, for .claude/settings.json
+    Permissions,
 }
 
 #[derive(Subcommand)]

@@ -4,7 +4,12 @@ use std::io::{self, BufWriter, Write};
 
 use anyhow::Result;
 use evo_clients::other_tools::export as portable;
+use evo_core::lessons::permissions;
+use evo_core::model::Enforcement;
 use evo_core::text::counted;
+use evo_core::text::one_line;
+use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use super::arguments::{self, Export, ForgetSubject, Reach};
 use super::terminal::{report, require_yes, say};
@@ -91,6 +96,7 @@ pub fn cleanup(
 pub fn export(client: &Client, what: Export) -> Result<()> {
     let render = match what {
         Export::Data => return export_data(client),
+        Export::Permissions => return export_permissions(client),
         Export::Prompt => portable::prompt,
         Export::Agents => portable::agents,
         Export::Cursor => portable::cursor,
@@ -105,4 +111,18 @@ fn export_data(client: &Client) -> Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     export::everything(&open::reader(&open::database(&client.home))?, &mut out)?;
     Ok(out.flush()?)
+}
+
+fn export_permissions(client: &Client) -> Result<()> {
+    let mut by_level = BTreeMap::<String, BTreeSet<String>>::new();
+    for (lesson, _) in client.call(GetLessons)?.iter().filter(|(it, _)| it.enforce >= Enforcement::Ask) {
+        match permissions::rules_for(lesson) {
+            Some(rules) => by_level.entry(lesson.enforce.to_string()).or_default().extend(rules),
+            None => eprintln!(
+                "Left out: the client's rules cannot say the check of {}.",
+                one_line(&lesson.id.name, 60)
+            ),
+        }
+    }
+    say(serde_json::to_string_pretty(&serde_json::json!({"permissions": by_level}))?)
 }

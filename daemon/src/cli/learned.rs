@@ -1,7 +1,12 @@
 //! Commands about lessons and skills.
 
+use crate::ops::try_check::Tried;
+use crate::ops::try_check::TryCheck;
 use anyhow::Result;
+use anyhow::anyhow;
+use anyhow::ensure;
 use evo_clients::capture::own_words;
+use evo_core::lessons::file;
 use evo_workspace::project::Project;
 use serde::Deserialize;
 use serde_json::json;
@@ -43,6 +48,20 @@ pub fn why(client: &Client, subject: String) -> Result<()> {
             subject
         }))?
         .trim_end())
+}
+
+pub fn try_check(client: &Client, check: String, calls: Vec<String>, format: Format) -> Result<()> {
+    let (lesson, breach) = match check.starts_with(['{', '[']) {
+        true => (None, file::parse_check(&check).map_err(|it| anyhow!("that is no check: {}", it.reason))?),
+        false => (Some(check), None),
+    };
+    let tried = client.call(TryCheck { lesson, breach, examples: None, calls })?;
+    report(format, &tried, Tried::describe)?;
+    ensure!(
+        tried.failed_examples.is_empty(),
+        "the check gets an example wrong; mend one of them in the lesson's file"
+    );
+    Ok(())
 }
 
 pub fn waive(client: &Client, lesson: String) -> Result<()> {

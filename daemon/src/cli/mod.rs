@@ -93,6 +93,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Lessons(format) => learned::lessons(&client, format),
         Command::Search { words, depth, format } => learned::search(&client, &words, depth, format),
         Command::Why { subject } => learned::why(&client, subject),
+        Command::Try { check, calls, format } => learned::try_check(&client, check, calls, format),
         Command::Waive { lesson } => learned::waive(&client, lesson),
         Command::Skills { check, format } => learned::skills(&client, check, format),
         Command::Route => learned::route(&client),

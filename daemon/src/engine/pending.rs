@@ -36,6 +36,7 @@ pub enum Effect {
     WaiverUsed {
         lesson: String,
         call: String,
+        event: CapturedEvent,
     },
     Hint(CapturedEvent),
     /// The client is asking the user about this diff.

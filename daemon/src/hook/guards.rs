@@ -1,26 +1,25 @@
-//! Holding a tool call against each lesson's `breach`: counting it, and reminding, asking or denying.
+//! Holding a tool call, or Claude's finishing, against each lesson's `breach`: counting it, and reminding, asking or denying.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
+use std::path::Path;
 
 use anyhow::Result;
 use evo_clients::capture::preview;
 use evo_clients::claude_code::answer::{Answer, Permission};
 use evo_clients::claude_code::payload::{HookEvent, ToolUse};
-use evo_core::lessons::matcher::{CompiledMatcher, worked_since_edit};
+use evo_core::lessons::matcher::{CompiledMatcher, Fit, LOOKBACK, Surroundings};
 use evo_core::lessons::set::LoadedLesson;
-use evo_core::model::{Call, Encounter, Enforcement, Happening};
+use evo_core::model::{Call, Encounter, Enforcement, Event, Happening};
 use evo_core::privacy::redact::redact;
 use evo_core::text::{head, one_line};
+use evo_workspace::project::{self, Project};
 
 use super::{Request, lesson_wording};
 use crate::engine::pending::Effect;
 
-/// How far back a `requires` looks.
-const EARLIER_EVENTS: u32 = 300;
-
 /// Before the call has run, the strictest lesson that it breaks answers. Afterwards it is only counted.
 pub(super) fn check(request: &mut Request, used: &ToolUse) -> Result<Answer> {
-    let (broken, kept) = matching_lessons(request, &used.call);
+    let Matches { broken, kept } = matching_lessons(request, &used.call);
     for loaded in kept {
         request.effects.push(Effect::Encounter {
             lesson: loaded.into(),
@@ -30,54 +29,93 @@ pub(super) fn check(request: &mut Request, used: &ToolUse) -> Result<Answer> {
         request.note_used(loaded);
     }
 
-    let is_to_come = request.call.event == HookEvent::PreToolUse;
-    let mut strictest: Option<&LoadedLesson> = None;
-    for loaded in broken {
-        if request.history.is_waived(&loaded.id, &used.id)? {
-            request.effects.push(Effect::WaiverUsed { lesson: loaded.id.clone(), call: used.id.clone() });
+    let is_to_come = matches!(request.call.event, HookEvent::PreToolUse | HookEvent::Stop);
+    let mut unwaived = Vec::new();
+    for (loaded, is_past_preview) in broken {
+        let (lesson, target) = (loaded.id.clone(), one_line(&redact(head(used.call.target(), 4_000)), 200));
+        if request.history.is_waived(&lesson, &used.id)? {
+            let event = request
+                .event(&["waived", &used.id, &lesson], Happening::Waived { lesson: lesson.clone(), target });
+            request.effects.push(Effect::WaiverUsed { lesson, call: used.id.clone(), event });
             continue;
         }
-        note_breach(request, loaded, used, is_to_come && loaded.is_guard());
-        if strictest.is_none_or(|it| it.enforcement() < loaded.enforcement()) {
-            strictest = Some(loaded);
-        }
+        let what =
+            Happening::Breach { lesson, target, caught: is_to_come && loaded.is_guard(), is_past_preview };
+        let event = request.event(&["breach", &used.id, &loaded.id], what);
+        request.effects.push(Effect::Breach { lesson: loaded.into(), call: used.id.clone(), event });
+        request.note_used(loaded);
+        unwaived.push(loaded);
     }
-    Ok(strictest.filter(|_| is_to_come).map(objection).unwrap_or_default())
+    Ok(match request.call.event {
+        // Claude is sent back once, so it must hear of all of them.
+        HookEvent::Stop => send_back(&unwaived),
+        HookEvent::PreToolUse => {
+            unwaived.into_iter().rev().max_by_key(|it| it.enforcement()).map(objection).unwrap_or_default()
+        }
+        _ => Answer::default(),
+    })
 }
 
-/// The lessons that the call breaks, and those that it keeps.
-fn matching_lessons<'a>(
-    request: &Request<'a>,
-    call: &Call,
-) -> (Vec<&'a LoadedLesson>, Vec<&'a LoadedLesson>) {
-    let worked = LazyCell::new(|| {
-        let events = request.history.latest_events(EARLIER_EVENTS).unwrap_or_default();
-        worked_since_edit(events.iter().rev().map(|event| &event.what))
-    });
+#[derive(Default)]
+struct Matches<'a> {
+    /// Each with whether the breach lies beyond the part of an edit that is kept.
+    broken: Vec<(&'a LoadedLesson, bool)>,
+    kept: Vec<&'a LoadedLesson>,
+}
+
+fn matching_lessons<'a>(request: &Request<'a>, call: &Call) -> Matches<'a> {
     let checkout = request.project.checkout.to_string_lossy();
-    let fits = |matcher: &Option<CompiledMatcher>| {
-        matcher.as_ref().is_some_and(|it| it.fits(call, &checkout, &|| worked.clone()))
+    let around = Live { request, checkout: &checkout, earlier: OnceCell::new() };
+    let fits = |matcher: &Option<CompiledMatcher>, call: &Call| {
+        matcher.as_ref().is_some_and(|it| it.fit(call, &around) == Fit::Yes)
     };
-    let (mut broken, mut kept) = (Vec::new(), Vec::new());
+    let as_recorded = || {
+        let content = call.content.as_deref().filter(|_| call.path.is_some()).map(preview)?;
+        Some(Call {
+            tool: call.tool.clone(),
+            path: call.path.clone(),
+            content: Some(content),
+            ..Call::default()
+        })
+    };
+    let mut matches = Matches::default();
     for loaded in request.snapshot.lessons.all.iter().filter(|loaded| !loaded.is_retired) {
-        if fits(&loaded.breach) {
-            broken.push(loaded);
-        } else if fits(&loaded.instead) {
-            kept.push(loaded);
+        if !fits(&loaded.breach, call) {
+            matches.kept.extend(fits(&loaded.instead, call).then_some(loaded));
+        } else if call.tool != Call::FINISHING || !around.has_objected_to_finishing(loaded) {
+            matches.broken.push((loaded, as_recorded().is_some_and(|it| !fits(&loaded.breach, &it))));
         }
     }
-    (broken, kept)
+    matches
 }
 
-fn note_breach(request: &mut Request, loaded: &LoadedLesson, used: &ToolUse, caught: bool) {
-    let target = one_line(&redact(head(used.call.target(), 4_000)), 200);
-    let preview = used.call.content.as_deref().map(preview);
-    let is_past_preview =
-        preview.zip(loaded.breach.as_ref()).is_some_and(|(preview, breach)| !breach.fits_content(&preview));
-    let what = Happening::Breach { lesson: loaded.id.clone(), target, caught, is_past_preview };
-    let event = request.event(&["breach", &used.id, &loaded.id], what);
-    request.effects.push(Effect::Breach { lesson: loaded.into(), call: used.id.clone(), event });
-    request.note_used(loaded);
+struct Live<'a> {
+    request: &'a Request<'a>,
+    checkout: &'a str,
+    earlier: OnceCell<Vec<Event>>,
+}
+
+impl Live<'_> {
+    /// In this turn.
+    fn has_objected_to_finishing(&self, loaded: &LoadedLesson) -> bool {
+        let mut turn =
+            self.earlier().iter().rev().take_while(|it| !matches!(it.what, Happening::Prompt { .. }));
+        turn.any(|it| matches!(&it.what, Happening::Breach { lesson, target, .. } if *lesson == loaded.id && target == Call::FINISHING))
+    }
+}
+
+impl Surroundings for Live<'_> {
+    fn checkout(&self) -> &str {
+        self.checkout
+    }
+
+    fn earlier(&self) -> &[Event] {
+        self.earlier.get_or_init(|| self.request.history.latest_events(LOOKBACK as u32).unwrap_or_default())
+    }
+
+    fn branch_in(&self, folder: &str, _: &Call) -> Option<String> {
+        project::branch(&Project::of(Path::new(folder)).checkout)
+    }
 }
 
 fn objection(loaded: &LoadedLesson) -> Answer {
@@ -88,5 +126,20 @@ fn objection(loaded: &LoadedLesson) -> Answer {
             Permission::Ask { reason: lesson_wording::question(&loaded.lesson), input: None }.into()
         }
         Enforcement::Deny => Permission::Deny { reason: lesson_wording::denial(&loaded.lesson) }.into(),
+    }
+}
+
+/// The client has no prompt for finishing, so at `ask` Claude puts the question.
+fn send_back(broken: &[&LoadedLesson]) -> Answer {
+    let lines: Vec<String> =
+        broken.iter().filter_map(|it| lesson_wording::unfinished(&it.lesson, it.enforcement())).collect();
+    let asking = broken.iter().find(|it| it.enforcement() == Enforcement::Ask);
+    let answer = match broken.iter().any(|it| it.enforcement() == Enforcement::Deny) {
+        true => Permission::Deny { reason: lines.join("\n") }.into(),
+        false => Answer::context(lines.join("\n")),
+    };
+    Answer {
+        message: asking.map(|it| format!("skill-evo: {}", lesson_wording::question(&it.lesson))),
+        ..answer
     }
 }

@@ -111,7 +111,7 @@ impl<'a> History<'a> {
     /// A waiver goes to the first call that needs it.
     pub fn is_waived(&self, waived: &str, tool_use_id: &str) -> Result<bool> {
         let is_taken = self.effects_in_project().any(|effect| {
-            matches!(effect, Effect::WaiverUsed { lesson, call } if lesson == waived && call != tool_use_id)
+            matches!(effect, Effect::WaiverUsed { lesson, call, .. } if lesson == waived && call != tool_use_id)
         });
         Ok(!is_taken && lessons::has_waiver(self.db, self.project()?, waived, tool_use_id)?)
     }

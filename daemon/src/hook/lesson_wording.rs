@@ -1,5 +1,6 @@
 //! The words with which a lesson reminds, asks or denies, and those of the skill hint.
 
+use evo_core::model::Enforcement;
 use evo_core::model::Lesson;
 use evo_core::text::one_line;
 
@@ -9,8 +10,12 @@ fn rule(lesson: &Lesson) -> String {
         .as_ref()
         .and_then(|it| it.command.first())
         .map_or(String::new(), |command| format!(" Use `{}` instead.", one_line(command, 100)));
-    let first = lesson.breach.as_ref().and_then(|it| it.requires.first()).map_or(String::new(), |command| {
-        format!(" `{}` must pass first, after the last edit.", one_line(command, 100))
+    let only_check = lesson.breach.as_ref().filter(|it| it.or.is_empty());
+    let first = only_check.and_then(|it| it.requires.first()).map_or(String::new(), |needed| {
+        match needed.ends_with(')') {
+            true => format!(" {} must come first.", one_line(needed, 100)),
+            false => format!(" `{}` must pass first, after the last edit.", one_line(needed, 100)),
+        }
     });
     format!("{}{instead}{first}", one_line(&lesson.text, 600))
 }
@@ -34,6 +39,23 @@ pub fn denial(lesson: &Lesson) -> String {
          the user has said that they want this very call, run `skill-evo waive {name}`, which asks them.",
         rule(lesson)
     )
+}
+
+/// For Claude when it finishes against the lesson.
+pub fn unfinished(lesson: &Lesson, level: Enforcement) -> Option<String> {
+    let demand = match level {
+        Enforcement::Watch => return None,
+        Enforcement::Remind => "Put that right if it applies here.",
+        Enforcement::Ask => "Ask the user whether to put that right now.",
+        Enforcement::Deny => {
+            "Put that right before you finish. If you cannot, or the user said otherwise, say so plainly."
+        }
+    };
+    Some(format!(
+        "skill-evo: finishing now goes against the user's lesson {}: {} {demand}",
+        lesson.id.name,
+        rule(lesson)
+    ))
 }
 
 pub fn skill_check(hint: Option<&str>) -> String {

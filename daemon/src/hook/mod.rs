@@ -100,9 +100,6 @@ pub fn serve(engine: &Engine, frame: &[u8], reply: impl FnOnce(&[u8]) -> io::Res
         Some(stage) => snapshot_in_time(engine, &frame, &call, &project, stage),
         None => Snapshot::default(),
     };
-    if let Some(used) = call.tool_use.as_mut().filter(|_| !snapshot.lessons.all.is_empty()) {
-        used.call.branch = evo_workspace::project::branch(&project.checkout);
-    }
 
     let in_turn = take_turn(&call.origin.session);
     let (spooled, now) = (storage.spooled_events(&call, &project, settings), clock::now());

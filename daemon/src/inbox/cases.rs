@@ -18,7 +18,7 @@ const EVENTS_SEARCHED: u32 = 40;
 fn is_breach(loaded: &LoadedLesson, case: &Happening, checkout: &str) -> bool {
     Call::of(case)
         .zip(loaded.breach.as_ref())
-        .is_some_and(|(call, breach)| breach.fits(&call, checkout, &Vec::new))
+        .is_some_and(|(call, breach)| breach.fits_alone(&call, checkout))
 }
 
 /// Gives each piece of evidence the call before it that broke the lesson, or else the last call.

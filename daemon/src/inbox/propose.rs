@@ -23,13 +23,14 @@ pub fn file(scope: &Scope, draft: Draft) -> Result<Proposal> {
     let is_asked_for = draft.evidence.iter().any(|id| id == LAST_PROMPT);
     let mut proposal = draft.into_proposal(grounds, &checkout, &lesson_set, &rules)?;
     let files = plan::plan(&proposal, &checkout)?;
+    plan::test_examples(&files)?;
     topics.iter().try_for_each(|topic| refuse_second_line(topic, &proposal, &files))?;
     let uses = store.read(|db| events::skill_uses(db, scope.id))?;
     vetting::skills(&files, |name| (!is_asked_for).then(|| in_use(scope, name, uses.get(name)))?)?;
 
     store.read(|db| cases::attach(db, scope, &mut proposal, &files))?;
     let lost_cases = store.read(|db| cases::lost(db, scope, &files))?;
-    let replays = store.read(|db| replay::notes(db, scope, &proposal, &lesson_set))?;
+    let replays = replay::notes(scope, &proposal, &lesson_set)?;
     let costs = cost::notes(&files, &scope.project.checkout);
     proposal.notes.extend(topics.iter().filter_map(how_often).chain(lost_cases).chain(replays).chain(costs));
     proposal.trial_days = super::trials::forecast(scope, &proposal)?;

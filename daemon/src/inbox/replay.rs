@@ -1,57 +1,194 @@
-//! What a proposed check would have done in the sessions on record.
+//! What a check would have done in the sessions on record.
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
 use anyhow::Result;
-use evo_core::lessons::matcher::{CompiledMatcher, worked_since_edit};
+use evo_core::lessons::matcher::{CompiledMatcher, Fit, Recorded};
+use evo_core::lessons::permissions;
 use evo_core::lessons::set::LessonSet;
-use evo_core::model::{Call, Lesson, Proposal, Proposer, Time};
+use evo_core::model::{Call, Event, EventId, Happening, Lesson, Matcher, Proposal, Proposer, Stamp};
+use evo_core::privacy::redact::{is_secrets_file, redact};
 use evo_core::text::path::relative;
-use evo_core::text::{counted, one_line};
+use evo_core::text::{counted, head, one_line};
 use evo_workspace::edit::plan;
+use serde::{Deserialize, Serialize};
 
 use crate::engine::Scope;
-use crate::store::{Db, events, sessions};
+use crate::ingest::transcripts;
+use crate::store::sessions::Session;
+use crate::store::{events, sessions};
 
 const REPLAYED_SESSIONS: u32 = 200;
+const EVENTS_A_SESSION: u32 = 20_000;
+const HITS_IN_A_PROMPT: usize = 4;
 
-const SHOWN_FIRINGS: usize = 6;
+#[derive(Default, Serialize, Deserialize)]
+pub struct Replay {
+    pub sessions: usize,
+    pub calls: usize,
+    /// The calls of which the record has too little to tell.
+    pub unknown: usize,
+    /// The sessions with a call that the check is about, whether or not it fitted.
+    pub sessions_concerned: usize,
+    /// The latest first.
+    pub hits: Vec<Hit>,
+}
 
-/// What each check that the proposal sets up or raises would have done in the sessions on record.
-pub fn notes(db: &Db, scope: &Scope, proposal: &Proposal, lesson_set: &LessonSet) -> Result<Vec<String>> {
+#[derive(Serialize, Deserialize)]
+pub struct Hit {
+    pub at: Stamp,
+    pub session: String,
+    pub call: String,
+    /// The line that made it fit, or the files after whose editing Claude finished.
+    pub detail: Option<String>,
+    /// What the user said next.
+    pub then: Option<String>,
+}
+
+impl Replay {
+    pub fn summary(&self) -> String {
+        let unknown = match self.unknown {
+            0 => String::new(),
+            count => format!(" Of {} the record has too little to tell.", counted(count, "call")),
+        };
+        format!(
+            "In the last {} it would have fired {} in {}.{unknown}",
+            counted(self.sessions, "session"),
+            counted(self.hits.len(), "time"),
+            counted(self.calls, "call")
+        )
+    }
+
+    pub fn sessions_hit(&self) -> usize {
+        self.hits.iter().map(|hit| &hit.session).collect::<HashSet<_>>().len()
+    }
+
+    /// Spread evenly over the hits, so that no one session fills the sample.
+    pub fn sample(&self, size: usize) -> impl Iterator<Item = &Hit> {
+        let size = size.min(self.hits.len());
+        (0..size).map(move |place| &self.hits[place * self.hits.len() / size])
+    }
+}
+
+/// For the user's prompt: the replay of each check that the proposal sets up or changes.
+pub fn notes(scope: &Scope, proposal: &Proposal, lesson_set: &LessonSet) -> Result<Vec<String>> {
+    let has_new_check = |(old, new): &(Option<Lesson>, Lesson)| {
+        old.as_ref().is_none_or(|old| (old.enforce, &old.breach) != (new.enforce, &new.breach))
+    };
+    let files = plan::plan(proposal, &scope.checkout())?;
     let mut lessons: Vec<Lesson> =
-        plan::plan(proposal, &scope.checkout())?.iter().filter_map(plan::changed_guard).collect();
+        files.iter().filter_map(plan::changed_lesson).filter(has_new_check).map(|(_, new)| new).collect();
     if let Proposer::Guard { lesson, .. } = &proposal.by {
         lessons.extend(lesson_set.find(lesson).map(|loaded| loaded.lesson.clone()));
     }
-    lessons
-        .iter()
-        .take(3)
-        .filter_map(|lesson| lesson.breach.as_ref())
-        .map(|breach| replay(db, scope, &CompiledMatcher::new(breach)))
-        .collect()
+    let mut notes = Vec::new();
+    for (lesson, breach) in lessons.iter().filter_map(|it| Some((it, it.breach.as_ref()?))).take(3) {
+        let replay = run(scope, breach)?;
+        let line = |hit: &Hit| format!("\n  {} {}", hit.at.date(), one_line(&hit.call, 50));
+        notes.push(replay.summary() + &replay.sample(HITS_IN_A_PROMPT).map(line).collect::<String>());
+        let offer = "`skill-evo export permissions` prints it for teammates who lack the plugin.";
+        notes.extend(permissions::rules_for(lesson).map(|_| offer.into()));
+    }
+    Ok(notes)
 }
 
-fn replay(db: &Db, scope: &Scope, breach: &CompiledMatcher) -> Result<String> {
-    let (sessions, mut firings) =
-        (sessions::latest(db, scope.id, REPLAYED_SESSIONS)?, Vec::<(Time, String)>::new());
-    for session in &sessions {
-        let (events, checkout) =
-            (events::latest(db, session.id, 2_000)?, session.project.checkout.to_string_lossy());
-        for (index, event) in events.iter().enumerate() {
-            let earlier = || worked_since_edit(events[..index].iter().rev().map(|it| &it.what));
-            let call = Call::of(&event.what).filter(|call| breach.fits(call, &checkout, &earlier));
-            firings.extend(call.map(|call| (event.at, one_line(relative(call.target(), &checkout), 50))));
-        }
+pub fn run(scope: &Scope, breach: &Matcher) -> Result<Replay> {
+    let replayer = Replayer {
+        scope,
+        breach: CompiledMatcher::new(breach),
+        occasion: CompiledMatcher::new(&breach.occasion().unwrap_or_else(|| breach.clone())),
+        logs: OnceCell::new(),
+    };
+    let mut replay = Replay::default();
+    for session in scope.store().read(|db| sessions::latest(db, scope.id, REPLAYED_SESSIONS))? {
+        replayer.add_session(&session, &mut replay)?;
     }
-    firings.sort_by(|a, b| b.cmp(a));
-    let shown: String = firings
-        .iter()
-        .take(SHOWN_FIRINGS)
-        .map(|(at, target)| format!("\n  {} {target}", at.date()))
-        .collect();
-    Ok(format!(
-        "In the last {} it would have fired {}{}{shown}",
-        counted(sessions.len(), "session"),
-        counted(firings.len(), "time"),
-        if shown.is_empty() { "." } else { ":" }
-    ))
+    replay.hits.sort_by_key(|hit| std::cmp::Reverse(hit.at));
+    Ok(replay)
+}
+
+struct Replayer<'a> {
+    scope: &'a Scope<'a>,
+    breach: CompiledMatcher,
+    occasion: CompiledMatcher,
+    /// By session.
+    logs: OnceCell<HashMap<String, PathBuf>>,
+}
+
+impl Replayer<'_> {
+    fn add_session(&self, session: &Session, replay: &mut Replay) -> Result<()> {
+        let events = self.scope.store().read(|db| events::latest(db, session.id, EVENTS_A_SESSION))?;
+        let (checkout, whole_calls) = (session.project.checkout.to_string_lossy(), OnceCell::new());
+        let (mut is_concerned, mut has_finished_badly) = (false, false);
+        for (index, event) in events.iter().enumerate() {
+            has_finished_badly &= !matches!(event.what, Happening::Prompt { .. });
+            let Some(recorded) = Call::or_finishing(&event.what) else { continue };
+            let around = Recorded { checkout: &checkout, earlier: &events[..index] };
+            replay.calls += 1;
+            is_concerned = is_concerned || self.occasion.fit(&recorded, &around) == Fit::Yes;
+            if self.breach.fit(&recorded, &around) == Fit::No {
+                continue;
+            }
+            // The record keeps a part of each call. While the client's log lasts, that has the rest.
+            let call =
+                whole_calls.get_or_init(|| self.whole_calls(session)).get(&event.id).unwrap_or(&recorded);
+            let is_finishing = call.tool == Call::FINISHING;
+            match self.breach.fit(call, &around) {
+                Fit::Unknown => replay.unknown += 1,
+                Fit::Yes if !(is_finishing && has_finished_badly) => {
+                    (is_concerned, has_finished_badly) = (true, has_finished_badly || is_finishing);
+                    replay.hits.push(Hit {
+                        at: Stamp(event.at),
+                        session: session.client_id.clone(),
+                        call: one_line(relative(recorded.target(), &checkout), 200),
+                        detail: self.detail(call, &events[..index], &checkout),
+                        then: events[index..]
+                            .iter()
+                            .find_map(|it| it.what.users_words())
+                            .map(|it| one_line(it, 100)),
+                    });
+                }
+                _ => {}
+            }
+        }
+        replay.sessions += 1;
+        replay.sessions_concerned += usize::from(is_concerned);
+        Ok(())
+    }
+
+    fn whole_calls(&self, session: &Session) -> HashMap<EventId, Call> {
+        let logs = self.logs.get_or_init(|| {
+            let logs =
+                transcripts::logs_of_project(self.scope.engine, &self.scope.project).unwrap_or_default();
+            logs.into_iter().map(|(log, origin)| (origin.session, log)).collect()
+        });
+        let followed =
+            self.scope.store().read(|db| crate::store::transcripts::log_of(db, &session.client_id));
+        let log = logs.get(&session.client_id).cloned().or(followed.ok().flatten());
+        log.map(|log| transcripts::whole_calls(&log, &session.project)).unwrap_or_default()
+    }
+
+    fn detail(&self, call: &Call, earlier: &[Event], checkout: &str) -> Option<String> {
+        let line =
+            self.breach.telling_line(call).filter(|_| !call.path.as_deref().is_some_and(is_secrets_file));
+        let edited = || {
+            let turn = earlier.iter().rev().take_while(|it| it.what.users_words().is_none());
+            let mut paths: Vec<&str> = turn
+                .filter_map(|it| {
+                    if let Happening::Edit { path, .. } = &it.what {
+                        Some(relative(path, checkout))
+                    } else {
+                        None
+                    }
+                })
+                .collect();
+            paths.sort();
+            paths.dedup();
+            (call.tool == Call::FINISHING && !paths.is_empty())
+                .then(|| format!("after editing {}", paths.join(", ")))
+        };
+        line.map(|line| redact(head(line, 4_000))).or_else(edited).map(|text| one_line(&text, 200))
+    }
 }

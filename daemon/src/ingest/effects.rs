@@ -35,8 +35,9 @@ impl EffectWriter<'_> {
             Effect::Encounter { lesson, what, key } => self.encounter(lesson, *what, key).map(drop),
             Effect::Used { lesson, is_warm } => self.used(lesson, *is_warm),
             Effect::Breach { lesson, call, event } => self.breach(lesson, call, event),
-            Effect::WaiverUsed { lesson, call } => {
-                lessons::use_waiver(db, self.session()?.project_id, lesson, call)
+            Effect::WaiverUsed { lesson, call, event } => {
+                lessons::use_waiver(db, self.session()?.project_id, lesson, call)?;
+                self.event(event)
             }
             Effect::Hint(event) => self.event(event),
             Effect::Grant { tool_use_id, proposal, fingerprint } => {

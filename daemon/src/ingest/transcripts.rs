@@ -10,10 +10,13 @@ use evo_clients::Agent;
 use evo_clients::capture::{Origin, Place, Skip};
 use evo_clients::claude_code::{self, paths};
 use evo_clients::transcript::{Cursor, LINE_LIMIT, Reader, files};
+use evo_core::model::Call;
+use evo_core::model::EventId;
 use evo_core::model::Time;
 use evo_workspace::project::Project;
 use evo_workspace::worktrees;
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 
 use super::Recorder;
 use crate::engine::Engine;
@@ -125,6 +128,22 @@ pub fn logs_of_project(engine: &Engine, project: &Project) -> Result<Vec<(PathBu
         }
     }
     Ok(logs)
+}
+
+/// Each call in a log of Claude Code and those of its subagents, unredacted. What cannot be read is left out.
+pub fn whole_calls(log: &Path, project: &Project) -> HashMap<EventId, Call> {
+    let (identity, mut calls) = (project.identity.to_string_lossy(), HashMap::new());
+    let of_subagents = evo_clients::transcript::files::logs(&log.with_extension(""));
+    for file in [log.to_owned()].into_iter().chain(of_subagents).filter_map(|log| File::open(log).ok()) {
+        let (mut input, mut line) = (BufReader::new(file), Vec::new());
+        let mut reader = Reader::new(&claude_code::AGENT, Cursor::default());
+        reader.found.whole_calls = Some(Vec::new());
+        while reader.advance(&mut input, &mut line, false).unwrap_or(false) {}
+        calls.extend(
+            reader.found.whole_calls.into_iter().flatten().map(|(key, call)| (key.id_in(&identity), call)),
+        );
+    }
+    calls
 }
 
 fn first_origin(engine: &Engine, log: &Path, project: &Project) -> Result<Option<Origin>> {

@@ -14,7 +14,7 @@ use evo_core::text::{counted, one_line};
 use evo_workspace::clock;
 use evo_workspace::edit::lesson_draft;
 
-use super::first_checks;
+use super::narrowing;
 use crate::engine::Scope;
 use crate::inbox::{self, replay};
 use crate::measuring;
@@ -23,7 +23,7 @@ use crate::store::{Db, SessionId, lessons, proposals};
 
 /// For a checkout whose lessons have changed or lapsed.
 pub fn propose(scope: &Scope) -> Result<()> {
-    let Snapshot { lessons: lesson_set, rules, .. } = scope.engine.snapshots.current(&scope.project)?;
+    let Snapshot { lessons: lesson_set, .. } = scope.engine.snapshots.current(&scope.project)?;
     measuring::watched(scope, &lesson_set, &[])?;
     mark_landed(scope)?;
 
@@ -34,10 +34,10 @@ pub fn propose(scope: &Scope) -> Result<()> {
         return Ok(());
     }
     wanted.extend(scope.store().read(|db| stricter_lessons(db, scope, &lesson_set))?);
-    wanted.extend(scope.store().read(|db| first_checks::proposals(db, scope, &lesson_set, &rules))?);
+    wanted.extend(scope.store().read(|db| narrowing::proposals(db, scope, &lesson_set))?);
     for mut proposal in wanted {
         if inbox::is_new_and_applies(scope, &proposal)? {
-            proposal.notes = scope.store().read(|db| replay::notes(db, scope, &proposal, &lesson_set))?;
+            proposal.notes = replay::notes(scope, &proposal, &lesson_set)?;
             inbox::file(scope, &proposal)?;
         }
     }

@@ -72,14 +72,17 @@ fn save(db: &Db, session: &Session, signal: &Signal, trials: &[Subject]) -> Resu
     Ok(())
 }
 
-/// A recovery can show that an instruction is stale, and a lapse can make a lesson stricter.
+/// A recovery can show that an instruction is stale, a lapse can make a lesson stricter, and a waiver narrower.
 fn wake_dependants(engine: &Engine, checkout: &Path, changed: &[Signal], events: &[Event]) {
     let has = |kind| changed.iter().any(|signal| signal.kind == kind);
     if has(SignalKind::Recovery) || has(SignalKind::Deprecation) {
         engine.tell_checkout_watcher(Activity::Learnt(checkout.to_owned()));
     }
-    let has_fresh_breach =
-        events.iter().rev().take(50).any(|event| matches!(event.what, Happening::Breach { .. }));
+    let has_fresh_breach = events
+        .iter()
+        .rev()
+        .take(50)
+        .any(|event| matches!(event.what, Happening::Breach { .. } | Happening::Waived { .. }));
     if has(SignalKind::Lapse) || has_fresh_breach {
         engine.lapsed.lock().insert(checkout.to_owned());
     }

@@ -5,7 +5,7 @@ pub mod catch_up;
 pub mod cleanup;
 mod escalation;
 mod extraction;
-mod first_checks;
+mod narrowing;
 pub mod schedule;
 mod spool;
 mod suggestions;

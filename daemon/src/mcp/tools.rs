@@ -1,5 +1,6 @@
 //! The tools. Their descriptions are prompts, and all that Claude has after a correction.
 
+use crate::ops::try_check::TryCheck;
 use anyhow::{Result, bail};
 use evo_core::model::Finding;
 use evo_core::text::counted;
@@ -95,7 +96,7 @@ fn recall(client: &Client, RecallInput { what, query, depth }: RecallInput) -> R
     })
 }
 
-pub fn described() -> [Described; 10] {
+pub fn described() -> [Described; 11] {
     [
         describe::<Pass>(
             "pass",
@@ -114,6 +115,11 @@ pub fn described() -> [Described; 10] {
             "propose",
             "Files one rule, as the smallest edit to CLAUDE.md, AGENTS.md or a file under .claude/, or as a lesson that hooks deliver. \
              Changes nothing yet. Read the file first. Version numbers, the lesson file and the digest are handled for you.",
+        ),
+        describe::<TryCheck>(
+            "try",
+            "Holds a check against its examples and replays it on this project's history, with a sample of the hits to read. \
+             With no input, it says how to write one. Runs nothing and changes nothing.",
         ),
         describe::<ApplyInput>(
             "apply",
@@ -157,6 +163,8 @@ pub fn call(client: &Client, tool: &str, arguments: Value, tool_use_id: String) 
             .call(GetBrief { begin_analysis: true, session: from_value::<BriefInput>(arguments)?.session })?,
         "pass" => client.call(from_value::<Pass>(arguments)?)?,
         "link" => client.call(from_value::<LinkRemarks>(arguments)?)?,
+        "try" if arguments.as_object().is_none_or(Map::is_empty) => include_str!("writing_a_check.md").into(),
+        "try" => client.call(from_value::<TryCheck>(arguments)?)?.describe(),
         "propose" => {
             let Proposed { id, trial_days, notes } = client.call(Propose(from_value(arguments)?))?;
             let trial = trial_days.map_or(String::new(), |days| {

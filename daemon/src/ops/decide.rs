@@ -61,7 +61,7 @@ impl Operation for Apply {
     fn run(self, scope: &Scope) -> Result<Self::Output> {
         let fingerprint = scope.store().write(|db| proposals::redeem(db, &self.tool_use_id, &self.id))?.context(
             "the user was not shown this diff, so nothing was changed. Call `apply` once more; if that fails too, \
-             tell them that `skill-evo inbox`, in a terminal, has the proposal",
+             this session cannot ask them: tell them that `skill-evo inbox`, in a terminal, has the proposal",
         )?;
         Confirm { id: self.id, decision: self.decision, fingerprint }.run(scope)
     }

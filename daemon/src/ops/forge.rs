@@ -44,7 +44,7 @@ fn corrected_scan(scope: &Scope, tree: &Tree) -> Result<scan::Scan> {
         let forbids = |loaded: &&LoadedLesson| {
             !loaded.is_retired
                 && call.line.is_some()
-                && loaded.breach.as_ref().is_some_and(|it| it.fits(&call, "", &Vec::new))
+                && loaded.breach.as_ref().is_some_and(|it| it.fits_alone(&call, ""))
         };
         let instead = lesson_set
             .all

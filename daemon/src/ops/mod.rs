@@ -31,6 +31,7 @@ pub mod skills;
 pub mod snooze;
 pub mod status;
 pub mod trials;
+pub mod try_check;
 pub mod waive;
 pub mod why;
 
@@ -116,6 +117,7 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         snooze::Snooze,
         status::GetStatus,
         trials::ListResults,
+        try_check::TryCheck,
         waive::Waive,
         why::Why,
     );

@@ -216,3 +216,11 @@ pub fn words_of(db: &Db, session: SessionId) -> Result<Vec<Event>> {
 pub fn after(db: &Db, session: SessionId, at: Time, take: u32) -> Result<Vec<Event>> {
     of_session(db, session, &mut Position { at, row: i64::MAX }, take)
 }
+
+/// The calls that the user let through against a lesson.
+pub fn waived(db: &Db, project: ProjectId) -> Result<Vec<Event>> {
+    let sql =
+        "SELECT events.* FROM events INDEXED BY waived_calls CROSS JOIN sessions ON session = sessions.id
+               WHERE kind = 'waived' AND project = ?1";
+    all(db, sql, params![project], event)
+}

@@ -76,3 +76,9 @@ pub fn length_read(db: &Db, path: &Path) -> Result<Option<u64>> {
         Ok(row.get::<i64>(0)? as u64)
     })
 }
+
+/// The log that a live session's hooks named.
+pub fn log_of(db: &Db, client_id: &str) -> Result<Option<PathBuf>> {
+    let sql = "SELECT path FROM transcripts WHERE client_id = ?1 ORDER BY length(path)";
+    first(db, sql, params![client_id], |row| row.get(0))
+}

@@ -9,6 +9,7 @@ pub use tool_call::preview;
 
 use std::path::PathBuf;
 
+use evo_core::model::REPLY_CHARS;
 use evo_core::model::{Author, EventId, Happening, Invoker, Outcome, Time};
 use evo_core::privacy::redact;
 use evo_core::text;
@@ -97,7 +98,6 @@ pub(crate) fn clean(raw: &str, chars: usize) -> String {
 }
 
 pub(crate) const NAME_CHARS: usize = 300;
-pub(crate) const REPLY_CHARS: usize = 500;
 
 pub(crate) fn reply(message: &str) -> Happening {
     let bounded = text::tail(message.trim(), REPLY_CHARS + 4_000);

@@ -1,8 +1,12 @@
 //! One finished tool call, in the shapes that hooks and transcripts share.
 
+use evo_core::lessons::matcher::kind_of_tool;
+use evo_core::model::Call;
 use evo_core::model::{Happening, Invoker, Outcome, Symptom};
 use evo_core::privacy::redact;
 use evo_core::signals::symptom;
+use evo_core::text::head;
+use evo_core::text::path::resolve;
 use evo_core::text::pattern;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -25,6 +29,10 @@ pub struct WireInput {
     pub file_path: Option<WireText>,
     #[serde(alias = "new_string", alias = "new_source", alias = "newText")]
     pub content: Option<WireText>,
+    #[serde(alias = "oldText")]
+    pub old_string: Option<WireText>,
+    /// Grep's.
+    pub glob: Option<WireText>,
     /// MultiEdit's.
     pub edits: Vec<WireInput>,
     pub url: Option<WireText>,
@@ -65,6 +73,43 @@ pub enum Ending<'a> {
 
 pub fn printed(response: &RawValue) -> Option<String> {
     lenient(Some(response)).map(|result: WireResult| format!("{}\n{}", &*result.stdout, &*result.stderr))
+}
+
+/// The whole call, as lessons look at it. It is not redacted, and must not be stored.
+pub fn whole(tool: &str, input: Option<&RawValue>) -> Call {
+    let known: WireInput = lenient(input).unwrap_or_default();
+    let folder = known.file_path.as_deref();
+    let path = match known.glob.as_deref().filter(|_| tool == "Grep") {
+        Some(glob) => Some(resolve(folder.unwrap_or_default(), glob.trim_start_matches("**/"))),
+        None => folder.map(Into::into),
+    };
+    let of_edits = |text: fn(&WireInput) -> Option<&str>| {
+        let texts: Vec<&str> = known.edits.iter().chain([&known]).filter_map(text).collect();
+        (!texts.is_empty()).then(|| texts.join("\n"))
+    };
+    let call = match tool {
+        // Past this a line is a script or a file's text, which no hook has the time to parse.
+        "Bash" => Call::shell(head(known.command.as_deref().unwrap_or_default(), 20_000)),
+        _ if kind_of_tool(tool) == "Edit" => Call {
+            tool: tool.into(),
+            content: of_edits(|edit| edit.content.as_deref()),
+            replaced: of_edits(|edit| edit.old_string.as_deref()),
+            ..Call::default()
+        },
+        _ => Call::with_arguments(tool, &lenient(input).unwrap_or_default()),
+    };
+    Call { path, host: known.url.as_deref().and_then(host), ..call }
+}
+
+/// A tool of an MCP server other than ours.
+pub fn is_foreign_mcp(tool: &str) -> bool {
+    tool.starts_with("mcp__") && !tool.starts_with("mcp__plugin_skill-evo_")
+}
+
+/// Denied by a setting or a hook, or cancelled with its batch.
+pub fn was_never_run(error: &str) -> bool {
+    pattern!(r"\A(?:Claude requested permissions|Permission (?:to use|for this)|(?:Hook )?PreToolUse:|This command requires approval|\[Request interrupted|The user doesn't want|<tool_use_error>(?:Cancelled|Sibling))")
+        .is_match(error)
 }
 
 pub fn key(tool_use_id: &str) -> NaturalKey {
@@ -120,6 +165,7 @@ pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happen
         "CronCreate" | "ScheduleWakeup" => {
             Happening::Scheduled { text: clean(input.prompt.as_deref()?, PROMPT_CHARS) }
         }
+        _ if is_foreign_mcp(tool) => Happening::Tool { name: clean(tool, NAME_CHARS) },
         _ => return None,
     })
 }

@@ -47,6 +47,15 @@ struct WireAnswer<'a> {
     system_message: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     hook_specific_output: Option<WireOutput<'a>>,
+    #[serde(flatten)]
+    block: Option<WireBlock<'a>>,
+}
+
+/// How a Stop hook denies.
+#[derive(Serialize)]
+#[serde(tag = "decision", rename = "block")]
+struct WireBlock<'a> {
+    reason: &'a str,
 }
 
 #[derive(Serialize)]
@@ -91,14 +100,19 @@ impl Answer {
         if *self == Self::default() {
             return Vec::new();
         }
-        let output = (self.context.is_some() || self.permission.is_some()).then(|| WireOutput {
+        let (permission, block) = match (event, &self.permission) {
+            (HookEvent::Stop, Some(Permission::Deny { reason })) => (None, Some(WireBlock { reason })),
+            (_, permission) => (permission.as_ref(), None),
+        };
+        let output = (self.context.is_some() || permission.is_some()).then(|| WireOutput {
             hook_event_name: event.into(),
             additional_context: self.context.as_deref(),
-            permission: self.permission.as_ref(),
+            permission,
         });
         serde_json::to_vec(&WireAnswer {
             system_message: self.message.as_deref(),
             hook_specific_output: output,
+            block,
         })
         .unwrap_or_default()
     }

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 
 use evo_core::model::{Author, Call, Happening, SessionSource, Time};
-use evo_core::text::head;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use skill_evo_hook::frame::Frame;
@@ -53,7 +52,7 @@ pub struct HookCall {
     pub intent: Option<Intent>,
     pub skips: Vec<Skip>,
     pub transcript: Option<PathBuf>,
-    /// Claude has stopped, but only to wait for something of its own.
+    /// Claude has stopped only to wait for something of its own, or after a hook had sent it back.
     pub is_waiting: bool,
     /// Empty for the main agent.
     pub agent: String,
@@ -147,8 +146,7 @@ pub fn parse(frame: &Frame, at: Time) -> Result<HookCall, Skip> {
         intent: payload.intent(),
         agent: payload.agent_id.as_deref().unwrap_or_default().into(),
         tool_use: payload.tool_use(&frame.delivery),
-        is_waiting: payload.stop_hook_active == Some(true)
-            || lenient(payload.background_tasks).is_some_and(|tasks: Vec<&RawValue>| !tasks.is_empty()),
+        is_waiting: payload.is_waiting(),
         transcript: payload.transcript_path.filter(|path| path.is_absolute()),
         skips,
     })
@@ -220,27 +218,25 @@ impl WirePayload<'_> {
     }
 
     fn tool_use(&self, delivery: &str) -> Option<ToolUse> {
-        matches!(
-            self.hook_event_name,
-            HookEvent::PreToolUse | HookEvent::PostToolUse | HookEvent::PostToolUseFailure
-        )
-        .then_some(())?;
-        let (tool, input): (&str, WireInput) =
-            (self.tool_name.as_deref()?, lenient(self.tool_input).unwrap_or_default());
-        let written: Vec<&str> =
-            input.edits.iter().chain([&input]).filter_map(|edit| edit.content.as_deref()).collect();
-        let call = Call {
-            tool: tool.into(),
-            // Past this a line is a script or a file's text, which no hook has the time to parse.
-            line: input.command.as_deref().filter(|_| tool == "Bash").map(|line| head(line, 20_000).into()),
-            path: input.file_path.as_deref().map(Into::into),
-            content: (!written.is_empty()).then(|| written.join("\n")),
-            host: input.url.as_deref().and_then(tool_call::host),
-            ..Call::default()
-        };
+        let folder = self.cwd.as_ref().map(|folder| folder.to_string_lossy().into());
+        match self.hook_event_name {
+            HookEvent::PreToolUse | HookEvent::PostToolUse | HookEvent::PostToolUseFailure => {}
+            HookEvent::Stop if !self.is_waiting() => {
+                let call = Call::finishing(self.last_assistant_message.as_deref().unwrap_or_default());
+                return Some(ToolUse { id: delivery.into(), call: Call { folder, ..call }, output: None });
+            }
+            _ => return None,
+        }
+        let tool = self.tool_name.as_deref()?;
+        let call = Call { folder, ..tool_call::whole(tool, self.tool_input) };
         let printed = || self.tool_response.filter(|_| tool == "Bash").and_then(tool_call::printed);
         let output = lenient::<WireText>(self.error).map(|error| error.to_string()).or_else(printed);
         Some(ToolUse { id: self.tool_use_id.as_deref().unwrap_or(delivery).into(), call, output })
+    }
+
+    fn is_waiting(&self) -> bool {
+        self.stop_hook_active == Some(true)
+            || lenient(self.background_tasks).is_some_and(|tasks: Vec<&RawValue>| !tasks.is_empty())
     }
 
     fn intent(&self) -> Option<Intent> {
@@ -263,8 +259,14 @@ fn interrupt(turn: &str) -> (NaturalKey, Happening) {
 }
 
 impl WireBatchedCall<'_> {
-    /// Rejections and calls that failed validation, which no other hook reports.
+    /// Rejections, calls that failed validation and calls of MCP tools, which no other hook reports.
     fn unreported(&self) -> Option<(NaturalKey, Happening)> {
+        if tool_call::is_foreign_mcp(&self.tool_name) {
+            let was_refused =
+                lenient(self.tool_response).is_some_and(|it: WireText| tool_call::was_never_run(&it));
+            let what = Happening::Tool { name: clean(&self.tool_name, NAME_CHARS) };
+            return (!was_refused).then(|| (tool_call::key(&self.tool_use_id), what));
+        }
         // A batch has no error flag, so a tool's output could imitate a rejection. For the tools that
         // are captured the real result is stored first and wins; nothing vouches for the others.
         let vouched_for = ["Bash", "Edit", "MultiEdit", "NotebookEdit", "Write", "Read", "WebFetch", "Skill"];

@@ -1,5 +1,7 @@
 //! `~/.claude/projects/*/SESSION.jsonl`. Keys are those of the hooks, so that both yield one event.
 
+use crate::capture::tool_call::was_never_run;
+use evo_core::model::Call;
 use evo_core::model::{Author, Happening, Tokens};
 use evo_core::text::pattern;
 use serde::Deserialize;
@@ -162,6 +164,13 @@ fn assistant(reader: &mut Reader, line: &Line, message: &Message) {
     for block in blocks.iter().filter(|block| block.r#type == "tool_use") {
         if let (Some(id), Some(tool)) = (&block.id, &block.name) {
             reader.call(id, tool, lenient(block.input).unwrap_or_default());
+            if let Some(whole_calls) = &mut reader.found.whole_calls {
+                let [branch, folder] = [&line.git_branch, &line.cwd].map(|it| it.as_deref().map(Into::into));
+                whole_calls.push((
+                    tool_call::key(id),
+                    Call { branch, folder, ..tool_call::whole(tool, block.input) },
+                ));
+            }
         }
     }
     if message.stop_reason == Some("end_turn") {
@@ -236,10 +245,4 @@ fn finish_call(reader: &mut Reader, line: &Line, result: &Block, note: Option<St
         let approval = Happening::Approval { tool: clean(&tool, NAME_CHARS), target: input.target(), note };
         reader.see(NaturalKey::new(&["call", &id, "note"]), approval);
     }
-}
-
-/// Denied by a setting or a hook, or cancelled with its batch.
-fn was_never_run(error: &str) -> bool {
-    pattern!(r"\A(?:Claude requested permissions|Permission (?:to use|for this)|(?:Hook )?PreToolUse:|This command requires approval|\[Request interrupted|The user doesn't want|<tool_use_error>(?:Cancelled|Sibling))")
-        .is_match(error)
 }

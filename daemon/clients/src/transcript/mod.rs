@@ -8,6 +8,7 @@ use std::io::{self, BufRead, Read};
 use std::path::PathBuf;
 
 use crate::Agent;
+use evo_core::model::Call;
 use evo_core::model::{Author, Happening, Time, Tokens, Usage};
 use evo_core::text;
 use serde::{Deserialize, Serialize};
@@ -47,6 +48,8 @@ pub struct Extracted {
     pub events: Vec<CapturedEvent>,
     pub usage: Vec<Usage>,
     pub skips: Vec<Skip>,
+    /// Each call and reply in full, under its event's key. They are gathered only where this is `Some`.
+    pub whole_calls: Option<Vec<(NaturalKey, Call)>>,
 }
 
 pub struct Reader {
@@ -199,6 +202,9 @@ impl Reader {
     pub(crate) fn end_reply(&mut self) {
         if let Some((at, words)) = self.last_words.take() {
             let key = crate::capture::reply_key(&self.now.turn, &words);
+            if let Some(whole_calls) = &mut self.found.whole_calls {
+                whole_calls.push((key.clone(), Call::finishing(&words)));
+            }
             self.found.events.push(CapturedEvent {
                 key,
                 at,

@@ -42,18 +42,16 @@ pub fn parse(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
     };
     let lesson = Lesson { id, text: text.trim().replace("\r\n", "\n"), ..keys };
     let matchers = || lesson.breach.iter().chain(&lesson.instead);
-    let names_nothing =
-        |it: &Matcher| [&it.command, &it.tool, &it.paths, &it.content].iter().all(|words| words.is_empty());
+    let flaw = matchers().find_map(Matcher::flaw);
     let bad_glob = matchers()
+        .flat_map(Matcher::alternatives)
         .flat_map(|it| [&it.paths, &it.branch])
         .chain([&lesson.when.paths])
         .find_map(|words| globs(words).err());
     match bad_glob {
         Some(error) => Err(at("paths", &error.to_string())),
         _ if lesson.text.is_empty() => Err(at("---", "the rule's text is missing after the frontmatter")),
-        _ if matchers().any(names_nothing) => {
-            Err(at("breach", "a matcher needs `command`, `tool`, `paths` or `content`"))
-        }
+        _ if flaw.is_some() => Err(at("breach", flaw.unwrap_or_default())),
         _ if lesson.enforce != Enforcement::Watch && lesson.breach.is_none() => {
             Err(at("enforce", "`enforce` needs a `breach` to act on"))
         }
@@ -61,9 +59,19 @@ pub fn parse(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
     }
 }
 
+/// A `breach` that is given by itself.
+pub fn parse_check(written: &str) -> Result<Option<Matcher>, Malformed> {
+    Ok(parse(LessonId::default(), &format!("---\nbreach: {written}\n---\nA check."))?.breach)
+}
+
 fn read_keys(frontmatter: &Frontmatter, file: &str) -> Result<Lesson, Malformed> {
-    // People write globs bare, where YAML would take the star for an alias.
-    let quoted = pattern!(r"(?m)([:\[,-] *)(\*[^\s,\]}]*)").replace_all(frontmatter.text(), "$1'$2'");
+    // People write globs bare, where YAML would take the star for an alias. A star within quotes stays as it is.
+    let quoted_or_star = pattern!(r#"(?m)"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|([:\[,-] *)(\*[^\s,\]}]*)"#);
+    let quoted =
+        quoted_or_star.replace_all(frontmatter.text(), |found: &regex::Captures| match found.get(2) {
+            Some(glob) => format!("{}'{}'", &found[1], glob.as_str()),
+            None => found[0].into(),
+        });
     let lines_above = file[..file.find("---").unwrap_or(0)].matches('\n').count() + 1;
     match yaml::parse_frontmatter::<Option<Lesson>>(&quoted) {
         Ok(keys) => Ok(keys.unwrap_or_default()),
@@ -79,6 +87,7 @@ fn keys(lesson: &Lesson) -> Vec<(&'static str, Option<String>)> {
         ("home", lesson.home.as_ref().map(flow)),
         ("breach", lesson.breach.as_ref().map(flow)),
         ("instead", lesson.instead.as_ref().map(flow)),
+        ("examples", (!lesson.examples.is_empty()).then(|| flow(&lesson.examples))),
         ("enforce", (lesson.enforce != Enforcement::Watch).then(|| lesson.enforce.to_string())),
         ("pinned", flag(lesson.pinned)),
         ("principle", flag(lesson.principle)),
@@ -125,7 +134,7 @@ pub fn flow(value: &impl Serialize) -> String {
                 given.map(|(key, value)| format!("{key}: {}", flow(value))).collect::<Vec<_>>().join(", ")
             )
         }
-        Value::Array(list) if list.len() == 1 => flow(&list[0]),
+        Value::Array(list) if list.len() == 1 && !list[0].is_object() => flow(&list[0]),
         Value::Array(list) => format!("[{}]", list.iter().map(flow).collect::<Vec<_>>().join(", ")),
         Value::String(text)
             if pattern!(r"\A[A-Za-z0-9_./][A-Za-z0-9_./ -]*\z").is_match(&text)
@@ -149,6 +158,11 @@ mod tests {
     fn a_lesson_survives_rendering() {
         let lesson = parsed("---\nwhen: {paths: [**/*.rs, 'a, b'], topic: 'c}', error: 404}\nbreach:\n  command: \"true\"\nenforce: ask\n---\nText.").unwrap();
         assert_eq!(*lesson.when.paths, ["**/*.rs", "a, b"]);
+        assert_eq!(parsed(&render(&lesson)), Ok(lesson));
+        let keys = "breach:\n- {command: git tag, argument: 1, lacks: '^v: *[0-9]'}\n- {paths: *.js}\nexamples: {breaks: git tag a}";
+        let lesson = parsed(&format!("---\n{keys}\n---\nText.")).unwrap();
+        let breach = lesson.breach.as_ref().unwrap();
+        assert_eq!([&breach.lacks[0], &breach.or[0].paths[0]], ["^v: *[0-9]", "*.js"]);
         assert_eq!(parsed(&render(&lesson)), Ok(lesson));
     }
 

@@ -2,9 +2,11 @@
 
 pub mod audit;
 pub mod delivery;
+pub mod examples;
 pub mod file;
 pub mod matcher;
 pub mod parsed;
+pub mod permissions;
 mod precedence;
 pub mod search;
 pub mod set;

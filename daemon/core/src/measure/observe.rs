@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use crate::instructions::skill_of;
 use crate::lessons::delivery::{self, Occasion};
-use crate::lessons::matcher::{CompiledMatcher, worked_since_edit};
+use crate::lessons::matcher::{CompiledMatcher, Fit, Recorded};
 use crate::lessons::set::LoadedLesson;
 use crate::model::{
     Author, Call, Conduct, Event, Evidence, Happening, Matcher, Observation, Outcome, Signal, SignalKind,
@@ -45,15 +45,8 @@ pub struct Home<'a> {
 impl<'a> Subject<'a> {
     pub fn new(loaded: &'a LoadedLesson, name: String, evidence: Vec<Evidence>) -> Self {
         let lesson = &loaded.lesson;
-        let unconditional = lesson.breach.as_ref().and_then(|breach| {
-            let bare = Matcher {
-                command: breach.command.clone(),
-                tool: breach.tool.clone(),
-                paths: breach.paths.clone(),
-                ..Matcher::default()
-            };
-            (bare != *breach && bare != Matcher::default()).then(|| CompiledMatcher::new(&bare))
-        });
+        let unconditional =
+            lesson.breach.as_ref().and_then(Matcher::occasion).map(|it| CompiledMatcher::new(&it));
         let quoted = evidence.iter().filter(|it| it.kind.is_stated()).map(|it| terms(&it.quote));
         Self {
             home: None,
@@ -75,7 +68,7 @@ impl<'a> Subject<'a> {
 
     /// The breach, if it concerns calls that the record holds.
     pub fn breach(&self) -> Option<&CompiledMatcher> {
-        self.loaded.breach.as_ref().filter(|it| it.can_be_replayed())
+        self.loaded.breach.as_ref().filter(|it| it.can_be_measured())
     }
 
     /// Whether the signal is a correction that, by its words, asks for this lesson again.
@@ -113,7 +106,7 @@ impl<'a> Reading<'a> {
     pub fn of(record: &'a Record) -> Self {
         let corrections = record.signals.iter().filter_map(|it| Some((it, terms(correction(it)?))));
         Self {
-            calls: record.events.iter().map(|it| Call::of(&it.what)).collect(),
+            calls: record.events.iter().map(|it| Call::or_finishing(&it.what)).collect(),
             corrections: corrections.collect(),
             prompts: OnceCell::new(),
             record,
@@ -132,11 +125,7 @@ impl<'a> Reading<'a> {
             (breach, _) => {
                 let start = self.start_of_work(subject)?;
                 let (conduct, signal) = match breach {
-                    Some(breach) => (
-                        self.first_call(subject, breach, None, start)
-                            .map_or(Conduct::Kept, |(_, conduct)| conduct),
-                        None,
-                    ),
+                    Some(breach) => (self.conduct_from(start, subject, breach)?, None),
                     None => self.recurrence(subject, events[start].at),
                 };
                 (start, conduct, signal)
@@ -186,14 +175,26 @@ impl<'a> Reading<'a> {
     ) -> Option<(usize, Conduct)> {
         let events = &self.record.events;
         events.iter().enumerate().skip(start).find_map(|(index, event)| {
-            let earlier = || worked_since_edit(events[..index].iter().rev().map(|it| &it.what));
-            let fits = |matcher: &CompiledMatcher| self.calls[index].as_ref().is_some_and(|call| matcher.fits(call, &self.record.checkout, &earlier));
-            let was_blocked = matches!(&event.what, Happening::Breach { lesson, caught: true, is_past_preview: false, .. } if *lesson == subject.loaded.id);
-            match was_blocked || fits(breach) {
-                true => Some((index, Conduct::Breached)),
-                false => opportunity.is_some_and(fits).then_some((index, Conduct::Kept)),
+                        let was_blocked = matches!(&event.what, Happening::Breach { lesson, caught: true, is_past_preview: false, .. } if *lesson == subject.loaded.id);
+            match if was_blocked { Fit::Yes } else { self.fit(breach, index) } {
+                Fit::Yes => Some((index, Conduct::Breached)),
+                Fit::No => opportunity.is_some_and(|it| self.fit(it, index) == Fit::Yes).then_some((index, Conduct::Kept)),
+                Fit::Unknown => None,
             }
         })
+    }
+
+    /// Nothing, if a call that the record has cut may have been a breach.
+    fn conduct_from(&self, start: usize, subject: &Subject, breach: &CompiledMatcher) -> Option<Conduct> {
+        let is_whole = || (start..self.calls.len()).all(|index| self.fit(breach, index) != Fit::Unknown);
+        self.first_call(subject, breach, None, start)
+            .map(|(_, conduct)| conduct)
+            .or_else(|| is_whole().then_some(Conduct::Kept))
+    }
+
+    fn fit(&self, matcher: &CompiledMatcher, index: usize) -> Fit {
+        let around = Recorded { checkout: &self.record.checkout, earlier: &self.record.events[..index] };
+        self.calls[index].as_ref().map_or(Fit::No, |call| matcher.fit(call, &around))
     }
 
     fn recurrence(&self, subject: &Subject, from: Time) -> (Conduct, Option<&'a Signal>) {

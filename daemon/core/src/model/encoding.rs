@@ -84,8 +84,24 @@ impl Encode for FileChange {
 
 impl Encode for Lesson {
     fn encoded(&self) -> String {
-        let Self { id, text, when, home, breach, instead, enforce, pinned, principle, supersedes, reminder } =
-            self;
+        let Self {
+            id,
+            text,
+            when,
+            home,
+            breach,
+            instead,
+            enforce,
+            pinned,
+            principle,
+            supersedes,
+            reminder,
+            examples,
+        } = self;
+        let later = match examples.is_empty() {
+            true => String::new(),
+            false => record("Examples", &[("breaks", &examples.breaks), ("keeps", &examples.keeps)]),
+        };
         record(
             "Lesson",
             &[
@@ -101,7 +117,7 @@ impl Encode for Lesson {
                 ("supersedes", supersedes),
                 ("reminder", reminder),
             ],
-        )
+        ) + &later
     }
 }
 
@@ -130,7 +146,24 @@ impl Encode for When {
 
 impl Encode for Matcher {
     fn encoded(&self) -> String {
-        let Self { command, tool, paths, content, except, branch, without, requires } = self;
+        let Self {
+            command,
+            tool,
+            paths,
+            content,
+            except,
+            branch,
+            without,
+            requires,
+            lacks,
+            each,
+            argument,
+            or,
+        } = self;
+        let later: [(&str, &dyn Encode); 4] =
+            [("lacks", lacks), ("each", each), ("argument", argument), ("or", or)];
+        let has_later = !(lacks.is_empty() && each.is_empty() && argument.is_none() && or.is_empty());
+        let later = if has_later { record("With", &later) } else { String::new() };
         record(
             "Matcher",
             &[
@@ -143,7 +176,7 @@ impl Encode for Matcher {
                 ("without", without),
                 ("requires", requires),
             ],
-        )
+        ) + &later
     }
 }
 

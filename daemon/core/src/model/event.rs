@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Time;
 
+/// How much of a reply's end is kept.
+pub const REPLY_CHARS: usize = 500;
+
 /// The hash of an event's natural key, the same whoever saw the event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EventId {
@@ -90,6 +93,15 @@ pub enum Happening {
         name: String,
         by: Invoker,
         outcome: Outcome,
+    },
+    /// An MCP tool was called. Its input is not kept.
+    Tool {
+        name: String,
+    },
+    /// The user let a call through that fitted a lesson's `breach`.
+    Waived {
+        lesson: String,
+        target: String,
     },
     /// The client loaded an instruction file.
     Loaded {

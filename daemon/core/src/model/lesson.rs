@@ -3,6 +3,9 @@
 use std::fmt;
 use std::ops::Deref;
 
+use super::Examples;
+use super::Matcher;
+use super::one_or_several;
 use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
@@ -21,9 +24,13 @@ pub struct Lesson {
     /// The file where the client loads the rule's words anyway, so that no hook repeats them.
     pub home: Option<String>,
     /// How a lapse is recognised.
+    #[serde(deserialize_with = "one_or_several")]
     pub breach: Option<Matcher>,
     /// How keeping the rule is recognised.
+    #[serde(deserialize_with = "one_or_several")]
     pub instead: Option<Matcher>,
+    #[serde(skip_serializing_if = "Examples::is_empty")]
+    pub examples: Examples,
     pub enforce: Enforcement,
     pub pinned: bool,
     pub principle: bool,
@@ -67,27 +74,6 @@ pub struct When {
     pub error: Words,
     /// A prompt holds these words.
     pub topic: Words,
-}
-
-/// A tool call fits if all of the given keys do.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Matcher {
-    /// The first words of a shell command, such as "npm install".
-    pub command: Words,
-    /// Such as "Read", which covers `cat` too, or "Edit".
-    pub tool: Words,
-    /// Globs.
-    pub paths: Words,
-    /// Text, or a regular expression, in what is written or run.
-    pub content: Words,
-    /// Globs or commands that do not count.
-    pub except: Words,
-    pub branch: Words,
-    /// Only when this flag is missing.
-    pub without: Words,
-    /// Only when this command has not worked since the last edit.
-    pub requires: Words,
 }
 
 #[derive(

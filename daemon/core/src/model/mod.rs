@@ -6,6 +6,7 @@ mod encoding;
 mod event;
 mod finding;
 mod lesson;
+mod matcher;
 mod measurement;
 mod proposal;
 mod remark;
@@ -19,9 +20,12 @@ mod usage;
 pub use call::Call;
 pub use change::FileChange;
 pub use encoding::Encode;
-pub use event::{Author, Event, EventId, Happening, Invoker, Outcome, SessionSource, Symptom, Trouble};
+pub use event::{
+    Author, Event, EventId, Happening, Invoker, Outcome, REPLY_CHARS, SessionSource, Symptom, Trouble,
+};
 pub use finding::{Category, Finding, Severity, Splice};
-pub use lesson::{Encounter, Enforcement, Lesson, LessonId, Matcher, When, Words, always_or_map};
+pub use lesson::{Encounter, Enforcement, Lesson, LessonId, When, Words, always_or_map};
+pub use matcher::{Examples, Matcher, one_or_several};
 pub use measurement::{Assessment, Conduct, Observation, Side, Trial, TrialTerms, Verdict, Welch};
 pub use proposal::{Edit, Evidence, Proposal, ProposalId, ProposalState, Proposer, Reflection};
 pub use remark::{Candidate, Link, Relation, Remark, RemarkId, RemarkKind, StoredRemark};

@@ -11,6 +11,9 @@ use crate::model::{Candidate, Link, Proposal, ProposalState, Relation, Rule, Rul
 use crate::rules::RuleSet;
 use crate::text::counted;
 
+/// The same words within this time were sent again, and not said again.
+const RESENT_MILLIS: i64 = 5 * 60_000;
+
 /// A proposal that was made about a topic.
 #[derive(Clone)]
 pub struct Filing {
@@ -58,7 +61,11 @@ pub struct Said {
 
 impl Said {
     pub fn of<'a>(remarks: impl Iterator<Item = &'a StoredRemark>) -> Self {
-        let remarks: Vec<&StoredRemark> = remarks.collect();
+        let mut remarks: Vec<&StoredRemark> = remarks.collect();
+        remarks.dedup_by(|later, first| {
+            later.remark.text == first.remark.text
+                && (later.remark.at.0 - first.remark.at.0).abs() < RESENT_MILLIS
+        });
         Self {
             times: remarks.len(),
             sessions: remarks.iter().map(|it| it.conversation).collect::<HashSet<_>>().len(),

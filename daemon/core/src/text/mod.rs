@@ -65,6 +65,11 @@ pub fn head_and_tail(text: &str, chars: usize) -> Cow<'_, str> {
     format!("{} […] {}", head(text, chars / 2), tail(text, chars - chars / 2)).into()
 }
 
+/// Whether `head_and_tail` has taken something out of it.
+pub fn is_cut(text: &str) -> bool {
+    text.contains(" […] ")
+}
+
 /// One printable line of at most `chars` characters and a mark.
 pub fn one_line(text: &str, chars: usize) -> String {
     let line = unwrapped(text);

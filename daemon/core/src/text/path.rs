@@ -33,3 +33,16 @@ pub fn relative<'p>(path: &'p str, checkout: &str) -> &'p str {
         .unwrap_or(path)
         .trim_start_matches("./")
 }
+
+/// `path` as it is reached from `folder`. Either may be absolute, and the result may begin with `..`.
+pub fn resolve(folder: &str, path: &str) -> String {
+    let whole =
+        if path.starts_with('/') || folder.is_empty() { path.into() } else { format!("{folder}/{path}") };
+    let mut parts = Vec::new();
+    for part in whole.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
+            parts.push(part);
+        }
+    }
+    format!("{}{}", if whole.starts_with('/') { "/" } else { "" }, parts.join("/"))
+}

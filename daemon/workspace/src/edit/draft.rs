@@ -34,7 +34,7 @@ pub struct Draft {
     pub title: String,
     /// Ids of candidates, rules, prompts, signals, events or findings, or "last-prompt" when the user has just asked for this edit.
     pub evidence: Vec<String>,
-        /// At most 20.
+    /// At most 20.
     #[serde(default)]
     pub edits: Vec<DraftEdit>,
     pub reflection: Option<Reflection>,

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use evo_core::lessons::file;
+use evo_core::model::Examples;
 use evo_core::model::{Edit, Enforcement, Lesson, Matcher, When, Words};
 use evo_core::text::splice;
 use schemars::JsonSchema;
@@ -23,10 +24,14 @@ pub struct LessonDraft {
     pub global: bool,
     /// The file that has the rule's words already, to track a rule that is not yet a lesson.
     pub home: Option<String>,
-    /// The tool call that breaks the rule.
+    /// The check: the call that breaks the rule. Run it through `try` first.
+    #[serde(deserialize_with = "evo_core::model::one_or_several")]
     pub breach: Option<Matcher>,
     /// The call that keeps it.
+    #[serde(deserialize_with = "evo_core::model::one_or_several")]
     pub instead: Option<Matcher>,
+    /// Give them with every `breach`.
+    pub examples: Option<Examples>,
     /// One rung above the last; `deny` at once only if the user said "never".
     pub enforce: Option<Enforcement>,
     /// One line for a rule that was loaded and ignored.
@@ -48,6 +53,7 @@ impl LessonDraft {
             home: draft.home.or(base.home),
             breach: draft.breach.or(base.breach),
             instead: draft.instead.or(base.instead),
+            examples: draft.examples.unwrap_or(base.examples),
             enforce: draft.enforce.unwrap_or(base.enforce),
             reminder: draft.reminder.or(base.reminder),
             pinned: draft.pinned.unwrap_or(base.pinned),

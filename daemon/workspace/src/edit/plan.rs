@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use evo_core::instructions::{Role, role_of};
+use evo_core::lessons::examples;
 use evo_core::lessons::file as lesson_file;
 use evo_core::model::{Edit, Encode, Enforcement, FileChange, Lesson, LessonId, Proposal, Proposer};
 use evo_core::text::{hex_digest, one_line, printable, sections, splice};
@@ -120,6 +121,20 @@ pub fn changed_guard(file: &FileChange) -> Option<Lesson> {
     (new.enforce > Enforcement::Watch
         && old.is_none_or(|old| (old.enforce, &old.breach) != (new.enforce, &new.breach)))
     .then_some(new)
+}
+
+/// A check must get its own examples right.
+pub fn test_examples(files: &[FileChange]) -> Result<()> {
+    for (_, lesson) in files.iter().filter_map(changed_lesson) {
+        let failures =
+            lesson.breach.as_ref().map(|it| examples::failures(it, &lesson.examples)).unwrap_or_default();
+        anyhow::ensure!(
+            failures.is_empty(),
+            "{}; mend the check, or the example if that is wrong",
+            failures.join(", and ")
+        );
+    }
+    Ok(())
 }
 
 /// Binds a yes to the very diff that was shown.

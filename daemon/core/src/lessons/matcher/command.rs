@@ -1,0 +1,59 @@
+//! A command as a lesson names it: a program, its subcommands in order, and options that may stand anywhere.
+
+use crate::text::path::name_of;
+use crate::text::shell::SimpleCommand;
+use crate::text::shell::arguments::Arguments;
+
+/// With these a program explains or rehearses, and does nothing.
+const HARMLESS_OPTIONS: [&str; 2] = ["--help", "--dry-run"];
+
+pub struct CommandPattern(Vec<String>);
+
+impl CommandPattern {
+    pub fn new(written: &str) -> Self {
+        Self(shlex::split(written).unwrap_or_else(|| written.split_whitespace().map(Into::into).collect()))
+    }
+
+    pub fn program(&self) -> &str {
+        self.0.first().map_or("", |word| name_of(word))
+    }
+
+    pub fn fits(&self, command: &SimpleCommand) -> bool {
+        self.operands_after(command).is_some()
+    }
+
+    /// If the command fits, its operands after those that the pattern names.
+    pub fn operands_after<'c>(&self, command: &'c SimpleCommand) -> Option<Vec<&'c str>> {
+        let words = command.layers().find(|words| name_of(&words[0]) == self.program())?;
+        let (wanted, given) = (Arguments::of(&self.0), Arguments::of(words));
+        let is_switched_on =
+            |option: &str| given.has(option) && !matches!(given.value_of(option), Some("none" | "false"));
+        if HARMLESS_OPTIONS.into_iter().any(|option| is_switched_on(option) && !wanted.has(option)) {
+            return None;
+        }
+        let is_given = |(name, value): &(String, Option<&str>)| {
+            given.options.iter().any(|option| option.0 == *name && (value.is_none() || option.1 == *value))
+        };
+        let fits = given.operands.starts_with(&wanted.operands) && wanted.options.iter().all(is_given);
+        fits.then(|| given.operands[wanted.operands.len()..].to_vec())
+    }
+}
+
+/// Also after `--`, where a script passes it on.
+pub fn has_flag(command: &SimpleCommand, flag: &str) -> bool {
+    let is_it =
+        |word: &String| word.strip_prefix(flag).is_some_and(|rest| rest.is_empty() || rest.starts_with('='));
+    command.arguments().iter().any(is_it) || Arguments::of(command.words()).has(flag)
+}
+
+/// The branch that the command goes to, if it changes the branch.
+pub fn switches_to(command: &SimpleCommand) -> Option<&str> {
+    let arguments = Some(command).filter(|it| it.program() == "git").map(|it| Arguments::of(it.words()))?;
+    let restores_files = command.arguments().iter().any(|word| word == "--" || word == ".");
+    match arguments.operands[..] {
+        ["checkout" | "switch", ref rest @ ..] if !restores_files => {
+            arguments.value_of("-b").or(arguments.value_of("-c")).or(rest.first().copied())
+        }
+        _ => None,
+    }
+}

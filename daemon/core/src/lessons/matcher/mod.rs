@@ -1,0 +1,121 @@
+//! Whether a call fits a lesson's `breach` or `instead`. Live calls, replays and measuring all ask here.
+
+mod alternative;
+#[cfg(test)]
+mod cases;
+mod command;
+mod paths;
+mod requirement;
+mod text;
+
+pub use paths::{globs, spelled_out};
+
+use alternative::Alternative;
+
+use crate::model::{Call, Event, Matcher};
+
+/// How many of a session's events `requires` looks back over.
+pub const LOOKBACK: usize = 2_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    No,
+    /// What would decide is not on record.
+    Unknown,
+    Yes,
+}
+
+impl Fit {
+    fn and(self, other: impl FnOnce() -> Self) -> Self {
+        if self == Self::No { self } else { self.min(other()) }
+    }
+
+    fn any(fits: impl Iterator<Item = Self>) -> Self {
+        fits.max().unwrap_or(Self::No)
+    }
+}
+
+impl From<bool> for Fit {
+    fn from(fits: bool) -> Self {
+        if fits { Self::Yes } else { Self::No }
+    }
+}
+
+/// What a call is judged in. Each is asked for only if it decides.
+pub trait Surroundings {
+    fn checkout(&self) -> &str;
+
+    /// The session's events before the call, in the order of time, and `LOOKBACK` at most.
+    fn earlier(&self) -> &[Event];
+
+    /// The branch that is checked out in an absolute folder.
+    fn branch_in(&self, folder: &str, call: &Call) -> Option<String>;
+}
+
+/// A moment in a session on record.
+pub struct Recorded<'a> {
+    pub checkout: &'a str,
+    pub earlier: &'a [Event],
+}
+
+impl Surroundings for Recorded<'_> {
+    fn checkout(&self) -> &str {
+        self.checkout
+    }
+
+    fn earlier(&self) -> &[Event] {
+        &self.earlier[self.earlier.len().saturating_sub(LOOKBACK)..]
+    }
+
+    fn branch_in(&self, folder: &str, call: &Call) -> Option<String> {
+        let below =
+            folder.strip_prefix(self.checkout).filter(|rest| rest.is_empty() || rest.starts_with('/'));
+        call.branch.clone().filter(|_| below.is_some_and(|rest| !rest.contains("worktrees/")))
+    }
+}
+
+pub struct CompiledMatcher(Vec<Alternative>);
+
+impl CompiledMatcher {
+    pub fn new(matcher: &Matcher) -> Self {
+        Self(matcher.alternatives().into_iter().map(Alternative::new).collect())
+    }
+
+    pub fn fit(&self, call: &Call, around: &dyn Surroundings) -> Fit {
+        Fit::any(self.0.iter().map(|alternative| alternative.fit(call, around)))
+    }
+
+    /// For a call that belongs to no session.
+    pub fn fits_alone(&self, call: &Call, checkout: &str) -> bool {
+        self.fit(call, &Recorded { checkout, earlier: &[] }) == Fit::Yes
+    }
+
+    /// Whether sessions of every release hold the calls that it is about. Older ones lack MCP tools.
+    pub fn can_be_measured(&self) -> bool {
+        self.0.iter().all(Alternative::can_be_measured)
+    }
+
+    /// The line of the call's text that made it fit.
+    pub fn telling_line<'c>(&self, call: &'c Call) -> Option<&'c str> {
+        let text = call.content.as_deref().or(call.line.as_deref())?;
+        self.0.iter().find_map(|alternative| alternative.text.telling_line(text))
+    }
+}
+
+/// The tools that write a file are one to a rule, and so are those that show what it holds.
+pub fn kind_of_tool(tool: &str) -> &str {
+    let kinds = [("Write", "Edit"), ("MultiEdit", "Edit"), ("NotebookEdit", "Edit"), ("Grep", "Read")];
+    kinds.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(tool)).map_or(tool, |(_, kind)| kind)
+}
+
+/// A `*` stands for any part of a name, and an MCP server's name for all of its tools.
+fn is_tool_named(wanted: &str, name: &str) -> bool {
+    let is_its_server =
+        wanted.starts_with("mcp__") && name.strip_prefix(wanted).is_some_and(|it| it.starts_with("__"));
+    let fits_around_star = |(start, end): (&str, &str)| {
+        name != Call::FINISHING && name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
+    };
+    kind_of_tool(wanted).eq_ignore_ascii_case(kind_of_tool(name))
+        || is_its_server
+        || wanted.split_once('*').is_some_and(fits_around_star)
+}

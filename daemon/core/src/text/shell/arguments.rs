@@ -1,0 +1,106 @@
+//! A program's arguments as it reads them: options wherever they stand, and the operands in order.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use super::is_among;
+use crate::text::path::name_of;
+
+/// In these, `-race` is one option and not four.
+const WITH_LONG_OPTIONS: &str = "go find java terraform tofu gcc clang swift xcodebuild ffmpeg openssl";
+/// An unknown program's `-xvf` is three options, but its `-version` is one.
+const LONGEST_GUESSED_CLUSTER: usize = 3;
+
+/// A row of `programs.txt`.
+#[derive(Clone, Copy, Debug)]
+struct Syntax {
+    with_value: &'static str,
+    synonyms: &'static str,
+}
+
+static SYNTAXES: LazyLock<HashMap<&str, Syntax>> = LazyLock::new(|| {
+    let row = |line: &'static str| match line.split('|').collect::<Vec<_>>()[..] {
+        [name, with_value, synonyms] => Some((name.trim(), Syntax { with_value, synonyms })),
+        _ => None,
+    };
+    include_str!("programs.txt").lines().filter_map(row).collect()
+});
+
+#[derive(Debug, Default)]
+pub struct Arguments<'w> {
+    /// Subcommands first.
+    pub operands: Vec<&'w str>,
+    /// Each in its usual spelling, with its value if it has one.
+    pub options: Vec<(String, Option<&'w str>)>,
+    /// That of the subcommand, once that has been read.
+    syntax: Option<Syntax>,
+}
+
+impl<'w> Arguments<'w> {
+    /// `words` begin with the program.
+    pub fn of(words: &'w [String]) -> Self {
+        let program = words.first().map_or("", |word| name_of(word));
+        let mut read = Self::default();
+        read.adopt(program);
+        let mut rest = words.iter().skip(1).map(String::as_str);
+        while let Some(word) = rest.next() {
+            if word == "--" {
+                read.operands.extend(&mut rest);
+            } else if word.len() > 1 && word.starts_with('-') {
+                read.add_option(program, word, &mut rest);
+            } else if read.operands.is_empty() {
+                let subcommand = read.usual(word);
+                read.operands.push(subcommand);
+                read.adopt(&format!("{program} {subcommand}"));
+            } else {
+                read.operands.push(word);
+            }
+        }
+        read
+    }
+
+    pub fn has(&self, option: &str) -> bool {
+        self.options.iter().any(|(name, _)| name == self.usual(option))
+    }
+
+    /// The first that is given.
+    pub fn value_of(&self, option: &str) -> Option<&'w str> {
+        self.options.iter().find(|(name, _)| name == self.usual(option))?.1
+    }
+
+    fn adopt(&mut self, name: &str) {
+        self.syntax = SYNTAXES.get(name).copied().or(self.syntax);
+    }
+
+    fn usual<'s>(&self, spelling: &'s str) -> &'s str {
+        let synonyms = self.syntax.map_or("", |it| it.synonyms).split_whitespace();
+        synonyms
+            .filter_map(|pair| pair.split_once('='))
+            .find(|(other, _)| *other == spelling)
+            .map_or(spelling, |it| it.1)
+    }
+
+    fn takes_a_value(&self, option: &str) -> bool {
+        self.syntax.is_some_and(|it| is_among(option, it.with_value))
+    }
+
+    fn add_option(&mut self, program: &str, word: &'w str, rest: &mut impl Iterator<Item = &'w str>) {
+        let may_be_a_cluster = self.syntax.is_some() || word.len() <= 1 + LONGEST_GUESSED_CLUSTER;
+        if word.starts_with("--") || is_among(program, WITH_LONG_OPTIONS) || !may_be_a_cluster {
+            let (name, attached) =
+                word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
+            let name = self.usual(name);
+            let value = attached.or_else(|| self.takes_a_value(name).then(|| rest.next()).flatten());
+            return self.options.push((name.into(), value));
+        }
+        for (place, letter) in word.char_indices().skip(1) {
+            let name = self.usual(&format!("-{letter}")).to_owned();
+            if self.takes_a_value(&name) {
+                let attached = Some(word[place + letter.len_utf8()..].trim_start_matches('='))
+                    .filter(|it| !it.is_empty());
+                return self.options.push((name, attached.or_else(|| rest.next())));
+            }
+            self.options.push((name, None));
+        }
+    }
+}
