@@ -32,21 +32,23 @@ fn claude(turn: &Turn) -> Option<Value> {
             }
             _ => None,
         },
+        // The client runs the reader in the background, and tells Claude when it has finished.
+        _ if turn.conversation.contains("<task-notification>") => {
+            let edit = json!({"path": "CLAUDE.md", "under": "Shop", "new": format!("- {RULE}")});
+            match (turn.last(r"(c-[0-9a-f]{10})"), turn.last(r"(p-[0-9a-f]{10})")) {
+                (found, _) if found.is_empty() => ours("pass", json!({"step": "results"})),
+                (found, filed) if filed.is_empty() => {
+                    ours("propose", json!({"title": "Use pnpm", "evidence": [found], "edits": [edit]}))
+                }
+                _ => apply().filter(|_| !turn.conversation.contains("The user said yes")),
+            }
+        }
         step if turn.prompt.contains("The user asked: `import`") => match step {
             0 => ours("pass", json!({"step": "plan"})),
             1 => tool(
                 "Agent",
-                json!({"subagent_type": "skill-evo:reader", "description": "Read", "prompt": "Read the history", "run_in_background": false}),
+                json!({"subagent_type": "skill-evo:reader", "description": "Read", "prompt": "Read the history"}),
             ),
-            2 => ours("pass", json!({"step": "results"})),
-            3 => {
-                let edit = json!({"path": "CLAUDE.md", "under": "Shop", "new": format!("- {RULE}")});
-                ours(
-                    "propose",
-                    json!({"title": "Use pnpm", "evidence": [turn.last(r"(c-[0-9a-f]{10})")], "edits": [edit]}),
-                )
-            }
-            4 => apply(),
             _ => None,
         },
         step if turn.prompt.contains("The user asked: ``") => match step {
@@ -165,9 +167,9 @@ fn confirm_in_the_moment(sandbox: &Sandbox, arguments: &[&str], words: &str) {
     assert_has(session.wait_for(QUESTION), &format!("+ - {RULE}"));
     assert_eq!(sandbox.read("CLAUDE.md"), MEMORY);
     session.choose("Yes");
+    eventually("the rule is written", || sandbox.read("CLAUDE.md").contains(RULE));
     session.wait_for("All done.");
     session.exit();
-    assert_has(sandbox.read("CLAUDE.md"), RULE);
 }
 
 #[test]
@@ -192,7 +194,8 @@ fn the_loop_works_without_a_marketplace() {
 fn a_history_is_read_by_the_plugins_agent_and_the_only_question_is_the_edit() {
     let (sandbox, _api) = installed();
     sandbox.log_session(&sandbox.project, 3, &["that should have been pnpm".into()]);
-    confirm_in_the_moment(&sandbox, &[], "/skill-evo import");
+    // Auto mode would ask its server about the agent, and the scripted one has no answer.
+    confirm_in_the_moment(&sandbox, &["--permission-mode", "default"], "/skill-evo import");
 }
 
 #[test]

@@ -41,7 +41,7 @@ pub struct Hit {
     pub at: Stamp,
     pub session: String,
     pub call: String,
-    /// The line that made it fit, or the files after whose editing Claude finished.
+    /// The line that made it fit, or the work of the turn that Claude finished.
     pub detail: Option<String>,
     /// What the user said next.
     pub then: Option<String>,
@@ -173,22 +173,28 @@ impl Replayer<'_> {
     fn detail(&self, call: &Call, earlier: &[Event], checkout: &str) -> Option<String> {
         let line =
             self.breach.telling_line(call).filter(|_| !call.path.as_deref().is_some_and(is_secrets_file));
-        let edited = || {
-            let turn = earlier.iter().rev().take_while(|it| it.what.users_words().is_none());
-            let mut paths: Vec<&str> = turn
-                .filter_map(|it| {
-                    if let Happening::Edit { path, .. } = &it.what {
-                        Some(relative(path, checkout))
-                    } else {
-                        None
-                    }
-                })
-                .collect();
-            paths.sort();
-            paths.dedup();
-            (call.tool == Call::FINISHING && !paths.is_empty())
-                .then(|| format!("after editing {}", paths.join(", ")))
-        };
-        line.map(|line| redact(head(line, 4_000))).or_else(edited).map(|text| one_line(&text, 200))
+        let line = line.map(|line| one_line(&redact(head(&line, 4_000)), 200));
+        line.or_else(|| (call.tool == Call::FINISHING).then(|| work_of_turn(earlier, checkout)))
     }
+}
+
+/// The files that were edited since the user last spoke, and what was run after the last of them.
+fn work_of_turn(earlier: &[Event], checkout: &str) -> String {
+    let (mut edited, mut ran) = (Vec::new(), Vec::new());
+    for event in earlier.iter().rev().take_while(|it| it.what.users_words().is_none()) {
+        match (&event.what, Call::of(&event.what)) {
+            (Happening::Edit { path, .. }, _) => edited.push(relative(path, checkout)),
+            (_, Some(call)) if edited.is_empty() => ran.extend(
+                call.commands()
+                    .iter()
+                    .filter(|it| !it.is_routine())
+                    .map(|it| one_line(&it.words().join(" "), 40)),
+            ),
+            _ => {}
+        }
+    }
+    edited.sort();
+    edited.dedup();
+    let listed = |items: String| if items.is_empty() { "nothing".into() } else { one_line(&items, 200) };
+    format!("edited {}; then ran {}", listed(edited.join(", ")), listed(ran.join(", ")))
 }

@@ -95,7 +95,7 @@ impl Tried {
         if let Some(replay) = &self.history {
             let concerned = counted(replay.sessions_concerned, "session");
             text += &format!(
-                "{}\nIt had an occasion in {concerned}, and fired in {}.\n",
+                "{}\nIts tools, paths or commands came up in {concerned}, and it fired in {}.\n",
                 replay.summary(),
                 replay.sessions_hit()
             );

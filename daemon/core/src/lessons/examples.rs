@@ -39,12 +39,19 @@ pub fn fits(breach: &Matcher, written: &str) -> bool {
         == Fit::Yes
 }
 
-/// A sentence for each example that the check gets wrong.
+/// A sentence for each example that the check gets wrong, and for each expression that could never match.
 pub fn failures(breach: &Matcher, examples: &Examples) -> Vec<String> {
+    let phrases =
+        breach.alternatives().into_iter().flat_map(|it| it.content.iter().chain(&*it.lacks).chain(&*it.each));
+    let looking_around =
+        phrases.filter(|it| ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|mark| it.contains(mark)));
+    let unsupported =
+        looking_around.map(|it| format!("`{}` has lookaround, which is not supported", one_line(it, 100)));
     let missed = examples.breaks.iter().filter(|it| !fits(breach, it)).map(|it| ("lets through", it));
     let wronged = examples.keeps.iter().filter(|it| fits(breach, it)).map(|it| ("objects to", it));
     missed
         .chain(wronged)
         .map(|(verb, it)| format!("the check {verb} its example `{}`", one_line(it, 100)))
+        .chain(unsupported)
         .collect()
 }

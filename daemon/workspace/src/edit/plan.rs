@@ -125,7 +125,7 @@ pub fn changed_guard(file: &FileChange) -> Option<Lesson> {
 
 /// A check must get its own examples right.
 pub fn test_examples(files: &[FileChange]) -> Result<()> {
-    for (_, lesson) in files.iter().filter_map(changed_lesson) {
+    for (_, lesson) in files.iter().filter_map(changed_lesson).filter(|(_, it)| !it.examples.is_empty()) {
         let failures =
             lesson.breach.as_ref().map(|it| examples::failures(it, &lesson.examples)).unwrap_or_default();
         anyhow::ensure!(

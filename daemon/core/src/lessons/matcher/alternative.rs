@@ -75,6 +75,17 @@ impl Alternative {
         (self.keys.paths.is_empty() || self.paths.is_match(path)) && !self.excepted_paths.is_match(path)
     }
 
+    /// A rule about text or about the order of work is about the project, and not about a scratch file or repository.
+    fn concerns(&self, place: &str, call: &Call, checkout: &str) -> bool {
+        let is_about_the_project =
+            !self.requirements.is_empty() || !(self.text.is_empty() || self.keys.paths.is_empty());
+        let is_inside = |folder: &str| place == folder || !relative(place, folder).starts_with('/');
+        !is_about_the_project
+            || is_inside(checkout)
+            || is_inside(call.start(checkout))
+            || self.keys.paths.iter().any(|it| it.starts_with(['/', '~']))
+    }
+
     fn fit_tool(&self, call: &Call, around: &dyn Surroundings) -> Fit {
         // Text with no tool named is text that goes into a file.
         let is_its_tool = match self.keys.tool.is_empty() {
@@ -83,7 +94,8 @@ impl Alternative {
         };
         let is_its_path = || match &call.path {
             Some(path) => {
-                self.covers(relative(&resolve(call.start(around.checkout()), path), around.checkout()))
+                let (checkout, path) = (around.checkout(), resolve(call.start(around.checkout()), path));
+                self.covers(relative(&path, checkout)) && self.concerns(&path, call, checkout)
             }
             None => self.keys.paths.is_empty(),
         };
@@ -140,7 +152,7 @@ impl Alternative {
             // Without `paths`, a test's output that is saved to a file would count.
             Happening::Command { .. } if !self.keys.paths.is_empty() => Call::of(what).is_some_and(|call| {
                 let writes = |it: &SimpleCommand| {
-                    it.files_written().iter().any(|file| is_own(&locate(file, it, checkout, checkout)))
+                    it.files_written().iter().any(|file| is_own(&locate(file, it, checkout)))
                 };
                 call.commands().iter().any(writes)
             }),
@@ -195,26 +207,33 @@ impl Alternative {
             }
             ShellRole::Writing => return Fit::No,
         };
+        let folder = resolve(call.start(checkout), command.folder.as_deref().unwrap_or_default());
         let is_its_file = |file: &&str| {
-            *file != "/dev/null" && self.covers(&locate(file, command, call.start(checkout), checkout))
+            let path = resolve(&folder, file);
+            *file != "/dev/null"
+                && self.covers(relative(&path, checkout))
+                && self.concerns(&path, call, checkout)
         };
         let is_met_in_line = || {
             before.iter().any(|done| self.requirements.iter().any(|it| it.is_met_by_command(done, checkout)))
         };
-        Fit::from(files.is_none_or(|files| files.iter().any(is_its_file)))
-            .and(|| self.fit_command_text(call, command, &operands))
-            .and(|| {
-                match before.iter().rev().filter(|it| it.folder == command.folder).find_map(switches_to) {
-                    Some(branch) => self.is_on(branch).into(),
-                    None => self.fit_branch(call, around, command.folder.as_deref()),
-                }
+        Fit::from(
+            files.map_or_else(
+                || self.concerns(&folder, call, checkout),
+                |files| files.iter().any(is_its_file),
+            ),
+        )
+        .and(|| self.fit_command_text(call, command, &operands))
+        .and(|| match before.iter().rev().filter(|it| it.folder == command.folder).find_map(switches_to) {
+            Some(branch) => self.is_on(branch).into(),
+            None => self.fit_branch(call, around, command.folder.as_deref()),
+        })
+        .and(|| Fit::from(self.requirements.is_empty() || !is_met_in_line()))
+        .and(|| {
+            self.lacks_requirement(around, |what| {
+                matches!(what, Happening::Edit { outcome: Outcome::Ok, .. })
             })
-            .and(|| Fit::from(self.requirements.is_empty() || !is_met_in_line()))
-            .and(|| {
-                self.lacks_requirement(around, |what| {
-                    matches!(what, Happening::Edit { outcome: Outcome::Ok, .. })
-                })
-            })
+        })
     }
 
     fn excepts(&self, command: &SimpleCommand) -> bool {
@@ -268,9 +287,11 @@ impl Alternative {
         let (earlier, mut has_passed_an_edit) = (around.earlier(), false);
         let needs_whole_session = self.requirements.iter().any(Requirement::outlasts_edits);
         for Event { what, .. } in earlier.iter().rev() {
-            let mut open = self.requirements.iter().filter(|it| !has_passed_an_edit || it.outlasts_edits());
-            if open.any(|it| it.is_met_by(what, around.checkout())) {
-                return Fit::No;
+            let open = self.requirements.iter().filter(|it| !has_passed_an_edit || it.outlasts_edits());
+            match Fit::any(open.map(|it| it.is_met_by(what, around.checkout()))) {
+                Fit::Yes => return Fit::No,
+                Fit::Unknown => return Fit::Unknown,
+                Fit::No => {}
             }
             has_passed_an_edit = has_passed_an_edit || is_edit(what);
             if has_passed_an_edit && !needs_whole_session {

@@ -261,6 +261,21 @@ fn text_can_be_required() {
 }
 
 #[test]
+fn rules_about_text_and_order_leave_scratch_work_alone() {
+    assert_fits(
+        "{paths: '*.go', content: Println}",
+        &["Write(a.go) Println"],
+        &["Write(/tmp/a.go) Println", "echo Println > /tmp/a.go"],
+    );
+    assert_fits(
+        "{command: git commit, requires: make}",
+        &["cd web && git commit"],
+        &["cd /tmp/a && git commit"],
+    );
+    assert_fits("{tool: Read, paths: .env}", &["cat ../other/.env"], &[]);
+}
+
+#[test]
 fn only_the_lines_that_an_edit_adds_can_offend() {
     let edit =
         |new: &str| Call { replaced: Some("a\n  log(1)".into()), ..call_of(&format!("Edit(a.js) {new}")) };
@@ -340,6 +355,8 @@ fn what_the_record_has_cut_off_is_unknown() {
     assert_eq!(recorded("content: log(", edited("a.js", "a […] b")), Fit::Unknown);
     assert_eq!(recorded("content: log(", edited("a.js", "a b")), Fit::No);
     assert_eq!(recorded("{paths: '*.py', content: log(}", edited("a.js", "a […] b")), Fit::No);
+    let cut = [ran("echo 'a […] b && make e2e")];
+    assert_eq!(fit("{command: git push, requires: make e2e}", &call_of("git push"), &cut), Fit::Unknown);
     assert_eq!(recorded("command: npm install", ran("echo a […] b")), Fit::Unknown);
     assert_eq!(recorded("{command: git commit, branch: main}", ran("git commit")), Fit::Unknown);
 }

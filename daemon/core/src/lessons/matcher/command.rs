@@ -18,6 +18,10 @@ impl CommandPattern {
         self.0.first().map_or("", |word| name_of(word))
     }
 
+    pub fn is_mentioned_in(&self, line: &str) -> bool {
+        self.0.iter().all(|word| line.contains(word))
+    }
+
     pub fn fits(&self, command: &SimpleCommand) -> bool {
         self.operands_after(command).is_some()
     }

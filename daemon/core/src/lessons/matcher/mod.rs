@@ -96,9 +96,9 @@ impl CompiledMatcher {
     }
 
     /// The line of the call's text that made it fit.
-    pub fn telling_line<'c>(&self, call: &'c Call) -> Option<&'c str> {
-        let text = call.content.as_deref().or(call.line.as_deref())?;
-        self.0.iter().find_map(|alternative| alternative.text.telling_line(text))
+    pub fn telling_line(&self, call: &Call) -> Option<String> {
+        let text = call.line.as_deref().map_or_else(|| call.added_text(), Into::into);
+        self.0.iter().find_map(|alternative| alternative.text.telling_line(&text)).map(Into::into)
     }
 }
 

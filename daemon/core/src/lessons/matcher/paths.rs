@@ -26,8 +26,8 @@ pub fn spelled_out(pattern: &str) -> Vec<String> {
         .collect()
 }
 
-/// A file that a command names, from the checkout's root. `start` is the folder where its line began.
-pub fn locate(file: &str, command: &SimpleCommand, start: &str, checkout: &str) -> String {
-    let folder = resolve(start, command.folder.as_deref().unwrap_or_default());
+/// A file that a command names, from the checkout's root, where its line is taken to begin.
+pub fn locate(file: &str, command: &SimpleCommand, checkout: &str) -> String {
+    let folder = resolve(checkout, command.folder.as_deref().unwrap_or_default());
     relative(&resolve(&folder, file), checkout).into()
 }

@@ -1,5 +1,7 @@
 //! What `requires` names, and whether a session has done it.
 
+use super::Fit;
+use crate::text::is_cut;
 use globset::GlobSet;
 
 use super::command::CommandPattern;
@@ -39,7 +41,7 @@ impl Requirement {
 
     pub fn is_met_by_command(&self, command: &SimpleCommand, checkout: &str) -> bool {
         let covers = |paths: &GlobSet, files: Vec<&str>| {
-            files.into_iter().any(|file| paths.is_match(locate(file, command, checkout, checkout)))
+            files.into_iter().any(|file| paths.is_match(locate(file, command, checkout)))
         };
         match self {
             Self::Command(pattern) => pattern.fits(command),
@@ -49,7 +51,14 @@ impl Requirement {
         }
     }
 
-    pub fn is_met_by(&self, what: &Happening, checkout: &str) -> bool {
+    pub fn is_met_by(&self, what: &Happening, checkout: &str) -> Fit {
+        // A line whose middle is missing may no longer parse as it ran.
+        let may_be_cut_out = matches!((self, what), (Self::Command(pattern), Happening::Command { command, .. })
+            if is_cut(command) && pattern.is_mentioned_in(command));
+        Fit::from(self.is_shown_by(what, checkout)).max(if may_be_cut_out { Fit::Unknown } else { Fit::No })
+    }
+
+    fn is_shown_by(&self, what: &Happening, checkout: &str) -> bool {
         match (self, what) {
             (Self::Tool(wanted), Happening::Tool { name }) => is_tool_named(wanted, name),
             (Self::Skill(wanted), Happening::Skill { name, outcome: Outcome::Ok, .. }) => {

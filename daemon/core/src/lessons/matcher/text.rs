@@ -99,7 +99,8 @@ impl TextConditions {
 
     /// The line that a reader needs to judge a hit.
     pub fn telling_line<'t>(&self, text: &'t str) -> Option<&'t str> {
-        let place = self.content.find(text).or_else(|| self.each.find(text))?;
+        let found = self.content.find(text).or_else(|| self.each.find(text))?;
+        let place = text.len() - text[found..].trim_start().len();
         text[text[..place].rfind('\n').map_or(0, |end| end + 1)..].lines().next()
     }
 }
