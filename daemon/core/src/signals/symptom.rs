@@ -31,7 +31,8 @@ pub fn read(output: &str, failed: bool) -> Option<(Trouble, &str)> {
         (invocation, Trouble::Invocation, !has_run),
         (other, Trouble::Other, failed || !has_run),
     ];
-    let is_warning = |line: &&str| pattern!(r"\A\W*(?:npm )?(?:WARN|[Ww]arn)").is_match(line);
+    let is_warning =
+        |line: &&str| pattern!(r"\A\W*(?:npm )?(?:WARN|[Ww]arn)|problems? \(0 errors").is_match(line);
     let first = |pattern: &regex::Regex| {
         pattern
             .find_iter(output)
@@ -66,7 +67,9 @@ mod tests {
             ("fatal: unable to lock", Some(Trouble::Other)),
             ("error: expected by the test\n 12 pass\n 0 fail", None),
             (" WARN  Failed to link: ENOENT\nDone in 2s", None),
-            ("CompiledMatcher with 0 errors in error_page.ts", None),
+            ("Compiled with 0 errors in error_page.ts", None),
+            ("✖ 25 problems (0 errors, 25 warnings)", None),
+            ("✖ 2 problems (1 error, 1 warning)", Some(Trouble::Work)),
         ] {
             assert_eq!(read(output, false).map(|(trouble, _)| trouble), expected, "{output}");
         }

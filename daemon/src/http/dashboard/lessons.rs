@@ -24,7 +24,7 @@ pub fn page(view: &View) -> Result<Markup> {
         @if learned.lessons.is_empty() {
             (empty("No lessons yet. Each rule that you accept becomes one.", "/skill-evo evolve", "in Claude Code once you have corrected it a few times."))
         } @else {
-            section.card { (table(["Lesson", "Tier", "Enforcement", "Score", "Verdict", "Change"], learned.lessons.iter().filter_map(with_result))) }
+            section.card { (table(["Lesson", "Tier", "Level", "Score", "Verdict", "Change"], learned.lessons.iter().filter_map(with_result))) }
         }
         @if !learned.concerns.is_empty() {
             section.card { h2 { "Needs a look" } ul.entries { @for concern in &learned.concerns { li { (prose(concern)) "." } } } }
