@@ -120,9 +120,11 @@ impl Alternative {
             (Some(name), _) => {
                 call.arguments.get(name).map_or(absent, |value| self.text.fit(Text::new(value, false)))
             }
-            (None, Some(whole)) => {
-                self.text.fit(Text { added: &call.added_text(), whole, is_cut: call.is_cut })
-            }
+            (None, Some(written)) => self.text.fit(Text {
+                written,
+                replaced: call.replaced.as_deref().unwrap_or_default(),
+                is_cut: call.is_cut,
+            }),
             (None, None) => absent,
         }
     }

@@ -85,6 +85,11 @@ fn options_count_wherever_they_stand_and_however_they_are_spelled() {
         ],
     );
     assert_fits("command: go test -race", &["go test ./... -race"], &["go test -r -a -c -e"]);
+    assert_fits(
+        "command: terraform apply -auto-approve",
+        &["terraform -chdir=a apply --auto-approve"],
+        &["terraform apply"],
+    );
     assert_fits("command: python -m pytest", &["python -u -m pytest a"], &["python -m pip install pytest"]);
 }
 
@@ -168,6 +173,7 @@ fn files_are_read_and_written_through_the_shell_too() {
             "grep -A 3 -e .env a",
             "cat a > .env",
             "grep -r --exclude .env a .",
+            "rg --files -g .env",
         ],
     );
     assert_fits(
@@ -276,11 +282,17 @@ fn rules_about_text_and_order_leave_scratch_work_alone() {
 }
 
 #[test]
-fn only_the_lines_that_an_edit_adds_can_offend() {
+fn only_what_an_edit_adds_can_offend() {
     let edit =
         |new: &str| Call { replaced: Some("a\n  log(1)".into()), ..call_of(&format!("Edit(a.js) {new}")) };
     assert_eq!(fit("content: log(", &edit("b\n    log(1)"), &[]), Fit::No);
+    assert_eq!(fit("content: log(", &edit("log(2)"), &[]), Fit::No);
     assert_eq!(fit("content: log(", &edit("log(1)\nlog(1)"), &[]), Fit::Yes);
+    let explained = "{tool: Edit, each: log(, lacks: // why}";
+    assert_eq!(
+        [edit("log(2)"), edit("log(1)\nlog(2)")].map(|call| fit(explained, &call, &[])),
+        [Fit::No, Fit::Yes]
+    );
 }
 
 #[test]

@@ -42,17 +42,16 @@ impl Phrases {
 
 #[derive(Clone, Copy)]
 pub struct Text<'t> {
-    /// What is new, and so may offend.
-    pub added: &'t str,
-    /// With the lines that an edit leaves as they were, which may hold what is needed.
-    pub whole: &'t str,
+    pub written: &'t str,
+    /// What an edit replaces. An offence that stood there already is not the edit's.
+    pub replaced: &'t str,
     /// The record has only a part of it.
     pub is_cut: bool,
 }
 
 impl<'t> Text<'t> {
     pub fn new(text: &'t str, is_cut: bool) -> Self {
-        Self { added: text, whole: text, is_cut }
+        Self { written: text, replaced: "", is_cut }
     }
 }
 
@@ -77,24 +76,26 @@ impl TextConditions {
         self.content.is_empty() && self.lacks.is_empty() && self.each.is_empty()
     }
 
-    pub fn fit(&self, text: Text) -> Fit {
-        let unseen = if text.is_cut { Fit::Unknown } else { Fit::No };
-        let holds = if self.content.is_empty() || self.content.find(text.added).is_some() {
-            Fit::Yes
-        } else {
-            unseen
+    pub fn fit(&self, Text { written, replaced, is_cut }: Text) -> Fit {
+        let unseen = if is_cut { Fit::Unknown } else { Fit::No };
+        let adds_content =
+            self.content.is_empty() || self.content.count(written) > self.content.count(replaced);
+        if !adds_content {
+            return unseen;
+        }
+        if self.lacks.is_empty() {
+            return Fit::Yes;
+        }
+        let shortfall = |text: &str| self.each.count(text).saturating_sub(self.lacks.count(text));
+        let is_lacking = match self.each.is_empty() {
+            true => self.lacks.find(written).is_none(),
+            false => shortfall(written) > shortfall(replaced),
         };
-        holds.and(|| {
-            if self.lacks.is_empty() {
-                return Fit::Yes;
-            }
-            let needed = if self.each.is_empty() { 1 } else { self.each.count(text.added) };
-            match (self.lacks.count(text.whole) < needed, text.is_cut) {
-                (is_lacking, false) => is_lacking.into(),
-                (false, true) if self.each.is_empty() => Fit::No,
-                (_, true) => Fit::Unknown,
-            }
-        })
+        match (is_lacking, is_cut) {
+            (_, false) => is_lacking.into(),
+            (false, true) if self.each.is_empty() => Fit::No,
+            (_, true) => Fit::Unknown,
+        }
     }
 
     /// The line that a reader needs to judge a hit.

@@ -8,6 +8,7 @@ use crate::text::path::name_of;
 
 /// In these, `-race` is one option and not four.
 const WITH_LONG_OPTIONS: &str = "go find java terraform tofu gcc clang swift xcodebuild ffmpeg openssl";
+const WITH_GO_OPTIONS: &str = "go terraform tofu";
 /// An unknown program's `-xvf` is three options, but its `-version` is one.
 const LONGEST_GUESSED_CLUSTER: usize = 3;
 
@@ -89,7 +90,10 @@ impl<'w> Arguments<'w> {
         if word.starts_with("--") || is_among(program, WITH_LONG_OPTIONS) || !may_be_a_cluster {
             let (name, attached) =
                 word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
-            let name = self.usual(name);
+            // Go's programs take one dash or two alike.
+            let one_dash =
+                name.strip_prefix('-').filter(|it| it.starts_with('-') && is_among(program, WITH_GO_OPTIONS));
+            let name = self.usual(one_dash.filter(|it| *it != "-help").unwrap_or(name));
             let value = attached.or_else(|| self.takes_a_value(name).then(|| rest.next()).flatten());
             return self.options.push((name.into(), value));
         }

@@ -11,8 +11,9 @@ impl SimpleCommand {
     /// The files whose content it reads.
     pub fn files_read(&self) -> Vec<&str> {
         let arguments = Arguments::of(self.words());
-        let chosen = ["--include", "-g"].into_iter().filter_map(|option| arguments.value_of(option));
+        let chosen = ["--include", "-g", "-f"].into_iter().filter_map(|option| arguments.value_of(option));
         let own = match self.program() {
+            "rg" if arguments.has("--files") => Vec::new(),
             program if is_among(program, FILTERS) => chosen.chain(filtered(&arguments)).collect(),
             program if is_among(program, READERS) => arguments.operands,
             "read" if self.starts.len() > 1 => arguments.operands,
