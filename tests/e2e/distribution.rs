@@ -21,6 +21,15 @@ fn published() -> (Sandbox, Api, String) {
     (sandbox, api, url)
 }
 
+fn prompts(sandbox: &Sandbox) -> Vec<serde_json::Value> {
+    sandbox
+        .events()
+        .into_iter()
+        .filter(|event| event["kind"] == "prompt")
+        .map(|mut event| event["text"].take())
+        .collect()
+}
+
 /// Lends the scratch home this machine's toolchain and crates. Optimising would only take longer.
 fn lend_rust(sandbox: &mut Sandbox) {
     for (name, default) in [("CARGO_HOME", ".cargo"), ("RUSTUP_HOME", ".rustup")] {
@@ -72,7 +81,7 @@ fn cargo_install_brings_both_programs() {
     sandbox.programs = root.join("bin");
     sandbox.cli(&["install"]).ok();
     sandbox.claude(&["-p", "no, use pnpm here"]).ok();
-    assert_eq!(sandbox.quotes("correction"), ["no, use pnpm here"]);
+    assert_eq!(prompts(&sandbox), ["no, use pnpm here"]);
 }
 
 #[test]
@@ -92,6 +101,6 @@ fn the_release_archive_needs_no_cargo_as_a_folder_or_a_branch() {
         user.install_plugin(&marketplace);
         user.claude(&["-p", "no, use pnpm here"]).ok();
         user.programs = user.data.join("bin");
-        assert_eq!(user.quotes("correction"), ["no, use pnpm here"]);
+        assert_eq!(prompts(&user), ["no, use pnpm here"]);
     }
 }

@@ -238,6 +238,10 @@ fn a_stale_skill_reaches_claude_with_its_correction() {
         (".claude/skills/ship/SKILL.md", "---\ndescription: Use when shipping.\n---\nRun `make ship-it`.\n"),
         ("Makefile", "ship_it:\n"),
     ]);
+    // The check runs in the background from a session's start, and a one-shot run can be quicker.
+    let sandbox = sandbox.started();
+    sandbox.session("earlier").start();
+    eventually("the fix is filed", || !sandbox.list("inbox").is_empty());
     sandbox.claude(&["-p", "/ship"]).ok();
     assert_has(sent(&api), "Use make ship_it instead");
 }

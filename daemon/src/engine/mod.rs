@@ -3,6 +3,7 @@
 pub mod notices;
 pub mod pending;
 mod scope;
+mod stale;
 pub mod trigger;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -25,6 +26,7 @@ use crate::store::{Db, ProjectId, Store, open, sessions, signals};
 use crate::watch::Message;
 use crate::watch::checkouts::Activity;
 use pending::PendingCalls;
+use stale::StaleStatements;
 
 pub use scope::Scope;
 
@@ -36,8 +38,7 @@ pub struct Engine {
     pub snapshots: Arc<Snapshots>,
     /// Hook calls that have been answered, and are not yet wholly in the database.
     pub pending: PendingCalls,
-    /// What is proven stale in each checkout that has been checked.
-    pub stale: Mutex<HashMap<PathBuf, Arc<[Finding]>>>,
+    pub stale: StaleStatements,
     /// The checkouts in which a lesson has been broken since escalation last looked.
     pub lapsed: Mutex<BTreeSet<PathBuf>>,
     /// The projects in which a warm lesson has been of use since their snapshots were loaded.
@@ -82,7 +83,7 @@ impl Engine {
             file_watcher,
             checkout_watcher,
             pending: PendingCalls::default(),
-            stale: Mutex::default(),
+            stale: StaleStatements::default(),
             lapsed: Mutex::default(),
             warmed: Mutex::default(),
             user_bias: Mutex::default(),

@@ -17,7 +17,7 @@ mod watchers;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use evo_clients::capture::{CapturedEvent, NaturalKey, Skip};
@@ -48,6 +48,9 @@ use moment::Moment;
 /// About one slice of bulk work.
 const WRITER_PATIENCE: Duration = Duration::from_millis(5);
 
+/// From its arrival, a call that loads a skill waits so long to hear what is stale in it.
+const FIRST_CHECK_PATIENCE: Duration = Duration::from_millis(120);
+
 /// What became of a call's events.
 enum Storage {
     /// With the reason why each was skipped, if it was.
@@ -65,6 +68,7 @@ struct Request<'a> {
     snapshot: &'a Snapshot,
     history: History<'a>,
     is_attended: bool,
+    arrived: Instant,
     now: Time,
     effects: Vec<Effect>,
 }
@@ -72,6 +76,7 @@ struct Request<'a> {
 /// `reply` sends the answer. What the answer implies (that an offer was made, that the user is being
 /// asked) is recorded only if the hook was still there to take it.
 pub fn serve(engine: &Engine, frame: &[u8], reply: impl FnOnce(&[u8]) -> io::Result<()>) -> Result<()> {
+    let arrived = Instant::now();
     let Some(frame) = Frame::decode(frame) else {
         engine.store.write(|db| counters::add(db, Skip::MalformedFrame, 1))?;
         return Ok(reply(&[])?);
@@ -114,6 +119,7 @@ pub fn serve(engine: &Engine, frame: &[u8], reply: impl FnOnce(&[u8]) -> io::Res
             snapshot,
             history,
             is_attended,
+            arrived,
             now,
             effects: Vec::new(),
         };
@@ -250,7 +256,10 @@ impl Request<'_> {
     }
 
     fn stale_statements(&self, skill: &str) -> Answer {
-        let stale = self.engine.stale.lock().get(&self.project.checkout).cloned();
+        let is_checked = !self.settings.excluded && !self.settings.paused;
+        let left = FIRST_CHECK_PATIENCE.saturating_sub(self.arrived.elapsed());
+        let stale =
+            self.engine.stale.of(&self.project.checkout, if is_checked { left } else { Duration::ZERO });
         stale.map(|stale| offer_wording::corrections(skill, &stale)).unwrap_or_default()
     }
 

@@ -8,7 +8,7 @@ use crate::engine::Scope;
 use crate::findings::{self, Report};
 use crate::store::{proposals, sessions};
 
-/// Unasked, more than this would only add_tombstone the inbox.
+/// Unasked, more than this would only bury the inbox.
 const UNASKED_LIMIT: usize = 20;
 
 #[derive(Serialize, Deserialize)]
@@ -34,7 +34,7 @@ impl FileFixes {
         let Report { mut findings, mut fixes, mut files } =
             findings::in_child_process(&engine.home, &scope.project, self.is_asked_for)?;
         let is_proven = |it: &&Finding| it.category == Category::Stale && it.severity != Severity::Info;
-        engine.stale.lock().insert(checkout.clone(), findings.iter().filter(is_proven).cloned().collect());
+        engine.stale.set(checkout, findings.iter().filter(is_proven).cloned().collect());
         let needed: Vec<String> = findings.iter().map(|finding| finding.id.clone()).collect();
         findings.retain(|finding| finding.file.contains(&self.within));
         fixes.retain(|fix| {

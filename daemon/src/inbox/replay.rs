@@ -184,7 +184,7 @@ fn work_of_turn(earlier: &[Event], checkout: &str) -> String {
     for event in earlier.iter().rev().take_while(|it| it.what.users_words().is_none()) {
         match (&event.what, Call::of(&event.what)) {
             (Happening::Edit { path, .. }, _) => edited.push(relative(path, checkout)),
-            (_, Some(call)) if edited.is_empty() => ran.extend(
+            (_, Some(call)) if edited.is_empty() && !call.is_cut => ran.extend(
                 call.commands()
                     .iter()
                     .filter(|it| !it.is_routine())
