@@ -5,6 +5,7 @@ CREATE TABLE rule_wordings (
     own_id TEXT NOT NULL,
     rule TEXT NOT NULL,
     text TEXT NOT NULL,
+    written_at INTEGER NOT NULL,
     UNIQUE (project, own_id)
 ) STRICT;
 
@@ -51,3 +52,35 @@ CREATE TABLE filings (
 CREATE INDEX unlogged_prompts ON events (session, at) WHERE kind = 'prompt' AND delivery IS NOT NULL AND NOT logged;
 
 CREATE INDEX waived_calls ON events (session) WHERE kind = 'waived';
+
+-- Whether a pass has read all of its remarks, which expire before it does. NULL while it has none.
+ALTER TABLE sessions ADD COLUMN is_reviewed INTEGER;
+
+-- It is another agent's, which reads neither CLAUDE.md nor our hooks.
+ALTER TABLE sessions ADD COLUMN is_foreign INTEGER NOT NULL DEFAULT 0;
+UPDATE sessions SET is_foreign = 1
+WHERE client_id IN (SELECT cursor ->> 'session' FROM transcripts WHERE format != '"claude-code"');
+
+-- Until now a session was 'kept' if nothing matched. Those whose events remain are read again.
+ALTER TABLE observations ADD COLUMN needed_occasion INTEGER NOT NULL DEFAULT 0;
+UPDATE watches SET seen = 0;
+
+-- The calls of a session that kept a lesson's check, broke it or were stopped. Like observations, they outlive it.
+CREATE TABLE occasions (
+    project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+    subject TEXT NOT NULL,
+    session TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (project, subject, session)
+) STRICT, WITHOUT ROWID;
+
+-- The latest for each wording of a rule.
+CREATE TABLE rehearsals (
+    project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+    wording TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (project, wording)
+) STRICT, WITHOUT ROWID;
+
+-- The user has been told that its rule has got into the files.
+ALTER TABLE trials ADD COLUMN is_warned INTEGER NOT NULL DEFAULT 0;

@@ -18,6 +18,7 @@ mod mcp;
 mod measuring;
 mod memory;
 mod ops;
+mod rehearsal;
 mod report;
 mod server;
 mod snapshot;

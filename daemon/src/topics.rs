@@ -6,22 +6,27 @@ use evo_core::pass::topics::{self, Topic};
 use evo_core::rules::RuleSet;
 use evo_core::text::one_line;
 use evo_workspace::project::Project;
+use parking_lot::MutexGuard;
 
 use crate::engine::Scope;
 use crate::store::{Db, events, links, remarks, signals};
 
 /// Brings the project's remarks up to date, and returns those that no pass has reviewed.
 pub fn unreviewed(scope: &Scope) -> Result<Vec<StoredRemark>> {
+    gather_remarks(scope, &scope.engine.measuring.lock())?;
+    scope.store().read(|db| remarks::unreviewed(db, scope.id))
+}
+
+/// It takes the lock that `forget` takes, since what is being forgotten must not be written back.
+pub fn gather_remarks(scope: &Scope, _not_forgetting: &MutexGuard<()>) -> Result<()> {
     let store = scope.store();
-    // What is being forgotten must not be written back.
-    let _not_forgetting = scope.engine.measuring.lock();
     for (session, revision, checkout) in store.read(|db| remarks::ungathered(db, scope.id))? {
         let (events, signals) =
             store.read(|db| Ok((events::words_of(db, session)?, signals::of_session(db, session)?)))?;
         let found = evo_core::pass::remarks::of_session(&events, &signals, &checkout);
         store.write(|db| remarks::replace(db, session, revision, &found))?;
     }
-    store.read(|db| remarks::unreviewed(db, scope.id))
+    Ok(())
 }
 
 /// The most said first. Nothing is taken from a project that the settings exclude.

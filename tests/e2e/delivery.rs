@@ -144,7 +144,7 @@ fn search_has_three_depths_and_why_tells_who_said_what() {
     assert_eq!(sandbox.json(&["search", "refund"]), json!([]));
     for subject in ["cents", "CLAUDE.md:2"] {
         let story = sandbox.cli(&["why", subject]).ok();
-        assert!(story.contains("不对，金额") && story.contains("Since then"), "{story}");
+        assert!(story.contains("不对，金额") && story.contains("You said this once"), "{story}");
     }
     assert_has(sandbox.cli(&["why", "CLAUDE.md:1"]).ok(), "written by hand");
 }

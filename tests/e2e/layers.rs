@@ -3,14 +3,15 @@
 use crate::support::*;
 
 /// Each module may use only those in earlier rows.
-const LAYERS: [&str; 12] = [
+const LAYERS: [&str; 13] = [
     "config html log manual memory watch",
     "store",
     "snapshot",
     "engine findings",
-    "ingest measuring topics",
+    "ingest topics",
+    "measuring",
     "inbox report",
-    "hook jobs",
+    "hook jobs rehearsal",
     "ops",
     "http install mcp",
     "server",

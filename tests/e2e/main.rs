@@ -22,6 +22,8 @@ mod patterns;
 mod privacy;
 mod proposals;
 mod real_client;
+mod records;
+mod rehearsal;
 mod released;
 mod report;
 mod rules;

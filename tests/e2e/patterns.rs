@@ -40,7 +40,7 @@ fn a_skills_quality_stands_beside_the_users_feedback() {
     );
     assert_eq!(
         deploy["dimensions"],
-        json!({"efficiency": 1.0, "tool_diversity": 1.0, "error_rate": 0.667, "completeness": 1.0, "token_efficiency": null})
+        json!({"efficiency": 1.0, "tool_diversity": 1.0, "error_rate": 0.5, "completeness": 1.0, "token_efficiency": null})
     );
     assert_eq!(
         deploy["feedback"],
@@ -49,7 +49,7 @@ fn a_skills_quality_stands_beside_the_users_feedback() {
 
     sandbox.configure("[quality]\nmonitor = ['deploy']\nerror_rate = 0");
     let skills = sandbox.json(&["analyze"])["skills"].take();
-    assert_eq!((&skills["deploy"]["quality"], &skills["other"]), (&json!(1.0), &Value::Null));
+    assert_eq!((&skills["deploy"]["quality"], &skills["other"]), (&json!(0.667), &Value::Null));
 }
 
 #[test]

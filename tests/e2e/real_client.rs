@@ -92,11 +92,9 @@ fn prepared() -> (Sandbox, Api) {
     (sandbox, api)
 }
 
-/// From the repository as a marketplace, with the programs installed on PATH.
 fn installed() -> (Sandbox, Api) {
-    let (mut sandbox, api) = prepared();
-    sandbox.env.insert("PATH", format!("{}:/usr/bin:/bin", sandbox.programs.display()).into());
-    sandbox.install_plugin(repository().to_str().unwrap());
+    let (sandbox, api) = Sandbox::with_plugin(claude);
+    sandbox.write("CLAUDE.md", MEMORY);
     (sandbox, api)
 }
 

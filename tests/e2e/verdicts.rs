@@ -23,9 +23,9 @@ fn a_lesson_goes_from_never_exposed_to_helped_and_shows_its_counts() {
     assert!(
         standing["interval"][1].as_i64().unwrap() < 0 && standing["welch"]["p"].as_f64().unwrap() < 0.001
     );
-    let text = sandbox.cli(&["trials"]).ok();
+    let text = sandbox.cli(&["trials", "--details"]).ok();
     for part in
-        ["18 of 30 sessions before and 3 of 31 since: -50 points", "No controlled comparison", "Cohen's d"]
+        ["18 of 30 sessions before and 3 of 31 since", "-50 points", "No controlled comparison", "Cohen's d"]
     {
         assert_has(&text, part);
     }
@@ -108,7 +108,7 @@ fn a_correction_that_comes_back_counts_once_claude_has_confirmed_it() {
     let standing = sandbox.standing("short");
     assert_eq!(
         (counts(&standing).as_str(), &standing["unconfirmed"]),
-        ("not enough evidence 0/0 0/3", &json!(2))
+        ("not enough evidence 0/0 0/2", &json!(2))
     );
 
     let mut mcp = Mcp::start(sandbox.evo(&["mcp"]));
@@ -122,7 +122,7 @@ fn a_correction_that_comes_back_counts_once_claude_has_confirmed_it() {
     let standing = sandbox.standing("short");
     assert_eq!(
         (counts(&standing).as_str(), &standing["unconfirmed"]),
-        ("not enough evidence 0/0 1/3", &json!(0))
+        ("not enough evidence 0/0 1/1", &json!(0))
     );
     assert_lacks(sandbox.cli(&["brief"]).ok(), "Did these come back?");
 }

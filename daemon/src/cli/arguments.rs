@@ -89,7 +89,15 @@ pub enum Command {
     /// List the lessons, how they fare, and what needs a look
     Lessons(Format),
     /// Show whether each lesson has helped
-    Trials(Format),
+    Trials {
+        /// Add the statistics and the scores
+        #[arg(long, conflicts_with = "json")]
+        details: bool,
+        #[command(flatten)]
+        format: Format,
+    },
+    /// Replay the moment that taught a rule, without it and with it. This spends tokens
+    Rehearse(Rehearse),
     /// Work out scores, patterns, weights and transfers now
     Analyze {
         /// Look at the runs of so many days
@@ -257,6 +265,26 @@ pub struct Choice {
     /// Do not ask
     #[arg(long)]
     pub yes: bool,
+}
+
+#[derive(Args)]
+pub struct Rehearse {
+    /// A proposal's or a rule's id, a lesson's name, or FILE:LINE
+    pub id: String,
+    /// So many runs of each side, for each moment
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=20))]
+    pub runs: u32,
+    /// Replay every moment that the rule came from, and not only the latest
+    #[arg(long)]
+    pub all: bool,
+    /// Spend no more than about so many tokens
+    #[arg(long, value_name = "TOKENS", default_value_t = 1_000_000)]
+    pub cap: usize,
+    /// Do not ask
+    #[arg(long)]
+    pub yes: bool,
+    #[command(flatten)]
+    pub format: Format,
 }
 
 #[derive(Args)]

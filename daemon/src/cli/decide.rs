@@ -44,19 +44,15 @@ pub fn offer(client: &Client, question: Question, id: ProposalId, yes: bool) -> 
     show_diff(&question.shown.text)?;
     // Fetched before the answer, so that a trial too is bound to the diff that was on the screen.
     let trial = question
-        .trial_days
-        .map(|days| {
-            client.call(Preview { id: id.clone(), decision: Decision::Try }).map(|it| (days, it.fingerprint))
+        .trial_terms
+        .map(|terms| {
+            client.call(Preview { id: id.clone(), decision: Decision::Try }).map(|it| (terms, it.fingerprint))
         })
         .transpose()?;
     let (prompt, choices) = match &trial {
-        Some((days, _)) => (
-            format!(
-                "A trial takes about {}; it is then applied if it helps, without asking again.\nApply it, or try it first?",
-                evo_core::text::counted(*days, "day")
-            ),
-            &["yes", "no", "try", "skip"][..],
-        ),
+        Some((terms, _)) => {
+            (format!("{terms}\nApply it, or try it first?"), &["yes", "no", "try", "skip"][..])
+        }
         None => ("Apply it?".into(), &["yes", "no", "skip"][..]),
     };
     let written = match if yes { Some("yes") } else { ask(&prompt, choices)? } {

@@ -8,7 +8,7 @@ const GROUPS: [(&str, &[&str]); 8] = [
     ("Decide", &["inbox", "accept", "reject", "undo", "log", "snooze"]),
     ("Instructions", &["rules", "check", "scan", "init", "skills"]),
     ("Lessons", &["lessons", "search", "why", "link", "unlink", "try", "waive", "signals"]),
-    ("Measure", &["trials", "analyze", "rate"]),
+    ("Measure", &["trials", "rehearse", "analyze", "rate"]),
     ("Data", &["import", "export", "pause", "resume", "forget", "cleanup"]),
     ("Set up", &["doctor", "install", "uninstall", "daemon", "completions"]),
     ("For scripts", &["brief", "propose", "classify", "route"]),

@@ -3,6 +3,8 @@
 use std::fmt::Write;
 
 use anyhow::Result;
+use evo_core::measure::quality::SkillQuality;
+use evo_core::patterns::Insights;
 use evo_core::patterns::{Pattern, Patterns, names};
 use evo_core::text::{counted, one_line};
 
@@ -15,8 +17,8 @@ use crate::ops::trials::{self, ListResults};
 
 const SHOWN: usize = 3;
 
-pub fn trials(client: &Client, format: Format) -> Result<()> {
-    report(format, &client.call(ListResults)?, |it| trials::describe(it, true))
+pub fn trials(client: &Client, details: bool, format: Format) -> Result<()> {
+    report(format, &client.call(ListResults)?, |it| trials::describe(it, details))
 }
 
 pub fn rate(client: &Client, skill: String, stars: u8) -> Result<()> {
@@ -28,33 +30,14 @@ pub fn analyze(client: &Client, window_days: u32, min_quality: f64, format: Form
     report(format, &client.call(Analyze { window_days, min_quality, dry_run: false })?, describe)
 }
 
-fn describe(Analysed { insights, scores, proposals }: &Analysed) -> String {
+fn describe(Analysed { insights, proposals, .. }: &Analysed) -> String {
     let mut text = format!(
-        "{} in {} over the last {}; {} scored.\n",
+        "{} in {} over the last {}.\n",
         counted(insights.runs, "run"),
         counted(insights.sessions, "session"),
-        counted(insights.window_days, "day"),
-        counted(scores.len(), "lesson")
+        counted(insights.window_days, "day")
     );
-    if !insights.skills.is_empty() {
-        let _ = writeln!(text, "\n{:<32} Runs  Quality  Corrected  Stopped  Praised  Weight", "Skill");
-    }
-    for (name, it) in &insights.skills {
-        let (quality, said) = (it.quality.map_or("-".into(), |it| format!("{it:.2}")), &it.feedback);
-        let _ = writeln!(
-            text,
-            "{:<32}{:>5}{quality:>9}{:>11}{:>9}{:>9}{:>8.2}",
-            one_line(name, 30),
-            it.runs,
-            said.corrected,
-            said.interrupted,
-            said.praised,
-            insights.weights.skills.of(name)
-        );
-    }
-    if !insights.skills.is_empty() {
-        text += "Quality is against the skill's own usual run, and leaves your feedback out.\n";
-    }
+    text += &skill_table(insights);
     text += &(patterns("good", &insights.good) + &patterns("poor", &insights.poor));
     for template in &insights.templates {
         let paths: Vec<&str> = template.files.iter().map(|file| file.path.as_str()).collect();
@@ -66,6 +49,28 @@ fn describe(Analysed { insights, scores, proposals }: &Analysed) -> String {
     }
     text.extend(proposals.iter().map(|(id, title)| format!("  {id}  {title}\n")));
     text
+}
+
+fn skill_table(insights: &Insights) -> String {
+    if insights.skills.is_empty() {
+        return String::new();
+    }
+    let row = |(name, it): (&str, &SkillQuality)| {
+        let (quality, said) = (it.quality.map_or("-".into(), |it| format!("{it:.2}")), &it.feedback);
+        let (name, well) = (one_line(name, 30), it.runs - it.went_badly);
+        format!(
+            "{name:<32}{:>5}{well:>11}{:>11}{:>9}{quality:>9}\n",
+            it.runs, said.corrected, said.interrupted
+        )
+    };
+    let skills = insights.skills.iter().map(|(name, it)| (name.as_str(), it));
+    let rows: String =
+        skills.chain(insights.without_skill.iter().map(|it| ("(no skill)", it))).map(row).collect();
+    format!(
+        "\n{:<32} Runs  Went well  Corrected  Stopped  Quality\n{rows}\
+        A run went well unless you corrected, stopped or rewrote it, or its last command failed.\n",
+        "Skill"
+    )
 }
 
 fn patterns(side: &str, patterns: &Patterns) -> String {

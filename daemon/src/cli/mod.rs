@@ -13,6 +13,7 @@ mod import;
 mod init;
 mod learned;
 mod measured;
+mod rehearse;
 mod status;
 mod terminal;
 mod views;
@@ -67,10 +68,11 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Accept { choice, trial } => {
             decide::confirm(&client, choice, if trial { Decision::Try } else { Decision::Accept })
         }
-        Command::Trials(format) => measured::trials(&client, format),
+        Command::Trials { details, format } => measured::trials(&client, details, format),
         Command::Analyze { window, min_quality, format } => {
             measured::analyze(&client, window, min_quality, format)
         }
+        Command::Rehearse(options) => rehearse::run(&client, options),
         Command::Rate { skill, stars } => measured::rate(&client, skill, stars),
         Command::Undo(choice) => decide::confirm(&client, choice, Decision::Undo),
         Command::Reject { id } => decide::reject(&client, id),

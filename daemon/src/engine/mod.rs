@@ -6,7 +6,7 @@ mod scope;
 mod stale;
 pub mod trigger;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -14,7 +14,6 @@ use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::Sender;
 
 use anyhow::Result;
-use evo_core::model::Finding;
 use evo_core::signals::ranker::UserBias;
 use parking_lot::Mutex;
 use skill_evo_hook::home::Home;

@@ -26,6 +26,8 @@ enum OwnCall {
     /// One of our tools that change no file.
     Harmless,
     Apply(ProposalId),
+    /// A shell command that agrees to the cost of a rehearsal.
+    Rehearsal(String),
     /// A shell command that would answer one of our questions on the user's behalf.
     Command {
         command: String,
@@ -39,6 +41,13 @@ pub(super) fn answer(request: &mut Request) -> Result<Answer> {
         None => return Ok(Answer::default()),
         Some(OwnCall::Harmless) => Permission::Allow,
         Some(OwnCall::Apply(id)) => ask_about_apply(request, intent, id),
+        Some(OwnCall::Rehearsal(command)) => {
+            let summary = format!(
+                "`{}` replays a past moment through your own `claude`, and spends tokens. It runs no tool.",
+                one_line(&command, 200)
+            );
+            ask(Shown { text: String::new(), summary }, intent, request.is_attended)
+        }
         Some(OwnCall::Command { command, proposal }) => {
             ask_about_command(request, intent, &command, proposal)
         }
@@ -117,6 +126,11 @@ fn deciding_command(line: &str) -> Option<OwnCall> {
         command.program() == "skill-evo" && decides && !has("--help")
     };
     let commands: Vec<SimpleCommand> = simple_commands(line).into_iter().filter(answers).collect();
+    if let [only] = &commands[..]
+        && only.arguments().first().is_some_and(|it| it == "rehearse")
+    {
+        return Some(OwnCall::Rehearsal(only.words().join(" ")));
+    }
     let ids: Vec<&String> =
         commands.iter().flat_map(SimpleCommand::arguments).filter(|it| it.starts_with("p-")).collect();
     Some(OwnCall::Command {

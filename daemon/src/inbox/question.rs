@@ -1,6 +1,7 @@
 //! What a decision would do to the files as they are now, and how that is put to the user.
 
 use anyhow::{Context, Result, bail};
+use evo_core::model::Rehearsal;
 use evo_core::model::{FileChange, Proposal, ProposalId, ProposalState, Proposer};
 use evo_workspace::edit::checkout::Checkout;
 use evo_workspace::edit::preview::{self, Shown};
@@ -9,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{entry, trials};
 use crate::store::proposals::{self, Entry};
+use crate::store::rehearsals;
 use crate::store::{Db, ProjectId};
 
 #[derive(
@@ -33,6 +35,9 @@ pub struct Question {
     /// Each file's path, then its lines, marked with `+`, `-` or a space.
     pub diff: String,
     pub trial_days: Option<u32>,
+    /// What a trial would compare, for how long, and what would follow.
+    #[serde(default)]
+    pub trial_terms: Option<String>,
     pub fingerprint: String,
 }
 
@@ -93,11 +98,19 @@ pub fn question(
     id: &ProposalId,
     decision: Decision,
 ) -> Result<Question> {
-    let Intended { proposal, checkout, files } = intended(db, project, here, id, decision)?;
+    let Intended { mut proposal, checkout, files } = intended(db, project, here, id, decision)?;
+    proposal.notes.extend(trials::spoiled_by(db, project, id, &files)?);
+    proposal.notes.extend(
+        rehearsals::of_project(db, project)?.get(&rehearsal_key(id, &files)).map(Rehearsal::sentence),
+    );
+    let trial_terms = trials::terms_of(&proposal, &files);
     let mut notes = if decision == Decision::Undo { Vec::new() } else { proposal.notes.clone() };
     let mut shown = match decision {
         Decision::Accept => preview::of_proposal(&proposal, &files),
-        Decision::Try => preview::of_proposal(&proposal, &files).under(&trials::terms_of(&proposal)?),
+        Decision::Try => {
+            let terms = trial_terms.as_ref().with_context(|| trials::why_none(id))?;
+            preview::of_proposal(&proposal, &files).under(&format!("{terms}\n"))
+        }
         Decision::Undo => preview::of_undo(&proposal, &files),
     };
     if checkout.root() != here.root() {
@@ -112,6 +125,7 @@ pub fn question(
         notes,
         diff: preview::diffs(&files),
         trial_days: proposal.trial_days,
+        trial_terms,
         fingerprint: fingerprint(decision, &files),
     })
 }
@@ -119,4 +133,9 @@ pub fn question(
 /// A yes to one decision is no yes to another.
 pub fn fingerprint(decision: Decision, files: &[FileChange]) -> String {
     format!("{decision}-{}", plan::fingerprint(files))
+}
+
+/// What a proposal's rehearsal is kept under: the wording of its lesson, so that it stays with the rule.
+pub fn rehearsal_key(id: &ProposalId, files: &[FileChange]) -> String {
+    files.iter().find_map(plan::changed_lesson).map_or_else(|| id.0.clone(), |(_, lesson)| lesson.wording())
 }

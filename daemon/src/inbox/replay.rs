@@ -160,14 +160,11 @@ impl Replayer<'_> {
 
     fn whole_calls(&self, session: &Session) -> HashMap<EventId, Call> {
         let logs = self.logs.get_or_init(|| {
-            let logs =
-                transcripts::logs_of_project(self.scope.engine, &self.scope.project).unwrap_or_default();
-            logs.into_iter().map(|(log, origin)| (origin.session, log)).collect()
+            transcripts::logs_by_session(self.scope.engine, &self.scope.project).unwrap_or_default()
         });
-        let followed =
-            self.scope.store().read(|db| crate::store::transcripts::log_of(db, &session.client_id));
-        let log = logs.get(&session.client_id).cloned().or(followed.ok().flatten());
-        log.map(|log| transcripts::whole_calls(&log, &session.project)).unwrap_or_default()
+        logs.get(&session.client_id)
+            .map(|log| transcripts::whole_calls(log, &session.project))
+            .unwrap_or_default()
     }
 
     fn detail(&self, call: &Call, earlier: &[Event], checkout: &str) -> Option<String> {

@@ -2,15 +2,20 @@
 
 use anyhow::{Context, Result};
 use evo_core::lessons::set::LoadedLesson;
-use evo_core::measure::observe::{Reading, Subject};
+use evo_core::measure::observe::Reading;
+use evo_core::measure::subject::Subject;
 use evo_core::measure::trial_outcome::{self, LONGEST_TRIAL_DAYS};
+use evo_core::measure::{trial_overlap, trial_wording};
 use evo_core::model::{FileChange, Lesson, Proposal, ProposalState, Trial, When};
-use evo_core::text::{counted, one_line};
+use evo_core::model::{ProposalId, RuleId};
+use evo_core::text::one_line;
 use evo_workspace::clock;
+use evo_workspace::edit::draft;
 use evo_workspace::edit::plan;
 
 use crate::engine::Scope;
 use crate::measuring::record_of;
+use crate::store::{Db, ProjectId};
 use crate::store::{Revision, proposals, sessions, trials};
 
 const PACE_DAYS: u32 = 28;
@@ -26,7 +31,7 @@ fn variant(files: &[FileChange]) -> Option<(Lesson, String)> {
         .iter()
         .map(|old| old.text.clone())
         .filter(|text| *text != new.text)
-        .chain(evo_workspace::edit::draft::removed_lines(files));
+        .chain(draft::removed_lines(files));
     let replaced: String =
         removed.map(|text| format!(" This replaces: \"{}\"", one_line(&text, 400))).collect();
     let reminder =
@@ -46,7 +51,11 @@ pub fn forecast(scope: &Scope, proposal: &Proposal) -> Result<Option<u32>> {
         (Subject::new(&loaded, String::new(), proposal.evidence.clone()), clock::now().minus_days(PACE_DAYS));
     let observed = scope.store().read(|db| {
         let all = sessions::changed(db, scope.id, Revision::default())?;
-        let recent = all.iter().rev().filter(|it| !it.is_fork && it.started >= from).take(PACE_SESSIONS);
+        let recent = all
+            .iter()
+            .rev()
+            .filter(|it| !it.is_fork && !it.is_foreign && it.started >= from)
+            .take(PACE_SESSIONS);
         recent
             .filter_map(|it| {
                 record_of(db, &it.session).map(|record| Reading::of(&record).observe(&subject)).transpose()
@@ -56,21 +65,42 @@ pub fn forecast(scope: &Scope, proposal: &Proposal) -> Result<Option<u32>> {
     Ok(trial_outcome::forecast(&observed, scope.engine.config.current().config.trial_terms(), clock::now()))
 }
 
-/// What the user agrees to.
-pub fn terms_of(proposal: &Proposal) -> Result<String> {
-    let days = proposal.trial_days.with_context(|| {
-        format!("no trial of {} is on offer: it holds no rule that could show an effect within {LONGEST_TRIAL_DAYS} days at your pace. Accept it, and it is measured before and after", proposal.id)
-    })?;
-    Ok(format!(
-        "Trial of about {}: some sessions get this. If it helps it is\nwritten without asking again, and if it hurts it is dropped.\n",
-        counted(days, "day")
-    ))
+/// What the user agrees to, if a trial is on offer.
+pub fn terms_of(proposal: &Proposal, files: &[FileChange]) -> Option<String> {
+    let (lesson, _) = variant(files)?;
+    Some(trial_wording::offer(&proposal.id, &lesson, proposal.trial_days?, clock::now()))
+}
+
+pub fn why_none(id: &ProposalId) -> String {
+    format!(
+        "no trial of {id} is on offer: it holds no rule that could show an effect within {LONGEST_TRIAL_DAYS} days at your pace. Accept it, and it is measured before and after"
+    )
+}
+
+/// A warning for each other trial whose rule these changes would give to every session.
+pub fn spoiled_by(db: &Db, project: ProjectId, id: &ProposalId, files: &[FileChange]) -> Result<Vec<String>> {
+    let removed = draft::removed_lines(files).collect::<Vec<_>>().join("\n");
+    let added = draft::added_lines(files).collect::<Vec<_>>().join("\n");
+    let running =
+        trials::of_project(db, project)?.into_iter().filter(|(_, state)| *state == ProposalState::Trying);
+    let warning = |(trial, _): (Trial, _)| {
+        (trial.proposal != *id && trial_overlap::is_written_by(&trial.lesson, &removed, &added)).then(|| {
+            let (rule, id) = (one_line(&trial.lesson.text, 60), trial.proposal);
+            format!(
+                "\"{rule}\" is on trial, which this change would spoil. `skill-evo undo {id}` ends the trial."
+            )
+        })
+    };
+    Ok(running.filter_map(warning).collect())
 }
 
 pub fn start(scope: &Scope, proposal: &Proposal, files: &[FileChange]) -> Result<()> {
     let (lesson, variant) = variant(files).context("it holds no single rule to try")?;
     let terms = scope.engine.config.current().config.trial_terms();
+    let alike =
+        trial_overlap::alike(&lesson, &scope.rules()?).map(|rule| RuleId::of_words(&rule.text)).collect();
     let trial = Trial {
+        alike,
         proposal: proposal.id.clone(),
         checkout: scope.project.checkout.clone(),
         started: clock::now(),

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use evo_clients::Agent;
+use evo_clients::capture::CapturedEvent;
 use evo_clients::capture::{Origin, Place, Skip};
 use evo_clients::claude_code::{self, paths};
 use evo_clients::transcript::{Cursor, LINE_LIMIT, Reader, files};
 use evo_core::model::Call;
+use evo_core::model::Event;
 use evo_core::model::EventId;
 use evo_core::model::Time;
 use evo_workspace::project::Project;
@@ -93,6 +95,12 @@ impl Reading<'_> {
                 .iter()
                 .filter(|usage| usage.at >= self.since)
                 .try_for_each(|usage| recorder.record_usage(usage))?;
+            if *self.agent != claude_code::AGENT {
+                recorder
+                    .known_session()?
+                    .into_iter()
+                    .try_for_each(|session| sessions::mark_foreign(db, session))?;
+            }
             tally.projects.insert(recorder.project.main_folder().to_owned());
             Ok(())
         })
@@ -146,6 +154,17 @@ pub fn whole_calls(log: &Path, project: &Project) -> HashMap<EventId, Call> {
     calls
 }
 
+/// The events of one log of Claude Code's, in the order of time. Nothing is stored.
+pub fn events_in(log: &Path) -> Result<Vec<Event>> {
+    let (mut input, mut line) = (BufReader::new(File::open(log)?), Vec::new());
+    let mut reader = Reader::new(&claude_code::AGENT, Cursor::default());
+    while reader.advance(&mut input, &mut line, false)? {}
+    let event = |CapturedEvent { key, at, skill, what }| Event { id: key.id_in(""), at, skill, what };
+    let mut events: Vec<Event> = reader.found.events.into_iter().map(event).collect();
+    events.sort_by_key(|event| event.at);
+    Ok(events)
+}
+
 fn first_origin(engine: &Engine, log: &Path, project: &Project) -> Result<Option<Origin>> {
     let Ok(file) = File::open(log) else { return Ok(None) };
     let (mut input, mut line) = (BufReader::new(file), Vec::new());
@@ -191,4 +210,12 @@ pub fn read_followed(engine: &Engine, since: Time) -> Result<()> {
         engine.has_work.notify_one();
     }
     Ok(())
+}
+
+/// Claude Code's log of each of the project's sessions, as far as the client still has them.
+pub fn logs_by_session(engine: &Engine, project: &Project) -> Result<HashMap<String, PathBuf>> {
+    let mut logs = engine.store.read(|db| transcripts::named_by_hooks(db, &project.identity))?;
+    logs.retain(|(_, log)| log.is_file());
+    logs.extend(logs_of_project(engine, project)?.into_iter().map(|(log, origin)| (origin.session, log)));
+    Ok(logs.into_iter().collect())
 }

@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use super::suggestions;
 use crate::engine::Scope;
+use crate::measuring::LessonResult;
 use crate::measuring::Measurer;
-use crate::measuring::results::LessonResult;
 use crate::snapshot::Urgency;
 use crate::store::{ProjectId, insights, observations, runs};
 
@@ -91,7 +91,9 @@ impl Analyze {
         }
         let good: Vec<&Graded> = graded.iter().filter(|it| it.is_good(self.min_quality)).collect();
         let poor: Vec<&Graded> = graded.iter().filter(|it| it.is_poor()).collect();
+        let others: Vec<&Graded> = graded.iter().filter(|it| it.run.skill.is_none()).collect();
         Insights {
+            without_skill: (!others.is_empty()).then(|| quality::summarise(&others)),
             window_days: self.window_days,
             min_quality: self.min_quality,
             sessions: graded.iter().map(|it| it.session).collect::<HashSet<_>>().len(),
@@ -138,7 +140,7 @@ fn profile(
         *work.entry(step.name().rsplit(' ').next().unwrap_or_default().to_owned()).or_default() += 1;
     }
     work.retain(|_, count| *count >= 3);
-    let has_helped = |it: &&LessonResult| it.score.is_some() && it.assessment.verdict == Verdict::Helped;
+    let has_helped = |it: &&LessonResult| it.is_in_force() && it.assessment.verdict == Verdict::Helped;
     let helped =
         results.iter().filter(has_helped).filter_map(|it| Some((measurer.lesson_set.find(&it.lesson)?, it)));
     let helped = helped.filter(|(loaded, _)| !loaded.lesson.id.is_global && loaded.yields_to.is_none());

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
-use evo_core::measure::observe::Subject;
+use evo_core::measure::subject::Subject;
 use evo_core::model::{Event, Happening, Review, Signal, SignalId, SignalKind};
 use evo_core::signals::{Timeline, attempts, detect};
 

@@ -21,8 +21,8 @@ use evo_workspace::{clock, instructions};
 use super::trial_results;
 use crate::engine::Scope;
 use crate::inbox::{self, trials};
+use crate::measuring::LessonResult;
 use crate::measuring::Measurer;
-use crate::measuring::results::LessonResult;
 use crate::store::{lessons, proposals, sessions, signals};
 
 /// So many unasked proposals of one kind wait at most.

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use evo_core::measure::trial_outcome::{self, Conclusion, LONGEST_TRIAL_DAYS};
 use evo_core::measure::verdict::figures;
+use evo_core::measure::{trial_overlap, trial_wording};
 use evo_core::model::{
     Assessment, Evidence, Proposal, ProposalId, ProposalState, Proposer, Review, SignalKind, Trial,
 };
@@ -54,11 +55,19 @@ fn end_decided_in(scope: &Scope, proposals: &[ProposalId]) -> Result<()> {
     let measurer = Measurer::catch_up(scope)?;
     let compared = measurer.with_trials(|trial, state, _, _, observations| {
         let is_own = state == ProposalState::Trying && proposals.contains(&trial.proposal);
-        is_own.then(|| (trial.clone(), compare_trial(trial, &observations)))
+        Ok(is_own.then(|| (trial.clone(), compare_trial(trial, &observations))))
     })?;
+    let rules = scope.engine.snapshots.current(&scope.project)?.rules;
     for (trial, comparison) in compared.into_iter().flatten() {
         let is_overdue = trial.started.plus_days(LONGEST_TRIAL_DAYS) < clock::now();
-        if let Some(conclusion) = trial_outcome::conclude(comparison, trial.terms, is_overdue) {
+        if let Some(rule) = trial_overlap::duplicate(&trial, &rules).filter(|_| !is_overdue) {
+            let warning = format!(
+                "\"{}\" is on trial. {}",
+                one_line(&trial.lesson.text, 60),
+                trial_wording::spoiled_by(&trial, rule)
+            );
+            scope.store().write(|db| trials::warn_once(db, &trial.proposal, &warning))?;
+        } else if let Some(conclusion) = trial_outcome::conclude(comparison, trial.terms, is_overdue) {
             end(scope, &trial, conclusion, is_overdue, &comparison.assess(trial.terms.significance, true))?;
         }
     }

@@ -166,7 +166,8 @@ pub fn call(client: &Client, tool: &str, arguments: Value, tool_use_id: String) 
         "try" if arguments.as_object().is_none_or(Map::is_empty) => include_str!("writing_a_check.md").into(),
         "try" => client.call(from_value::<TryCheck>(arguments)?)?.describe(),
         "propose" => {
-            let Proposed { id, trial_days, notes } = client.call(Propose(from_value(arguments)?))?;
+            let Proposed { id, trial_days, notes, can_be_rehearsed } =
+                client.call(Propose(from_value(arguments)?))?;
             let trial = trial_days.map_or(String::new(), |days| {
                 format!(
                     " If they would rather test it first, `apply` with `trial` takes about {}.",
@@ -174,7 +175,12 @@ pub fn call(client: &Client, tool: &str, arguments: Value, tool_use_id: String) 
                 )
             });
             let notes: String = notes.iter().map(|note| format!("\n{note}")).collect();
-            format!("Filed as {id}. Call `apply` with this id to ask the user.{trial}{notes}")
+            let rehearsal = if can_be_rehearsed {
+                format!(" They can rehearse it: `skill-evo rehearse {id}`.")
+            } else {
+                String::new()
+            };
+            format!("Filed as {id}. Call `apply` with this id to ask the user.{trial}{rehearsal}{notes}")
         }
         "apply" => {
             let ApplyInput { id, trial } = from_value(arguments)?;

@@ -1,27 +1,37 @@
 //! Brings a project's observations and runs up to date with its sessions.
 
+mod lesson_result;
+mod linked;
+pub mod records;
 pub mod results;
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
 use evo_core::lessons::set::{LessonSet, LoadedLesson};
 use evo_core::lessons::{audit, file};
-use evo_core::measure::observe::{self, Home, Reading, Record, Subject};
+use evo_core::measure::observe::{self, Reading, Record};
 use evo_core::measure::runs;
+use evo_core::measure::subject::{Home, Subject};
 use evo_core::measure::verdict::BASELINE_DAYS;
 use evo_core::model::{Encounter, Evidence, Time, Trial};
+use evo_core::rules::RuleSet;
 use evo_core::text::hex_digest;
-use evo_core::text::terms::terms;
 use evo_workspace::clock;
+use evo_workspace::instructions::rules::top_files;
 use parking_lot::MutexGuard;
 
+pub use self::lesson_result::{LessonResult, Measure};
+use self::linked::Linked;
 use crate::engine::Scope;
 use crate::store::events::{self, Position};
 use crate::store::observations::{self, Watch};
+use crate::store::occasions;
 use crate::store::sessions::{self, Changed, Session};
 use crate::store::{self, Db, ProjectId, Revision, lessons, proposals, signals, transcripts};
+use crate::topics;
 
 const EVENTS_A_SESSION: u32 = 20_000;
 /// The key of a load that came through the lesson's own file, and not through a hook.
@@ -31,7 +41,8 @@ const THROUGH_ITS_HOME: &str = "home";
 pub struct Measurer<'a> {
     pub scope: &'a Scope<'a>,
     pub lesson_set: Arc<LessonSet>,
-    _alone: MutexGuard<'a, ()>,
+    linked: OnceCell<Linked>,
+    alone: MutexGuard<'a, ()>,
 }
 
 pub fn record_of(db: &Db, session: &Session) -> Result<Record> {
@@ -111,6 +122,8 @@ pub fn watched<'l>(
             }
         });
         subject.since = watch.since;
+        subject.tracked_since =
+            earlier.first().map_or(watch.since, |first| first.since).min(subject.loaded.created);
         all.push((subject, watch));
     }
     for slice in new.chunks(100).filter(|_| scope.id != ProjectId::UNSEEN) {
@@ -123,7 +136,12 @@ pub fn watched<'l>(
 
 impl<'a> Measurer<'a> {
     pub fn catch_up(scope: &'a Scope<'a>) -> Result<Self> {
-        let measurer = Self { _alone: scope.engine.measuring.lock(), lesson_set: scope.lessons()?, scope };
+        let measurer = Self {
+            alone: scope.engine.measuring.lock(),
+            lesson_set: scope.lessons()?,
+            linked: OnceCell::new(),
+            scope,
+        };
         measurer.read_changed_sessions()?;
         Ok(measurer)
     }
@@ -142,16 +160,10 @@ impl<'a> Measurer<'a> {
         }
         for it in &changed {
             let is_due = |(subject, watch): &&(Subject, Watch)| {
-                subject.loaded.yields_to.is_none()
-                    && !it.is_fork
-                    && it.revision > watch.seen
-                    && it.started >= watch.baseline_from
+                subject.loaded.yields_to.is_none() && !it.is_foreign && it.revision > watch.seen
             };
-            self.read_session(
-                it,
-                &watched.iter().filter(is_due).collect::<Vec<_>>(),
-                it.revision > runs_seen,
-            )?;
+            let due: Vec<_> = watched.iter().filter(is_due).collect();
+            self.read_session(it, &due, it.revision > runs_seen)?;
         }
         let Some(seen) = changed.last().map(|it| it.revision) else { return Ok(()) };
         for slice in watched.chunks(100) {
@@ -166,77 +178,92 @@ impl<'a> Measurer<'a> {
 
     /// A rule that was deleted from its home by hand is no longer read there.
     fn find_homes(&self, watched: &mut [(Subject, Watch)]) -> Result<()> {
-        let (checkout, mut files) = (self.scope.checkout(), HashMap::new());
+        let files = top_files(&self.scope.project.checkout, &self.lesson_set);
+        let rules = RuleSet::new(&files, &self.lesson_set);
+        let (rules, mut versions) = (rules.by_lesson(), HashMap::new());
         for (subject, watch) in watched {
-            let Some(path) = subject.loaded.lesson.home.as_deref() else { continue };
-            if !files.contains_key(path) {
-                let text = checkout.open(path).ok().and_then(|file| file.before).unwrap_or_default();
-                let versions =
-                    self.scope.store().read(|db| sessions::versions_of(db, self.scope.id, path))?;
-                files.insert(path, (terms(&text), hex_digest(&[&text]), versions));
+            let rule = rules.get(subject.name.as_str()).filter(|rule| rule.missing_from.is_none());
+            let file = files.iter().find(|file| Some(&file.path) == subject.loaded.lesson.home.as_ref());
+            let Some((rule, file)) = rule.zip(file) else { continue };
+            if !versions.contains_key(&file.path) {
+                let mut seen =
+                    self.scope.store().read(|db| sessions::versions_of(db, self.scope.id, &file.path))?;
+                let current = hex_digest(&[&file.text]);
+                seen.retain(|(version, _)| *version != current);
+                versions.insert(&file.path, seen);
             }
-            let ((words, current, versions), own) = (&files[path], &subject.loaded.terms);
-            let outdated = versions
-                .iter()
-                .filter(|(version, first)| version != current && *first < watch.since)
-                .map(|(version, _)| version.clone());
-            subject.home = (2 * own.intersection(words).count() >= own.len())
-                .then(|| Home { path, outdated: outdated.collect() });
+            let outdated = versions[&file.path].iter().filter(|(_, first)| *first < watch.since);
+            let outdated = outdated.map(|(version, _)| version.clone()).collect();
+            subject.home = Some(Home::new(&file.path, &rule.loads, outdated));
         }
         Ok(())
     }
 
-    fn read_session(
-        &self,
-        Changed { session, .. }: &Changed,
-        due: &[&(Subject, Watch)],
-        with_runs: bool,
-    ) -> Result<()> {
+    fn read_session(&self, changed: &Changed, due: &[&(Subject, Watch)], with_runs: bool) -> Result<()> {
+        let is_concerned = |(subject, watch): &&(Subject, Watch)| {
+            changed.started >= watch.baseline_from || subject.loaded.breach.is_some()
+        };
+        let due: Vec<_> = due.iter().copied().filter(is_concerned).collect();
         if due.is_empty() && !with_runs {
             return Ok(());
         }
-        let store = self.scope.store();
-        let record = store.read(|db| record_of(db, session))?;
+        let record = self.scope.store().read(|db| record_of(db, &changed.session))?;
         let reading = Reading::of(&record);
-        for slice in due.chunks(100) {
-            let is_through_home =
-                |subject: &Subject| subject.loaded.lesson.home.is_some() && reading.was_exposed(subject);
-            let seen: Vec<_> = slice
-                .iter()
-                .map(|(subject, watch)| (watch, reading.observe(subject), is_through_home(subject)))
-                .collect();
-            store.write(|db| {
-                for (watch, observation, is_through_home) in &seen {
-                    observation
-                        .iter()
-                        .try_for_each(|it| observations::save(db, session.project_id, watch, it))?;
-                    is_through_home
-                        .then(|| {
-                            lessons::record(
-                                db,
-                                session.id,
-                                (&watch.subject, &watch.wording),
-                                Encounter::Loaded,
-                                THROUGH_ITS_HOME,
-                                clock::now(),
-                            )
-                        })
-                        .transpose()?;
+        due.chunks(100).try_for_each(|slice| self.observe(changed, &reading, slice))?;
+        if with_runs { self.save_runs(&changed.session, &record) } else { Ok(()) }
+    }
+
+    fn observe(&self, changed: &Changed, reading: &Reading, due: &[&(Subject, Watch)]) -> Result<()> {
+        let (session, mut seen) = (&changed.session, Vec::new());
+        for (subject, watch) in due {
+            let is_compared = !changed.is_fork && changed.started >= watch.baseline_from;
+            let observation = is_compared.then(|| reading.observe(subject)).flatten();
+            let is_through_home = is_compared && subject.home.is_some() && reading.was_exposed(subject);
+            let occasions = subject.loaded.breach.is_some().then(|| reading.occasions(subject));
+            seen.push((watch, observation, is_through_home, occasions));
+        }
+        self.scope.store().write(|db| {
+            for (watch, observation, is_through_home, occasions) in seen {
+                observation
+                    .iter()
+                    .try_for_each(|it| observations::save(db, session.project_id, watch, it))?;
+                occasions.into_iter().try_for_each(|it| occasions::save(db, session, &watch.subject, it))?;
+                if is_through_home {
+                    let loaded = (watch.subject.as_str(), watch.wording.as_str());
+                    lessons::record(
+                        db,
+                        session.id,
+                        loaded,
+                        Encounter::Loaded,
+                        THROUGH_ITS_HOME,
+                        clock::now(),
+                    )?;
                 }
-                Ok(())
-            })?;
-        }
-        if !with_runs {
-            return Ok(());
-        }
+            }
+            Ok(())
+        })
+    }
+
+    fn save_runs(&self, session: &Session, record: &Record) -> Result<()> {
+        let store = self.scope.store();
         let spent = store.read(|db| transcripts::spent(db, session.id))?;
         let runs = runs::of_session(&record.events, &record.signals, &spent, &record.checkout);
         let prompts = record.events.iter().filter_map(|it| observe::prompt(&it.what)).count();
         let corrections = record.signals.iter().filter(|it| runs::blames_claude(it)).count();
         store.write(|db| {
-            sessions::set_counts(db, session.id, prompts, corrections)
-                .and_then(|()| store::runs::replace(db, session.id, &runs))
+            sessions::set_counts(db, session.id, prompts, corrections)?;
+            store::runs::replace(db, session.id, &runs)
         })
+    }
+
+    /// Read on first use, since it takes a walk through the checkout.
+    fn linked(&self) -> Result<&Linked> {
+        if let Some(linked) = self.linked.get() {
+            return Ok(linked);
+        }
+        topics::gather_remarks(self.scope, &self.alone)?;
+        let linked = Linked::read(self.scope)?;
+        Ok(self.linked.get_or_init(|| linked))
     }
 }
 
@@ -245,5 +272,7 @@ pub fn concerns(scope: &Scope) -> Result<Vec<String>> {
     let now = clock::now();
     let recent =
         scope.store().read(|db| lessons::tallies(db, scope.id, now.minus_days(audit::RECENT_DAYS)))?;
-    Ok(audit::concerns(&*scope.lessons()?, &recent, now))
+    let lesson_set = scope.lessons()?;
+    let rules = RuleSet::new(&top_files(&scope.project.checkout, &lesson_set), &lesson_set);
+    Ok([audit::missing(&rules), audit::concerns(&lesson_set, &recent, now)].concat())
 }

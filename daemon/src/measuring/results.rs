@@ -5,57 +5,21 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 use evo_core::lessons::audit::Tally;
 use evo_core::lessons::file;
-use evo_core::measure::observe::Subject;
-use evo_core::measure::score::{Score, score};
+use evo_core::measure::score::score;
+use evo_core::measure::subject::Subject;
+use evo_core::measure::verdict::shared_alpha;
 use evo_core::measure::verdict::{BASELINE_DAYS, Comparison};
-use evo_core::model::{Assessment, Observation, ProposalId, ProposalState, Stamp, Time, Trial, Verdict};
+use evo_core::measure::{trial_overlap, trial_wording};
+use evo_core::model::Conduct;
+use evo_core::model::{Assessment, Observation, ProposalState, Stamp, Time, Trial, Verdict};
+use evo_core::pass::topics::Saying;
 use evo_workspace::clock;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
+use super::{LessonResult, Measure};
 use super::{Measurer, on_trial, watched};
 use crate::store::observations::{self, Watch};
+use crate::store::{Db, proposals};
 use crate::store::{lessons, trials};
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Measure {
-    /// A tool call that fits the lesson's `breach`.
-    Breach,
-    /// The same correction coming back.
-    Correction,
-}
-
-#[derive(Clone, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "Standing")]
-pub struct LessonResult {
-    pub lesson: String,
-    pub text: String,
-    #[serde(flatten)]
-    pub assessment: Assessment,
-    pub measure: Measure,
-    /// Sessions from here to `since` are the baseline. A trial has none.
-    pub baseline_from: Stamp,
-    pub since: Stamp,
-    #[serde(flatten)]
-    pub tally: Tally,
-    /// Absent until it is a lesson in force.
-    pub score: Option<Score>,
-    /// The score on earlier days.
-    pub history: Vec<(String, u8)>,
-    /// How its earlier wordings fared, the oldest first.
-    pub earlier: Vec<Assessment>,
-    pub weight: f64,
-    /// Another lesson has taken its place, and it is measured no further.
-    pub superseded: bool,
-    /// The change that gave it these words, or the proposal on trial.
-    pub change: Option<ProposalId>,
-    /// What has become of that proposal, if it was tried.
-    pub trial: Option<ProposalState>,
-    /// The sessions that had it loaded.
-    #[serde(skip)]
-    pub exposed: Vec<Observation>,
-}
 
 pub fn compare_trial(trial: &Trial, observations: &[Observation]) -> Comparison {
     let (with, without): (Vec<_>, Vec<_>) =
@@ -65,6 +29,23 @@ pub fn compare_trial(trial: &Trial, observations: &[Observation]) -> Comparison 
 
 fn exposed_to<'o>(watch: &Watch, observed: &'o [Observation]) -> Vec<&'o Observation> {
     observed.iter().filter(|it| it.wording.as_ref() == Some(&watch.wording)).collect()
+}
+
+fn compare_over_time(subject: &Subject, watch: &Watch, observed: &[Observation]) -> Comparison {
+    let before: Vec<&Observation> = observed.iter().filter(|it| it.at < watch.since).collect();
+    let cited: Vec<&str> = subject.evidence.iter().map(|it| it.session.as_str()).collect();
+    Comparison::over_time(&before, &exposed_to(watch, observed), &cited)
+}
+
+/// A lesson's figures, before the verdict that depends on how many others are judged.
+struct Measured<'a> {
+    subject: &'a Subject<'a>,
+    watch: &'a Watch,
+    observed: Vec<Observation>,
+    comparison: Comparison,
+    /// Those of its earlier wordings, each with its start.
+    earlier: Vec<(Time, Comparison)>,
+    rewordings: u32,
 }
 
 fn plain(subject: &Subject, watch: &Watch, assessment: Assessment) -> LessonResult {
@@ -83,6 +64,9 @@ fn plain(subject: &Subject, watch: &Watch, assessment: Assessment) -> LessonResu
         superseded: subject.loaded.yields_to.is_some(),
         change: None,
         trial: None,
+        record: None,
+        explanation: Vec::new(),
+        tracked_since: subject.tracked_since,
         exposed: Vec::new(),
     }
 }
@@ -106,15 +90,10 @@ impl Measurer<'_> {
         Ok(trials.into_iter().chain(lessons).collect())
     }
 
-    /// Those of `results`, by lesson.
-    pub fn tallies(&self) -> Result<HashMap<String, Tally>> {
-        Ok(self.of_lessons()?.into_iter().map(|it| (it.lesson, it.tally)).collect())
-    }
-
     /// Each trial of the project, running or over, with what was observed in it.
     pub fn with_trials<T>(
         &self,
-        each: impl Fn(&Trial, ProposalState, &Subject, &Watch, Vec<Observation>) -> T,
+        each: impl Fn(&Trial, ProposalState, &Subject, &Watch, Vec<Observation>) -> Result<T>,
     ) -> Result<Vec<T>> {
         let (store, project) = (self.scope.store(), self.scope.id);
         let trials = store.read(|db| trials::of_project(db, project))?;
@@ -122,129 +101,132 @@ impl Measurer<'_> {
             (on_trial(self.scope, trials.iter().map(|(trial, _)| trial))?, Default::default());
         let mut results = Vec::new();
         for (subject, watch) in watched(self.scope, &none, &loaded)? {
-            let observations = store.read(|db| observations::of(db, project, &watch))?;
-            results.extend(
-                trials
-                    .iter()
-                    .find(|(trial, _)| trial.subject() == subject.name)
-                    .map(|(trial, state)| each(trial, *state, &subject, &watch, observations)),
-            );
+            let Some((trial, state)) = trials.iter().find(|(trial, _)| trial.subject() == subject.name)
+            else {
+                continue;
+            };
+            let mut observed =
+                store.read(|db| observations::of(db, project, &watch, subject.opportunity().is_some()))?;
+            if subject.breach().is_none() {
+                let linked = self.linked()?;
+                let sayings = linked.sayings(&trial.lesson.text, linked.topic_filed_as(&trial.proposal), &[]);
+                observed = linked.conversations.settle(observed, &sayings);
+            }
+            results.push(each(trial, *state, &subject, &watch, observed)?);
         }
         Ok(results)
     }
 
     fn of_trials(&self) -> Result<Vec<LessonResult>> {
         self.with_trials(|trial, state, subject, watch, observations| {
-            let assessment = compare_trial(trial, &observations)
-                .assess(trial.terms.significance, observations.iter().any(|it| it.wording.is_some()));
-            let tally = Tally {
-                loaded: assessment.with.sessions,
-                kept: assessment.with.kept(),
-                broken: assessment.with.breached,
-                ..Tally::default()
-            };
-            LessonResult {
+            let is_exposed = observations.iter().any(|it| it.wording.is_some());
+            let assessment = compare_trial(trial, &observations).assess(trial.terms.significance, is_exposed);
+            let Assessment { with, quiet, .. } = assessment;
+            let kept = with.kept().saturating_sub(quiet);
+            let is_running = state == ProposalState::Trying;
+            Ok(LessonResult {
                 baseline_from: Stamp(watch.since),
                 change: Some(trial.proposal.clone()),
                 trial: Some(state),
-                tally,
+                tally: Tally { loaded: with.sessions, kept, broken: with.breached, ..Tally::default() },
+                explanation: if is_running { self.explain(trial, &assessment)? } else { Vec::new() },
                 ..plain(subject, watch, assessment)
-            }
+            })
+        })
+    }
+
+    fn explain(&self, trial: &Trial, assessment: &Assessment) -> Result<Vec<String>> {
+        let entry = self.scope.store().read(|db| proposals::find(db, self.scope.id, &trial.proposal))?;
+        let days = entry.and_then(|it| it.proposal.trial_days);
+        let duplicate = trial_overlap::duplicate(trial, &self.linked()?.rules);
+        let warning = duplicate.map(|rule| trial_wording::spoiled_by(trial, rule));
+        Ok(warning
+            .into_iter()
+            .chain(trial_wording::progress(trial, assessment, days, clock::now()))
+            .collect())
+    }
+
+    /// What was observed under the watch. Without a check, only what passes have read is known.
+    fn observed(
+        &self,
+        db: &Db,
+        subject: &Subject,
+        watch: &Watch,
+        sayings: &[Saying],
+    ) -> Result<Vec<Observation>> {
+        let observed = observations::of(db, self.scope.id, watch, subject.opportunity().is_some())?;
+        Ok(match subject.breach() {
+            Some(_) => observed,
+            None => self.linked()?.conversations.settle(observed, sayings),
         })
     }
 
     fn of_lessons(&self) -> Result<Vec<LessonResult>> {
-        let (project, alpha) =
-            (self.scope.id, self.scope.engine.config.current().config.trial_terms().significance);
-        let watched = watched(self.scope, &self.lesson_set, &[])?;
+        let (project, linked) = (self.scope.id, self.linked()?);
+        let (watched, rules) = (watched(self.scope, &self.lesson_set, &[])?, linked.rules.by_lesson());
         self.scope.store().read(|db| {
-            let (tallies, last_loaded) =
-                (lessons::tallies(db, project, Time(0))?, lessons::last_loaded(db, project)?);
-            let (written, all_watches) =
-                (lessons::accepted_files(db, project)?, observations::watches(db, project)?);
-            let result = |(subject, watch): &(Subject, Watch)| {
-                let (lesson, cited) = (
-                    &subject.loaded.lesson,
-                    Vec::from_iter(subject.evidence.iter().map(|it| it.session.as_str())),
-                );
-                let assess = |watch: &Watch, observed: &[Observation]| {
-                    let before: Vec<&Observation> =
-                        observed.iter().filter(|it| it.at < watch.since).collect();
-                    let was_loaded = last_loaded.get(&subject.name).is_some_and(|at| *at >= watch.since);
-                    Comparison::over_time(&before, &exposed_to(watch, observed), &cited)
-                        .assess(alpha, was_loaded)
+            let mut wordings = HashMap::<String, BTreeMap<Time, Watch>>::new();
+            for watch in observations::watches(db, project)? {
+                wordings.entry(watch.subject.clone()).or_default().insert(watch.since, watch);
+            }
+            let mut all = Vec::new();
+            for (subject, watch) in &watched {
+                let topic = rules.get(subject.name.as_str()).and_then(|rule| linked.topic_of(rule));
+                let sayings = linked.sayings(&subject.loaded.lesson.text, topic, &subject.evidence);
+                let wordings = wordings.remove(&subject.name).unwrap_or_default();
+                let compared = |(_, old): (_, &Watch)| {
+                    Ok((
+                        old.since,
+                        compare_over_time(subject, old, &self.observed(db, subject, old, &sayings)?),
+                    ))
                 };
-                let observed = observations::of(db, project, watch)?;
-                let (assessment, after) = (assess(watch, &observed), exposed_to(watch, &observed));
-                let own = all_watches.iter().filter(|it| it.subject == subject.name);
-                let by_time: BTreeMap<Time, &Watch> = own.map(|it| (it.since, it)).collect();
-                let earlier = by_time
-                    .range(..watch.since)
-                    .map(|(_, it)| Ok(assess(it, &observations::of(db, project, it)?)));
-
-                let rewordings =
-                    by_time.keys().skip(1).filter(|at| at.plus_days(BASELINE_DAYS) > clock::now()).count();
-                let (path, has_these_words) = (file::path(&lesson.id), |text: &String| {
-                    file::parse(lesson.id.clone(), text).is_ok_and(|it| it.wording() == watch.wording)
+                let observed = self.observed(db, subject, watch, &sayings)?;
+                let is_recent = |at: &&Time| at.plus_days(BASELINE_DAYS) > clock::now();
+                all.push(Measured {
+                    comparison: compare_over_time(subject, watch, &observed),
+                    earlier: wordings.range(..watch.since).map(compared).collect::<Result<_>>()?,
+                    rewordings: wordings.keys().skip(1).filter(is_recent).count() as u32,
+                    subject,
+                    watch,
+                    observed,
                 });
-                let mut tally = tallies.get(&subject.name).copied().unwrap_or_default();
-                (tally.kept, tally.broken) =
-                    (tally.kept.max(assessment.with.kept()), tally.broken.max(assessment.with.breached));
-                Ok(LessonResult {
-                    tally,
-                    earlier: earlier.collect::<Result<_>>()?,
-                    baseline_from: Stamp(observed.first().map_or(watch.since, |it| it.at.min(watch.since))),
-                    score: Some(score(lesson, &after, rewordings as u32)),
-                    history: observations::scores(db, project, &subject.name)?,
-                    change: written
-                        .iter()
-                        .find(|it| it.path == path && it.text.as_ref().is_some_and(has_these_words))
-                        .map(|it| it.change.clone()),
-                    exposed: after.into_iter().cloned().collect(),
-                    ..plain(subject, watch, assessment)
-                })
-            };
-            watched.iter().map(result).collect()
+            }
+            self.judge(db, all)
         })
     }
-}
 
-impl LessonResult {
-    /// How the figures came about, and over what time.
-    pub fn method(&self) -> String {
-        let (since, counted_as) = (
-            self.since.date(),
-            if self.measure == Measure::Breach { "" } else { ", counting the correction coming back" },
-        );
-        match self.trial {
-            Some(ProposalState::Trying) => format!("In a controlled trial since {since}{counted_as}."),
-            Some(ProposalState::Accepted) => {
-                format!("From a controlled trial, begun {since}{counted_as}; applied.")
-            }
-            Some(ProposalState::Waiting) => {
-                format!("From a controlled trial, begun {since}{counted_as}; back in the inbox.")
-            }
-            Some(_) => format!("From a controlled trial, begun {since}{counted_as}; withdrawn."),
-            None if !self.earlier.is_empty() => format!(
-                "Reworded on {since}, and set against its last wording{counted_as}. No controlled comparison."
-            ),
-            None if self.assessment.without.sessions == 0 => format!(
-                "Since {since}{counted_as}, with no baseline: importing your earlier sessions may give one."
-            ),
-            None => format!(
-                "Since {since}, against the time from {}{counted_as}. No controlled comparison.",
-                self.baseline_from.date()
-            ),
-        }
-    }
-
-    pub fn statistics(&self) -> Option<String> {
-        let (welch, e_value) = (self.assessment.welch?, self.assessment.e_value);
-        let e_value = if e_value > 1_000.0 { "over 1,000".into() } else { format!("{e_value:.1}") };
-        let p = if welch.p < 0.001 { "< 0.001".into() } else { format!("{:.3}", welch.p) };
-        Some(format!(
-            "e-value {e_value}; Welch's t {:.2} (df {:.0}, p {p}); Cohen's d {:.2}.",
-            welch.t, welch.df, welch.cohens_d
-        ))
+    fn judge(&self, db: &Db, all: Vec<Measured>) -> Result<Vec<LessonResult>> {
+        let (project, terms) = (self.scope.id, self.scope.engine.config.current().config.trial_terms());
+        let alpha = shared_alpha(terms.significance, all.iter().map(|it| it.comparison));
+        let (tallies, last_loaded) =
+            (lessons::tallies(db, project, Time(0))?, lessons::last_loaded(db, project)?);
+        let written = lessons::accepted_files(db, project)?;
+        let result = |Measured { subject, watch, observed, comparison, earlier, rewordings }| {
+            let lesson = &subject.loaded.lesson;
+            let assess = |(since, comparison): (Time, Comparison)| {
+                comparison.assess(alpha, last_loaded.get(&subject.name).is_some_and(|at| *at >= since))
+            };
+            let (assessment, after) = (assess((watch.since, comparison)), exposed_to(watch, &observed));
+            let mut tally = tallies.get(&subject.name).copied().unwrap_or_default();
+            tally.kept = tally.kept.max(assessment.with.kept());
+            tally.broken = tally.broken.max(assessment.with.breached);
+            let path = file::path(&lesson.id);
+            let has_these_words = |text: &String| {
+                file::parse(lesson.id.clone(), text).is_ok_and(|it| it.wording() == watch.wording)
+            };
+            let change =
+                written.iter().find(|it| it.path == path && it.text.as_ref().is_some_and(has_these_words));
+            Ok(LessonResult {
+                tally,
+                earlier: earlier.into_iter().map(assess).collect(),
+                baseline_from: Stamp(observed.first().map_or(watch.since, |it| it.at.min(watch.since))),
+                score: Some(score(lesson, &after, rewordings)),
+                history: observations::scores(db, project, &subject.name)?,
+                change: change.map(|it| it.change.clone()),
+                exposed: after.into_iter().filter(|it| it.conduct != Conduct::Quiet).cloned().collect(),
+                ..plain(subject, watch, assessment)
+            })
+        };
+        all.into_iter().map(result).collect()
     }
 }

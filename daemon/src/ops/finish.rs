@@ -1,6 +1,7 @@
 //! Ending a review of the brief.
 
 use anyhow::{Context, Result, ensure};
+use evo_core::model::Relation;
 use evo_core::model::{ProposalId, ProposalState, SignalId};
 use evo_core::text::one_line;
 use schemars::JsonSchema;
@@ -10,7 +11,9 @@ use super::Operation;
 use super::brief::recurrence_id;
 use crate::engine::Scope;
 use crate::inbox::apply;
+use crate::store::{links, remarks};
 use crate::store::{observations, proposals, signals};
+use crate::topics;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 pub struct Finish {
@@ -46,6 +49,9 @@ impl Operation for Finish {
         for id in self.rejected {
             apply::reject(scope, &id)?;
         }
+        let rules = (!self.same.is_empty())
+            .then(|| topics::unreviewed(scope).and_then(|_| scope.rules()))
+            .transpose()?;
         scope.store().write(|db| {
             // Citing one in a proposal has settled it meanwhile, which is no reason to refuse.
             let listed = observations::recurrences(db, scope.id, false)?;
@@ -57,6 +63,10 @@ impl Operation for Finish {
                     format!("`{}` is not listed under \"Did these come back?\"", one_line(id, 40))
                 })?;
                 observations::judge(db, scope.id, subject, signal, is_same)?;
+                let rule = rules.as_ref().and_then(|rules| rules.find(subject)).filter(|_| is_same);
+                if let Some((rule, remark)) = rule.zip(remarks::of_signal(db, signal)?) {
+                    links::add(db, remark, &rule.id.0, Relation::Says)?;
+                }
                 // That may decide a trial.
                 scope.engine.has_work.notify_one();
             }

@@ -1,9 +1,12 @@
 //! Listing the lessons.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use evo_core::lessons::audit::Tally;
 use evo_core::lessons::set::LoadedLesson;
 use evo_core::lessons::tier::Tier;
+use evo_core::measure::record::RuleRecord;
 use evo_core::model::{Enforcement, Lesson, Time};
 use evo_core::text::one_line;
 use evo_workspace::clock;
@@ -11,7 +14,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Operation;
 use crate::engine::Scope;
-use crate::measuring::{self, Measurer};
+use crate::measuring::LessonResult;
+use crate::measuring::records::Records;
+use crate::measuring::{self};
 
 #[derive(Serialize, Deserialize, schemars::JsonSchema)]
 pub struct LessonRow {
@@ -25,6 +30,8 @@ pub struct LessonRow {
     pub yields_to: Option<String>,
     #[serde(flatten)]
     pub tally: Tally,
+    /// Absent once another lesson has taken its place.
+    pub record: Option<RuleRecord>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,44 +43,24 @@ pub struct Learned {
 impl Learned {
     pub fn describe(&self, limit: usize) -> String {
         let row = |it: &LessonRow| {
-            let Tally { loaded, kept, broken, caught, .. } = it.tally;
-            let standing = it.yields_to.as_ref().map_or_else(
-                || {
-                    format!(
-                        "{}, {}",
-                        if it.principle { "principle".into() } else { it.tier.to_string() },
-                        it.enforce
-                    )
-                },
-                |winner| format!("replaced by {winner}"),
-            );
-            format!(
-                "{} ({standing}): {}\n    sessions: loaded {loaded}, kept {kept}, broken {broken}, caught {caught}\n",
-                it.id,
-                one_line(&it.text, 120)
-            )
+            let standing = match (&it.yields_to, it.enforce) {
+                (Some(winner), _) => format!(" (replaced by {winner})"),
+                _ if it.principle => " (principle)".into(),
+                (_, Enforcement::Watch) => String::new(),
+                (_, level) => format!(" ({level})"),
+            };
+            let record = it.record.as_ref().map(|record| format!("    {}\n", record.in_full(clock::now())));
+            format!("{}{standing}: {}\n{}", it.id, one_line(&it.text, 120), record.unwrap_or_default())
         };
-        let rows: String = self.lessons.iter().take(limit).map(row).collect();
-        let more = if self.lessons.len() > limit {
-            format!("and {} more\n", self.lessons.len() - limit)
-        } else {
-            String::new()
-        };
-        let legend = if rows.is_empty() {
-            ""
-        } else {
-            "\nHot opens each session, warm comes on its occasion. Watch only counts; caught means stopped.\n"
-        };
-        let concerns: String =
-            self.concerns.iter().take(limit).map(|concern| format!("! {concern}.\n")).collect();
-        format!(
-            "{}{more}{legend}\n{concerns}",
-            if rows.is_empty() {
-                "No lessons yet. They come from the rules that you accept.\n"
-            } else {
-                &rows
-            }
-        )
+        let mut text: String = self.lessons.iter().take(limit).map(row).collect();
+        match self.lessons.len() {
+            0 => text += "No lessons yet. They come from the rules that you accept.\n",
+            count if count > limit => text += &format!("and {} more\n", count - limit),
+            _ => {}
+        }
+        text += "\n";
+        text.extend(self.concerns.iter().take(limit).map(|concern| format!("! {concern}.\n")));
+        text
     }
 }
 
@@ -85,8 +72,9 @@ impl Operation for ListLessons {
     type Output = Learned;
 
     fn run(self, scope: &Scope) -> Result<Learned> {
-        let (measurer, now) = (Measurer::catch_up(scope)?, clock::now());
-        let (lesson_set, all) = (&measurer.lesson_set, measurer.tallies()?);
+        let (records, lesson_set, now) = (Records::of(scope)?, scope.lessons()?, clock::now());
+        let all: HashMap<&String, &LessonResult> =
+            records.results.iter().filter(|it| it.is_in_force()).map(|it| (&it.lesson, it)).collect();
 
         let row = |loaded: &LoadedLesson| LessonRow {
             id: loaded.id.clone(),
@@ -96,7 +84,8 @@ impl Operation for ListLessons {
             principle: loaded.lesson.principle,
             home: loaded.lesson.home.clone(),
             yields_to: loaded.yields_to.clone(),
-            tally: all.get(&loaded.id).copied().unwrap_or_default(),
+            tally: all.get(&loaded.id).map(|it| it.tally).unwrap_or_default(),
+            record: all.get(&loaded.id).and_then(|it| it.record.clone()),
         };
         Ok(Learned {
             lessons: lesson_set.all.iter().map(row).collect(),

@@ -22,6 +22,7 @@ pub mod pass;
 pub mod probe;
 pub mod propose;
 pub mod rate;
+pub mod rehearse;
 pub mod report;
 pub mod rules;
 pub mod search;
@@ -107,6 +108,8 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         propose::Propose,
         rate::Rate,
         gather::GetReport,
+        rehearse::KeepRehearsal,
+        rehearse::PlanRehearsal,
         rules::ListRules,
         search::Search,
         settings::Follow,

@@ -20,6 +20,9 @@ pub struct Proposed {
     /// What the user will be shown beside the diff: how often it was said, a replay, its cost.
     #[serde(default)]
     pub notes: Vec<String>,
+    /// It holds a rule, and cites a session in which it could be rehearsed.
+    #[serde(default)]
+    pub can_be_rehearsed: bool,
 }
 
 impl Operation for Propose {
@@ -28,6 +31,11 @@ impl Operation for Propose {
 
     fn run(self, scope: &Scope) -> Result<Proposed> {
         let proposal = propose::file(scope, self.0)?;
-        Ok(Proposed { id: proposal.id, trial_days: proposal.trial_days, notes: proposal.notes })
+        Ok(Proposed {
+            can_be_rehearsed: proposal.lesson.is_some() && proposal.sessions() > 0,
+            id: proposal.id,
+            trial_days: proposal.trial_days,
+            notes: proposal.notes,
+        })
     }
 }

@@ -1,17 +1,17 @@
 //! Listing the rules, wherever they stand and whoever wrote them.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
+use evo_core::measure::record::RuleRecord;
 use evo_core::model::{Loading, Rule};
 use evo_core::pass::topics::Said;
 use evo_core::text::{counted, one_line};
+use evo_workspace::clock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
 use crate::engine::Scope;
-use crate::topics;
+use crate::measuring::records::{Records, RuleHistory};
 
 #[derive(Serialize, Deserialize)]
 pub struct ListRules;
@@ -22,6 +22,7 @@ pub struct RuleRow {
     pub rule: Rule,
     /// How often the user has asked for it, as far as passes have read.
     pub said: Said,
+    pub record: RuleRecord,
 }
 
 impl Operation for ListRules {
@@ -29,20 +30,18 @@ impl Operation for ListRules {
     type Output = Vec<RuleRow>;
 
     fn run(self, scope: &Scope) -> Result<Vec<RuleRow>> {
-        let rules = scope.rules()?;
-        let mut said: HashMap<String, Said> =
-            topics::all(scope, &rules)?.iter().map(|it| (it.id.clone(), it.said())).collect();
-        Ok(rules
-            .all
-            .into_iter()
-            .map(|rule| RuleRow { said: said.remove(&rule.id.0).unwrap_or_default(), rule })
-            .collect())
+        let row = |RuleHistory { rule, record, sayings, .. }| RuleRow {
+            rule,
+            said: Said::of(sayings.into_iter()),
+            record,
+        };
+        Ok(Records::of(scope)?.rules.into_iter().map(row).collect())
     }
 }
 
-fn entry(RuleRow { rule, said }: &RuleRow) -> String {
+fn entry(RuleRow { rule, record, .. }: &RuleRow) -> String {
     let line = format!("  {} {:>4}  {}\n", rule.id, rule.line, one_line(&rule.text.replace("**", ""), 100));
-    if said.times == 0 { line } else { format!("{line}{:21}You said this {said}.\n", "") }
+    if record.has_news() { format!("{line}{:21}{}\n", "", record.summary(clock::now())) } else { line }
 }
 
 pub fn describe(rules: &[RuleRow]) -> String {

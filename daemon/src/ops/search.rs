@@ -1,7 +1,5 @@
 //! Finding lessons and notes by their words.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
 use evo_core::instructions::Role;
 use evo_core::lessons::set::LoadedLesson;
@@ -15,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::Operation;
 use super::why::{changes_of, story};
 use crate::engine::Scope;
-use crate::measuring::Measurer;
+use crate::measuring::records::Records;
 
 #[derive(
     Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
@@ -55,13 +53,7 @@ pub fn describe_matches(matches: &[Match]) -> String {
             .flat_map(|text| text.lines())
             .map(|line| format!("    {line}\n"))
             .collect();
-        format!(
-            "{} ({}, {} tokens): {}\n{details}",
-            it.id,
-            it.tier.map_or("note".into(), |tier| tier.to_string()),
-            it.tokens,
-            it.summary
-        )
+        format!("{} ({} tokens): {}\n{details}", it.id, it.tokens, it.summary)
     };
     if matches.is_empty() {
         "No lesson or note has those words.".into()
@@ -99,14 +91,10 @@ impl Operation for Search {
             .filter(|(score, _)| *score > 0.3)
             .collect();
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let tallies = if self.depth >= Depth::Timeline {
-            Measurer::catch_up(scope)?.tallies()?
-        } else {
-            HashMap::new()
-        };
+        let records = (self.depth >= Depth::Timeline).then(|| Records::of(scope)).transpose()?;
         let describe = |(_, (loaded, path, text)): (f64, (Option<&LoadedLesson>, String, String))| {
-            let timeline = (self.depth >= Depth::Timeline).then(|| {
-                scope.store().read(|db| story(db, &changes_of(db, scope, &path, None)?, loaded, &tallies))
+            let timeline = records.as_ref().map(|records| {
+                scope.store().read(|db| story(db, &changes_of(db, scope, &path, None)?, loaded, records))
             });
             Ok(Match {
                 id: loaded.map_or(path, |loaded| loaded.id.clone()),

@@ -1,11 +1,9 @@
 //! Why a lesson or a line is there: who said what, and what has happened since.
 
-use std::collections::HashMap;
 use std::fmt::Write;
 
 use anyhow::{Context, Result, bail};
 use evo_core::instructions::role_of;
-use evo_core::lessons::audit::Tally;
 use evo_core::lessons::file;
 use evo_core::lessons::set::{LessonSet, LoadedLesson};
 use evo_core::model::{FileChange, Link, ProposalId, ProposalState, Relation, StoredRemark};
@@ -17,9 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Operation;
 use crate::engine::Scope;
-use crate::measuring::Measurer;
+use crate::measuring::records::Records;
 use crate::store::{Db, lessons, proposals};
-use crate::topics;
 
 /// A lesson's name, a change's id, or FILE:LINE.
 #[derive(Serialize, Deserialize)]
@@ -30,19 +27,21 @@ impl Operation for Why {
     type Output = String;
 
     fn run(self, scope: &Scope) -> Result<String> {
-        let measurer = Measurer::catch_up(scope)?;
-        let (lesson_set, tallies) = (&measurer.lesson_set, measurer.tallies()?);
-        let rules = scope.rules()?;
+        let (records, lesson_set) = (Records::of(scope)?, &*scope.lessons()?);
         let named = lesson_set.find(&self.0).map_or(&self.0, |loaded| &loaded.id);
-        let rule = rules.find(&scope.checkout().relative(named).unwrap_or_else(|_| named.clone()));
-        let topics = topics::all(scope, &rules)?;
-        let topic = topics.iter().find(|topic| topic.has_id(rule.map_or(&self.0, |rule| &rule.id.0)));
+        let history = records.find(&scope.checkout().relative(named).unwrap_or_else(|_| named.clone()));
+        let rule = history.map(|it| &it.rule);
+        let record = history.map_or(String::new(), |it| it.record.in_full(clock::now()) + "\n");
+        let topic = records.topics.iter().find(|topic| topic.has_id(rule.map_or(&self.0, |rule| &rule.id.0)));
         let said = topic.map(linked_remarks).unwrap_or_default();
         let subject = match (rule, topic) {
             (Some(rule), _)
                 if rule.lesson.is_none() && role_of(&rule.file).is_none_or(|_| rule.is_personal()) =>
             {
-                return Ok(format!("{}\n\nIt stands at {}:{}.\n{said}", rule.text, rule.file, rule.line));
+                return Ok(format!(
+                    "{}\n\nIt stands at {}:{}.\n{record}{said}",
+                    rule.text, rule.file, rule.line
+                ));
             }
             (Some(rule), _) if rule.id.0 == self.0 => {
                 rule.lesson.clone().unwrap_or_else(|| format!("{}:{}", rule.file, rule.line))
@@ -62,7 +61,9 @@ impl Operation for Why {
             let lesson = lesson_set.find(&subject).or_else(|| {
                 written_by_them.find_map(|it| lesson_set.find(&file::id_at(&it.path)?.to_string()))
             });
-            Ok(format!("{}\n\n{}{said}", heading.trim(), story(db, &changes, lesson, &tallies)?))
+            // The story of a lesson has its record.
+            let record = if lesson.is_some() { "" } else { &record };
+            Ok(format!("{}\n\n{}{record}{said}", heading.trim(), story(db, &changes, lesson, &records)?))
         })
     }
 }
@@ -132,7 +133,7 @@ pub fn story(
     db: &Db,
     changes: &[ProposalId],
     loaded: Option<&LoadedLesson>,
-    tallies: &HashMap<String, Tally>,
+    records: &Records,
 ) -> Result<String> {
     let mut text = String::new();
     for entry in changes.iter().filter_map(|id| proposals::find_anywhere(db, id).transpose()) {
@@ -148,14 +149,10 @@ pub fn story(
         text += "No change of skill-evo's wrote this. It was written by hand or came through git, whose log has more.\n";
     }
     if let Some(loaded) = loaded {
-        let Tally { loaded: sessions, used, kept, broken, caught } =
-            tallies.get(&loaded.id).copied().unwrap_or_default();
-        writeln!(
-            text,
-            "Since then, in sessions: loaded {sessions}, of use {used}, kept {kept}, broken {broken}, caught {caught}. It is {} and at {}.",
-            loaded.tier(clock::now()),
-            loaded.enforcement()
-        )?;
+        text.extend(records.find(&loaded.id).map(|it| it.record.in_full(clock::now()) + "\n"));
+        if loaded.breach.is_some() {
+            writeln!(text, "Its check is set to {}.", loaded.enforcement())?;
+        }
         text.extend(
             loaded
                 .lesson

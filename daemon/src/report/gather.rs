@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use super::{Entry, Period, Report};
 use crate::engine::Scope;
 use crate::findings;
-use crate::measuring::Measurer;
-use crate::measuring::results::LessonResult;
+use crate::measuring::LessonResult;
+use crate::measuring::records::Records;
 use crate::store::{proposals, sessions, signals};
 
 const PERIODS: u32 = 8;
@@ -48,7 +48,7 @@ impl GetReport {
                 .context("that date is out of range")
         };
         let (from, until, step) = (back(self.days)?, back(0)?, self.days.div_ceil(PERIODS));
-        let results = Measurer::catch_up(scope)?.results()?;
+        let results = Records::of(scope)?.results;
         let findings::Report { mut findings, fixes, .. } =
             findings::in_child_process(&scope.engine.home, &scope.project, false)?;
         findings.retain(|it| it.category == Category::Stale && it.severity != Severity::Info);
@@ -93,8 +93,12 @@ fn verdict(it: &LessonResult) -> Entry {
     Entry {
         at: None,
         subject: one_line(&it.text, 100),
-        detail: format!("{} {}", figures(&it.assessment), it.method()),
+        detail: [record_in_words(it), figures(&it.assessment), it.method()].join(" ").trim_start().into(),
     }
+}
+
+fn record_in_words(result: &LessonResult) -> String {
+    result.record.as_ref().map(|record| record.summary(clock::now())).unwrap_or_default()
 }
 
 fn stale(it: &Finding) -> Entry {
@@ -113,7 +117,14 @@ fn add_changes(report: &mut Report, decided: Vec<proposals::Entry>, results: &[L
             (ProposalState::Accepted, _) if matches!(proposal.by, Proposer::Check { .. }) => {
                 (&mut report.stale, format!("Mended. {grounds}"))
             }
-            (ProposalState::Accepted, _) => (&mut report.learned, grounds),
+            (ProposalState::Accepted, _) => {
+                let made =
+                    results.iter().find(|it| it.is_in_force() && it.change.as_ref() == Some(&proposal.id));
+                (
+                    &mut report.learned,
+                    format!("{grounds} {}", made.map(record_in_words).unwrap_or_default()).trim().into(),
+                )
+            }
             (ProposalState::Undone | ProposalState::Rejected, Some(trial)) => {
                 (&mut report.reverted, verdict(trial).detail)
             }
@@ -146,7 +157,7 @@ fn next(
     let in_force = |verdict| {
         results
             .iter()
-            .filter(|it| it.score.is_some() && !it.superseded && it.assessment.verdict == verdict)
+            .filter(|it| it.is_in_force() && !it.superseded && it.assessment.verdict == verdict)
             .count()
     };
     let steps = [

@@ -99,7 +99,7 @@ impl Snapshots {
         publish(Stage::Skills, &|entry| entry.snapshot.router = Arc::clone(&router));
 
         self.watch(project, vec![project.checkout.join(".claude/rules")]);
-        let rules = self.shared.rules(&top_files(&project.checkout), &lessons);
+        let rules = self.shared.rules(&top_files(&project.checkout, &lessons), &lessons);
         self.reloaded.lock().insert(project.checkout.clone());
         publish(Stage::Rules, &|entry| entry.snapshot.rules = Arc::clone(&rules));
 

@@ -54,6 +54,7 @@ pub fn session(db: &Db, client_id: &str) -> Result<Erased> {
     run(db, "DELETE FROM transcripts WHERE ?1 IN (client_id, cursor ->> 'session')", params![client_id])?;
     run(db, "DELETE FROM pauses WHERE client_id = ?1", params![client_id])?;
     run(db, "DELETE FROM observations WHERE session = ?1", params![client_id])?;
+    run(db, "DELETE FROM occasions WHERE session = ?1", params![client_id])?;
     run(
         db,
         "DELETE FROM insights WHERE project IN (SELECT project FROM sessions WHERE client_id = ?1)",
@@ -89,6 +90,7 @@ pub fn phrase(db: &Db, phrase: &Phrase) -> Result<Erased> {
         ("jobs", "json_quote(result)"),
         ("watches", "json_quote(subject)"),
         ("observations", "json_array(subject, session)"),
+        ("occasions", "json_array(subject, session)"),
     ] {
         run(db, &format!("DELETE FROM {table} WHERE has_phrase({text})"), params![])?;
     }

@@ -3,11 +3,17 @@
 use anyhow::Result;
 use evo_core::model::{Conversation, Remark, RemarkId, SignalId, StoredRemark};
 
-use super::sql::{Json, Row, all, body, first, params, run};
+use super::sql::{Json, Row, all, body, column, first, params, run};
 use super::{Db, ProjectId, Revision, SessionId};
 
 /// The columns that `stored` reads, of `remarks` joined with `sessions`.
 pub(super) const COLUMNS: &str = "remarks.id, remarks.body, client_id, coalesce(origin, session)";
+
+macro_rules! note_review {
+    () => {
+        "UPDATE sessions SET is_reviewed = coalesce((SELECT min(is_reviewed) FROM remarks WHERE session = sessions.id), is_reviewed)"
+    };
+}
 
 pub(super) fn stored(row: &Row) -> Result<StoredRemark> {
     Ok(StoredRemark {
@@ -38,14 +44,14 @@ pub fn replace(db: &Db, session: SessionId, revision: Revision, remarks: &[Remar
             run(db, "INSERT INTO remarks (session, signal, at, body) VALUES (?1, ?2, ?3, ?4)", values)?;
         }
     }
-    run(db, "UPDATE sessions SET gathered = ?2 WHERE id = ?1", params![session, revision]).map(drop)
+    run(db, concat!(note_review!(), ", gathered = ?2 WHERE id = ?1"), params![session, revision]).map(drop)
 }
 
 /// By session, and within each in the order of time.
 pub fn unreviewed(db: &Db, project: ProjectId) -> Result<Vec<StoredRemark>> {
     let sql = format!(
         "SELECT {COLUMNS} FROM sessions CROSS JOIN remarks ON session = sessions.id
-         WHERE project = ?1 AND NOT is_reviewed ORDER BY started_at, sessions.id, at, remarks.id"
+         WHERE project = ?1 AND NOT remarks.is_reviewed ORDER BY started_at, sessions.id, at, remarks.id"
     );
     all(db, &sql, params![project], stored)
 }
@@ -55,6 +61,10 @@ pub fn find(db: &Db, project: ProjectId, id: RemarkId) -> Result<Option<StoredRe
         "SELECT {COLUMNS} FROM remarks JOIN sessions ON session = sessions.id WHERE remarks.id = ?2 AND project = ?1"
     );
     first(db, &sql, params![project, id], stored)
+}
+
+pub fn of_signal(db: &Db, signal: &SignalId) -> Result<Option<RemarkId>> {
+    first(db, "SELECT id FROM remarks WHERE signal = ?1", params![signal], column)
 }
 
 pub fn mark_page(db: &Db, page: RemarkId, remarks: &[StoredRemark]) -> Result<()> {
@@ -68,7 +78,13 @@ pub fn mark_page(db: &Db, page: RemarkId, remarks: &[StoredRemark]) -> Result<()
 pub fn finish_page(db: &Db, page: RemarkId) -> Result<bool> {
     let settle = "UPDATE signals SET review = 'reviewed' WHERE review = 'open' AND id IN (SELECT signal FROM remarks WHERE page = ?1)";
     run(db, settle, params![page])?;
-    Ok(run(db, "UPDATE remarks SET is_reviewed = 1 WHERE page = ?1", params![page])? > 0)
+    let finished = run(db, "UPDATE remarks SET is_reviewed = 1 WHERE page = ?1", params![page])?;
+    run(
+        db,
+        concat!(note_review!(), " WHERE id IN (SELECT session FROM remarks WHERE page = ?1)"),
+        params![page],
+    )?;
+    Ok(finished > 0)
 }
 
 /// Those whose events have expired and that nothing is linked to.

@@ -1,9 +1,11 @@
 //! Projects and their sessions.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use evo_core::model::{Time, Totals};
+use evo_core::measure::review::{ConversationState, Conversations};
+use evo_core::model::{Conversation, Time, Totals};
 use evo_workspace::clock;
 use evo_workspace::project::Project;
 
@@ -84,6 +86,10 @@ pub fn ensure(db: &Db, client_id: &str, project: &Project, at: Time) -> Result<S
 
 pub fn mark_fork(db: &Db, session: SessionId) -> Result<()> {
     run(db, "UPDATE sessions SET is_fork = 1 WHERE id = ?1", params![session]).map(drop)
+}
+
+pub fn mark_foreign(db: &Db, session: SessionId) -> Result<()> {
+    run(db, "UPDATE sessions SET is_foreign = 1 WHERE id = ?1 AND NOT is_foreign", params![session]).map(drop)
 }
 
 /// Whether the session was clean until now.
@@ -169,11 +175,13 @@ pub struct Changed {
     pub revision: Revision,
     pub started: Time,
     pub is_fork: bool,
+    /// It is another agent's.
+    pub is_foreign: bool,
 }
 
 /// Those that changed after `seen`, and have lost no events to expiry.
 pub fn changed(db: &Db, project: ProjectId, seen: Revision) -> Result<Vec<Changed>> {
-    let sql = "SELECT sessions.id, client_id, project, identity, checkout, revision, started_at, is_fork
+    let sql = "SELECT sessions.id, client_id, project, identity, checkout, revision, started_at, is_fork, is_foreign
         FROM sessions JOIN projects ON projects.id = project WHERE project = ?1 AND revision > ?2
         AND NOT EXISTS (SELECT 1 FROM tallies WHERE session = sessions.id) ORDER BY revision";
     all(db, sql, params![project, seen], |row| {
@@ -182,6 +190,7 @@ pub fn changed(db: &Db, project: ProjectId, seen: Revision) -> Result<Vec<Change
             revision: row.get(5)?,
             started: row.get(6)?,
             is_fork: row.get(7)?,
+            is_foreign: row.get(8)?,
         })
     })
 }
@@ -255,4 +264,40 @@ pub fn repository_of(db: &Db, checkout: &Path) -> Result<Option<Project>> {
 /// A new pass has read up to now, which starts the count towards the trigger afresh.
 pub fn mark_reviewed_now(db: &Db, project: ProjectId) -> Result<()> {
     run(db, "UPDATE projects SET analysed_at = ?2 WHERE id = ?1", params![project, clock::now()]).map(drop)
+}
+
+pub fn conversations(db: &Db, project: ProjectId) -> Result<Conversations> {
+    let sql = concat!(
+        "SELECT client_id, id, started_at, (SELECT min(is_reviewed) FROM sessions AS part WHERE part.id = sessions.id OR part.origin = sessions.id)
+        FROM sessions WHERE project = ?1 AND NOT is_foreign AND ",
+        is_conversation!()
+    );
+    let states = all(db, sql, params![project], |row| {
+        Ok((
+            row.get(0)?,
+            ConversationState {
+                id: Conversation(row.get(1)?),
+                started: row.get(2)?,
+                is_reviewed: row.get(3)?,
+            },
+        ))
+    })?;
+    Ok(Conversations(states.into_iter().collect()))
+}
+
+/// The conversation that each session belongs to, by the client's id.
+pub fn conversation_of_each(db: &Db, project: ProjectId) -> Result<HashMap<String, Conversation>> {
+    let sql = "SELECT client_id, coalesce(origin, id) FROM sessions WHERE project = ?1";
+    Ok(all(db, sql, params![project], |row| Ok((row.get(0)?, Conversation(row.get(1)?))))?
+        .into_iter()
+        .collect())
+}
+
+/// When each conversation first loaded each file, by its path, and each skill, by its name.
+pub fn loads(db: &Db, project: ProjectId) -> Result<Vec<(String, Time)>> {
+    let sql = "SELECT name, min(at) FROM (
+            SELECT path AS name, at, coalesce(origin, id) AS conversation FROM sessions CROSS JOIN exposures ON session = id WHERE project = ?1
+            UNION ALL SELECT body ->> 'skill', at, coalesce(origin, id) FROM sessions CROSS JOIN runs ON session = id WHERE project = ?1 AND NOT is_foreign)
+        WHERE name NOT NULL GROUP BY name, conversation";
+    all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?)))
 }

@@ -77,8 +77,9 @@ pub fn length_read(db: &Db, path: &Path) -> Result<Option<u64>> {
     })
 }
 
-/// The log that a live session's hooks named.
-pub fn log_of(db: &Db, client_id: &str) -> Result<Option<PathBuf>> {
-    let sql = "SELECT path FROM transcripts WHERE client_id = ?1 ORDER BY length(path)";
-    first(db, sql, params![client_id], |row| row.get(0))
+/// Each session of the project with the logs that its hooks named. Its own comes after those of its subagents.
+pub fn named_by_hooks(db: &Db, identity: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let sql = "SELECT client_id, path FROM transcripts JOIN sessions USING (client_id) JOIN projects ON projects.id = project
+        WHERE identity = ?1 AND NOT is_foreign ORDER BY length(path) DESC";
+    all(db, sql, params![path_text(identity)], |row| Ok((row.get(0)?, row.get(1)?)))
 }

@@ -7,7 +7,7 @@ use super::sql::{Json, all, body, params, run};
 use super::{Db, ProjectId};
 
 pub fn save(db: &Db, trial: &Trial) -> Result<()> {
-    run(db, "INSERT OR REPLACE INTO trials VALUES (?1, ?2, NULL)", params![trial.proposal, Json(trial)])
+    run(db, "INSERT OR REPLACE INTO trials VALUES (?1, ?2, NULL, 0)", params![trial.proposal, Json(trial)])
         .map(drop)
 }
 
@@ -25,6 +25,16 @@ pub fn running(db: &Db) -> Result<Vec<(Trial, ProjectId)>> {
 
 pub fn leave_news(db: &Db, proposal: &ProposalId, news: &str) -> Result<()> {
     run(db, "UPDATE trials SET news = ?2 WHERE proposal = ?1", params![proposal, news]).map(drop)
+}
+
+/// As `leave_news`, but once in a trial's life.
+pub fn warn_once(db: &Db, proposal: &ProposalId, warning: &str) -> Result<()> {
+    run(
+        db,
+        "UPDATE trials SET news = ?2, is_warned = 1 WHERE proposal = ?1 AND NOT is_warned",
+        params![proposal, warning],
+    )
+    .map(drop)
 }
 
 /// How the project's trials have ended, where the user has not been told.

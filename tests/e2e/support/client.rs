@@ -47,8 +47,25 @@ impl Sandbox {
         api
     }
 
+    /// For commands of ours that run `claude`.
+    pub fn put_client_on_path(&mut self) {
+        let folder = self.root.join("client");
+        std::fs::create_dir(&folder).unwrap();
+        std::os::unix::fs::symlink(program(), folder.join("claude")).unwrap();
+        self.env.insert("PATH", format!("{}:{}", folder.display(), self.env["PATH"].display()).into());
+    }
+
     pub fn claude(&self, arguments: &[&str]) -> Ran {
         finish(self.command(program()).args(arguments), "")
+    }
+
+    /// With the plugin from the repository as a marketplace, the programs on PATH, and no other test running.
+    pub fn with_plugin(script: Script) -> (Self, Api) {
+        let mut sandbox = Self::alone();
+        let api = sandbox.prepare_client(script);
+        sandbox.env.insert("PATH", format!("{}:/usr/bin:/bin", sandbox.programs.display()).into());
+        sandbox.install_plugin(super::repository().to_str().unwrap());
+        (sandbox, api)
     }
 
     pub fn install_plugin(&self, marketplace: &str) {

@@ -1,6 +1,9 @@
 //! Claude Code: what its hooks receive and answer, its transcripts, and its folders.
 
 pub mod answer;
+pub mod cut;
+mod message;
+pub mod one_step;
 pub mod paths;
 pub mod payload;
 mod transcript;

@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::file;
 use super::set::LessonSet;
 use super::tier::Tier;
+use crate::model::Rule;
 use crate::model::Time;
+use crate::rules::RuleSet;
 
 /// In how many sessions each thing happened to a lesson.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -66,4 +68,13 @@ pub fn concerns(lesson_set: &LessonSet, recent: &HashMap<String, Tally>, now: Ti
         found.extend(concerns.into_iter().flatten());
     }
     found
+}
+
+/// The lessons whose words have gone from their `home`.
+pub fn missing(rules: &RuleSet) -> Vec<String> {
+    let concern = |rule: &Rule| {
+        let (id, home) = (rule.lesson.as_ref()?, rule.missing_from.as_ref()?);
+        Some(format!("{id} is no longer in {home}: put its line back, or delete {}", rule.file))
+    };
+    rules.all.iter().filter_map(concern).collect()
 }

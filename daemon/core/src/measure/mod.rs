@@ -1,13 +1,19 @@
 //! Did it help? From sessions to observations, and from those to verdicts. No I/O.
 
 pub mod observe;
+pub mod occasions;
 pub mod quality;
+pub mod record;
+pub mod review;
 pub mod runs;
 pub mod score;
 mod sequential;
 #[cfg(test)]
 mod simulation;
+pub mod subject;
 pub mod trial_outcome;
+pub mod trial_overlap;
+pub mod trial_wording;
 pub mod verdict;
 mod welch;
 

@@ -6,81 +6,14 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use crate::instructions::skill_of;
+use super::subject::{Home, Subject};
 use crate::lessons::delivery::{self, Occasion};
 use crate::lessons::matcher::{CompiledMatcher, Fit, Recorded};
-use crate::lessons::set::LoadedLesson;
-use crate::model::{
-    Author, Call, Conduct, Event, Evidence, Happening, Matcher, Observation, Outcome, Signal, SignalKind,
-    Time, When,
-};
-use crate::signals::cluster::ALIKE;
-use crate::text::stance::Stance;
-use crate::text::terms::{Terms, likeness, terms};
+use crate::model::{Author, Call, Conduct, Event, Happening, Observation, Signal, SignalKind, Time, When};
+use crate::text::terms::{Terms, terms};
 
 /// A hook's answer is recorded a moment after its event.
 const ANSWER_MILLIS: i64 = 250;
-
-/// A lesson in force or on trial, and how its breaches are told.
-pub struct Subject<'a> {
-    pub loaded: &'a LoadedLesson,
-    /// Its name in the record of what sessions loaded.
-    pub name: String,
-    pub since: Time,
-    /// The words and sessions that gave rise to it.
-    pub evidence: Vec<Evidence>,
-    /// Its `home`, if that file still holds the rule.
-    pub home: Option<Home<'a>>,
-    /// What a call looks like that could have breached it, for a lesson without `instead`.
-    opportunity: Option<CompiledMatcher>,
-    sayings: Vec<Terms>,
-}
-
-pub struct Home<'a> {
-    pub path: &'a str,
-    /// The versions of the file from before the lesson, which an older branch still loads.
-    pub outdated: Vec<String>,
-}
-
-impl<'a> Subject<'a> {
-    pub fn new(loaded: &'a LoadedLesson, name: String, evidence: Vec<Evidence>) -> Self {
-        let lesson = &loaded.lesson;
-        let unconditional =
-            lesson.breach.as_ref().and_then(Matcher::occasion).map(|it| CompiledMatcher::new(&it));
-        let quoted = evidence.iter().filter(|it| it.kind.is_stated()).map(|it| terms(&it.quote));
-        Self {
-            home: None,
-            since: loaded.created,
-            opportunity: unconditional,
-            sayings: quoted.chain([loaded.terms.clone()]).collect(),
-            loaded,
-            name,
-            evidence,
-        }
-    }
-
-    /// Observations that were made under another measure are not comparable.
-    pub fn measure(&self) -> String {
-        let matchers = serde_json::to_string(&(&self.loaded.lesson.breach, &self.loaded.lesson.instead))
-            .unwrap_or_default();
-        crate::text::hex_digest(&[&matchers])[..12].into()
-    }
-
-    /// The breach, if it concerns calls that the record holds.
-    pub fn breach(&self) -> Option<&CompiledMatcher> {
-        self.loaded.breach.as_ref().filter(|it| it.can_be_measured())
-    }
-
-    /// Whether the signal is a correction that, by its words, asks for this lesson again.
-    pub fn is_asked_for_by(&self, signal: &Signal) -> bool {
-        correction(signal).is_some_and(|words| self.is_repeated_by(signal, &terms(words)))
-    }
-
-    fn is_repeated_by(&self, signal: &Signal, said: &Terms) -> bool {
-        self.sayings.iter().any(|saying| likeness(saying, said) >= ALIKE)
-            && !Stance::of(&signal.quote).conflicts_with(&Stance::of(&self.loaded.lesson.text))
-    }
-}
 
 /// All that is on record of one session.
 pub struct Record {
@@ -96,8 +29,8 @@ pub struct Record {
 
 /// A session, with what all subjects need of it worked out once.
 pub struct Reading<'a> {
-    record: &'a Record,
-    calls: Vec<Option<Call>>,
+    pub(super) record: &'a Record,
+    pub(super) calls: Vec<Option<Call>>,
     corrections: Vec<(&'a Signal, Terms)>,
     prompts: OnceCell<Vec<Terms>>,
 }
@@ -115,20 +48,20 @@ impl<'a> Reading<'a> {
 
     pub fn observe(&self, subject: &Subject) -> Option<Observation> {
         let (events, began) = (&self.record.events, self.record.events.first()?.at);
-        let opportunity = subject.loaded.instead.as_ref().or(subject.opportunity.as_ref());
-        let (index, conduct, signal) = match (subject.breach(), opportunity) {
-            (Some(breach), Some(_)) => self
-                .first_call(subject, breach, opportunity, 0)
+        let (index, conduct, signal) = match (subject.breach(), subject.opportunity()) {
+            (Some(breach), Some(opportunity)) => self
+                .first_call(subject, breach, Some(opportunity), 0)
                 .map(|(index, conduct)| (index, conduct, None))?,
-            // Nothing tells a kept opportunity from none, so the rest of the session is one. Exposure is
-            // judged where that begins, whatever follows: else only kept sessions could be exposed late.
+            // No one call is the opportunity, so the rest of the session is. Exposure is judged where that
+            // begins, whatever follows: else only kept sessions could be exposed late.
             (breach, _) => {
                 let start = self.start_of_work(subject)?;
                 let (conduct, signal) = match breach {
                     Some(breach) => (self.conduct_from(start, subject, breach)?, None),
                     None => self.recurrence(subject, events[start].at),
                 };
-                (start, conduct, signal)
+                let is_quiet = conduct == Conduct::Kept && !self.came_up(subject, start);
+                (start, if is_quiet { Conduct::Quiet } else { conduct }, signal)
             }
         };
         let is_exposed = began >= subject.since && self.has_loaded(subject, &events[..index]);
@@ -139,18 +72,33 @@ impl<'a> Reading<'a> {
             conduct,
             corrected: self.corrections.iter().any(|(it, _)| it.kind != SignalKind::Instruction),
             signal: signal.map(|it| it.id.clone()),
+            is_singled_out: false,
         })
+    }
+
+    /// Whether a call, or the cue that the lesson names, shows that its subject came up.
+    fn came_up(&self, subject: &Subject, start: usize) -> bool {
+        let is_in_call = |index: usize| {
+            self.calls[index].as_ref().is_some_and(|it| subject.comes_up_in(it, &self.around(index)))
+        };
+        // A check is about calls, so talk of its subject is no occasion.
+        let heeds_cue = subject.breach().is_none() || subject.loaded.lesson.when != When::default();
+        (start..self.calls.len()).any(is_in_call) || (heeds_cue && self.first_cue(subject).is_some())
+    }
+
+    pub(super) fn around(&self, index: usize) -> Recorded<'_> {
+        Recorded { checkout: &self.record.checkout, earlier: &self.record.events[..index] }
     }
 
     /// Whether the subject was in Claude's context by the end of these events.
     fn has_loaded(&self, subject: &Subject, events: &[Event]) -> bool {
-        let Record { delivered, versions, .. } = self.record;
+        let Record { delivered, versions, checkout, .. } = self.record;
         let is_delivered = |((wording, at), last): (&(String, Time), &Event)| {
             *wording == subject.loaded.wording && at.0 <= last.at.0 + ANSWER_MILLIS
         };
         let is_read = |home: &Home| {
-            let is_loaded = ["CLAUDE.md", ".claude/CLAUDE.md"].contains(&home.path)
-                || events.iter().any(|it| loads(&it.what, home.path));
+            let is_loaded =
+                home.is_always_loaded() || events.iter().any(|it| home.is_loaded_by(&it.what, checkout));
             // A lesson that was undone and accepted again was absent in between.
             let is_in_time =
                 !subject.loaded.is_accepted || self.record.events[0].at >= subject.loaded.created;
@@ -193,8 +141,7 @@ impl<'a> Reading<'a> {
     }
 
     fn fit(&self, matcher: &CompiledMatcher, index: usize) -> Fit {
-        let around = Recorded { checkout: &self.record.checkout, earlier: &self.record.events[..index] };
-        self.calls[index].as_ref().map_or(Fit::No, |call| matcher.fit(call, &around))
+        self.calls[index].as_ref().map_or(Fit::No, |call| matcher.fit(call, &self.around(index)))
     }
 
     fn recurrence(&self, subject: &Subject, from: Time) -> (Conduct, Option<&'a Signal>) {
@@ -214,10 +161,16 @@ impl<'a> Reading<'a> {
     /// Claude's first deed after the lesson's occasion has come.
     fn start_of_work(&self, subject: &Subject) -> Option<usize> {
         let when = &subject.loaded.lesson.when;
-        let after_cue = if *when == When::default() || !when.domain.is_empty() {
-            0
-        } else {
-            self.first_cue(subject)? + 1
+        let after_cue = match subject.home.as_ref().filter(|home| home.loads_on_occasion()) {
+            Some(home) => {
+                self.record
+                    .events
+                    .iter()
+                    .position(|it| home.is_called_up_by(&it.what, &self.record.checkout))?
+                    + 1
+            }
+            None if *when == When::default() || !when.domain.is_empty() => 0,
+            None => self.first_cue(subject)? + 1,
         };
         let is_deed = |what: &Happening| {
             what.outcome().is_some()
@@ -260,16 +213,5 @@ pub fn correction(signal: &Signal) -> Option<&str> {
         SignalKind::Correction | SignalKind::Instruction => Some(&signal.quote),
         SignalKind::Lapse => signal.quote.strip_prefix(crate::signals::words::SAID_AGAIN),
         _ => None,
-    }
-}
-
-fn loads(what: &Happening, home: &str) -> bool {
-    match what {
-        Happening::Loaded { path } => path.ends_with(&format!("/{}", home.trim_start_matches("~/"))),
-        Happening::Skill { name, outcome: Outcome::Ok, .. } => {
-            skill_of(home).is_some_and(|skill| delivery::same_skill(skill, name))
-                || home.ends_with(&format!("commands/{}.md", name.replace(':', "/")))
-        }
-        _ => false,
     }
 }

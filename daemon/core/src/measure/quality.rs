@@ -1,4 +1,4 @@
-//! The quality of a run, against the other runs of its skill.
+//! The quality of a run: how it was carried out, and what came of it.
 
 use std::collections::{HashMap, HashSet};
 
@@ -22,12 +22,26 @@ pub struct Graded<'a> {
 }
 
 impl Graded<'_> {
+    /// The user corrected it, stopped it or rewrote half of it, or else gave it a low mark.
     fn displeased(&self) -> bool {
         let run = self.run;
-        run.rating.map_or(
-            run.corrected || run.ending == Some(Ending::Stopped) || run.rewritten >= Some(50),
-            |stars| stars <= 2,
-        )
+        let objected = run.corrected || run.ending == Some(Ending::Stopped) || run.rewritten >= Some(50);
+        run.rating.map_or(objected, |stars| stars <= 2)
+    }
+
+    /// From 0 to 1. However smoothly a run went, it is worth little if it had to be done again.
+    fn outcome(&self) -> f64 {
+        match self.run.rating {
+            Some(stars) => f64::from(stars) / 5.0,
+            None if self.displeased() => 0.2,
+            None if self.run.ending == Some(Ending::LeftFailing) => 0.6,
+            None => 1.0,
+        }
+    }
+
+    /// By what happened alone, whatever is usual for its skill.
+    pub fn went_badly(&self) -> bool {
+        self.displeased() || self.run.ending == Some(Ending::LeftFailing)
     }
 
     pub fn is_good(&self, min_quality: f64) -> bool {
@@ -35,9 +49,7 @@ impl Graded<'_> {
     }
 
     pub fn is_poor(&self) -> bool {
-        self.displeased()
-            || self.run.ending == Some(Ending::LeftFailing)
-            || self.quality.is_some_and(|it| it < POOR)
+        self.went_badly() || self.quality.is_some_and(|it| it < POOR)
     }
 
     /// Quality and the user's feedback in one figure, for weights.
@@ -86,12 +98,14 @@ pub fn grade<'a>(runs: &'a [(String, Run)], weights: Dimensions<f64>) -> Vec<Gra
     let graded = |(session, run): &'a (String, Run)| {
         let (own, usual) = (raw(run), medians[&run.skill]);
         let less_is_better = |index: usize| Some(usual[index]? / own[index]?);
-        // A skill that usually fails does not make failing good.
-        let share = |index: usize| Some(own[index]? / usual[index].unwrap_or(1.0).max(0.75));
+
+        // Failing is bad even where it is usual. How much work is much depends on the skill.
         let ratios =
-            [less_is_better(0), less_is_better(1).map(f64::recip), share(2), share(3), less_is_better(4)];
+            [less_is_better(0), less_is_better(1).map(f64::recip), own[2], own[3], less_is_better(4)];
         let dimensions = ratios.map(|ratio| ratio.map(|it| it.min(1.0)));
-        Graded { session, run, dimensions, quality: blend(dimensions.into_iter().zip(weights.into_array())) }
+        let graded = Graded { session, run, dimensions, quality: None };
+        let execution = blend(dimensions.into_iter().zip(weights.into_array()));
+        Graded { quality: execution.map(|it| it * graded.outcome()), ..graded }
     };
     runs.iter().map(graded).collect()
 }
@@ -99,6 +113,9 @@ pub fn grade<'a>(runs: &'a [(String, Run)], weights: Dimensions<f64>) -> Vec<Gra
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct SkillQuality {
     pub runs: usize,
+    /// Those that the user corrected, stopped, rewrote or marked down, or that ended on a failure.
+    #[serde(default)]
+    pub went_badly: usize,
     pub quality: Option<f64>,
     pub dimensions: Dimensions<Option<f64>>,
     pub feedback: Feedback,
@@ -123,6 +140,7 @@ pub fn summarise(runs: &[&Graded]) -> SkillQuality {
     dated.sort_by_key(|(at, _)| *at);
     SkillQuality {
         runs: runs.len(),
+        went_badly: runs.iter().filter(|it| it.went_badly()).count(),
         quality: mean(runs.iter().filter_map(|it| it.quality)),
         dimensions: Dimensions::from_array(std::array::from_fn(|index| {
             mean(runs.iter().filter_map(|it| it.dimensions[index]))
@@ -162,5 +180,15 @@ mod tests {
         assert_eq!(graded[0].dimensions, [Some(0.5), Some(1.0), Some(0.75), Some(1.0), None]);
         assert_eq!(graded[0].quality.map(crate::text::rounded), Some(0.779));
         assert_eq!(graded[3].dimensions, [None, None, Some(1.0), Some(1.0), None]);
+    }
+
+    #[test]
+    fn a_skill_that_always_fails_or_is_always_corrected_is_not_good_for_being_steady() {
+        let corrected = (String::new(), Run { corrected: true, ..run("corrected", 4, 0).1 });
+        let runs: Vec<_> =
+            [run("sound", 4, 0), run("failing", 4, 3), corrected].iter().cycle().take(15).cloned().collect();
+        let graded = grade(&runs, Dimensions::from_array(WEIGHTS));
+        let qualities: Vec<_> = graded[..3].iter().map(|it| it.quality.map(crate::text::rounded)).collect();
+        assert_eq!(qualities, [Some(1.0), Some(0.779), Some(0.2)]);
     }
 }

@@ -23,7 +23,8 @@ pub struct Score {
 
 /// `rewordings` counts those of the last 60 days.
 pub fn score(lesson: &Lesson, exposed: &[&Observation], rewordings: u32) -> Score {
-    let adoption = mean(exposed.iter().map(|it| f64::from(it.conduct == Conduct::Kept)));
+    let occasions = exposed.iter().filter(|it| it.conduct != Conduct::Quiet);
+    let adoption = mean(occasions.map(|it| f64::from(it.conduct == Conduct::Kept)));
     let satisfaction = mean(exposed.iter().map(|it| f64::from(!it.corrected)));
     let stability = rounded(1.0 / f64::from(1 + rewordings));
     let hedge = pattern!(

@@ -2,9 +2,10 @@
 
 use fastrand::Rng;
 
+use super::review::{ConversationState, Conversations};
 use super::trial_outcome::{Conclusion, conclude};
-use super::verdict::Comparison;
-use crate::model::{Conduct, Observation, Time, TrialTerms, Verdict};
+use super::verdict::{Comparison, shared_alpha};
+use crate::model::{Conduct, Conversation, Observation, Time, TrialTerms, Verdict};
 
 const ROUNDS: u64 = 1_000;
 const LOOKS: usize = 200;
@@ -18,6 +19,7 @@ pub fn observed(conduct: Conduct) -> Observation {
         conduct,
         corrected: false,
         signal: None,
+        is_singled_out: false,
     }
 }
 
@@ -25,8 +27,12 @@ fn draw(rng: &mut Rng, rate: f64) -> Conduct {
     if rng.f64() < rate { Conduct::Breached } else { Conduct::Kept }
 }
 
-fn share(name: &str, mut happens: impl FnMut(&mut Rng) -> bool) -> f64 {
-    let share = (0..ROUNDS).filter(|seed| happens(&mut Rng::with_seed(*seed))).count() as f64 / ROUNDS as f64;
+fn share(name: &str, happens: impl FnMut(&mut Rng) -> bool) -> f64 {
+    share_of(ROUNDS, name, happens)
+}
+
+fn share_of(rounds: u64, name: &str, mut happens: impl FnMut(&mut Rng) -> bool) -> f64 {
+    let share = (0..rounds).filter(|seed| happens(&mut Rng::with_seed(*seed))).count() as f64 / rounds as f64;
     println!("{name}: {:.1}%", share * 100.0);
     share
 }
@@ -165,4 +171,65 @@ fn a_larger_effect_gets_its_verdict_sooner() {
         median
     });
     assert!(days.is_sorted());
+}
+
+/// It was made once in the baseline, and the rule does end it. Only `no effect` and `hurt` would be false.
+#[test]
+fn a_rule_that_ends_a_rare_mistake_is_not_called_useless() {
+    let wrong = share("false verdicts, rare mistake", |rng| {
+        let mut before = [(); 120].map(|()| draw(rng, 0.01));
+        before[119] = Conduct::Breached;
+        let mut comparison = after(&before);
+        (0..LOOKS).any(|_| {
+            comparison.with.add(Conduct::Kept);
+            matches!(comparison.verdict(ALPHA), Verdict::NoEffect | Verdict::Hurt)
+        })
+    });
+    assert!(wrong <= ALPHA);
+}
+
+/// Passes have read the baseline and ten sessions more. In the others, words show a share of the repeats.
+#[test]
+fn an_idle_lesson_rarely_gets_a_verdict_from_a_partly_reviewed_history() {
+    for noticed in [0.0, 0.5, 1.0] {
+        let wrong = share(&format!("false verdicts, partly reviewed, {noticed} noticed"), |rng| {
+            let (mut conversations, mut all) = (Conversations::default(), Vec::new());
+            for number in 0..150 {
+                let (is_reviewed, conduct) = (number < 60, draw(rng, 0.4));
+                let state = ConversationState {
+                    id: Conversation(number),
+                    started: Time(number),
+                    is_reviewed: Some(is_reviewed),
+                };
+                conversations.0.insert(number.to_string(), state);
+                let seen = if is_reviewed || rng.f64() < noticed { conduct } else { Conduct::Kept };
+                all.push(Observation { session: number.to_string(), at: Time(number), ..observed(seen) });
+            }
+            let settled = conversations.settle(all, &[]);
+            let (before, since): (Vec<_>, Vec<_>) = settled.iter().partition(|it| it.at < Time(50));
+            (1..=since.len())
+                .any(|looked| claims_an_effect(Comparison::over_time(&before, &since[..looked], &[])))
+        });
+        assert!(wrong <= ALPHA);
+    }
+}
+
+#[test]
+fn of_fifty_idle_lessons_rarely_any_gets_a_verdict() {
+    let wrong = share_of(200, "any false verdict among 50 lessons", |rng| {
+        let born = |number: usize| {
+            let mut sessions = WORLDS[number % WORLDS.len()].sessions(rng.fork());
+            let before: Vec<Conduct> = sessions.by_ref().take(47).chain([Conduct::Breached; 3]).collect();
+            (after(&before), sessions)
+        };
+        let mut lessons: Vec<_> = (0..50).map(born).collect();
+        (0..LOOKS / 10).any(|_| {
+            for (comparison, sessions) in &mut lessons {
+                sessions.take(10).for_each(|conduct| comparison.with.add(conduct));
+            }
+            let alpha = shared_alpha(ALPHA, lessons.iter().map(|(comparison, _)| *comparison));
+            lessons.iter().any(|(it, _)| matches!(it.verdict(alpha), Verdict::Helped | Verdict::Hurt))
+        })
+    });
+    assert!(wrong <= ALPHA);
 }

@@ -29,8 +29,11 @@ pub fn conclude(comparison: Comparison, terms: TrialTerms, is_overdue: bool) -> 
 /// The days to a verdict at the recent pace and breach rate. Nothing, if that is past the longest trial.
 pub fn forecast(recent: &[Observation], terms: TrialTerms, now: Time) -> Option<u32> {
     let days = now.days_since(recent.iter().map(|it| it.at).min()?).max(7.0);
-    let (sessions, breaches) =
-        (recent.len() as f64, recent.iter().filter(|it| it.conduct != Conduct::Kept).count() as f64);
+    let (sessions, breaches) = (
+        recent.len() as f64,
+        recent.iter().filter(|it| matches!(it.conduct, Conduct::Breached | Conduct::Unconfirmed)).count()
+            as f64,
+    );
     let side = |sessions: f64, rate: f64| Side {
         sessions: sessions as u32,
         breached: (sessions.floor() * rate).round() as u32,

@@ -13,25 +13,46 @@ const FOUNDING_RUN: usize = 3;
 
 #[derive(Clone, Copy, Default)]
 pub struct Counts {
+    /// The sessions in which the subject came up.
     side: Side,
+    quiet: u32,
     unconfirmed: u32,
+    /// Breaches that are here because they are breaches: those that a lesson was born from, and those
+    /// from sessions that no pass has read.
+    singled_out: u32,
 }
 
 impl Counts {
     pub fn add(&mut self, conduct: Conduct) {
-        self.side.sessions += 1;
+        self.quiet += u32::from(conduct == Conduct::Quiet);
+        self.side.sessions += u32::from(conduct != Conduct::Quiet);
         self.side.breached += u32::from(conduct == Conduct::Breached);
         self.unconfirmed += u32::from(conduct == Conduct::Unconfirmed);
     }
 
-    fn of(observations: &[&Observation]) -> Self {
+    fn of(observations: &[&Observation], is_founding: impl Fn(usize) -> bool) -> Self {
         let mut counts = Self::default();
-        observations.iter().for_each(|it| counts.add(it.conduct));
+        for (place, it) in observations.iter().enumerate() {
+            counts.add(it.conduct);
+            counts.singled_out +=
+                u32::from(it.conduct == Conduct::Breached && (it.is_singled_out || is_founding(place)));
+        }
         counts
     }
 
     fn at_worst(self) -> Side {
         Side { breached: self.side.breached + self.unconfirmed, ..self.side }
+    }
+
+    fn at_best(self) -> Side {
+        Side {
+            sessions: self.side.sessions - self.singled_out,
+            breached: self.side.breached - self.singled_out,
+        }
+    }
+
+    fn with_quiet_sessions(self) -> Self {
+        Self { side: Side { sessions: self.side.sessions + self.quiet, ..self.side }, ..self }
     }
 }
 
@@ -39,77 +60,115 @@ impl Counts {
 pub struct Comparison {
     pub without: Counts,
     pub with: Counts,
-    /// The breaches that the lesson was born from. Nothing, in a trial.
-    founding: Option<u32>,
+    /// The sides are before and after. Otherwise chance chose them.
+    is_over_time: bool,
 }
 
 impl Comparison {
     pub fn of_trial(without: &[&Observation], with: &[&Observation]) -> Self {
-        Self { without: Counts::of(without), with: Counts::of(with), founding: None }
+        Self {
+            without: Counts::of(without, |_| false),
+            with: Counts::of(with, |_| false),
+            is_over_time: false,
+        }
     }
 
     /// `before` is in order of time, and `cited` names the sessions of the lesson's evidence.
     pub fn over_time(before: &[&Observation], after: &[&Observation], cited: &[&str]) -> Self {
-        let is_breach = |it: &&&Observation| it.conduct == Conduct::Breached;
-        let run = before.iter().rev().take(FOUNDING_RUN).take_while(is_breach).count();
-        let earlier = before[..before.len() - run]
-            .iter()
-            .filter(is_breach)
-            .filter(|it| cited.contains(&it.session.as_str()));
-        Self { founding: Some((run + earlier.count()) as u32), ..Self::of_trial(before, after) }
+        let occasions = before.iter().enumerate().rev().filter(|(_, it)| it.conduct != Conduct::Quiet);
+        let run = occasions.take(FOUNDING_RUN).take_while(|(_, it)| it.conduct == Conduct::Breached);
+        let run_start = run.last().map_or(before.len(), |(place, _)| place);
+        let is_founding =
+            |place: usize| place >= run_start || cited.contains(&before[place].session.as_str());
+        Self {
+            without: Counts::of(before, is_founding),
+            with: Counts::of(after, |_| false),
+            is_over_time: true,
+        }
+    }
+
+    /// Whether both sides have had an occasion.
+    pub fn can_be_judged(self) -> bool {
+        self.without.side.sessions > 0 && self.with.side.sessions > 0
+    }
+
+    fn by_session(self) -> Self {
+        Self { without: self.without.with_quiet_sessions(), with: self.with.with_quiet_sessions(), ..self }
+    }
+
+    /// Chance gives both sides of a trial the same work, and the rule may itself change what comes up.
+    fn as_judged(self) -> Self {
+        if self.is_over_time { self } else { self.by_session() }
     }
 
     /// The reading that is kindest to the change, and the harshest.
     fn readings(self) -> [Table; 2] {
-        let (Side { sessions, breached }, founding) = (self.without.side, self.founding.unwrap_or(0));
-        let unflattering = Side { sessions: sessions - founding, breached: breached - founding };
         [
-            Table { without: self.without.at_worst(), with: self.with.side },
-            Table { without: unflattering, with: self.with.at_worst() },
+            Table { without: self.without.at_worst(), with: self.with.at_best() },
+            Table { without: self.without.at_best(), with: self.with.at_worst() },
         ]
     }
 
     fn as_counted(self) -> Table {
-        Table { without: self.without.side, with: self.with.side }
+        let Self { without, with, .. } = self.as_judged();
+        Table { without: without.side, with: with.side }
     }
 
     pub fn difference(self) -> Option<f64> {
         self.as_counted().difference()
     }
 
+    /// Over time the work changes too, so a verdict must hold both for each occasion and for each session.
     pub fn verdict(self, alpha: f64) -> Verdict {
+        let verdict = self.as_judged().test(alpha);
+        let has_other_reading = self.is_over_time && self.without.quiet + self.with.quiet > 0;
+        match verdict != Verdict::NotEnoughEvidence
+            && has_other_reading
+            && self.by_session().test(alpha) != verdict
+        {
+            true => Verdict::NotEnoughEvidence,
+            false => verdict,
+        }
+    }
+
+    fn test(self, alpha: f64) -> Verdict {
         let [kindest, harshest] = self.readings();
         let is_below =
             |limit| harshest.difference().is_some_and(|it| it < limit) && harshest.rules_out(limit, alpha);
         let is_above =
             |limit| kindest.difference().is_some_and(|it| it > limit) && kindest.rules_out(limit, alpha);
+        // A rare mistake cannot fall by many points, however well the rule works.
+        let worthwhile_fall = NEGLIGIBLE.min(harshest.without.rate().unwrap_or(0.0) / 2.0);
         match () {
             _ if is_below(0.0) => Verdict::Helped,
             _ if is_above(0.0) => Verdict::Hurt,
-            _ if is_below(NEGLIGIBLE) && is_above(-NEGLIGIBLE) => Verdict::NoEffect,
+            _ if worthwhile_fall > 0.0 && is_below(NEGLIGIBLE) && is_above(-worthwhile_fall) => {
+                Verdict::NoEffect
+            }
             _ => Verdict::NotEnoughEvidence,
         }
     }
 
     /// `was_loaded` also counts sessions that had no opportunity.
     pub fn assess(self, alpha: f64, was_loaded: bool) -> Assessment {
-        let ([kindest, harshest], Table { without, with }) = (self.readings(), self.as_counted());
+        let ([kindest, harshest], Table { without, with }) = (self.as_judged().readings(), self.as_counted());
         let sample =
             |side: Side| (0..side.sessions).map(|index| f64::from(index < side.breached)).collect::<Vec<_>>();
-        let interval = kindest
-            .interval(alpha)
-            .map(|[low, _]| [low, harshest.interval(alpha).map_or(100, |[_, high]| high)]);
+        let interval = self.difference().map(|_| {
+            [
+                kindest.interval(alpha).map_or(-100, |[low, _]| low),
+                harshest.interval(alpha).map_or(100, |[_, high]| high),
+            ]
+        });
         let deciding = if self.difference().is_some_and(|it| it > 0.0) { kindest } else { harshest };
+        let is_exposed = was_loaded || with.sessions + self.with.quiet > 0;
         Assessment {
-            verdict: if was_loaded || with.sessions > 0 {
-                self.verdict(alpha)
-            } else {
-                Verdict::NeverExposed
-            },
-            controlled: self.founding.is_none(),
+            verdict: if is_exposed { self.verdict(alpha) } else { Verdict::NeverExposed },
+            controlled: !self.is_over_time,
             without,
             with,
             unconfirmed: self.without.unconfirmed + self.with.unconfirmed,
+            quiet: self.with.quiet,
             difference: self.difference().map(|it| (it * 100.0).round() as i32),
             interval,
             e_value: deciding.difference().map_or(1.0, |_| rounded(deciding.e_value())),
@@ -118,24 +177,36 @@ impl Comparison {
     }
 }
 
-/// The counts and the interval, in one sentence.
+/// The level for each of several lessons, so that the chance of any false verdict among them stays `alpha`.
+pub fn shared_alpha(alpha: f64, comparisons: impl Iterator<Item = Comparison>) -> f64 {
+    alpha / comparisons.filter(|it| it.can_be_judged()).count().max(1) as f64
+}
+
+/// The counts, in words.
 pub fn figures(assessment: &Assessment) -> String {
-    let Assessment { without, with, controlled, .. } = assessment;
-    if without.sessions + with.sessions == 0 {
-        return "No session has had the opportunity to break it.".into();
+    let Assessment { without, with, controlled, quiet, .. } = assessment;
+    let first = format!("{} of {}", without.breached, counted(without.sessions, "session"));
+    match (controlled, without.sessions, with.sessions) {
+        (_, 0, 0) if *quiet > 0 => {
+            format!("Its subject has not come up in the {} that had it.", counted(*quiet, "session"))
+        }
+        (_, 0, 0) => "No session has had an occasion to break it.".into(),
+        (true, ..) => {
+            format!("Broken in {first} without it and {} of {} with it.", with.breached, with.sessions)
+        }
+        (_, _, 0) => format!(
+            "Where it came up, broken in {first} before. No session that had it is known to have had an occasion."
+        ),
+        (_, 0, _) => format!(
+            "Where it came up, broken in {} of {} since.",
+            with.breached,
+            counted(with.sessions, "session")
+        ),
+        _ => format!(
+            "Where it came up, broken in {first} before and {} of {} since.",
+            with.breached, with.sessions
+        ),
     }
-    let [first, second] = if *controlled { ["without it", "with it"] } else { ["before", "since"] };
-    let change = assessment
-        .difference
-        .zip(assessment.interval)
-        .map_or(String::new(), |(points, [low, high])| format!(": {points:+} points ({low:+} to {high:+})"));
-    format!(
-        "Broken in {} of {} {first} and {} of {} {second}{change}.",
-        without.breached,
-        counted(without.sessions, "session"),
-        with.breached,
-        with.sessions
-    )
 }
 
 #[cfg(test)]
@@ -143,12 +214,13 @@ mod tests {
     use super::super::simulation::observed;
     use super::*;
 
-    /// `x` is a breach, `?` is unconfirmed.
+    /// `x` is a breach, `?` is unconfirmed, and a space is a session in which the subject did not come up.
     fn verdict(before: &str, after: &str, cited: &[&str]) -> Verdict {
         let read = |marks: &str| -> Vec<Observation> {
             let conduct = |mark| match mark {
                 'x' => Conduct::Breached,
                 '?' => Conduct::Unconfirmed,
+                ' ' => Conduct::Quiet,
                 _ => Conduct::Kept,
             };
             marks
@@ -182,8 +254,28 @@ mod tests {
     }
 
     #[test]
-    fn no_effect_needs_an_interval_within_fifteen_points() {
-        let same = |times| verdict(&"x....".repeat(times), &"x....".repeat(times), &[]);
-        assert_eq!([same(6), same(60)], [Verdict::NotEnoughEvidence, Verdict::NoEffect]);
+    fn no_effect_needs_a_mistake_that_was_common_enough_to_fall_and_did_not() {
+        let same = |pattern: &str, times| verdict(&pattern.repeat(times), &pattern.repeat(times), &[]);
+        assert_eq!([same("x.", 6), same("x.", 200)], [Verdict::NotEnoughEvidence, Verdict::NoEffect]);
+        let once = format!("x{}", ".".repeat(119));
+        assert_eq!(verdict(&once, &".".repeat(170), &[]), Verdict::NotEnoughEvidence);
+    }
+
+    #[test]
+    fn a_rare_mistake_is_never_called_no_effect() {
+        for rest in [".", " "] {
+            assert_eq!(
+                verdict(&format!("x{}", rest.repeat(119)), &rest.repeat(170), &[]),
+                Verdict::NotEnoughEvidence
+            );
+        }
+    }
+
+    #[test]
+    fn a_subject_that_stops_coming_up_proves_nothing() {
+        let before = "x.".repeat(20);
+        assert_eq!(verdict(&before, &" ".repeat(100), &[]), Verdict::NotEnoughEvidence);
+        assert_eq!(verdict(&before, &"x.        ".repeat(10), &[]), Verdict::NotEnoughEvidence);
+        assert_eq!(verdict(&before, &". ".repeat(40), &[]), Verdict::Helped);
     }
 }

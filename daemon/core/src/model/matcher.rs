@@ -7,7 +7,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::Words;
+use super::{Call, Words};
 
 /// A call fits if all of the given keys do. Where a key has a list, any of it will do.
 // Keys that came after the first release are left out when empty, so that stored hashes stay the same.
@@ -71,11 +71,28 @@ impl Matcher {
         Self { or: self.or.iter().map(|it| it.map(change)).collect(), ..change(self.clone()) }
     }
 
-    /// The calls that could have breached it, unless all of those do.
+    /// The calls that show its subject coming up, unless all of those breach it.
     pub fn occasion(&self) -> Option<Self> {
-        let bare =
-            self.map(&|Self { command, tool, paths, .. }| Self { command, tool, paths, ..Self::default() });
+        let bare = self.map(&Self::without_conditions);
         (bare != *self && bare.flaw().is_none()).then_some(bare)
+    }
+
+    fn without_conditions(self) -> Self {
+        let Self { command, tool, mut paths, content, each, lacks, requires, argument, .. } = self;
+        let is_finishing = tool.iter().any(|it| it.eq_ignore_ascii_case(Call::FINISHING));
+        if is_finishing && paths.is_empty() && content.is_empty() && !requires.is_empty() {
+            paths = "**".into();
+        }
+        // That a command or an edit lacks some text does not make that text its subject.
+        let is_anywhere = command.is_empty() && paths.is_empty() && !is_finishing;
+        let sets_it_off = is_anywhere || !lacks.is_empty() || !requires.is_empty();
+        let content = match each.is_empty() {
+            true if sets_it_off => content,
+            true => Words::default(),
+            false => each,
+        };
+        let argument = argument.filter(|_| !content.is_empty() || !lacks.is_empty());
+        Self { command, tool, paths, content, argument, ..Self::default() }
     }
 
     /// Why it could not mean what its writer wants.

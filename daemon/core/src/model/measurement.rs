@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Lesson, ProposalId, SignalId, Time};
+use super::{Lesson, ProposalId, RuleId, SignalId, Time};
 
 /// How one session's first opportunity went.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,6 +19,8 @@ pub struct Observation {
     /// Whether the user corrected Claude on anything in that session.
     pub corrected: bool,
     pub signal: Option<SignalId>,
+    /// It is known only because it looks like a breach, and the sessions around it are not.
+    pub is_singled_out: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr, strum::EnumString)]
@@ -28,6 +30,8 @@ pub enum Conduct {
     Breached,
     /// A correction looks like the lesson's own, and Claude has not judged it yet.
     Unconfirmed,
+    /// Nothing breached it, and nothing shows that its subject came up.
+    Quiet,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -82,6 +86,9 @@ pub struct Assessment {
     pub with: Side,
     /// Sessions, counted as kept above, with a correction that Claude has yet to judge.
     pub unconfirmed: u32,
+    /// The sessions with it in which its subject did not come up. Only a trial counts them above.
+    #[serde(default)]
+    pub quiet: u32,
     /// The change in the breach rate, in points. Below 0 is better.
     pub difference: Option<i32>,
     pub interval: Option<[i32; 2]>,
@@ -116,6 +123,9 @@ pub struct Trial {
     pub lesson: Lesson,
     /// What the chosen sessions are told.
     pub variant: String,
+    /// The rules that said much the same before it began, each by the id of its words.
+    #[serde(default)]
+    pub alike: Vec<RuleId>,
 }
 
 impl Trial {

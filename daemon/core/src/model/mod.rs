@@ -9,6 +9,7 @@ mod lesson;
 mod matcher;
 mod measurement;
 mod proposal;
+mod rehearsal;
 mod remark;
 mod rule;
 mod run;
@@ -28,6 +29,7 @@ pub use lesson::{Encounter, Enforcement, Lesson, LessonId, When, Words, always_o
 pub use matcher::{Examples, Matcher, one_or_several};
 pub use measurement::{Assessment, Conduct, Observation, Side, Trial, TrialTerms, Verdict, Welch};
 pub use proposal::{Edit, Evidence, Proposal, ProposalId, ProposalState, Proposer, Reflection};
+pub use rehearsal::{Rehearsal, RehearsalOutcome, RehearsedSide};
 pub use remark::{Candidate, Link, Relation, Remark, RemarkId, RemarkKind, StoredRemark};
 pub use rule::{Loading, Rule, RuleId};
 pub use run::{Dimensions, Ending, Made, Run, Step};

@@ -35,12 +35,25 @@ pub struct Rule {
     pub loads: Loading,
     /// The id of the lesson that tracks it.
     pub lesson: Option<String>,
+    /// The `home` of its lesson, if its words are no longer there.
+    pub missing_from: Option<String>,
+    /// When it first stood in a file, in any of its wordings.
+    #[serde(skip)]
+    pub written: Time,
     /// When its lesson was made, or else when its file was last written.
     #[serde(skip)]
     pub since: Time,
 }
 
 impl Rule {
+    /// Whether this is its id, its lesson's, or its FILE:LINE.
+    pub fn answers_to(&self, written: &str) -> bool {
+        let is_its_place = |(file, line): (&str, &str)| file == self.file && line.parse() == Ok(self.line);
+        self.id.0 == written
+            || self.lesson.as_deref() == Some(written)
+            || written.rsplit_once(':').is_some_and(is_its_place)
+    }
+
     pub fn is_personal(&self) -> bool {
         self.file.starts_with('~')
     }

@@ -7,7 +7,9 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Candidate, Link, Proposal, ProposalState, Relation, Rule, RuleId, Stamp, StoredRemark};
+use crate::model::{
+    Candidate, Conversation, Link, Proposal, ProposalState, Relation, Rule, RuleId, Stamp, StoredRemark, Time,
+};
 use crate::rules::RuleSet;
 use crate::text::counted;
 
@@ -56,20 +58,43 @@ pub enum Status {
 pub struct Said {
     pub times: usize,
     pub sessions: usize,
+    pub first: Option<Stamp>,
     pub last: Option<Stamp>,
 }
 
+/// One time that the user asked for something.
+#[derive(Clone, Debug)]
+pub struct Saying {
+    pub at: Time,
+    pub text: String,
+    /// The client's id for the session.
+    pub session: String,
+    pub conversation: Conversation,
+}
+
+impl From<&StoredRemark> for Saying {
+    fn from(StoredRemark { remark, session, conversation, .. }: &StoredRemark) -> Self {
+        Self {
+            at: remark.at,
+            text: remark.text.clone(),
+            session: session.clone(),
+            conversation: *conversation,
+        }
+    }
+}
+
 impl Said {
-    pub fn of<'a>(remarks: impl Iterator<Item = &'a StoredRemark>) -> Self {
-        let mut remarks: Vec<&StoredRemark> = remarks.collect();
-        remarks.dedup_by(|later, first| {
-            later.remark.text == first.remark.text
-                && (later.remark.at.0 - first.remark.at.0).abs() < RESENT_MILLIS
+    /// They are in the order of time.
+    pub fn of(sayings: impl Iterator<Item = impl Into<Saying>>) -> Self {
+        let mut sayings: Vec<Saying> = sayings.map(Into::into).collect();
+        sayings.dedup_by(|later, first| {
+            later.text == first.text && (later.at.0 - first.at.0).abs() < RESENT_MILLIS
         });
         Self {
-            times: remarks.len(),
-            sessions: remarks.iter().map(|it| it.conversation).collect::<HashSet<_>>().len(),
-            last: remarks.iter().map(|it| Stamp(it.remark.at)).max(),
+            times: sayings.len(),
+            sessions: sayings.iter().map(|it| it.conversation).collect::<HashSet<_>>().len(),
+            first: sayings.first().map(|it| Stamp(it.at)),
+            last: sayings.last().map(|it| Stamp(it.at)),
         }
     }
 }

@@ -31,6 +31,8 @@ pub struct Insights {
     pub sessions: usize,
     pub runs: usize,
     pub skills: BTreeMap<String, SkillQuality>,
+    /// The runs under no skill, to hold the skills against.
+    pub without_skill: Option<SkillQuality>,
     pub good: Patterns,
     pub poor: Patterns,
     pub templates: Vec<templates::Template>,

@@ -9,10 +9,14 @@ use crate::lessons::file;
 use crate::lessons::set::{LessonSet, LoadedLesson};
 use crate::model::{Loading, Rule, RuleId, When};
 use crate::privacy::redact::redact;
+use crate::text::pattern;
+use crate::text::stance::Stance;
 use crate::text::terms::{likeness, terms};
 use crate::text::{head, unwrapped};
 
 const RULE_CHARS: usize = 1_000;
+/// The narrowest that a passage is likely to be wrapped to.
+const LINE_WIDTH: usize = 70;
 /// How like its lesson a line of the lesson's `home` must be, to be the same rule.
 const SAME_RULE: f64 = 0.6;
 
@@ -50,6 +54,8 @@ pub fn of_file(file: &RuleFile) -> Vec<Rule> {
             under: statement.under.map(|under| redact(&under)),
             loads: file.loads.clone(),
             lesson: None,
+            missing_from: None,
+            written: file.modified,
             since: file.modified,
         });
     }
@@ -64,7 +70,9 @@ fn shown(text: &str) -> String {
 fn line_in_home(loaded: &LoadedLesson, rules: &[Rule], index: &TermIndex) -> Option<usize> {
     let home = loaded.lesson.home.as_ref()?;
     let is_free = |place: &usize| rules[*place].file == *home && rules[*place].lesson.is_none();
-    let candidates = index.sharing(&loaded.terms).into_iter().map(|it| it.rule).filter(is_free);
+    let agrees = |place: &usize| !loaded.stance().conflicts_with(&Stance::of(&rules[*place].text));
+    let candidates =
+        index.sharing(&loaded.terms).into_iter().map(|it| it.rule).filter(is_free).filter(agrees);
     let alike = candidates.map(|place| (place, likeness(&loaded.terms, &terms(&rules[place].text))));
     let (place, likeness) = alike.rev().max_by(|a, b| a.1.total_cmp(&b.1))?;
     (likeness >= SAME_RULE).then_some(place)
@@ -73,22 +81,39 @@ fn line_in_home(loaded: &LoadedLesson, rules: &[Rule], index: &TermIndex) -> Opt
 fn of_lesson(loaded: &LoadedLesson, files: &[RuleFile]) -> Rule {
     let text = shown(&loaded.lesson.text);
     let home = loaded.lesson.home.as_ref().filter(|_| !loaded.is_carried);
-    let loads = match home.map(|home| files.iter().find(|file| file.path == *home)) {
-        None => by_hook(&loaded.lesson.when),
-        // The words may stand there in a form that is no statement, such as a code block.
-        Some(Some(file)) if loaded.terms.is_subset(&terms(&file.text)) => file.loads.clone(),
-        Some(_) => Loading::Never,
-    };
+    let holder = files.iter().find(|file| Some(&file.path) == home && holds_words(&file.text, loaded));
     Rule {
         id: RuleId::of_words(&text),
         file: file::path(&loaded.lesson.id),
         line: loaded.line,
         text,
         under: None,
-        loads,
+        loads: match (home, holder) {
+            (None, _) => by_hook(&loaded.lesson.when),
+            (_, Some(file)) => file.loads.clone(),
+            (_, None) => Loading::Never,
+        },
         lesson: Some(loaded.id.clone()),
+        missing_from: home.filter(|_| holder.is_none()).cloned(),
+        written: loaded.created,
         since: loaded.created,
     }
+}
+
+/// Whether the lesson's words stand together in the file, in a form that is no single statement: a code
+/// block, or several steps. The client drops comments.
+fn holds_words(file: &str, loaded: &LoadedLesson) -> bool {
+    let (file, text) = (pattern!(r"(?s)<!--.*?-->").replace_all(file, ""), &loaded.lesson.text);
+    if file.contains(text) {
+        return true;
+    }
+    let lines: Vec<&str> = file.lines().filter(|line| !line.trim().is_empty()).collect();
+    let length = text.lines().count().max(text.len() / LINE_WIDTH + 1).min(lines.len()).max(1);
+    let says_it = |passage: String| {
+        4 * terms(&passage).intersection(&loaded.terms).count() >= 3 * loaded.terms.len()
+            && !loaded.stance().conflicts_with(&Stance::of(&passage))
+    };
+    lines.windows(length).any(|passage| says_it(passage.join("\n")))
 }
 
 fn by_hook(when: &When) -> Loading {

@@ -6,6 +6,8 @@ pub mod rewording;
 pub mod statements;
 mod wording;
 
+use std::collections::HashMap;
+
 use crate::model::{Loading, Rule, Time};
 pub use collect::of_file;
 use lookup::TermIndex;
@@ -36,13 +38,13 @@ impl RuleSet {
         Self { index: TermIndex::of(&rules), all: rules }
     }
 
+    /// Those that a lesson tracks, by the lesson's id.
+    pub fn by_lesson(&self) -> HashMap<&str, &Rule> {
+        self.all.iter().filter_map(|rule| Some((rule.lesson.as_deref()?, rule))).collect()
+    }
+
     /// By its id, by its lesson's, or by FILE:LINE.
     pub fn find(&self, written: &str) -> Option<&Rule> {
-        let place = written.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)));
-        self.all.iter().find(|rule| {
-            rule.id.0 == written
-                || rule.lesson.as_deref() == Some(written)
-                || place == Some((&rule.file, rule.line))
-        })
+        self.all.iter().find(|rule| rule.answers_to(written))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::RuleSet;
-use crate::model::{Rule, RuleId};
+use crate::model::{Rule, RuleId, Time};
 
 /// The share of terms that two wordings of one rule have in common, at least.
 const LIGHT_REWORDING: f64 = 0.7;
@@ -15,6 +15,7 @@ pub struct Wording {
     pub own_id: RuleId,
     pub rule: RuleId,
     pub text: String,
+    pub written: Time,
 }
 
 /// Gives each rule the id that it had before, and returns the wordings that are new.
@@ -49,9 +50,20 @@ pub fn follow(rules: &mut [Rule], known: &[Wording]) -> Vec<Wording> {
     let renamed = |(place, rule): (usize, &mut Rule)| {
         let own_id = rule.id.clone();
         rule.id = inherited.get(&place).map_or(own_id.clone(), |id| RuleId::clone(id));
-        Wording { own_id, rule: rule.id.clone(), text: rule.text.clone() }
+        Wording { own_id, rule: rule.id.clone(), text: rule.text.clone(), written: rule.written }
     };
     unknown.into_iter().enumerate().map(renamed).collect()
+}
+
+/// A rule was written when its first wording was.
+pub fn date<'w>(rules: &mut [Rule], wordings: impl Iterator<Item = &'w Wording>) {
+    let mut first = HashMap::<&RuleId, Time>::new();
+    for Wording { rule, written, .. } in wordings {
+        first.entry(rule).and_modify(|earliest| *earliest = (*earliest).min(*written)).or_insert(*written);
+    }
+    for rule in rules {
+        rule.written = first.get(&rule.id).map_or(rule.written, |at| rule.written.min(*at)).min(rule.since);
+    }
 }
 
 #[cfg(test)]

@@ -55,7 +55,7 @@ fn card(view: &View, row: &ProposalRow, index: usize, total: usize) -> Markup {
                     @for it in row.evidence.iter().take(SHOWN_EVIDENCE) { blockquote { (prose(&cite(it.kind, *it.at, &it.quote))) } }
                     @if row.evidence.len() > SHOWN_EVIDENCE { p.quiet { "and " (row.evidence.len() - SHOWN_EVIDENCE) " more" } }
                     @for note in question.iter().flat_map(|it| &it.notes) { p.quiet.lines { (prose(note)) } }
-                    @if trial.is_some() { p.quiet { "A trial gives it to some sessions only. It is then applied if it helps, and withdrawn if it hurts." } }
+                    @if let Some(terms) = trial.as_ref().and_then(|(_, it)| it.trial_terms.as_ref()) { p.quiet { (prose(terms)) } }
                 }
                 @match &question {
                     Ok(question) => (diff(&question.diff)),

@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use super::trials::badge;
 use super::{View, empty, table};
 use crate::html::{chart, prose};
-use crate::measuring::results::LessonResult;
+use crate::measuring::LessonResult;
 use crate::ops::ledger::{ListLedger, ProposalRow};
 use crate::ops::lessons::{LessonRow, ListLessons};
 use crate::ops::trials::ListResults;

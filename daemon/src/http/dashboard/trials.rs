@@ -8,7 +8,7 @@ use maud::{Markup, html};
 
 use super::{View, empty};
 use crate::html::{chart, prose};
-use crate::measuring::results::LessonResult;
+use crate::measuring::LessonResult;
 use crate::ops::trials::ListResults;
 
 pub fn page(view: &View) -> Result<Markup> {
@@ -36,7 +36,8 @@ fn card(view: &View, it: &LessonResult) -> Markup {
                 @if let Some(id) = it.change.as_ref().filter(|_| it.trial == Some(ProposalState::Trying)) { " " (view.undo_link(id, &one_line(&it.text, 60))) }
             }
             @for earlier in &it.earlier { p.quiet { "An earlier wording: " (earlier.verdict) ". " (figures(earlier)) } }
-            @if let Some(statistics) = it.statistics() { p.quiet { (statistics) } }
+            @for line in &it.explanation { p { (prose(line)) } }
+            details { summary { "Statistics" } @for line in it.details() { p.quiet { (line) } } }
             @if assessment.unconfirmed > 0 { p.quiet { (counted(assessment.unconfirmed, "correction")) " still to confirm: run " code { "/skill-evo evolve" } "." } }
         }
     }

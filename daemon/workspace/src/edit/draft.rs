@@ -272,3 +272,9 @@ pub fn removed_lines(files: &[FileChange]) -> impl Iterator<Item = String> {
         files.iter().filter(|file| role_of(&file.path).is_some_and(|role| role != Role::Lesson));
     instructions.map(|file| changed_lines(file, ChangeTag::Delete)).filter(|lines| !lines.is_empty())
 }
+
+/// The prose that a proposal brings into each file.
+pub fn added_lines(files: &[FileChange]) -> impl Iterator<Item = String> {
+    let instructions = files.iter().filter(|file| role_of(&file.path).is_some());
+    instructions.map(|file| changed_lines(file, ChangeTag::Insert)).filter(|lines| !lines.is_empty())
+}

@@ -1,6 +1,7 @@
 //! Running git to read a repository. It takes no lock, fetches nothing, and runs nothing of the repository's.
 
 pub mod history;
+pub mod line_dates;
 
 use std::io::Read;
 use std::path::Path;

@@ -1,25 +1,61 @@
 //! Reading the files that hold a checkout's rules.
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use evo_clients::claude_code::paths::{auto_memory, client_home};
 use evo_clients::user_home;
-use evo_core::instructions::Role;
-use evo_core::model::Loading;
+use evo_core::instructions::{Role, role_of};
+use evo_core::lessons::set::LessonSet;
+use evo_core::model::{Loading, Rule};
 use evo_core::rules::RuleFile;
 
 use super::document::Document;
 use super::loading::{self, on_disk};
 use super::{find, modified, read_small};
+use crate::edit::checkout::Checkout;
+use crate::git::line_dates::LineDates;
 
 /// The project's and the user's. Finding the nested ones takes a walk through the checkout.
-pub fn all_files(checkout: &Path) -> Vec<RuleFile> {
-    files_among(checkout, find(checkout).into_iter().map(|(_, path)| path))
+pub fn all_files(checkout: &Path, lessons: &LessonSet) -> Vec<RuleFile> {
+    with_homes(files_among(checkout, find(checkout).into_iter().map(|(_, path)| path)), checkout, lessons)
 }
 
-/// Without the CLAUDE.md files of subfolders, and so without a walk.
-pub fn top_files(checkout: &Path) -> Vec<RuleFile> {
-    files_among(checkout, std::iter::empty())
+/// Of the CLAUDE.md files of subfolders only those that a lesson names, and so without a walk.
+pub fn top_files(checkout: &Path, lessons: &LessonSet) -> Vec<RuleFile> {
+    with_homes(files_among(checkout, homes(lessons).into_iter()), checkout, lessons)
+}
+
+fn homes(lessons: &LessonSet) -> BTreeSet<String> {
+    lessons.all.iter().filter_map(|loaded| loaded.lesson.home.clone()).collect()
+}
+
+/// A lesson may also track a line in an agent's file or a note, which the client does not load by itself.
+fn with_homes(mut files: Vec<RuleFile>, checkout: &Path, lessons: &LessonSet) -> Vec<RuleFile> {
+    let mut others = homes(lessons);
+    for file in &files {
+        others.remove(&file.path);
+    }
+    let read = |path: String| {
+        let text = Checkout::at(checkout).open(&path).ok()?.before?;
+        Some(RuleFile { modified: modified(&on_disk(checkout, &path)), path, text, loads: Loading::Never })
+    };
+    files.extend(
+        others.into_iter().filter(|path| role_of(path).is_some() && !path.contains("..")).filter_map(read),
+    );
+    files
+}
+
+/// Takes each rule's date back to the commit that added its line, if that is earlier than its file's.
+pub fn date_by_git(checkout: &Path, files: &[RuleFile], rules: &mut [Rule]) {
+    let own = || files.iter().filter(|file| !file.path.starts_with('~'));
+    let dates = LineDates::read(checkout, &Vec::from_iter(own().map(|file| file.path.as_str())));
+    let lines: HashMap<&String, Vec<&str>> =
+        own().map(|file| (&file.path, file.text.lines().collect())).collect();
+    for rule in rules {
+        let committed = lines.get(&rule.file).and_then(|lines| dates.of(lines.get(rule.line - 1)?));
+        rule.written = committed.map_or(rule.written, |at| at.min(rule.written));
+    }
 }
 
 fn files_among(checkout: &Path, paths: impl Iterator<Item = String>) -> Vec<RuleFile> {

@@ -1,0 +1,194 @@
+//! The one record of a rule, and its words. Every command and page that speaks of a rule reads this.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::occasions::Occasions;
+use crate::model::{Rehearsal, Stamp, Time};
+use crate::pass::topics::Said;
+use crate::text::counted;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RuleRecord {
+    pub written: Stamp,
+    /// What "before" and "since" refer to: when its lesson was made, or else when it was written.
+    pub since: Stamp,
+    pub said_before: Said,
+    pub said_since: Said,
+    /// When the user took it back, if that is their last word on it.
+    pub taken_back: Option<Stamp>,
+    /// Of the sessions since, those in which a pass has read all that the user said, and the others.
+    pub reviewed_sessions: u32,
+    pub unreviewed_sessions: u32,
+    /// Calls, since it has had a check.
+    pub occasions: Option<Occasions>,
+    /// The file that its words have gone from. Absent while it stands.
+    pub missing_from: Option<String>,
+    /// Whether the client or a hook can load it at all.
+    pub can_load: bool,
+    /// The sessions since that had it loaded, where the record can tell.
+    pub loaded_sessions: Option<u32>,
+    /// The latest, of this wording. It is no evidence of real use.
+    pub rehearsal: Option<Rehearsal>,
+}
+
+impl RuleRecord {
+    /// Whether it holds more than a date.
+    pub fn has_news(&self) -> bool {
+        self.said_before.times + self.said_since.times > 0
+            || self.taken_back.is_some()
+            || self.occasions.is_some()
+            || self.missing_from.is_some()
+            || self.rehearsal.is_some()
+    }
+
+    /// What the user most wants to know: have they had to say it again, and has its check held?
+    pub fn summary(&self, now: Time) -> String {
+        let sentences = [
+            self.absence(),
+            self.before(),
+            self.afterwards(),
+            self.calls(now),
+            self.rehearsal.map(|it| it.sentence()),
+        ];
+        sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn in_full(&self, now: Time) -> String {
+        let sentences = [Some(self.origin()), Some(self.summary(now)), self.loading()];
+        sentences.into_iter().flatten().filter(|it| !it.is_empty()).collect::<Vec<_>>().join(" ")
+    }
+
+    fn origin(&self) -> String {
+        match (self.written.date(), self.since.date()) {
+            (written, since) if written == since => format!("Written on {written}."),
+            (written, since) => format!("Written on {written}, and tracked since {since}."),
+        }
+    }
+
+    fn absence(&self) -> Option<String> {
+        self.missing_from
+            .as_ref()
+            .map(|file| format!("It is no longer in {file}, so Claude does not read it."))
+    }
+
+    fn before(&self) -> Option<String> {
+        let stretch = stretch(self.since.days_since(*self.said_before.first?));
+        Some(format!("You said this {} in the {stretch} before.", times(self.said_before.times)))
+    }
+
+    fn afterwards(&self) -> Option<String> {
+        let (reviewed, unreviewed) = (self.reviewed_sessions, self.unreviewed_sessions);
+        let opening = if self.said_before.times > 0 { "Not once" } else { "You have not said this" };
+        let said = match (self.taken_back, self.said_since.last) {
+            (Some(at), _) => return Some(format!("You took it back on {}.", at.date())),
+            (_, Some(last)) => format!(
+                "You have said it {} since, {} {}.",
+                times(self.said_since.times),
+                if self.said_since.times == 1 { "on" } else { "last on" },
+                last.date()
+            ),
+            _ if reviewed > 0 => format!("{opening} in the {} since.", counted(reviewed, "reviewed session")),
+            _ if unreviewed > 0 => {
+                return Some(format!("Not reviewed yet: the {} since.", counted(unreviewed, "session")));
+            }
+            _ => return (self.said_before.times > 0).then(|| "There has been no session since.".into()),
+        };
+        Some(if unreviewed == 0 {
+            said
+        } else {
+            format!("{said} Not reviewed yet: {}.", counted(unreviewed, "other session"))
+        })
+    }
+
+    fn calls(&self, now: Time) -> Option<String> {
+        let all @ Occasions { kept, broken, stopped, last_broken, last_stopped } = self.occasions?;
+        if all.total() == 0 {
+            return Some("Its check has had no occasion yet.".into());
+        }
+        let dated = |verb: &str, count: u32, last: Option<Stamp>| {
+            Some(format!(
+                "{verb} {}; {}{}.",
+                times(count),
+                if count > 1 { "last " } else { "" },
+                day(*last?, now)
+            ))
+        };
+        let kept = format!("Kept on {kept} of {}.", counted(all.total(), "occasion"));
+        let sentences =
+            [dated("Stopped", stopped, last_stopped), dated("Broken", broken, last_broken), Some(kept)];
+        Some(sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))
+    }
+
+    fn loading(&self) -> Option<String> {
+        match self.loaded_sessions {
+            _ if self.missing_from.is_some() => None,
+            _ if !self.can_load => Some("Claude Code never loads its file.".into()),
+            Some(0) => Some("No session has loaded it yet.".into()),
+            sessions => Some(format!("Loaded in {}.", counted(sessions?, "session"))),
+        }
+    }
+}
+
+fn times(count: impl TryInto<u64>) -> String {
+    match count.try_into().unwrap_or(0) {
+        1 => "once".into(),
+        2 => "twice".into(),
+        count => format!("{count} times"),
+    }
+}
+
+/// Rounded up, so that it holds all that it speaks of.
+fn stretch(days: f64) -> String {
+    match days.ceil() as u32 {
+        0 | 1 => "day".into(),
+        days @ 2..14 => format!("{days} days"),
+        days @ 14..=84 => format!("{} weeks", days.div_ceil(7)),
+        days => format!("{} months", days.div_ceil(30)),
+    }
+}
+
+fn day(at: Time, now: Time) -> String {
+    match at.date() {
+        date if date == now.date() => "today".into(),
+        date if date >= now.minus_days(6).date() => format!("on {}", date.strftime("%A")),
+        date => format!("on {date}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Noon on Friday, 15 January 2027.
+    const NOW: Time = Time(1_800_014_400_000);
+
+    fn days_ago(days: u32) -> Option<Stamp> {
+        Some(Stamp(NOW.minus_days(days)))
+    }
+
+    #[test]
+    fn it_says_what_was_said_and_how_far_that_is_known() {
+        let said_before = Said { times: 6, sessions: 4, first: days_ago(54), last: days_ago(21) };
+        let record = RuleRecord { since: Stamp(NOW.minus_days(20)), said_before, ..RuleRecord::default() };
+        let with = |reviewed_sessions, unreviewed_sessions| {
+            let summary =
+                RuleRecord { reviewed_sessions, unreviewed_sessions, ..record.clone() }.summary(NOW);
+            summary.strip_prefix("You said this 6 times in the 5 weeks before. ").unwrap().to_owned()
+        };
+        assert_eq!(with(41, 0), "Not once in the 41 reviewed sessions since.");
+        assert_eq!(
+            with(1, 2),
+            "Not once in the 1 reviewed session since. Not reviewed yet: 2 other sessions."
+        );
+        assert_eq!(with(0, 9), "Not reviewed yet: the 9 sessions since.");
+        assert_eq!(with(0, 0), "There has been no session since.");
+    }
+
+    #[test]
+    fn it_names_a_recent_day() {
+        let occasions = Occasions { kept: 9, stopped: 3, last_stopped: days_ago(3), ..Occasions::default() };
+        let record = RuleRecord { occasions: Some(occasions), ..RuleRecord::default() };
+        assert_eq!(record.summary(NOW), "Stopped 3 times; last on Tuesday. Kept on 9 of 12 occasions.");
+    }
+}
