@@ -84,3 +84,16 @@ CREATE TABLE rehearsals (
 
 -- The user has been told that its rule has got into the files.
 ALTER TABLE trials ADD COLUMN is_warned INTEGER NOT NULL DEFAULT 0;
+
+-- The checkout whose diff the user was shown.
+ALTER TABLE grants ADD COLUMN checkout TEXT;
+
+-- What stays the same about the folder of its identity when that is renamed.
+ALTER TABLE projects ADD COLUMN folder_mark TEXT;
+
+-- The identities that a project had before its folder moved. The hashes of trusted guards hold them.
+CREATE TABLE former_identities (
+    project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+    identity TEXT NOT NULL,
+    PRIMARY KEY (project, identity)
+) STRICT, WITHOUT ROWID;

@@ -95,7 +95,8 @@ fn a_project_lesson_beats_a_global_one() {
     );
     let elsewhere = sandbox.project.with_file_name("other");
     std::fs::create_dir(&elsewhere).unwrap();
-    sandbox.teach("pnpm", "when: always", "Use pnpm, not npm.");
+    let said = sandbox.correct("no, use pnpm here");
+    sandbox.accept_draft(json!({"title": "pnpm", "evidence": [said], "text": "Use pnpm, not npm."}));
     assert_has(told(sandbox.session("there").at(elsewhere).start()), "Use npm, not pnpm.");
     let here = told(sandbox.session("here").start());
     assert!(here.contains("Use pnpm, not npm.") && !here.contains("Use npm,"), "{here}");

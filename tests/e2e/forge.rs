@@ -118,7 +118,7 @@ fn init_writes_sound_files_once_and_undo_removes_them() {
     sandbox.cli(&["init"]).ok();
     assert_eq!(tree(&sandbox.project), before);
 
-    sandbox.cli(&["init", "--yes", "--with", "digest,todo,research"]).ok();
+    sandbox.cli(&["init", "--yes", "--with", "debug,test,skill,commit,review,digest,todo,research"]).ok();
     assert_eq!((sandbox.list("log").len(), sandbox.list("inbox").len(), sandbox.findings()), (10, 0, vec![]));
     let made = tree(&sandbox.project);
     for (_, text) in made.iter().filter(|file| !before.contains(file)) {
@@ -139,25 +139,71 @@ fn init_writes_sound_files_once_and_undo_removes_them() {
 }
 
 #[test]
-fn what_the_user_wrote_is_only_added_to_and_a_no_is_remembered() {
-    let sandbox = project();
-    let written = "\u{feff}# Mine\r\n\r\nRun `pnpm run test`.\r\n";
-    sandbox.write("AGENTS.md", written);
-    assert_eq!(sandbox.json(&["scan"])["state"], "supplement");
-    finish(&mut sandbox.evo(&["init"]), "y\nn\n").ok();
-    assert_eq!(sandbox.read("AGENTS.md"), format!("{written}\r\n## Commands\r\n\r\n- Lint: `pnpm lint`\r\n"));
-    sandbox.cli(&["init", "--yes"]).ok();
-    assert!(
-        !sandbox.project.join("CLAUDE.md").exists() && !sandbox.project.join(".claude/knowledge").exists()
+fn only_what_is_not_said_yet_is_added_and_a_no_is_remembered() {
+    let written = "\u{feff}# Mine\r\n\r\nRun `pnpm run test`. Use Conventional Commits.\r\n";
+    let [accepting, declining] = ["y\n", "n\n"].map(|answer| {
+        let sandbox = project();
+        sandbox.write(".claude/AGENTS.md", written);
+        assert_has(finish(&mut sandbox.evo(&["init"]), answer).ok(), "tokens to every session");
+        assert_has(sandbox.cli(&["init", "--yes"]).ok(), "your instructions already cover this");
+        assert_eq!(
+            (tree(&sandbox.project.join(".claude")).len(), sandbox.project.join("CLAUDE.md").exists()),
+            (1, false)
+        );
+        sandbox.read(".claude/AGENTS.md")
+    });
+    assert_eq!(accepting, format!("{written}\r\n## Commands\r\n\r\n- Lint: `pnpm lint`\r\n"));
+    assert_eq!(declining, written);
+}
+
+#[test]
+fn what_the_project_documents_comes_before_what_its_tools_offer() {
+    let tested =
+        |file, text| scanned(&[("go.mod", "module a.io/b\n"), ("scripts/test-all.sh", ""), (file, text)]);
+    assert_eq!(
+        tested("CLAUDE.md", "Run all tests: `./scripts/test-all.sh`\n"),
+        "go, go, ./scripts/test-all.sh"
     );
-    assert_lacks(sandbox.read(".claude/skills/shop-debug/SKILL.md"), "knowledge");
+    assert_eq!(
+        tested("CONTRIBUTING.md", "```sh\n# Run the tests\ngo test -race ./...\n```\n"),
+        "go, go, go test -race ./..."
+    );
+    assert_eq!(
+        tested(".github/workflows/ci.yml", "      - run: scripts/test-all.sh\n"),
+        "go, go, scripts/test-all.sh"
+    );
+    assert_eq!(tested("CLAUDE.md", "Run all tests: `./scripts/gone.sh`\n"), "go, go, go test ./...");
+}
+
+#[test]
+fn history_gives_the_commands_in_use_the_known_errors_and_the_files_that_change_together() {
+    let sandbox = project().started();
+    for round in 0..5 {
+        let session = sandbox.session(&fresh_id());
+        session.say("Check the types");
+        session.failed("pnpm typecheck", "ERR_PNPM_NO_SCRIPT Missing script: typecheck");
+        session.ran("pnpm exec tsc --noEmit 2>&1 | tail -5", "");
+        ["api/schema.sql", "web/types.ts"].iter().for_each(|file| sandbox.write(file, round.to_string()));
+        sandbox.commit("feat: a column");
+    }
+    sandbox.cli(&["init", "--yes"]).ok();
+    assert_has(sandbox.read("CLAUDE.md"), "`pnpm exec tsc --noEmit`");
+    assert_has(
+        sandbox.read("CLAUDE.md"),
+        "A change to `api/schema.sql` nearly always needs one to `web/types.ts`.",
+    );
+    assert_has(
+        sandbox.read(".claude/skills/shop-debug/SKILL.md"),
+        "- `pnpm typecheck` fails with \"ERR_PNPM_NO_SCRIPT",
+    );
+    assert_eq!((sandbox.list("log").len(), sandbox.findings()), (2, vec![]));
 }
 
 #[test]
 fn the_index_follows_its_notes() {
     let (sandbox, index, note) =
         (project().started(), ".claude/knowledge/index.md", ".claude/knowledge/pitfalls/tz.md");
-    sandbox.cli(&["init", "--yes"]).ok();
+    sandbox.cli(&["init", "--yes", "--with", "knowledge"]).ok();
     let signal = sandbox.correct("remember: tests need TZ=UTC");
     let change = |title, new: Value| {
         sandbox
@@ -178,6 +224,7 @@ fn the_survey_has_health_opportunities_and_the_questions_still_open() {
     let sandbox = Sandbox::new();
     sandbox.write_all(&[
         ("main.c", ""),
+        ("run-tests", ""),
         (".claude/skills/ship/SKILL.md", "---\ndescription: Ships\nversion: 2.0.1\n---\n"),
     ]);
     for id in ["a", "b", "c"] {
@@ -198,5 +245,5 @@ fn the_survey_has_health_opportunities_and_the_questions_still_open() {
     finish(&mut sandbox.evo(&["inbox"]), "y\n").ok();
     let survey = mcp.call("scan", json!({})).unwrap();
     assert_has(&survey, "worth asking: commit_style");
-    assert_has(&survey, "(piece `debug`): there is `./run-tests`");
+    assert_has(&survey, "Test          ./run-tests");
 }

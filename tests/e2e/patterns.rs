@@ -208,7 +208,7 @@ fn jobs_that_were_missed_are_made_up_for_and_show_their_result() {
                 .filter_map(|it| it["result"].as_str().map(str::to_owned)),
         )
     };
-    eventually("the first round", || results().len() == 4);
+    eventually("the first round", || results().last().is_some_and(|it| it.ends_with("expired")));
     sandbox.cli(&["daemon", "stop"]).ok();
     sandbox.write(".claude/evolution/lessons/broken.md", "---\nenforce: loudly\n---\nA rule.\n");
     sandbox

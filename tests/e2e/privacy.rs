@@ -33,7 +33,7 @@ fn planted_secrets_are_stored_nowhere() {
     }
     session.ran("cat .env", &format!("ANYTHING={body}"));
     session.edited(".env.local", "", body);
-    session.ran("git log", "commit 3f786850e387550fdab836ed7e6dc881de23001b");
+    session.ran("git show 3f786850e387550fdab836ed7e6dc881de23001b", "");
     let export = sandbox.cli(&["export", "data"]).ok();
     assert_eq!(sandbox.events().len(), planted.len() * 7 + 3);
     for part in [&body[..12], &body[24..], "4242 4242"] {
@@ -150,7 +150,7 @@ fn forgetting_takes_its_own_quotes_and_leaves_all_else_usable() {
     );
     let state = || ["log", "inbox", "trials"].map(|command| sandbox.list(command));
     let before = state();
-    for subject in [["phrase", "zebra crossing"], ["session", "mistyped"], ["project", "../home"]] {
+    for subject in [["phrase", "zebra crossing"], ["project", "../home"]] {
         assert_has(
             sandbox.cli(&["forget", subject[0], subject[1], "--yes"]).ok(),
             "0 events, 0 signals and 0 proposals",

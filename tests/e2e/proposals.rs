@@ -40,9 +40,7 @@ fn an_accepted_rule_is_recorded_and_undo_leaves_no_trace() {
     assert_eq!(sandbox.read("CLAUDE.md"), MEMORY.replace("npm", "pnpm"));
     let lesson = "---\nwhen: always\nhome: CLAUDE.md\n---\nInstall with pnpm.\n";
     assert_eq!(sandbox.read(".claude/evolution/lessons/use-pnpm.md"), lesson);
-    let digest = sandbox.read(".claude/evolution/evolution-digest.md");
-    assert_has(&digest, "Use pnpm");
-    assert_lacks(&digest, "no, use pnpm here");
+
     assert_has(sandbox.cli(&["brief"]).ok(), "## Already settled");
     assert_eq!(sandbox.list("log")[0]["id"], id.as_str());
 
@@ -64,7 +62,6 @@ fn undo_keeps_later_changes_and_hand_edits() {
     sandbox.write("CLAUDE.md", sandbox.read("CLAUDE.md").replace("Shop", "Our shop"));
     sandbox.cli(&["undo", &first, "--yes"]).ok();
     assert_eq!(sandbox.read("CLAUDE.md"), MEMORY.replace("Shop", "Our shop") + "- Tabs.\n");
-    assert_lacks(sandbox.read(".claude/evolution/evolution-digest.md"), "pnpm");
 }
 
 #[test]

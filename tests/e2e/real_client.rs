@@ -172,15 +172,6 @@ fn confirm_in_the_moment(sandbox: &Sandbox, arguments: &[&str], words: &str) {
 
 #[test]
 #[ignore = "needs the client"]
-fn the_user_is_asked_even_where_permissions_are_bypassed() {
-    let (mut sandbox, _api) = installed();
-    // Without it the client refuses this mode to root, which CI is.
-    sandbox.env.insert("IS_SANDBOX", "1".into());
-    confirm_in_the_moment(&sandbox, &["--permission-mode", "bypassPermissions"], "no, use pnpm in this repo");
-}
-
-#[test]
-#[ignore = "needs the client"]
 fn the_loop_works_without_a_marketplace() {
     let (sandbox, _api) = prepared();
     sandbox.cli(&["install"]).ok();
@@ -214,7 +205,7 @@ fn a_forged_skill_is_confirmed_and_then_listed() {
     session.choose("Yes");
     session.wait_for("All done.");
     session.exit();
-    sandbox.cli(&["init", "--yes"]).ok();
+    sandbox.cli(&["init", "--yes", "--with", "skill"]).ok();
     api.take_requests();
     sandbox.claude(&["-p", "hello"]).ok();
     let request = api.take_requests()[0].to_string();

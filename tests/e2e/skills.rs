@@ -59,3 +59,12 @@ fn a_fitting_prompt_without_a_use_is_a_missed_trigger() {
     );
     assert_eq!(sandbox.lessons(), [] as [serde_json::Value; 0]);
 }
+
+#[test]
+fn a_skill_whose_hints_are_passed_over_gets_none_until_it_is_used() {
+    let sandbox = with_skills();
+    let is_hinted = || told(sandbox.session(&fresh_id()).say(REQUEST)).contains("release may fit");
+    assert_eq!([(); 4].map(|()| is_hinted()), [true, true, true, false]);
+    sandbox.session("using").used("Skill", json!({"skill": "release"}), json!({}));
+    assert!(is_hinted());
+}

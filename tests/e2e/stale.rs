@@ -253,3 +253,66 @@ fn sessions_show_a_failing_command_and_a_deprecation() {
     sandbox.session("c").ran("pytest", "3 passed");
     assert_eq!(stale(&sandbox), ["datetime.utcnow => ?"]);
 }
+
+#[test]
+fn only_words_about_the_path_itself_put_it_in_the_past() {
+    let moved = "src/cart.ts => src/order.ts";
+    assert_judged(
+        &after_moves(),
+        &[
+            ("`src/cart.ts` restores deleted carts.", moved),
+            ("Legacy prices are converted in `src/cart.ts`, which replaces commas.", moved),
+            ("We removed `lib/a.ts` and `src/cart.ts`.", ""),
+            ("`src/cart.ts` and `lib/a.ts` have been deleted.", ""),
+            ("`src/cart.ts` (deprecated) held the total.", ""),
+        ],
+    );
+}
+
+#[test]
+fn a_name_that_may_be_the_tools_own_is_dead_only_if_git_shows_that_it_lived() {
+    let sandbox = Sandbox::cold();
+    sandbox.write_all(&[
+        ("package.json", r#"{"scripts": {"seed": "node s.js", "test": "x"}}"#),
+        ("Makefile", "clean:\nall:\n"),
+    ]);
+    sandbox.commit("first");
+    sandbox.write("package.json", r#"{"scripts": {"test": "x"}}"#);
+    sandbox.commit("Drop seeding");
+    assert_judged(
+        &sandbox,
+        &[
+            ("Run `pnpm doctor`, `yarn constraints` or `cargo whatever`.", ""),
+            ("Run `pnpm seed`.", "pnpm seed => ?"),
+            ("Run `make clean al`.", "make clean al => ?"),
+        ],
+    );
+}
+
+#[test]
+fn modules_route_groups_editions_and_unpinned_dependencies_go_stale_too() {
+    let sandbox = Sandbox::cold();
+    sandbox.write_all(&[
+        ("shop/seed.py", "seed"),
+        ("app/(store)/cart.tsx", "cart"),
+        ("requirements.txt", "flask\ncelery\n"),
+        ("Cargo.toml", "[package]\nedition = \"2024\"\n"),
+        ("package.json", r#"{"dependencies": {"mongodb": "^6.3"}}"#),
+    ]);
+    sandbox.commit("first");
+    sandbox.git(&["mv", "shop/seed.py", "shop/fill.py"]);
+    sandbox.git(&["mv", "app/(store)", "app/(shop)"]);
+    sandbox.write("requirements.txt", "flask\n");
+    sandbox.commit("second");
+    assert_judged(
+        &sandbox,
+        &[
+            ("Run `python -m shop.seed`, then `python -m pytest`.", "shop.seed => shop.fill"),
+            ("See `app/(store)/cart.tsx`.", "app/(store)/cart.tsx => app/(shop)/cart.tsx"),
+            ("Jobs run on Celery.", "Celery => ?"),
+            ("The code is Rust 2021.", "2021 => 2024"),
+            ("The database is MongoDB 8.0.", ""),
+            ("The driver is MongoDB 5.1.", "MongoDB 5.1 => MongoDB 6.3"),
+        ],
+    );
+}

@@ -13,6 +13,9 @@ use crate::report::gather::{GetReport, LONGEST_DAYS};
 #[derive(Parser)]
 #[command(name = "skill-evo")]
 pub struct Arguments {
+    /// Act on the project in this folder, also if the folder is gone
+    #[arg(short = 'C', value_name = "FOLDER")]
+    pub folder: Option<PathBuf>,
     #[command(subcommand)]
     pub command: Command,
 }

@@ -27,7 +27,7 @@ pub fn grouped(program: Command) -> Command {
         GROUPS.iter().map(|(group, names)| format!("  {group:<14}{}\n", names.join(", "))).collect();
     let about = about(&program);
     program.help_template(format!(
-        "{about}.\n\nUsage: skill-evo COMMAND, in the project that it is about\n\nStart with:\n{first}\nAll commands:\n{groups}\n`skill-evo help COMMAND` explains one. `--version` shows the version.\n"
+        "{about}.\n\nUsage: skill-evo COMMAND in a project, or skill-evo -C FOLDER COMMAND\n\nStart with:\n{first}\nAll commands:\n{groups}\n`skill-evo help COMMAND` explains one. `--version` shows the version.\n"
     ))
 }
 

@@ -4,13 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use evo_core::text::counted;
-use evo_workspace::edit::checkout::Checkout;
-use evo_workspace::edit::{plan, preview};
 use evo_workspace::forge::opportunities::describe;
-use evo_workspace::forge::{Answers, Forge, Piece};
+use evo_workspace::forge::{Answers, Piece};
 use evo_workspace::scan;
+use evo_workspace::scan::State;
 use evo_workspace::tree::Tree;
-use strum::VariantArray;
 
 use super::arguments::{Format, Init};
 use super::check::project_at;
@@ -20,7 +18,7 @@ use crate::findings::{Options, inspect};
 use crate::inbox::question::Decision;
 use crate::ops::client::Client;
 use crate::ops::decide::Preview;
-use crate::ops::forge::{ForgePiece, ListDeclined};
+use crate::ops::forge::{ForgePiece, PlanPieces};
 
 pub fn scan(client: &Client, path: Option<PathBuf>, format: Format) -> Result<()> {
     let (project, within) = project_at(path.as_ref().unwrap_or(&client.folder))?;
@@ -35,35 +33,20 @@ pub fn run(client: &Client, Init { yes, dry_run, mut with, prefix }: Init) -> Re
     let scan = answers.clone().over(scan::scan(&tree));
     say(describe(&scan))?;
     with.extend(with.contains(&Piece::Digest).then_some(Piece::Knowledge));
-    let declined = client.call(ListDeclined)?;
-    let recommended: Vec<Piece> = Forge::new(&tree, &scan, &[])
-        .recommended()
-        .into_iter()
-        .map(|(piece, _)| piece)
-        .filter(|piece| !declined.contains(piece))
-        .collect();
-    let pieces: Vec<Piece> = Piece::VARIANTS
-        .iter()
-        .copied()
-        .filter(|piece| recommended.contains(piece) || with.contains(piece))
-        .collect();
+    let pieces = client.call(PlanPieces { asked_for: with, answers: answers.clone() })?;
     if pieces.is_empty() {
-        return say(
-            "Nothing to add. `skill-evo init --with PIECE` makes one that you want anyway; `--help` lists them.",
-        );
+        let covered =
+            if scan.state == State::Initialize { "" } else { ": your instructions already cover this" };
+        return say(format!(
+            "Nothing to add{covered}. `skill-evo init --with PIECE` makes a piece that you want anyway; `--help` lists them."
+        ));
     }
     if dry_run {
-        let forge = Forge::new(&tree, &scan, &pieces);
-        for proposal in pieces.iter().filter_map(|piece| forge.proposal(*piece).transpose()) {
-            let proposal = proposal?;
-            show_diff(
-                &preview::of_proposal(&proposal, &plan::plan(&proposal, &Checkout::at(&tree.root))?).text,
-            )?;
-        }
+        pieces.iter().try_for_each(|(_, diff)| show_diff(diff))?;
         return say("Nothing was written.");
     }
     let (client, mut written) = (Client { folder: project.checkout.clone(), ..client.clone() }, Vec::new());
-    for piece in pieces {
+    for (piece, _) in pieces {
         match client.call(ForgePiece { piece, answers: answers.clone() }) {
             Ok(Some(id)) => written.extend(decide::offer(
                 &client,

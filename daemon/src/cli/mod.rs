@@ -30,6 +30,7 @@ use skill_evo_hook::version::Version;
 
 use crate::inbox::question::Decision;
 use crate::ops::client::Client;
+use crate::ops::ids::CompleteId;
 use crate::ops::rules::ListRules;
 use crate::{findings, install, mcp, server};
 use arguments::{Arguments, Command, DaemonCommand};
@@ -39,7 +40,7 @@ pub fn main() -> ExitCode {
     let version: &str = Version::current().to_string().leak();
     let parsed =
         Arguments::from_arg_matches(&help::grouped(Arguments::command()).version(version).get_matches());
-    match run(parsed.unwrap_or_else(|error| error.exit()).command) {
+    match run(parsed.unwrap_or_else(|error| error.exit())) {
         Ok(code) => code,
         Err(error)
             if error.downcast_ref().is_some_and(|it: &io::Error| it.kind() == io::ErrorKind::BrokenPipe) =>
@@ -53,9 +54,11 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(command: Command) -> Result<ExitCode> {
-    let folder = std::env::current_dir().context("the working directory is gone")?;
-    let client = Client { home: Home::locate()?, folder };
+fn run(Arguments { folder, mut command }: Arguments) -> Result<ExitCode> {
+    let folder = std::path::absolute(folder.unwrap_or(".".into()))
+        .context("the working directory is gone; `skill-evo -C FOLDER` names a project")?;
+    let client = Client { home: Home::locate()?, folder, tool_use_id: None };
+    complete_id(&client, &mut command)?;
     match command {
         Command::Status(format) => status::status(&client, format),
         Command::Signals { all, format } => status::signals(&client, all, format),
@@ -136,4 +139,18 @@ fn daemon(client: &Client, command: DaemonCommand) -> Result<()> {
             anyhow::bail!("a daemon already runs for this folder; `skill-evo daemon stop` ends it")
         }
     }
+}
+
+/// Any unique start of an id will do.
+fn complete_id(client: &Client, command: &mut Command) -> Result<()> {
+    let (id, may_be_rule) = match command {
+        Command::Accept { choice, .. } | Command::Undo(choice) => (&mut choice.id.0, false),
+        Command::Reject { id } => (&mut id.0, false),
+        Command::Why { subject } => (subject, true),
+        Command::Rehearse(options) => (&mut options.id, true),
+        Command::Link { link, .. } | Command::Unlink(link) => (&mut link.rule, true),
+        _ => return Ok(()),
+    };
+    *id = client.call(CompleteId { written: id.clone(), may_be_rule })?;
+    Ok(())
 }

@@ -1,11 +1,13 @@
 //! What a running daemon holds, and the project that a piece of work is about.
 
 pub mod notices;
+mod own_calls;
 pub mod pending;
 mod scope;
 mod stale;
 pub mod trigger;
 
+use std::collections::HashMap;
 use std::collections::{BTreeSet, HashSet};
 use std::fs;
 use std::path::PathBuf;
@@ -15,10 +17,12 @@ use std::sync::mpsc::Sender;
 
 use anyhow::Result;
 use evo_core::signals::ranker::UserBias;
+use evo_workspace::project::Project;
 use parking_lot::Mutex;
 use skill_evo_hook::home::Home;
 use tokio::sync::Notify;
 
+use self::own_calls::OwnCalls;
 use crate::config::{self, LiveConfig};
 use crate::snapshot::{Snapshots, Urgency};
 use crate::store::{Db, ProjectId, Store, open, sessions, signals};
@@ -38,6 +42,7 @@ pub struct Engine {
     /// Hook calls that have been answered, and are not yet wholly in the database.
     pub pending: PendingCalls,
     pub stale: StaleStatements,
+    pub own_calls: OwnCalls,
     /// The checkouts in which a lesson has been broken since escalation last looked.
     pub lapsed: Mutex<BTreeSet<PathBuf>>,
     /// The projects in which a warm lesson has been of use since their snapshots were loaded.
@@ -83,6 +88,7 @@ impl Engine {
             checkout_watcher,
             pending: PendingCalls::default(),
             stale: StaleStatements::default(),
+            own_calls: OwnCalls::default(),
             lapsed: Mutex::default(),
             warmed: Mutex::default(),
             user_bias: Mutex::default(),
@@ -121,9 +127,25 @@ impl Engine {
 
     /// Each project's latest checkout that is still there, the most recently used first.
     pub fn latest_checkouts(&self) -> Result<Vec<(ProjectId, PathBuf)>> {
-        let (mut checkouts, mut seen) = (self.store.read(sessions::checkouts)?, HashSet::new());
-        checkouts.retain(|(project, checkout)| checkout.is_dir() && seen.insert(*project));
-        Ok(checkouts)
+        Ok(self.all_projects()?.into_iter().filter(|(_, checkout)| checkout.is_dir()).collect())
+    }
+
+    /// As `latest_checkouts`, and also the main folder of each project that is gone.
+    pub fn all_projects(&self) -> Result<Vec<(ProjectId, PathBuf)>> {
+        let checkouts = self.store.read(sessions::checkouts)?;
+        let identities: HashMap<_, _> = self.store.read(sessions::projects)?.into_iter().collect();
+        let (mut projects, mut seen) = (Vec::new(), HashSet::new());
+        for (project, _) in checkouts.iter().filter(|(project, _)| seen.insert(*project)) {
+            let Some(identity) = identities.get(project) else { continue };
+            let mut own = checkouts
+                .iter()
+                .filter(|(other, _)| other == project)
+                .map(|(_, checkout)| checkout.as_path());
+            let latest =
+                own.find(|checkout| checkout.is_dir() && Project::of(checkout).identity == *identity);
+            projects.push((*project, latest.unwrap_or(Project::plain(identity).main_folder()).to_owned()));
+        }
+        Ok(projects)
     }
 
     /// A damaged database is not served: the daemon leaves, and the next one sets it aside.

@@ -12,9 +12,11 @@ use evo_core::rules::{RuleSet, rewording};
 use evo_workspace::edit::checkout::Checkout;
 use evo_workspace::instructions::rules::{all_files, date_by_git};
 use evo_workspace::project::Project;
+use evo_workspace::project::resolved;
 
 use super::Engine;
 use crate::config::ProjectSettings;
+use crate::store::moves;
 use crate::store::{Db, ProjectId, Store, rules, sessions};
 
 const WORDINGS_A_TRANSACTION: usize = 200;
@@ -27,7 +29,15 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn of(engine: &'a Engine, folder: &Path) -> Result<Self> {
+        if !folder.exists() {
+            let gone = engine.store.read(|db| gone_project(db, &resolved(folder)))?;
+            let (id, project) = gone.unwrap_or((ProjectId::UNSEEN, Project::plain(folder)));
+            return Ok(Self { engine, project, id });
+        }
         let project = Project::of(folder);
+        if engine.store.read(|db| moves::moved_to(db, &project.identity))?.is_some() {
+            engine.store.write(|db| sessions::ensure_project(db, &project.identity))?;
+        }
         let known = engine.store.read(|db| known_project(db, &project))?;
         let (id, project) = known.unwrap_or((ProjectId::UNSEEN, project));
         Ok(Self { engine, project, id })
@@ -80,11 +90,22 @@ fn known_project(db: &Db, project: &Project) -> Result<Option<(ProjectId, Projec
     if let Some(id) = sessions::find_project(db, &project.identity)? {
         return Ok(Some((id, project.clone())));
     }
-    let home = user_home().map(|home| evo_workspace::project::resolved(&home)).unwrap_or_default();
+    let home = user_home().map(|home| resolved(&home)).unwrap_or_default();
     let is_candidate = |folder: &&Path| !project.is_repository() && !home.starts_with(folder);
     for folder in project.checkout.ancestors().skip(1).take_while(is_candidate) {
         if let Some(id) = sessions::find_project(db, folder)? {
             return Ok(Some((id, Project::plain(folder))));
+        }
+    }
+    Ok(None)
+}
+
+/// The project that this folder was a checkout of. It is never taken for a part of the one around it.
+fn gone_project(db: &Db, folder: &Path) -> Result<Option<(ProjectId, Project)>> {
+    let of_worktree = sessions::repository_of(db, folder)?.map(|project| project.identity);
+    for identity in [folder.join(".git"), folder.into()].into_iter().chain(of_worktree) {
+        if let Some(id) = sessions::find_project(db, &identity)? {
+            return Ok(Some((id, Project { identity, checkout: folder.into() })));
         }
     }
     Ok(None)

@@ -1,14 +1,17 @@
-//! What sessions have shown about commands, which `check` holds the instructions against.
+//! What sessions have shown about commands, for `check` and for forging.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use evo_core::model::{Happening, SignalKind, Time};
+use evo_core::patterns::know_how::{self, KnowHow};
 use evo_core::text::shell::simple_commands;
 use evo_workspace::check::{Experience, Replacement};
 use evo_workspace::project::Project;
 
 use crate::store::{Db, ProjectId, events, sessions, signals};
+
+const LATEST_COMMANDS: u32 = 5_000;
 
 pub fn read(db: &Db, project: &Project) -> Result<Experience> {
     let Some(project) = sessions::find_project(db, &project.identity)? else {
@@ -64,4 +67,24 @@ fn sole_command(what: &Happening) -> Option<Vec<String>> {
     let commands: Vec<_> =
         simple_commands(command).into_iter().filter(|command| !command.is_routine()).collect();
     (commands.len() == 1).then(|| commands[0].words().to_vec())
+}
+
+/// What forging takes from the project's sessions.
+pub fn know_how(db: &Db, project: ProjectId, checkout: &str) -> Result<KnowHow> {
+    let mut recoveries = Vec::new();
+    for recovery in signals::of_kind(db, project, SignalKind::Recovery)? {
+        let (events, filed) =
+            (events::of_signal(db, project, &recovery)?, signals::find(db, project, &recovery.id.0)?);
+        if let (Some(failure), Some(success), Some(filed)) = (
+            events.iter().find(|it| it.what.has_failed()),
+            events.iter().find(|it| !it.what.has_failed()),
+            filed,
+        ) {
+            recoveries.push((failure.what.clone(), success.what.clone(), filed.conversation));
+        }
+    }
+    Ok(KnowHow {
+        commands: know_how::commands(&events::passed_commands(db, project, LATEST_COMMANDS)?, checkout),
+        cures: know_how::cures(&recoveries, checkout),
+    })
 }

@@ -1,6 +1,6 @@
 //! Checking a checkout. The command line does this by itself, with no daemon.
 
-mod experience;
+pub mod experience;
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -78,7 +78,7 @@ pub fn inspect(home: &Home, project: &Project, options: Options) -> Inspection {
 }
 
 /// An inspection as the daemon needs it.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Report {
     pub findings: Vec<Finding>,
     pub fixes: Vec<Proposal>,
@@ -95,6 +95,9 @@ pub fn report(home: &Home, project: &Project, with_staged: bool) -> Report {
 
 /// In a process of its own, which gives back the memory that a large repository takes.
 pub fn in_child_process(home: &Home, project: &Project, with_staged: bool) -> Result<Report> {
+    if !project.checkout.is_dir() {
+        return Ok(Report::default());
+    }
     let mut command = Command::new(PROGRAM.as_deref().context("the daemon cannot find its own program")?);
     command
         .arg("inspect")

@@ -9,6 +9,7 @@ use evo_core::text::one_line;
 use evo_core::text::shell::{SimpleCommand, simple_commands};
 use evo_workspace::edit::checkout::Checkout;
 use evo_workspace::edit::preview::Shown;
+use evo_workspace::instructions::settings::ClientSettings;
 
 use super::Request;
 use crate::engine::pending::Effect;
@@ -37,6 +38,9 @@ enum OwnCall {
 
 pub(super) fn answer(request: &mut Request) -> Result<Answer> {
     let Some(intent) = &request.call.intent else { return Ok(Answer::default()) };
+    if intent.tool.starts_with(OWN_TOOLS) {
+        request.engine.own_calls.note(&intent.tool_use_id, &request.project.checkout);
+    }
     let permission = match recognise(intent) {
         None => return Ok(Answer::default()),
         Some(OwnCall::Harmless) => Permission::Allow,
@@ -46,7 +50,7 @@ pub(super) fn answer(request: &mut Request) -> Result<Answer> {
                 "`{}` replays a past moment through your own `claude`, and spends tokens. It runs no tool.",
                 one_line(&command, 200)
             );
-            ask(Shown { text: String::new(), summary }, intent, request.is_attended)
+            ask(Shown { text: String::new(), summary }, intent, request)
         }
         Some(OwnCall::Command { command, proposal }) => {
             ask_about_command(request, intent, &command, proposal)
@@ -71,7 +75,7 @@ fn ask_about_apply(request: &mut Request, intent: &Intent, proposal: ProposalId)
         Ok(question) => question,
         Err(refusal) => return Permission::Deny { reason: format!("{refusal:#}") },
     };
-    let permission = ask(shown, intent, request.is_attended);
+    let permission = ask(shown, intent, request);
     if matches!(permission, Permission::Ask { .. }) {
         request.effects.push(Effect::Grant {
             tool_use_id: intent.tool_use_id.clone(),
@@ -101,7 +105,7 @@ fn ask_about_command(
             summary: format!("`{}` answers a question that skill-evo means for you.", one_line(command, 200)),
         },
     };
-    ask(shown, intent, request.is_attended)
+    ask(shown, intent, request)
 }
 
 fn recognise(intent: &Intent) -> Option<OwnCall> {
@@ -140,18 +144,24 @@ fn deciding_command(line: &str) -> Option<OwnCall> {
 }
 
 /// Shows the diff in the client's own prompt, or refuses where that would not reach the user whole.
-fn ask(shown: Shown, intent: &Intent, attended: bool) -> Permission {
-    let obstacle = if !attended || intent.permission_mode == PermissionMode::Other {
+fn ask(shown: Shown, intent: &Intent, request: &Request) -> Permission {
+    let is_command = intent.tool == "Bash";
+    let (fits_reason, fits_input) =
+        (rows(&shown.summary) <= REASON_ROWS, !is_command && rows(&shown.text) <= PROMPT_ROWS);
+    let obstacle = if !request.is_attended || intent.permission_mode == PermissionMode::Other {
         "this session cannot ask the user to confirm it"
-    } else if rows(&shown.summary) <= REASON_ROWS {
-        return Permission::Ask { reason: shown.summary, input: None };
-    } else if let Some(id) =
-        intent.id.clone().filter(|_| intent.tool != "Bash" && rows(&shown.text) <= PROMPT_ROWS)
-    {
-        return Permission::Ask {
-            reason: shown.summary,
-            input: Some(ShownInput { id, change: shown.text, trial: intent.is_trial }),
-        };
+    } else if is_command && ClientSettings::read(&request.project.checkout).has_hook_on("PermissionRequest") {
+        // Unlike `apply`, a command cannot be marked as needing a person.
+        "another hook here could answer in the user's place, so only the tool `apply` can ask them"
+    } else if fits_reason || fits_input {
+        // Editors show a call's input, and not the reason.
+        let change = if fits_reason { shown.summary.clone() } else { shown.text };
+        let input = intent.id.clone().filter(|_| !is_command).map(|id| ShownInput {
+            id,
+            change,
+            trial: intent.is_trial,
+        });
+        return Permission::Ask { reason: shown.summary, input };
     } else {
         "the diff is too long for a confirmation prompt"
     };

@@ -5,13 +5,13 @@ use std::path::Path;
 
 use anyhow::Result;
 use evo_clients::capture::preview;
+use evo_clients::capture::tool_call::clean_command;
 use evo_clients::claude_code::answer::{Answer, Permission};
 use evo_clients::claude_code::payload::{HookEvent, ToolUse};
 use evo_core::lessons::matcher::{CompiledMatcher, Fit, LOOKBACK, Surroundings};
 use evo_core::lessons::set::LoadedLesson;
 use evo_core::model::{Call, Encounter, Enforcement, Event, Happening};
-use evo_core::privacy::redact::redact;
-use evo_core::text::{head, one_line};
+use evo_core::text::one_line;
 use evo_workspace::project::{self, Project};
 
 use super::{Request, lesson_wording};
@@ -32,7 +32,7 @@ pub(super) fn check(request: &mut Request, used: &ToolUse) -> Result<Answer> {
     let is_to_come = matches!(request.call.event, HookEvent::PreToolUse | HookEvent::Stop);
     let mut unwaived = Vec::new();
     for (loaded, is_past_preview) in broken {
-        let (lesson, target) = (loaded.id.clone(), one_line(&redact(head(used.call.target(), 4_000)), 200));
+        let (lesson, target) = (loaded.id.clone(), one_line(&clean_command(used.call.target(), 4_000), 200));
         if request.history.is_waived(&lesson, &used.id)? {
             let event = request
                 .event(&["waived", &used.id, &lesson], Happening::Waived { lesson: lesson.clone(), target });

@@ -39,7 +39,7 @@ use skill_evo_hook::spool;
 use crate::config::ProjectSettings;
 use crate::engine::Engine;
 use crate::engine::pending::{Effect, PendingCall};
-use crate::ingest::{self, effects, hook_call};
+use crate::ingest::{effects, hook_call};
 use crate::snapshot::{InTime, Snapshot, Stage};
 use crate::store::{Db, counters};
 use history::History;
@@ -88,7 +88,7 @@ pub fn serve(engine: &Engine, frame: &[u8], reply: impl FnOnce(&[u8]) -> io::Res
             return Ok(reply(&[])?);
         }
     };
-    let project = engine.store.read(|db| ingest::project_of(db, &call.origin))?;
+    let project = engine.store.read(|db| hook_call::project_of(db, &call))?;
     let settings = engine.config.current().config.for_project(&project);
     hook_call::note_branch(&mut call, &project);
 
@@ -276,7 +276,7 @@ impl Request<'_> {
 
 /// Compiles the patterns on the hooks' path, so that the first hooks do not wait for that.
 pub fn warm_up() {
-    redact("");
+    redact("Warm up: a1b2c3d4e5f6G7 log4u2 0123456789abcdef");
     evo_core::signals::symptom::read("", false);
     evo_core::signals::ranker::judge("warm", &Default::default(), &Default::default());
     let _ = ParsedLesson::from_file(LessonId::default(), "---\nbreach: {command: a}\n---\nWarm.")

@@ -3,13 +3,16 @@
 use anyhow::Result;
 use evo_clients::claude_code::answer::Answer;
 use evo_core::model::Happening;
-use evo_core::privacy::redact::redact;
+use evo_core::privacy::redact::redact_known;
 use evo_core::routing::is_go_ahead;
 
 use super::{Request, lesson_wording};
 use crate::config::SkillCheck;
 use crate::engine::pending::Effect;
+use crate::store::events;
 use crate::store::milestones::{self, Milestone};
+
+const MOST_PASSED_OVER: u32 = 3;
 
 pub(super) fn answer(request: &mut Request, prompt: &str) -> Result<Answer> {
     let setting = request.settings.skill_check;
@@ -17,12 +20,12 @@ pub(super) fn answer(request: &mut Request, prompt: &str) -> Result<Answer> {
         return Ok(Answer::default());
     }
     let name = match request.snapshot.router.rank(prompt).hint {
-        Some(skill) if !request.history.knows_skill(&skill.name)? => &skill.name,
+        Some(skill) if is_worth_a_hint(request, &skill.name)? => &skill.name,
         _ if setting == SkillCheck::Always => return Ok(Answer::context(lesson_wording::skill_check(None))),
         _ => return Ok(Answer::default()),
     };
-    let hint =
-        request.event(&["hint", &request.call.origin.session, name], Happening::Hint { skill: redact(name) });
+    let hint = request
+        .event(&["hint", &request.call.origin.session, name], Happening::Hint { skill: redact_known(name) });
     request.effects.push(Effect::Hint(hint));
 
     let mut answer = Answer::context(lesson_wording::skill_check(Some(name)));
@@ -32,4 +35,11 @@ pub(super) fn answer(request: &mut Request, prompt: &str) -> Result<Answer> {
         answer.message = Some(lesson_wording::skill_check_offer(name));
     }
     Ok(answer)
+}
+
+/// A skill whose hints keep being passed over gets none until it is used again.
+fn is_worth_a_hint(request: &Request, skill: &str) -> Result<bool> {
+    let history = &request.history;
+    Ok(!history.knows_skill(skill)?
+        && events::hints_passed_over(history.db, history.project()?, skill)? < MOST_PASSED_OVER)
 }

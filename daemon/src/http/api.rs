@@ -77,6 +77,7 @@ pub fn routes() -> Router<Arc<Engine>> {
             page.of(at.perform(ListResults).await?)
         })
         .get("/api/v1/report", "The report of a stretch of time", |at, window: GetReport| async move {
+            window.validate().map_err(|error| Refusal(StatusCode::BAD_REQUEST, error.to_string()))?;
             at.perform(window).await
         })
         .finish("/api/v1/openapi.json")

@@ -19,8 +19,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::Engine;
+use crate::engine::Scope;
 use crate::inbox;
 use crate::ops::{self, Operation};
+use crate::store::ProjectId;
 
 const BODY_LIMIT: usize = 16 << 10;
 const DEFAULT_PORT: u16 = 7386;
@@ -117,7 +119,12 @@ impl FromRequestParts<Arc<Engine>> for Place {
         let folder = match query.0.project {
             // Without the token, nobody learns whether a folder exists.
             _ if access::OPEN_ROUTES.contains(&request.uri.path()) => no_project,
-            Some(folder) if folder.is_absolute() && folder.is_dir() => folder,
+            Some(folder)
+                if folder.is_absolute()
+                    && (folder.is_dir() || is_on_record(engine, folder.clone()).await?) =>
+            {
+                folder
+            }
             Some(_) => {
                 return Err(Refusal(
                     StatusCode::NOT_FOUND,
@@ -142,4 +149,12 @@ impl Place {
         let folder = self.folder.clone();
         blocking(&self.engine, move |engine| ops::perform(engine, &folder, operation)).await
     }
+}
+
+async fn is_on_record(engine: &Arc<Engine>, folder: PathBuf) -> Result<bool, Refusal> {
+    blocking(
+        engine,
+        move |engine| Ok(!folder.exists() && Scope::of(engine, &folder)?.id != ProjectId::UNSEEN),
+    )
+    .await
 }

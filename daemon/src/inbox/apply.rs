@@ -27,6 +27,9 @@ pub fn carry_out(
         shown.is_none_or(|shown| shown == fingerprint(decision, &files)),
         "the files have changed since the diff was shown, so nothing was written; look at {id} again"
     );
+    if decision == Decision::Accept {
+        super::fixes::check_premise(scope, &proposal)?;
+    }
     match (decision, &proposal.by) {
         (Decision::Try, _) => trials::start(scope, &proposal, &files)?,
         (Decision::Accept, Proposer::Undo { change }) => undo(scope, change, &checkout, &files)?,

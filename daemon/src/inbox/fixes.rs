@@ -1,6 +1,8 @@
 //! Putting the fixes of findings in the inbox, and taking them out when they are no longer needed.
 
 use anyhow::Result;
+use anyhow::ensure;
+use evo_core::model::SignalKind;
 use evo_core::model::{Category, Finding, Proposal, ProposalId, ProposalState, Proposer, Severity};
 use serde::{Deserialize, Serialize};
 
@@ -54,9 +56,7 @@ impl FileFixes {
         needed: &[String],
     ) -> Result<Vec<(ProposalId, Vec<String>)>> {
         let own = Proposer::Check { checkout: scope.project.checkout.clone() };
-        let overlap = |a: &Proposal, b: &Proposal| {
-            a.evidence.iter().any(|cited| b.evidence.iter().any(|it| it.id == cited.id))
-        };
+
         scope.store().write(|db| {
             let project = match sessions::find_project(db, &scope.project.identity)? {
                 Some(project) => project,
@@ -67,7 +67,8 @@ impl FileFixes {
             for waiting in
                 proposals::in_state(db, project, ProposalState::Waiting)?.iter().filter(|it| it.by == own)
             {
-                let is_superseded = fixes.iter().any(|fix| fix.id != waiting.id && overlap(fix, waiting));
+                let is_superseded =
+                    fixes.iter().any(|fix| fix.id != waiting.id && shares_evidence(fix, waiting));
                 if is_superseded || !waiting.evidence.iter().all(|cited| needed.contains(&cited.id)) {
                     proposals::withdraw(db, project, &waiting.id)?;
                 }
@@ -77,7 +78,8 @@ impl FileFixes {
                 declined.extend(proposals::in_state(db, project, ProposalState::Undone)?);
             }
             let mut filed = Vec::new();
-            for mut fix in fixes.into_iter().filter(|fix| !declined.iter().any(|it| overlap(fix, it))) {
+            for mut fix in fixes.into_iter().filter(|fix| !declined.iter().any(|it| shares_evidence(fix, it)))
+            {
                 proposals::save_anew(db, project, &mut fix)?;
                 filed.push((fix.id, fix.evidence.into_iter().map(|cited| cited.id).collect()));
             }
@@ -90,4 +92,30 @@ impl FileFixes {
 pub fn refresh(engine: &crate::engine::Engine, checkout: &std::path::Path) -> Result<Vec<String>> {
     let scope = Scope::of(engine, checkout)?;
     Ok(FileFixes { within: String::new(), is_asked_for: false }.run_in(&scope)?.files)
+}
+
+/// A fix rests on findings, which hold in one checkout at one time.
+pub fn check_premise(scope: &Scope, proposal: &Proposal) -> Result<()> {
+    let mut cited = proposal.evidence.iter().filter(|it| it.kind == SignalKind::Finding).peekable();
+    if cited.peek().is_none() {
+        return Ok(());
+    }
+    let found = findings::in_child_process(&scope.engine.home, &scope.project, true)?;
+    let holds = match &proposal.by {
+        // The same words may be stale here too, but with another remedy.
+        Proposer::Check { .. } => {
+            found.fixes.iter().any(|fix| fix.title == proposal.title && shares_evidence(fix, proposal))
+        }
+        _ => cited.any(|it| found.findings.iter().any(|finding| finding.id == it.id)),
+    };
+    ensure!(
+        holds,
+        "{} mends something that is not wrong in this checkout now, so nothing was changed; `skill-evo check` shows what is",
+        proposal.id
+    );
+    Ok(())
+}
+
+fn shares_evidence(a: &Proposal, b: &Proposal) -> bool {
+    a.evidence.iter().any(|cited| b.evidence.iter().any(|it| it.id == cited.id))
 }

@@ -24,6 +24,7 @@ pub fn file(scope: &Scope, draft: Draft) -> Result<Proposal> {
     let mut proposal = draft.into_proposal(grounds, &checkout, &lesson_set, &rules)?;
     let files = plan::plan(&proposal, &checkout)?;
     plan::test_examples(&files)?;
+    vetting::placement(&files, checkout.root())?;
     topics.iter().try_for_each(|topic| refuse_second_line(topic, &proposal, &files))?;
     let uses = store.read(|db| events::skill_uses(db, scope.id))?;
     vetting::skills(&files, |name| (!is_asked_for).then(|| in_use(scope, name, uses.get(name)))?)?;

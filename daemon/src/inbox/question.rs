@@ -1,8 +1,12 @@
 //! What a decision would do to the files as they are now, and how that is put to the user.
 
+use std::path::PathBuf;
+
+use anyhow::ensure;
 use anyhow::{Context, Result, bail};
 use evo_core::model::Rehearsal;
 use evo_core::model::{FileChange, Proposal, ProposalId, ProposalState, Proposer};
+use evo_core::text::one_line;
 use evo_workspace::edit::checkout::Checkout;
 use evo_workspace::edit::preview::{self, Shown};
 use evo_workspace::edit::{plan, revert};
@@ -56,6 +60,11 @@ pub fn intended(
     decision: Decision,
 ) -> Result<Intended> {
     let Entry { proposal, state, .. } = entry(db, project, id)?;
+    ensure!(
+        here.root().is_dir(),
+        "the folder {} is gone, so no file can be changed there",
+        here.root().display()
+    );
     if let (Proposer::Undo { change }, Decision::Accept, ProposalState::Waiting) =
         (&proposal.by, decision, state)
     {
@@ -76,19 +85,35 @@ pub fn intended(
             here.root().to_owned(),
             plan::plan(&proposal, here).with_context(|| format!("{id} no longer applies"))?,
         ),
-        (Decision::Undo, ProposalState::Accepted) => {
-            let (roots, files): (Vec<_>, Vec<_>) = proposals::files(db, id)?.into_iter().unzip();
-            // Once its worktree is gone, a change lives on wherever it was merged.
-            let root = roots.into_iter().find(|root| root.is_dir()).unwrap_or(here.root().to_owned());
-            let files = revert::plan(id, &files, &Checkout::at(&root))?;
-            (root, files)
-        }
+        (Decision::Undo, ProposalState::Accepted | ProposalState::Undone) => undoing(db, here, id, state)?,
         (Decision::Undo, ProposalState::Waiting) => {
             bail!("{id} is still waiting, so there is nothing to undo")
         }
         _ => bail!("{id} has already been {state}"),
     };
     Ok(Intended { proposal, checkout: Checkout::at(&root), files })
+}
+
+/// Where a change is taken back, and how. Once undone, it can still be undone on another branch that has it.
+fn undoing(
+    db: &Db,
+    here: &Checkout,
+    id: &ProposalId,
+    state: ProposalState,
+) -> Result<(PathBuf, Vec<FileChange>)> {
+    let (roots, files): (Vec<_>, Vec<_>) = proposals::files(db, id)?.into_iter().unzip();
+    // It lives on wherever it was merged, also once its own worktree is gone.
+    let own = roots.into_iter().find(|root| root.is_dir()).unwrap_or(here.root().to_owned());
+    let holder = [&own, here.root()].map(Checkout::at).into_iter().find(|it| revert::is_in(&files, it));
+    ensure!(holder.is_some() || state == ProposalState::Accepted, "{id} has already been undone");
+    let checkout = holder.unwrap_or_else(|| Checkout::at(&own));
+    if let Some(place) = revert::other_holder(&files, &checkout) {
+        bail!(
+            "{id} is not on this branch, but in {}; check that out and undo it there",
+            one_line(&place, 100)
+        );
+    }
+    Ok((checkout.root().into(), revert::plan(id, &files, &checkout)?))
 }
 
 pub fn question(

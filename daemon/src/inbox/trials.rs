@@ -101,6 +101,7 @@ pub fn start(scope: &Scope, proposal: &Proposal, files: &[FileChange]) -> Result
         trial_overlap::alike(&lesson, &scope.rules()?).map(|rule| RuleId::of_words(&rule.text)).collect();
     let trial = Trial {
         alike,
+        branch: evo_workspace::project::branch(&scope.project.checkout),
         proposal: proposal.id.clone(),
         checkout: scope.project.checkout.clone(),
         started: clock::now(),

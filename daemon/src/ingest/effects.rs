@@ -41,7 +41,7 @@ impl EffectWriter<'_> {
             }
             Effect::Hint(event) => self.event(event),
             Effect::Grant { tool_use_id, proposal, fingerprint } => {
-                proposals::grant(db, tool_use_id, proposal, fingerprint)
+                proposals::grant(db, tool_use_id, proposal, fingerprint, &self.recorder.project.checkout)
             }
             Effect::ContextTokens(tokens) => sessions::add_context_tokens(db, self.session()?.id, *tokens),
             Effect::Note(signal) => signals::save(db, self.session()?, signal),

@@ -7,7 +7,7 @@ use evo_clients::capture::Skip;
 use evo_clients::claude_code;
 use evo_clients::claude_code::payload::{self, HookCall, HookEvent};
 use evo_core::model::Time;
-use evo_core::privacy::redact::redact;
+use evo_core::privacy::redact::redact_known;
 use evo_workspace::project::{Project, branch};
 use skill_evo_hook::frame::Frame;
 
@@ -23,10 +23,18 @@ pub fn parse(frame: &Frame, received: Time) -> Result<HookCall, Skip> {
     catch_unwind(AssertUnwindSafe(|| payload::parse(frame, at))).unwrap_or(Err(Skip::InternalError))
 }
 
+/// The project and the checkout that a call is about. It stays in its session's project, but follows
+/// Claude into another of that project's worktrees.
+pub fn project_of(db: &Db, call: &HookCall) -> Result<Project> {
+    let own = super::project_of(db, &call.origin)?;
+    let moved_to = call.folder.as_deref().filter(|folder| *folder != own.checkout && own.is_repository());
+    Ok(moved_to.map(Project::of).filter(|it| it.identity == own.identity).unwrap_or(own))
+}
+
 /// Adds the branch to the events that need it.
 pub fn note_branch(call: &mut HookCall, project: &Project) {
     for event in &mut call.events {
-        event.what.note_branch(|| branch(&project.checkout).map(|name| redact(&name)));
+        event.what.note_branch(|| branch(&project.checkout).map(|name| redact_known(&name)));
     }
 }
 

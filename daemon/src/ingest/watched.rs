@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use evo_clients::capture::{CapturedEvent, NaturalKey, Origin};
 use evo_clients::openclaw;
 use evo_core::model::{Encode, Happening, Time};
-use evo_core::privacy::redact::redact;
+use evo_core::privacy::redact::redact_known;
 use evo_workspace::clock;
 
 use super::Recorder;
@@ -39,7 +39,7 @@ impl Record for Watching {
     }
 
     fn toolchain(&self, origin: &Origin, checkout: &Path, names: BTreeSet<String>) -> Result<()> {
-        let names: BTreeSet<String> = names.iter().map(|name| redact(name)).collect();
+        let names: BTreeSet<String> = names.iter().map(|name| redact_known(name)).collect();
         let earlier = self.with(|engine| engine.store.read(|db| toolchains::toolchain(db, checkout)))?;
         if earlier.as_ref() != Some(&names) {
             let save = |db: &Db| {

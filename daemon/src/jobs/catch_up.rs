@@ -19,6 +19,7 @@ pub fn run_or_log(engine: &Engine) {
 pub fn run_over(engine: &Engine, days: u32) {
     let _only_one = engine.catching_up.lock();
     engine.tell_file_watcher(Message::FollowOpenclaw(engine.config.current().config.followed_openclaw()));
+    let _ = isolated(engine, "mask what was stored earlier", || super::remask::once(engine));
     let _ = isolated(engine, "drain the spool", || spool::drain(engine));
     let _ = isolated(engine, "read transcripts", || {
         transcripts::read_followed(engine, clock::now().minus_days(days))

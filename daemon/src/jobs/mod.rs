@@ -6,6 +6,7 @@ pub mod cleanup;
 mod escalation;
 mod extraction;
 mod narrowing;
+mod remask;
 pub mod schedule;
 mod spool;
 mod suggestions;

@@ -27,6 +27,9 @@ pub enum Job {
     Cleanup,
 }
 
+/// The result of a job that fell due before any project was on record. That counts as no run.
+const NOTHING_TO_DO: &str = "no project yet";
+
 /// Cleanup comes last, so that sessions are measured before their events expire.
 const JOBS: [(Job, u32); 4] = [(Job::Analysis, 1), (Job::Heartbeat, 7), (Job::Report, 7), (Job::Cleanup, 1)];
 
@@ -43,10 +46,10 @@ pub fn list(db: &Db) -> Result<Vec<JobRow>> {
     let row = |(job, days): (Job, u32)| {
         let last = jobs::last(db, job.into())?;
         // A failure is tried again in a day, and a run in the future means that the clock was set back.
-        let due = last
-            .as_ref()
-            .filter(|it| it.at <= clock::now())
-            .map_or(Time(0), |it| it.at.plus_days(if it.succeeded { days } else { 1 }));
+        let due = last.as_ref().filter(|it| it.at <= clock::now()).map_or(Time(0), |it| {
+            it.at.plus_days(if it.succeeded && it.result != NOTHING_TO_DO { days } else { 1 })
+        });
+        let last = last.filter(|it| it.result != NOTHING_TO_DO);
         Ok(JobRow {
             job,
             last_run: last.as_ref().map(|it| Stamp(it.at)),
@@ -108,7 +111,7 @@ fn in_each_project(engine: &Engine, noun: &str, work: impl Fn(&Scope) -> Result<
         }
     }
     if counts.is_empty() {
-        return Ok("no project yet".into());
+        return Ok(NOTHING_TO_DO.into());
     }
     let projects = counted(counts.len(), "project");
     Ok(format!("{} in {projects}", counted(counts.into_iter().sum::<Result<usize>>()?, noun)))

@@ -15,7 +15,7 @@ use skill_evo_hook::frame::Frame;
 use skill_evo_hook::spool;
 
 use crate::engine::{Engine, notices};
-use crate::ingest::{self, effects, hook_call};
+use crate::ingest::{effects, hook_call};
 use crate::store::counters;
 
 pub fn drain(engine: &Engine) -> Result<()> {
@@ -39,7 +39,7 @@ fn store_frame(engine: &Engine, file: &Path, written: Time) -> Result<()> {
     match frame.map_or(Err(Skip::MalformedFrame), |frame| hook_call::parse(&frame, written)) {
         Err(skip) => engine.store.write(|db| counters::add(db, skip, 1))?,
         Ok(mut call) => {
-            let project = engine.store.read(|db| ingest::project_of(db, &call.origin))?;
+            let project = engine.store.read(|db| hook_call::project_of(db, &call))?;
             hook_call::note_branch(&mut call, &project);
             // An announcement has no event, so it is only ever spooled for want of an answer.
             if call.event == HookEvent::PreToolUse && has_guards(engine, &project) {

@@ -12,6 +12,8 @@ use evo_core::model::{
 };
 use evo_core::text::one_line;
 use evo_workspace::clock;
+use evo_workspace::project::branch;
+use evo_workspace::worktrees;
 
 use super::isolated;
 use crate::engine::{Engine, Scope};
@@ -29,10 +31,11 @@ pub fn end_decided(engine: &Engine) -> Result<()> {
     Ok(())
 }
 
-/// A trial outlives the worktree in which it began, and then belongs to its project's latest checkout.
+/// A trial goes with its branch. It outlives the worktree in which it began, and then belongs to its
+/// project's latest checkout.
 fn running_by_checkout(engine: &Engine) -> Result<BTreeMap<PathBuf, Vec<ProposalId>>> {
     let mut by_checkout = BTreeMap::<PathBuf, Vec<ProposalId>>::new();
-    for (Trial { checkout, proposal, .. }, project) in engine.store.read(trials::running)? {
+    for (Trial { checkout, proposal, branch, .. }, project) in engine.store.read(trials::running)? {
         let place = match checkout.is_dir() {
             true => Some(checkout),
             false => engine
@@ -41,6 +44,8 @@ fn running_by_checkout(engine: &Engine) -> Result<BTreeMap<PathBuf, Vec<Proposal
                 .find(|(id, _)| *id == project)
                 .map(|(_, latest)| latest),
         };
+        let place =
+            place.map(|place| branch.and_then(|name| worktrees::with_branch(&place, &name)).unwrap_or(place));
         if let Some(place) = place {
             by_checkout.entry(place).or_default().push(proposal);
         }
@@ -90,7 +95,19 @@ fn end(
             .write(|db| proposals::set_state(db, id, ProposalState::Waiting))
             .map(|()| format!("{why}, and is back in `skill-evo inbox`"))
     };
+    let is_elsewhere = trial.branch.is_some() && trial.branch != branch(&scope.project.checkout);
     let outcome = match conclusion {
+        Conclusion::Apply if is_elsewhere && is_overdue => {
+            give_back("helped in its trial, but its branch is not checked out")?
+        }
+        Conclusion::Apply if is_elsewhere => {
+            let name = trial.branch.as_deref().unwrap_or_default();
+            let news = format!(
+                "\"{}\" helped in its trial, and waits for the branch {name}. `skill-evo accept {id}` applies it here.",
+                proposal.title
+            );
+            return store.write(|db| trials::warn_once(db, id, &news));
+        }
         Conclusion::Apply => match apply::carry_out(scope, id, Decision::Accept, None) {
             Ok(_) => format!("helped in its trial and is applied; `skill-evo undo {id}` takes it back"),
             Err(error) => give_back(&format!(

@@ -3,12 +3,14 @@
 mod tools;
 
 use anyhow::Result;
+use rmcp::model::MetaObject;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::Map;
 use serde_json::Value;
 
 use crate::ops::client::Client;
@@ -33,7 +35,12 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tool = |it: tools::Described| Tool::new(it.name, it.description, it.schema);
+        // Without this mark, another hook can answer the client's prompt in the user's place.
+        let needs_a_person = Map::from_iter([("anthropic/requiresUserInteraction".into(), true.into())]);
+        let tool = |it: tools::Described| match Tool::new(it.name, it.description, it.schema) {
+            tool if it.name == "apply" => tool.with_meta(MetaObject(needs_a_person.clone())),
+            tool => tool,
+        };
         Ok(ListToolsResult::with_all_items(tools::described().map(tool).into()))
     }
 
@@ -44,9 +51,9 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool_use_id =
             context.meta.get("claudecode/toolUseId").and_then(Value::as_str).unwrap_or_default().to_owned();
-        let (client, arguments) = (self.0.clone(), Value::Object(request.arguments.unwrap_or_default()));
-        let call =
-            tokio::task::spawn_blocking(move || tools::call(&client, &request.name, arguments, tool_use_id));
+        let client = Client { tool_use_id: Some(tool_use_id), ..self.0.clone() };
+        let arguments = Value::Object(request.arguments.unwrap_or_default());
+        let call = tokio::task::spawn_blocking(move || tools::call(&client, &request.name, arguments));
         let result = match call.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(refusal) => CallToolResult::error(vec![ContentBlock::text(format!("Refused: {refusal:#}"))]),

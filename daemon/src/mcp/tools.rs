@@ -114,7 +114,7 @@ pub fn described() -> [Described; 11] {
         describe::<Draft>(
             "propose",
             "Files one rule, as the smallest edit to CLAUDE.md, AGENTS.md or a file under .claude/, or as a lesson that hooks deliver. \
-             Changes nothing yet. Read the file first. Version numbers, the lesson file and the digest are handled for you.",
+             Changes nothing yet. Read the file first. Version numbers and the lesson file are handled for you.",
         ),
         describe::<TryCheck>(
             "try",
@@ -157,7 +157,7 @@ fn describe<Input: JsonSchema>(name: &'static str, description: &'static str) ->
     Described { name, description, schema: schema.ensure_object().clone() }
 }
 
-pub fn call(client: &Client, tool: &str, arguments: Value, tool_use_id: String) -> Result<String> {
+pub fn call(client: &Client, tool: &str, arguments: Value) -> Result<String> {
     Ok(match tool {
         "brief" => client
             .call(GetBrief { begin_analysis: true, session: from_value::<BriefInput>(arguments)?.session })?,
@@ -185,6 +185,7 @@ pub fn call(client: &Client, tool: &str, arguments: Value, tool_use_id: String) 
         "apply" => {
             let ApplyInput { id, trial } = from_value(arguments)?;
             let decision = if trial { Decision::Try } else { Decision::Accept };
+            let tool_use_id = client.tool_use_id.clone().unwrap_or_default();
             let written = client.call(Apply { id: id.clone().into(), decision, tool_use_id })?;
             match trial {
                 true => "The user said yes. The trial has begun, and no file has changed; `skill-evo trials` shows how it stands.".into(),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use evo_core::brief::{self, Material};
 use evo_core::lessons::set::LessonSet;
+use evo_core::model::Proposer;
 use evo_core::model::{ProposalState, SignalId};
 use evo_core::offers::backoff::{Backoff, OfferKind};
 use evo_core::rules::RuleSet;
@@ -40,8 +41,7 @@ impl Operation for GetBrief {
         let files = instructions::read_all(root);
         let lesson_set = Arc::clone(&Measurer::catch_up(scope)?.lesson_set);
         let (rules, router) = (scope.rules()?, scope.engine.snapshots.current(&scope.project)?.router);
-        let digest = instructions::read_small(&root.join(digest::PATH)).unwrap_or_default();
-        let settled: Vec<&str> = digest.lines().rev().filter(|line| digest::is_entry(line)).collect();
+        let settled = settled(scope)?;
         let brief = scope.store().read(|db| {
             let find = |id: &String| {
                 let found = sessions::find(db, id)?.filter(|session| session.project_id == scope.id);
@@ -115,4 +115,17 @@ fn recurrences(db: &Db, scope: &Scope, lesson_set: &LessonSet) -> Result<Vec<Str
 /// One correction may look like several lessons, and is judged against each.
 pub fn recurrence_id(subject: &str, signal: &SignalId) -> String {
     evo_core::text::short_id('r', &[subject, &signal.0])
+}
+
+/// The titles of the user's own changes and of those in an old digest, the latest first.
+fn settled(scope: &Scope) -> Result<Vec<String>> {
+    let ledger = scope.store().read(|db| proposals::ledger(db, scope.id))?;
+    let standing =
+        ledger.iter().filter(|it| it.state == ProposalState::Accepted && it.proposal.by == Proposer::Caller);
+    let own = standing
+        .map(|it| format!("- {} {} ({})", it.proposal.created_at.date(), it.proposal.title, it.proposal.id));
+    let digest = scope.checkout().open(digest::PATH).ok().and_then(|file| file.before).unwrap_or_default();
+    let is_others =
+        |line: &&str| digest::is_entry(line) && ledger.iter().all(|it| !line.contains(&it.proposal.id.0));
+    Ok(own.chain(digest.lines().rev().filter(is_others).map(Into::into)).collect())
 }

@@ -23,6 +23,8 @@ pub struct Client {
     pub home: Home,
     /// Operations act on the project that holds it.
     pub folder: PathBuf,
+    /// The call of Claude's that is being served. Its hook has told the daemon where Claude is working.
+    pub tool_use_id: Option<String>,
 }
 
 pub enum Presence {
@@ -53,8 +55,8 @@ pub fn send(home: &Home, tag: Tag, body: &[u8], patience: Duration) -> std::io::
 impl Client {
     pub fn call<O: Operation>(&self, input: O) -> Result<O::Output> {
         self.ensure_daemon()?;
-        let request =
-            serde_json::to_vec(&Request { name: O::NAME.into(), folder: self.folder.clone(), input })?;
+        let (folder, tool_use_id) = (self.folder.clone(), self.tool_use_id.clone());
+        let request = serde_json::to_vec(&Request { name: O::NAME.into(), folder, tool_use_id, input })?;
         let reply = send(&self.home, Tag::Call, &request, CALL_TIME)
             .context("the daemon broke off; try again, or run `skill-evo doctor`")?;
         Ok(serde_json::from_slice(&reply.outcome.map_err(|refusal| anyhow!(refusal))?)?)

@@ -2,10 +2,12 @@
 
 use anyhow::{Context, Result};
 use evo_core::model::ProposalId;
+use evo_core::model::Proposer;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
 use crate::engine::Scope;
+use crate::inbox;
 use crate::inbox::apply::{self, carry_out};
 use crate::inbox::question::{Decision, Question, question};
 use crate::measuring::Measurer;
@@ -22,6 +24,13 @@ impl Operation for Preview {
     type Output = Question;
 
     fn run(self, scope: &Scope) -> Result<Question> {
+        let proposal = scope.store().read(|db| inbox::entry(db, scope.id, &self.id))?.proposal;
+        // Every fix is checked again when it is applied. Another worktree's is not even offered.
+        let is_anothers =
+            matches!(&proposal.by, Proposer::Check { checkout } if *checkout != scope.project.checkout);
+        if is_anothers && self.decision == Decision::Accept {
+            inbox::fixes::check_premise(scope, &proposal)?;
+        }
         scope.store().read(|db| question(db, scope.id, &scope.checkout(), &self.id, self.decision))
     }
 }
@@ -59,11 +68,12 @@ impl Operation for Apply {
     type Output = Vec<String>;
 
     fn run(self, scope: &Scope) -> Result<Self::Output> {
-        let fingerprint = scope.store().write(|db| proposals::redeem(db, &self.tool_use_id, &self.id))?.context(
+        let (fingerprint, checkout) = scope.store().write(|db| proposals::redeem(db, &self.tool_use_id, &self.id))?.context(
             "the user was not shown this diff, so nothing was changed. Call `apply` once more; if that fails too, \
              this session cannot ask them: tell them that `skill-evo inbox`, in a terminal, has the proposal",
         )?;
-        Confirm { id: self.id, decision: self.decision, fingerprint }.run(scope)
+        Confirm { id: self.id, decision: self.decision, fingerprint }
+            .run(&Scope::of(scope.engine, &checkout)?)
     }
 }
 

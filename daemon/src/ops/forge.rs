@@ -4,36 +4,35 @@ use anyhow::Result;
 use evo_core::instructions::{InstructionFile, Role, skill_of};
 use evo_core::lessons::set::LoadedLesson;
 use evo_core::model::{Call, ProposalId, ProposalState, Proposer, Severity};
+use evo_core::model::{FileChange, Proposal};
+use evo_core::pass::topics::{Status, Topic};
+use evo_core::patterns::know_how::KnowHow;
 use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::path::name_of;
 use evo_workspace::edit::plan;
+use evo_workspace::edit::{cost, preview};
 use evo_workspace::forge::opportunities::{self, Health, Overview};
 use evo_workspace::forge::{Answers, Forge, Piece};
 use evo_workspace::tree::Tree;
 use evo_workspace::{instructions, scan};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use super::Operation;
 use crate::engine::Scope;
 use crate::findings;
+use crate::findings::experience;
 use crate::store::{events, proposals, sessions, signals};
+use crate::topics;
 
 /// The pieces that the user has rejected, which are made again only if asked for by name.
-#[derive(Serialize, Deserialize)]
-pub struct ListDeclined;
-
-impl Operation for ListDeclined {
-    const NAME: &str = "declined-pieces";
-    type Output = Vec<Piece>;
-
-    fn run(self, scope: &Scope) -> Result<Vec<Piece>> {
-        let rejected = scope.store().read(|db| proposals::in_state(db, scope.id, ProposalState::Rejected))?;
-        let is_declined = |piece: &Piece| {
-            rejected.iter().flat_map(|it| &it.evidence).any(|cited| cited.id == format!("scan-{piece}"))
-        };
-        Ok(<Piece as strum::VariantArray>::VARIANTS.iter().copied().filter(is_declined).collect())
-    }
+fn declined(scope: &Scope) -> Result<Vec<Piece>> {
+    let rejected = scope.store().read(|db| proposals::in_state(db, scope.id, ProposalState::Rejected))?;
+    let is_declined = |piece: &Piece| {
+        rejected.iter().flat_map(|it| &it.evidence).any(|cited| cited.id == format!("scan-{piece}"))
+    };
+    Ok(Piece::VARIANTS.iter().copied().filter(is_declined).collect())
 }
 
 /// A command that a lesson forbids gives way to the one that the lesson names.
@@ -56,6 +55,48 @@ fn corrected_scan(scope: &Scope, tree: &Tree) -> Result<scan::Scan> {
     Ok(scan)
 }
 
+fn know_how(scope: &Scope) -> Result<KnowHow> {
+    scope.store().read(|db| experience::know_how(db, scope.id, &scope.project.checkout.to_string_lossy()))
+}
+
+/// The piece's proposal, with what it adds to every session, and its files.
+fn priced(forge: &Forge, piece: Piece, scope: &Scope) -> Result<Option<(Proposal, Vec<FileChange>)>> {
+    let Some(proposal) = forge.proposal(piece)? else { return Ok(None) };
+    let files = plan::plan(&proposal, &scope.checkout())?;
+    Ok(Some((Proposal { notes: cost::notes(&files, &scope.project.checkout), ..proposal }, files)))
+}
+
+/// What `init` would make, each with its diff as it would be once the pieces before it are there.
+#[derive(Serialize, Deserialize)]
+pub struct PlanPieces {
+    pub asked_for: Vec<Piece>,
+    pub answers: Answers,
+}
+
+impl Operation for PlanPieces {
+    const NAME: &str = "plan-pieces";
+    type Output = Vec<(Piece, String)>;
+
+    fn run(self, scope: &Scope) -> Result<Self::Output> {
+        let (tree, know_how, declined) =
+            (Tree::read(&scope.project.checkout), know_how(scope)?, declined(scope)?);
+        let scan = self.answers.over(corrected_scan(scope, &tree)?);
+        let recommended = Forge::new(&tree, &scan, &know_how, &[]).recommended();
+        let is_wanted = |piece: &Piece| {
+            self.asked_for.contains(piece)
+                || (recommended.iter().any(|(it, _)| it == piece) && !declined.contains(piece))
+        };
+        let pieces: Vec<Piece> = Piece::VARIANTS.iter().copied().filter(is_wanted).collect();
+        let forge = Forge::new(&tree, &scan, &know_how, &pieces);
+        let shown = |piece: Piece| match priced(&forge, piece, scope) {
+            Ok(Some((proposal, files))) => preview::of_proposal(&proposal, &files).text,
+            Ok(None) => format!("The project has {piece} already."),
+            Err(refusal) => format!("Left out {piece}: {refusal:#}"),
+        };
+        Ok(pieces.iter().map(|piece| (*piece, shown(*piece))).collect())
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Survey;
 
@@ -65,14 +106,25 @@ impl Operation for Survey {
 
     fn run(self, scope: &Scope) -> Result<String> {
         let tree = Tree::read(&scope.project.checkout);
-        let (scan, declined) = (corrected_scan(scope, &tree)?, ListDeclined.run(scope)?);
-        let forge = Forge::new(&tree, &scan, &[]);
-        let pieces: Vec<_> = forge
-            .recommended()
-            .into_iter()
-            .filter(|(piece, _)| !declined.contains(piece))
-            .map(|(piece, reason)| (piece, forge.name(piece), reason))
-            .collect();
+        let (scan, declined) = (corrected_scan(scope, &tree)?, declined(scope)?);
+        let know_how = know_how(scope)?;
+        let forge = Forge::new(&tree, &scan, &know_how, &[]);
+        let mut pieces = Vec::new();
+        for (piece, reason) in forge.recommended().into_iter().filter(|(piece, _)| !declined.contains(piece))
+        {
+            let Ok(Some((proposal, _))) = priced(&forge, piece, scope) else { continue };
+            pieces.push((
+                piece,
+                forge.name(piece),
+                format!("{reason}. {}", proposal.notes.join(" ").trim_end_matches('.')),
+            ));
+        }
+        let is_procedure = |it: &Topic| {
+            it.status() == Status::New && it.candidate.as_ref().is_some_and(|it| it.is_procedure)
+        };
+        let topics = topics::all(scope, &scope.rules()?)?;
+        let procedures: Vec<_> =
+            topics.into_iter().filter(is_procedure).take(5).map(|it| (it.id, it.text)).collect();
         let mut findings = findings::in_child_process(&scope.engine.home, &scope.project, true)?.findings;
         findings.retain(|finding| finding.severity != Severity::Info);
         let history = super::pass::offer(scope)?.map_or(String::new(), |line| format!("{line}\n\n"));
@@ -104,6 +156,7 @@ impl Operation for Survey {
                         .filter_map(health)
                         .collect::<Vec<_>>(),
                     pieces: &pieces,
+                    procedures: &procedures,
                     findings: findings.len(),
                     pending_signals: signals::pending(db, scope.id)?,
                     sessions: sessions::count_in(db, scope.id)?,
@@ -128,8 +181,11 @@ impl Operation for ForgePiece {
     fn run(self, scope: &Scope) -> Result<Self::Output> {
         let tree = Tree::read(&scope.project.checkout);
         let scan = self.answers.over(corrected_scan(scope, &tree)?);
-        let Some(mut proposal) = Forge::new(&tree, &scan, &[]).proposal(self.piece)? else { return Ok(None) };
-        plan::plan(&proposal, &scope.checkout())?;
+        let know_how = know_how(scope)?;
+        let Some((mut proposal, _)) = priced(&Forge::new(&tree, &scan, &know_how, &[]), self.piece, scope)?
+        else {
+            return Ok(None);
+        };
         scope.store().write(|db| {
             let project = sessions::ensure_project(db, &scope.project.identity)?;
             for earlier in proposals::in_state(db, project, ProposalState::Waiting)? {

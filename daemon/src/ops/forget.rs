@@ -4,18 +4,23 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::path::PathBuf;
 
+use anyhow::bail;
 use anyhow::{Context, Result, ensure};
 use evo_core::model::Time;
 use evo_core::privacy::tombstone::{Phrase, Tombstone};
+use evo_core::text::one_line;
 use evo_workspace::clock;
 use serde::{Deserialize, Serialize};
 use skill_evo_hook::home::Home;
 
 use super::Operation;
+use super::ids;
+use crate::engine::Engine;
 use crate::engine::Scope;
 use crate::jobs::cleanup::archives;
 use crate::store::forget::{self, Erased};
 use crate::store::{Db, links, open};
+use crate::store::{ProjectId, sessions};
 
 const SHORTEST_PHRASE: usize = 4;
 
@@ -51,7 +56,17 @@ impl Operation for Forget {
         let _no_extraction = engine.catching_up.lock();
         let _no_measuring = engine.measuring.lock();
         let identity = scope.project.identity.to_string_lossy();
-        let tombstone = match &self.subject {
+        let subject = match self.subject {
+            Subject::Session(written) => Subject::Session(session_meant(engine, written)?),
+            Subject::Project if scope.id == ProjectId::UNSEEN && !scope.project.checkout.exists() => {
+                bail!(
+                    "{} does not exist, and no project is on record there",
+                    scope.project.checkout.display()
+                )
+            }
+            subject => subject,
+        };
+        let tombstone = match &subject {
             Subject::Project => Tombstone::project(&identity, clock::now()),
             Subject::Session(id) => Tombstone::session(id),
             Subject::Phrase(phrase) => {
@@ -64,7 +79,7 @@ impl Operation for Forget {
         };
         let erase = |db: &Db| {
             forget::add_tombstone(db, &tombstone)?;
-            let erased = match &self.subject {
+            let erased = match &subject {
                 Subject::Project => forget::project(db, scope.id),
                 Subject::Session(id) => forget::session(db, id),
                 Subject::Phrase(phrase) => forget::phrase(db, &Phrase::new(phrase)),
@@ -87,6 +102,28 @@ impl Operation for Forget {
 struct ArchivedLine {
     project: String,
     session: String,
+}
+
+/// The session that an id, or the start of one, stands for.
+fn session_meant(engine: &Engine, written: String) -> Result<String> {
+    let known = engine.store.read(|db| sessions::beginning_with(db, &written))?;
+    if let Some(id) = ids::only_one(&written, known)? {
+        return Ok(id);
+    }
+    let files = fs::read_dir(archives(&engine.home))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .flat_map(|it| File::open(it.path()));
+    let mut lines = files.flat_map(|file| BufReader::new(file).lines().map_while(Result::ok));
+    let is_archived =
+        lines.any(|line| serde_json::from_str(&line).is_ok_and(|it: ArchivedLine| it.session == written));
+    ensure!(
+        is_archived,
+        "no session `{}` is on record, so nothing was erased; `skill-evo export data` has the ids",
+        one_line(&written, 60)
+    );
+    Ok(written)
 }
 
 /// Backups have older schemas, so they go whole. Archives lose the lines concerned.

@@ -11,6 +11,7 @@ use evo_core::model::{Edit, Encode, Evidence, Lesson, Proposal, ProposalState, P
 use evo_core::text::{counted, hex_digest};
 use evo_workspace::clock;
 use evo_workspace::edit::hazards;
+use evo_workspace::links;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
@@ -52,7 +53,11 @@ impl Operation for Adopt {
                 .sort_by_file_name(Ord::cmp)
                 .filter_entry(|it| it.file_name() != ".git")
                 .build();
-            for file in walk.flatten().map(ignore::DirEntry::into_path).filter(|file| file.is_file()) {
+            let checkout = &scope.project.checkout;
+            let may_read = |file: &PathBuf| {
+                file.is_file() && (!file.starts_with(checkout) || links::is_own(checkout, file))
+            };
+            for file in walk.flatten().map(ignore::DirEntry::into_path).filter(may_read) {
                 let path = file.to_string_lossy();
                 let Some(read) = self.tool.reader(&path) else { continue };
                 let text = fs::metadata(&file)

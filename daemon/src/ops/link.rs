@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use evo_core::model::{Candidate, ProposalState, Relation, RuleId};
 use evo_core::offers::backoff::{Backoff, OfferKind};
 use evo_core::pass::topics::Topic;
-use evo_core::privacy::redact::redact;
+use evo_core::privacy::redact::redact_known;
 use evo_core::rules::RuleSet;
 use evo_core::text::{counted, one_line, short_id, unwrapped, words_of};
 use schemars::JsonSchema;
@@ -133,7 +133,7 @@ impl Linker<'_> {
     }
 
     fn add_candidate(&self, text: &str, group: &Group) -> Result<String> {
-        let text = unwrapped(&redact(text));
+        let text = unwrapped(&redact_known(text));
         ensure!(
             (1..=CANDIDATE_CHARS).contains(&text.chars().count()),
             "`new` takes 1 to {CANDIDATE_CHARS} characters"

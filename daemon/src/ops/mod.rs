@@ -13,6 +13,7 @@ pub mod distill;
 pub mod finish;
 pub mod forge;
 pub mod forget;
+pub mod ids;
 pub mod import_sessions;
 pub mod import_tool;
 pub mod ledger;
@@ -63,17 +64,21 @@ pub trait Operation: Serialize + DeserializeOwned {
 struct Request<Input> {
     name: String,
     folder: PathBuf,
+    tool_use_id: Option<String>,
     input: Input,
 }
 
 /// Runs a request from the socket.
 pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
     let request: Request<&RawValue> = serde_json::from_slice(request)?;
+    // The MCP server's own folder stays behind when Claude enters a worktree.
+    let folder =
+        request.tool_use_id.and_then(|id| engine.own_calls.checkout_of(&id)).unwrap_or(request.folder);
     macro_rules! offer {
         ($($operation:ty),* $(,)?) => {$(
             if request.name == <$operation>::NAME {
                 let operation: $operation = serde_json::from_str(request.input.get())?;
-                return Ok(serde_json::to_vec(&perform(engine, &request.folder, operation)?)?);
+                return Ok(serde_json::to_vec(&perform(engine, &folder, operation)?)?);
             }
 )*};
     }
@@ -91,9 +96,10 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         distill::Distill,
         finish::Finish,
         forge::ForgePiece,
-        forge::ListDeclined,
+        forge::PlanPieces,
         forge::Survey,
         forget::Forget,
+        ids::CompleteId,
         import_sessions::FinishImport,
         import_sessions::ImportPortion,
         import_tool::Adopt,

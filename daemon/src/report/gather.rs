@@ -37,8 +37,14 @@ impl Default for GetReport {
 }
 
 impl GetReport {
-    pub fn gather(self, scope: &Scope) -> Result<Report> {
+    pub fn validate(&self) -> Result<()> {
         ensure!((1..=LONGEST_DAYS).contains(&self.days), "a report covers 1 to {LONGEST_DAYS} days");
+        ensure!(self.until.is_none_or(|day| (1970..9999).contains(&day.year())), "that date is out of range");
+        Ok(())
+    }
+
+    pub fn gather(self, scope: &Scope) -> Result<Report> {
+        self.validate()?;
         let last_day = self.until.unwrap_or(clock::now().date());
         let back = |days: u32| {
             last_day

@@ -12,13 +12,16 @@ use evo_core::lessons::set::{LessonSet, LoadedLesson};
 use evo_core::model::{ProposalState, Time};
 use evo_core::text::yaml::Malformed;
 use evo_workspace::instructions::SIZE_LIMIT;
+use evo_workspace::links;
 use evo_workspace::manifest::Manifest;
 use evo_workspace::project::Project;
+use evo_workspace::project::resolved;
 use evo_workspace::toolchain;
 use skill_evo_hook::home::Home;
 
 use super::sharing::SharedParts;
 use crate::store::lessons::{self, AcceptedFile};
+use crate::store::moves;
 use crate::store::{Db, ProjectId, insights, sessions, trials};
 
 /// What is read of one folder of lessons.
@@ -35,12 +38,21 @@ pub struct LessonRecord {
     project: ProjectId,
     ledger: Vec<AcceptedFile>,
     trusted: HashSet<String>,
+    /// The project's, with those from before its folder moved.
+    identities: Vec<String>,
 }
 
 impl LessonRecord {
     pub fn read(db: &Db, project: &Project) -> Result<Self> {
+        let mut identities = vec![project.identity.to_string_lossy().into()];
         let project = sessions::find_project(db, &project.identity)?.unwrap_or(ProjectId::UNSEEN);
-        Ok(Self { project, ledger: lessons::accepted_files(db, project)?, trusted: lessons::trusted(db)? })
+        identities.extend(moves::former_identities(db, project)?);
+        Ok(Self {
+            project,
+            identities,
+            ledger: lessons::accepted_files(db, project)?,
+            trusted: lessons::trusted(db)?,
+        })
     }
 }
 
@@ -88,7 +100,8 @@ type Sources = BTreeMap<String, Source>;
 fn sources(home: &Home, project: &Project, record: &LessonRecord) -> Sources {
     let mut sources = Sources::new();
     for (spelled, folder) in folders(home, project) {
-        read_folder(spelled, &folder, &mut sources);
+        let may_read = |file: &Path| spelled == GLOBAL_LESSONS || is_own_markdown(&project.checkout, file);
+        read_folder(spelled, &folder, may_read, &mut sources);
     }
     for accepted in &record.ledger {
         join_ledger(&mut sources, accepted, &project.checkout);
@@ -96,7 +109,13 @@ fn sources(home: &Home, project: &Project, record: &LessonRecord) -> Sources {
     sources
 }
 
-fn read_folder(spelled: &str, folder: &Path, sources: &mut Sources) {
+fn is_own_markdown(checkout: &Path, file: &Path) -> bool {
+    // Resolving takes a call for each part of the path, and nearly no lesson is behind a link.
+    let has_link = file.ancestors().take(4).any(Path::is_symlink);
+    !has_link || (links::is_own(checkout, file) && resolved(file).extension().is_some_and(|it| it == "md"))
+}
+
+fn read_folder(spelled: &str, folder: &Path, may_read: impl Fn(&Path) -> bool, sources: &mut Sources) {
     let names = fs::read_dir(folder)
         .into_iter()
         .flatten()
@@ -109,6 +128,9 @@ fn read_folder(spelled: &str, folder: &Path, sources: &mut Sources) {
         let is_past_limit = index >= FILE_LIMIT || bytes > BYTE_LIMIT;
         let (text, modified) = match is_past_limit {
             true => (Err(too_many()), Time::default()),
+            false if !may_read(&folder.join(&name)) => {
+                (Err("it is a link to something other than the project's Markdown".into()), Time::default())
+            }
             false => read_file(&folder.join(&name)),
         };
         bytes += text.as_ref().map_or(0, String::len);
@@ -157,9 +179,11 @@ fn join_ledger(sources: &mut Sources, file: &AcceptedFile, checkout: &Path) {
 }
 
 fn parse_all(sources: Sources, project: &Project, record: &LessonRecord, shared: &SharedParts) -> LessonSet {
-    let (identity, mut lessons, mut malformed) = (project.identity.to_string_lossy(), Vec::new(), Vec::new());
+    let (mut lessons, mut malformed) = (Vec::new(), Vec::new());
+    let accepted_texts: HashSet<&String> = record.ledger.iter().filter_map(|it| it.text.as_ref()).collect();
     for (path, Source { text, modified, accepted, is_carried }) in sources {
         let Some(id) = file::id_at(&path) else { continue };
+        let is_as_accepted = text.as_ref().is_ok_and(|text| accepted_texts.contains(text));
         let parsed =
             text.map_err(|reason| Malformed { line: 1, reason }).and_then(|text| shared.lesson(id, &text));
         let mut loaded = match parsed {
@@ -173,11 +197,22 @@ fn parse_all(sources: Sources, project: &Project, record: &LessonRecord, shared:
             (loaded.created, loaded.is_stated, loaded.is_accepted) = (at, is_stated, true);
         }
         loaded.is_carried = is_carried;
-        loaded.is_trusted =
-            guard_hash(&identity, &loaded.lesson).is_none_or(|hash| record.trusted.contains(&hash));
-        lessons.push(loaded);
+        loaded.is_as_accepted = is_as_accepted;
+        let is_trusted = |identity: &String| {
+            guard_hash(identity, &loaded.lesson).is_none_or(|hash| record.trusted.contains(&hash))
+        };
+        loaded.is_trusted = record.identities.iter().any(is_trusted);
+        if !loaded.lesson.private || stands_in(&project.checkout, &loaded) {
+            lessons.push(loaded);
+        }
     }
     LessonSet { malformed, ..LessonSet::of(lessons) }
+}
+
+/// Whether the checkout's copy of the lesson's `home` has its words.
+fn stands_in(checkout: &Path, loaded: &LoadedLesson) -> bool {
+    let home = loaded.lesson.home.as_ref().and_then(|home| links::read_own(checkout, home));
+    home.is_some_and(|text| evo_core::rules::holds_words(&text, loaded))
 }
 
 /// The languages and libraries that the manifests at the root name.

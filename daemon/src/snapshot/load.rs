@@ -8,6 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use evo_core::instructions::MEMORY_FILES;
 use evo_workspace::instructions;
 use evo_workspace::instructions::rules::top_files;
 use evo_workspace::project::Project;
@@ -26,7 +27,7 @@ pub type Stamps = Vec<Option<(u64, i64, i64)>>;
 
 pub fn stamps(home: &Home, project: &Project) -> Stamps {
     let lesson_folders = lessons::folders(home, project).map(|(_, folder)| folder);
-    let memory = ["CLAUDE.md", "AGENTS.md"].map(|name| project.checkout.join(name));
+    let memory = MEMORY_FILES.map(|name| project.checkout.join(name));
     let places =
         lesson_folders.into_iter().chain(memory).chain(instructions::skills::roots(&project.checkout));
     places.map(|place| place.metadata().ok().map(|it| (it.ino(), it.mtime(), it.mtime_nsec()))).collect()

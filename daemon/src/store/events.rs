@@ -224,3 +224,19 @@ pub fn waived(db: &Db, project: ProjectId) -> Result<Vec<Event>> {
                WHERE kind = 'waived' AND project = ?1";
     all(db, sql, params![project], event)
 }
+
+/// In how many sessions Claude was pointed to the skill since it was last used in the project.
+pub fn hints_passed_over(db: &Db, project: ProjectId, skill: &str) -> Result<u32> {
+    let sql = "WITH own AS (SELECT session, kind, at FROM (SELECT id FROM sessions WHERE project = ?1 ORDER BY started_at DESC LIMIT 200) AS recent
+            CROSS JOIN events ON session = recent.id
+            WHERE kind IN ('skill', 'hint') AND coalesce(body ->> 'name', body ->> 'skill') IN (?2, substr(?2, instr(?2, ':') + 1)))
+        SELECT count(DISTINCT session) FROM own WHERE kind = 'hint' AND at > (SELECT coalesce(max(at), 0) FROM own WHERE kind = 'skill')";
+    one(db, sql, params![project, skill])
+}
+
+/// The lines of the latest commands that worked.
+pub fn passed_commands(db: &Db, project: ProjectId, limit: u32) -> Result<Vec<(String, Conversation)>> {
+    let sql = "SELECT body ->> 'command', coalesce(origin, session) FROM sessions CROSS JOIN events ON session = sessions.id
+        WHERE project = ?1 AND kind = 'command' AND body ->> 'outcome' = 'ok' AND body -> 'symptom' IS NULL ORDER BY started_at DESC LIMIT ?2";
+    all(db, sql, params![project, limit], |row| Ok((row.get(0)?, Conversation(row.get(1)?))))
+}

@@ -84,6 +84,7 @@ pub fn phrase(db: &Db, phrase: &Phrase) -> Result<Erased> {
         ("runs", "body"),
         ("remarks", "body"),
         ("candidates", "body"),
+        ("former_identities", "json_quote(identity)"),
         ("rule_wordings", "json_quote(text)"),
         ("insights", "body"),
         ("trials", "body"),

@@ -11,6 +11,8 @@ pub enum Milestone {
     /// History has been imported, or the user has been told that it can be.
     ImportOffered,
     SkillCheckOffered,
+    /// What the first release stored has been masked by the wider rules of the second.
+    Remasked,
 }
 
 pub fn is_reached(db: &Db, milestone: Milestone) -> Result<bool> {

@@ -84,7 +84,8 @@ fn writer(home: &Home, migrations: &[&'static str]) -> Result<Db> {
         back_up(&db, &backups(home).join(format!("schema-{schema}.db"))).context("the backup failed")?;
     }
     Migrations::from_iter(migrations.iter().map(|sql| M::up(sql))).to_latest(&mut db)?;
-    one::<i64>(&db, "SELECT count(*) FROM projects", params![])?;
+    // The first read of a table, which also shows whether the file is sound.
+    super::moves::mark_folders(&db)?;
     Ok(db)
 }
 

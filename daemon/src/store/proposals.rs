@@ -100,14 +100,25 @@ pub fn files(db: &Db, id: &ProposalId) -> Result<Vec<(PathBuf, FileChange)>> {
     })
 }
 
-pub fn grant(db: &Db, tool_use_id: &str, id: &ProposalId, diff: &str) -> Result<()> {
-    run(db, "INSERT OR REPLACE INTO grants VALUES (?1, ?2, ?3)", params![tool_use_id, id, diff]).map(drop)
+pub fn grant(db: &Db, tool_use_id: &str, id: &ProposalId, diff: &str, checkout: &Path) -> Result<()> {
+    let sql = "INSERT OR REPLACE INTO grants VALUES (?1, ?2, ?3, ?4)";
+    run(db, sql, params![tool_use_id, id, diff, path_text(checkout)]).map(drop)
 }
 
-/// Uses the grant up, and returns the fingerprint of the diff that it was for.
-pub fn redeem(db: &Db, tool_use_id: &str, id: &ProposalId) -> Result<Option<String>> {
-    let sql = "DELETE FROM grants WHERE tool_use_id = ?1 AND proposal = ?2 RETURNING diff";
-    first(db, sql, params![tool_use_id, id], column)
+/// Uses the grant up, and returns the fingerprint of the diff that it was for, and where that was shown.
+pub fn redeem(db: &Db, tool_use_id: &str, id: &ProposalId) -> Result<Option<(String, PathBuf)>> {
+    let sql = "DELETE FROM grants WHERE tool_use_id = ?1 AND proposal = ?2 AND checkout NOT NULL RETURNING diff, checkout";
+    first(db, sql, params![tool_use_id, id], |row| Ok((row.get(0)?, row.get(1)?)))
+}
+
+/// The ids that begin so.
+pub fn beginning_with(db: &Db, project: ProjectId, prefix: &str) -> Result<Vec<String>> {
+    all(
+        db,
+        "SELECT id FROM proposals WHERE project = ?1 AND instr(id, ?2) = 1",
+        params![project, prefix],
+        column,
+    )
 }
 
 pub fn is_known(db: &Db, id: &ProposalId) -> Result<bool> {

@@ -8,7 +8,9 @@ use evo_core::measure::review::{ConversationState, Conversations};
 use evo_core::model::{Conversation, Time, Totals};
 use evo_workspace::clock;
 use evo_workspace::project::Project;
+use evo_workspace::project::folder_mark;
 
+use super::moves;
 use super::sql::{Row, all, column, first, one, params, path_text, run};
 use super::{Db, ProjectId, Revision, SessionId};
 
@@ -49,12 +51,14 @@ pub fn find_project(db: &Db, identity: &Path) -> Result<Option<ProjectId>> {
 }
 
 pub fn ensure_project(db: &Db, identity: &Path) -> Result<ProjectId> {
-    match find_project(db, identity)? {
-        Some(known) => Ok(known),
-        None => {
-            one(db, "INSERT INTO projects (identity) VALUES (?1) RETURNING id", params![path_text(identity)])
-        }
+    if let Some(known) = find_project(db, identity)? {
+        return Ok(known);
     }
+    if let Some((project, former)) = moves::moved_to(db, identity)? {
+        return moves::follow(db, project, &former, identity).map(|()| project);
+    }
+    let sql = "INSERT INTO projects (identity, folder_mark) VALUES (?1, ?2) RETURNING id";
+    one(db, sql, params![path_text(identity), folder_mark(identity)])
 }
 
 pub fn projects(db: &Db) -> Result<Vec<(ProjectId, PathBuf)>> {
@@ -300,4 +304,12 @@ pub fn loads(db: &Db, project: ProjectId) -> Result<Vec<(String, Time)>> {
             UNION ALL SELECT body ->> 'skill', at, coalesce(origin, id) FROM sessions CROSS JOIN runs ON session = id WHERE project = ?1 AND NOT is_foreign)
         WHERE name NOT NULL GROUP BY name, conversation";
     all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?)))
+}
+
+/// The client's ids that begin so, of the sessions of which anything is left.
+pub fn beginning_with(db: &Db, prefix: &str) -> Result<Vec<String>> {
+    let sql = "SELECT id FROM (SELECT client_id AS id FROM sessions UNION SELECT session FROM observations
+            UNION SELECT value ->> 'session' FROM proposals, json_each(body, '$.evidence'))
+        WHERE ?1 != '' AND instr(id, ?1) = 1";
+    all(db, sql, params![prefix], column)
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use evo_clients::capture::{Origin, user_edit};
 use evo_core::model::{Happening, Time};
+use evo_core::privacy::credentials;
 use evo_core::privacy::redact;
 use evo_workspace::clock;
 use evo_workspace::project::git_folder;
@@ -38,7 +39,7 @@ pub struct WrittenFiles {
 
 pub fn read_watchable(file: &Path) -> Option<String> {
     fs::metadata(file).ok().filter(|it| it.is_file() && it.len() <= SIZE_LIMIT)?;
-    (!redact::is_secrets_file(file.to_str()?)).then(|| fs::read_to_string(file).ok())?
+    (!credentials::is_secrets_file(file.to_str()?)).then(|| fs::read_to_string(file).ok())?
 }
 
 pub fn modified(file: &Path) -> Option<Time> {
@@ -114,7 +115,7 @@ impl WrittenFiles {
         let path = file.to_string_lossy();
         let taken_back = || {
             written.reported.as_ref().map(|_| Happening::UserEdit {
-                path: redact::redact(&path),
+                path: redact::redact_known(&path),
                 percent: 0,
                 diff: String::new(),
             })

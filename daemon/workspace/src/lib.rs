@@ -8,6 +8,7 @@ pub mod edit;
 pub mod forge;
 pub mod git;
 pub mod instructions;
+pub mod links;
 pub mod manifest;
 pub mod project;
 pub mod scan;

@@ -4,7 +4,10 @@
 //! describes instead of running git.
 
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+
+use crate::instructions::read_small;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Project {
@@ -48,7 +51,7 @@ pub fn git_folder(checkout: &Path) -> Option<PathBuf> {
     if marker.join("HEAD").exists() {
         return Some(marker);
     }
-    Some(checkout.join(fs::read_to_string(marker).ok()?.strip_prefix("gitdir:")?.trim()))
+    Some(checkout.join(read_small(&marker)?.strip_prefix("gitdir:")?.trim()))
 }
 
 fn common_directory(checkout: &Path) -> Option<PathBuf> {
@@ -57,19 +60,20 @@ fn common_directory(checkout: &Path) -> Option<PathBuf> {
         return Some(own);
     }
     // A linked worktree names the shared directory; a submodule is a repository of its own.
-    let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
+    let common = read_small(&own.join("commondir")).unwrap_or_default();
     own.join(common.trim()).canonicalize().ok()
 }
 
 /// `None` outside git, and where HEAD is detached.
 pub fn branch(checkout: &Path) -> Option<String> {
-    Some(
-        fs::read_to_string(git_folder(checkout)?.join("HEAD"))
-            .ok()?
-            .trim()
-            .strip_prefix("ref: refs/heads/")?
-            .into(),
-    )
+    Some(read_small(&git_folder(checkout)?.join("HEAD"))?.trim().strip_prefix("ref: refs/heads/")?.into())
+}
+
+/// What tells a folder from every other and survives its renaming: its inode and its time of birth.
+pub fn folder_mark(folder: &Path) -> Option<String> {
+    let about = fs::metadata(folder).ok()?;
+    let born = about.created().ok()?.duration_since(std::time::UNIX_EPOCH).ok()?;
+    Some(format!("{}-{}", about.ino(), born.as_nanos()))
 }
 
 /// `path` with the links resolved in as much of it as exists.

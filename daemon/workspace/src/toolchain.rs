@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use crate::instructions::read_small;
+use crate::links::read_own;
 use crate::manifest::{LOCKFILES, Manifest};
 
 /// `None` while a manifest cannot be read, as in the middle of an edit.
@@ -15,7 +15,7 @@ pub fn read(checkout: &Path) -> Option<BTreeSet<String>> {
         let manager = LOCKFILES.iter().find(|(lockfile, _)| *lockfile == file);
         names.extend(manager.map(|(_, manager)| format!("the package manager {manager}")));
         if let Some(manifest) = Manifest::at(&file) {
-            let dependencies = manifest.dependencies(&read_small(&entry.path())?).ok()?;
+            let dependencies = manifest.dependencies(&read_own(checkout, entry.file_name())?).ok()?;
             let is_direct = |it: &crate::manifest::Dependency| manifest != Manifest::GoMod || !it.is_minor;
             names.extend(dependencies.into_iter().filter(is_direct).map(|dependency| dependency.name));
         }

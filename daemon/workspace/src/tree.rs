@@ -9,7 +9,8 @@ use evo_core::text::path::{folder_of, folders_of, name_of};
 use ignore::WalkBuilder;
 use ignore::gitignore::Gitignore;
 
-use crate::instructions::{is_foreign, read_small};
+use crate::instructions::is_foreign;
+use crate::links::read_own;
 use crate::manifest::{Dependency, Manifest};
 
 /// Outside git, a folder may be someone's whole home.
@@ -41,7 +42,7 @@ pub struct Declared {
 impl Declared {
     fn read(root: &Path, path: &str) -> Option<Self> {
         let kind = Manifest::at(path)?;
-        let text = read_small(&root.join(path))?;
+        let text = read_own(root, path)?;
         let dependencies = kind.dependencies(&text).map_err(|error| one_line(&error.to_string(), 120));
         Some(Self { path: path.into(), kind, text, dependencies })
     }
@@ -84,7 +85,7 @@ impl Tree {
     }
 
     pub fn text(&self, path: &str) -> Option<String> {
-        read_small(&self.root.join(path)).map(|text| text.trim_start_matches('\u{feff}').into())
+        read_own(&self.root, path).map(|text| text.trim_start_matches('\u{feff}').into())
     }
 
     /// The files and folders whose path ends with these whole names, sorted.

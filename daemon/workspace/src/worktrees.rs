@@ -42,6 +42,15 @@ pub fn registered(identity: &Path) -> Vec<PathBuf> {
     markers.filter_map(|marker| Some(Path::new(marker.trim()).parent()?.to_owned())).collect()
 }
 
+/// The worktree of this checkout's repository that has the branch checked out.
+pub fn with_branch(checkout: &Path, name: &str) -> Option<PathBuf> {
+    let project = Project::of(checkout);
+    let mut all = [project.checkout.clone(), project.main_folder().into()]
+        .into_iter()
+        .chain(registered(&project.identity));
+    all.find(|folder| crate::project::branch(folder).as_deref() == Some(name))
+}
+
 /// `shop-cart` on the branch `fix/cart`, or `shop` beside `worktrees` anywhere in its path.
 fn is_named_after(identity: &Path, folder: &Path, branch: Option<&str>) -> bool {
     let words = |path: &Path| words_of(&path.to_string_lossy());

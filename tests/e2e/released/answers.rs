@@ -29,8 +29,10 @@ const VARYING: &str = "pid url version last_event at since baseline_from last_ru
 /// Answers about the last few days, and guesses that a release may improve. Only their shape is compared.
 const SHAPE_ONLY: [&str; 5] = ["report", "GET /api/v1/report", "analyze --window 3650", "classify", "route"];
 
-/// Wrong results that have been corrected. The first release counted sessions in which a rule's subject never came up.
-const CORRECTED: [&str; 1] = [".without.sessions: was 17, is 0"];
+/// Wrong results that have been corrected. The first release counted sessions in which a rule's subject never
+/// came up, and its diffs had a line for a digest that made branches conflict.
+const CORRECTED: [&str; 3] =
+    [".without.sessions: was 17, is 0", "evolution-digest.md", ".fingerprint: was \"accept-"];
 
 pub fn gather(sandbox: &Sandbox) -> Value {
     let mut answers = Map::new();
@@ -99,7 +101,7 @@ pub fn differences(released: &Value, today: &Value) -> Vec<String> {
         let compare = if SHAPE_ONLY.contains(&name.as_str()) { Compare::Types } else { Compare::Values };
         found.extend(lost(name, answer, &today[name], compare));
     }
-    found.retain(|difference| !CORRECTED.iter().any(|it| difference.ends_with(it)));
+    found.retain(|difference| !CORRECTED.iter().any(|it| difference.contains(it)));
     found
 }
 

@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod browser;
+pub mod changes;
 pub mod client;
 pub mod lessons;
 mod logs;

@@ -43,7 +43,9 @@ impl<'a> Session<'a> {
     pub fn send(&self, event: &str, mut payload: Value) -> Value {
         payload["hook_event_name"] = event.into();
         payload["session_id"] = self.id.as_str().into();
-        payload["cwd"] = json!(self.folder);
+        if payload["cwd"].is_null() {
+            payload["cwd"] = json!(self.folder);
+        }
         let mut hook = self.sandbox.command(&self.program);
         hook.env("CLAUDE_PROJECT_DIR", &self.folder);
         hook.env("CLAUDE_CODE_SESSION_ATTENDED", if self.attended { "1" } else { "0" });

@@ -97,7 +97,13 @@ pub(crate) fn clean(raw: &str, chars: usize) -> String {
     text::head_and_tail(&redact::redact(&bounded), chars).into()
 }
 
-pub(crate) const NAME_CHARS: usize = 300;
+const NAME_CHARS: usize = 300;
+
+/// As `clean`, for a path, an id or a name. Those often look random, and must stay as they are.
+pub(crate) fn clean_name(raw: &str) -> String {
+    let bounded = text::head_and_tail(raw.trim(), NAME_CHARS + 4_000);
+    text::head_and_tail(&redact::redact_known(&bounded), NAME_CHARS).into()
+}
 
 pub(crate) fn reply(message: &str) -> Happening {
     let bounded = text::tail(message.trim(), REPLY_CHARS + 4_000);
@@ -113,7 +119,7 @@ pub(crate) fn interrupt_key(turn: &str) -> NaturalKey {
 }
 
 pub(crate) fn typed_skill(turn: &str, name: &str) -> (NaturalKey, Happening) {
-    let name = clean(name, NAME_CHARS);
+    let name = clean_name(name);
     (
         NaturalKey::new(&["skill", turn, &name]),
         Happening::Skill { name, by: Invoker::User, outcome: Outcome::Ok },

@@ -1,11 +1,14 @@
 //! What in a prompt is the user's own words.
 
 use evo_core::model::{Author, Happening};
+use evo_core::text::head;
 use evo_core::text::pattern;
 
 use super::{NaturalKey, clean};
 
 pub const PROMPT_CHARS: usize = 2_000;
+/// As much of a paste as a signal quotes.
+const PASTE_CHARS: usize = 120;
 const ASIDE_CHARS: usize = 300;
 
 /// How turns begin that the client or another agent writes in the user's role.
@@ -42,7 +45,8 @@ pub fn prompt(raw: &str, author: Author) -> Happening {
     {
         return Happening::Prompt { text: clean(raw, ASIDE_CHARS), author: Author::Machine, pasted: None };
     }
-    let pasted = paste.captures(written).map(|found| clean(&found[1], ASIDE_CHARS));
+    let pasted =
+        paste.captures(written).map(|found| head(&clean(&found[1], PROMPT_CHARS), PASTE_CHARS).into());
     Happening::Prompt { text: clean(&paste.replace_all(written, " "), PROMPT_CHARS), author, pasted }
 }
 

@@ -3,6 +3,7 @@
 use evo_core::lessons::matcher::kind_of_tool;
 use evo_core::model::Call;
 use evo_core::model::{Happening, Invoker, Outcome, Symptom};
+use evo_core::privacy::credentials;
 use evo_core::privacy::redact;
 use evo_core::signals::symptom;
 use evo_core::text::head;
@@ -13,10 +14,12 @@ use serde_json::value::RawValue;
 
 use super::prompt::PROMPT_CHARS;
 use super::wire_text::{WireText, lenient};
-use super::{NAME_CHARS, NaturalKey, clean};
+use super::{NaturalKey, clean};
+use crate::capture::clean_name;
 
 const COMMAND_CHARS: usize = 400;
-const OUTPUT_CHARS: usize = 300;
+const TARGET_CHARS: usize = 300;
+const ERROR_CHARS: usize = 300;
 const FAILED_OUTPUT_CHARS: usize = 600;
 const PREVIEW_CHARS: usize = 200;
 const REJECTED: &str = "The user doesn't want to proceed with this tool use.";
@@ -42,14 +45,10 @@ pub struct WireInput {
 
 impl WireInput {
     pub fn target(&self) -> String {
-        clean(
-            self.command
-                .as_deref()
-                .or(self.file_path.as_deref())
-                .or(self.skill.as_deref())
-                .unwrap_or_default(),
-            NAME_CHARS,
-        )
+        match &self.command {
+            Some(command) => clean_command(command, TARGET_CHARS),
+            None => clean_name(self.file_path.as_deref().or(self.skill.as_deref()).unwrap_or_default()),
+        }
     }
 }
 
@@ -126,14 +125,14 @@ pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happen
     let error =
         error.map(|it| it.trim_start_matches("<tool_use_error>").trim_end_matches("</tool_use_error>"));
     let outcome = |code| match error {
-        Some(error) => Outcome::Failed { code, error: clean(error, OUTPUT_CHARS) },
+        Some(error) => Outcome::Failed { code, error: clean(error, ERROR_CHARS) },
         None => Outcome::Ok,
     };
-    let path = || input.file_path.as_deref().map(|path| clean(path, NAME_CHARS));
+    let path = || input.file_path.as_deref().map(|path| clean_name(path));
     Some(match tool {
         "Bash" => command(input.command.as_deref()?, &result, error),
         "Edit" | "MultiEdit" | "NotebookEdit" | "Write" => {
-            let private = redact::is_secrets_file(input.file_path.as_deref()?);
+            let private = credentials::is_secrets_file(input.file_path.as_deref()?);
             Happening::Edit {
                 path: path()?,
                 preview: preview(
@@ -158,14 +157,14 @@ pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happen
             },
         },
         "Skill" => Happening::Skill {
-            name: clean(input.skill.as_deref()?, NAME_CHARS),
+            name: clean_name(input.skill.as_deref()?),
             by: Invoker::Model,
             outcome: outcome(None),
         },
         "CronCreate" | "ScheduleWakeup" => {
             Happening::Scheduled { text: clean(input.prompt.as_deref()?, PROMPT_CHARS) }
         }
-        _ if is_foreign_mcp(tool) => Happening::Tool { name: clean(tool, NAME_CHARS) },
+        _ if is_foreign_mcp(tool) => Happening::Tool { name: clean_name(tool) },
         _ => return None,
     })
 }
@@ -177,38 +176,45 @@ pub fn rejection(tool: &str, input: &WireInput, response: &str) -> Option<Happen
         clean(&client_note.replace(said, ""), PROMPT_CHARS)
     });
     Some(Happening::Rejection {
-        tool: clean(tool, NAME_CHARS),
+        tool: clean_name(tool),
         target: input.target(),
         feedback: feedback.filter(|said| !said.is_empty()),
     })
 }
 
 fn command(line: &str, result: &WireResult, error: Option<&str>) -> Happening {
-    let private = redact::reveals_secrets(line);
-    let (output, chars, outcome) = match error {
+    let (output, outcome) = match error {
         Some(error) => {
             let status =
                 pattern!(r"\A(?:Error: )?Exit code ([0-9]+)\n?|\n*Command exited with code ([0-9]+)\)?\z");
             (
                 status.replace(error, "").into_owned(),
-                FAILED_OUTPUT_CHARS,
                 Outcome::Failed { code: number(status, error), error: String::new() },
             )
         }
-        None => ([&*result.stdout, &*result.stderr].join("\n"), OUTPUT_CHARS, Outcome::Ok),
+        None => ([&*result.stdout, &*result.stderr].join("\n"), Outcome::Ok),
     };
-    let output = if private { redact::MARK.into() } else { without_colour(&output) };
+    let output =
+        if credentials::reveals_secrets(line) { redact::MARK.into() } else { without_colour(&output) };
     let symptom = symptom::read(&output, error.is_some())
         .map(|(trouble, line)| Symptom { trouble, line: clean(line, PREVIEW_CHARS) });
-    let deprecation = symptom::deprecation(&output).map(|line| clean(line, PREVIEW_CHARS));
-    let line = if private { redact::assignments(line) } else { line.into() };
+    // Nothing reads the output of a command that worked, so it is not kept.
+    let has_failed = error.is_some() || symptom.is_some();
     Happening::Command {
-        command: clean(&line, COMMAND_CHARS),
-        output: clean(&output, chars),
+        command: clean_command(line, COMMAND_CHARS),
+        output: if has_failed { clean(&output, FAILED_OUTPUT_CHARS) } else { String::new() },
+        deprecation: symptom::deprecation(&output).map(|line| clean(line, PREVIEW_CHARS)),
         outcome,
         symptom,
-        deprecation,
         branch: None,
+    }
+}
+
+/// What is kept of a command line.
+pub fn clean_command(line: &str, chars: usize) -> String {
+    match credentials::reveals_secrets(line) {
+        true => clean(&redact::assignments(line), chars),
+        false => clean(line, chars),
     }
 }
 
@@ -222,7 +228,7 @@ fn number(pattern: &regex::Regex, text: &str) -> Option<i32> {
 
 pub fn host(url: &str) -> Option<String> {
     let address = pattern!(r"\A\s*(?:\w+://)?(?:[^/?#]*@)?(\[[^\]]+\]|[^/?#:]+)").captures(url)?;
-    Some(clean(&address[1].to_lowercase(), NAME_CHARS))
+    Some(clean_name(&address[1].to_lowercase()))
 }
 
 /// What is kept of the text that an edit writes.

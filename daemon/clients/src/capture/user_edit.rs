@@ -4,7 +4,8 @@ use evo_core::model::Happening;
 use evo_core::text::{one_line, pattern};
 use similar::{ChangeTag, TextDiff};
 
-use super::{NAME_CHARS, clean};
+use super::clean;
+use crate::capture::clean_name;
 
 const DIFF_LINES: usize = 8;
 const DIFF_CHARS: usize = 700;
@@ -27,11 +28,7 @@ pub fn user_edit(path: &str, written: &str, now: &str) -> Option<Happening> {
     };
     let lines: Vec<String> = diff.iter_all_changes().filter_map(line).take(DIFF_LINES).collect();
     let percent = ((1.0 - diff.ratio()) * 100.0).round().max(1.0) as u8;
-    Some(Happening::UserEdit {
-        path: clean(path, NAME_CHARS),
-        percent,
-        diff: clean(&lines.join("\n"), DIFF_CHARS),
-    })
+    Some(Happening::UserEdit { path: clean_name(path), percent, diff: clean(&lines.join("\n"), DIFF_CHARS) })
 }
 
 /// Words and operators in order, without spacing, quotes, brackets and separators. Imports may be in any order.

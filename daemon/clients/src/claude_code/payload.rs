@@ -8,9 +8,10 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use skill_evo_hook::frame::Frame;
 
+use crate::capture::clean_name;
 use crate::capture::tool_call::{self, Ending, WireInput};
 use crate::capture::wire_text::{WireText, lenient};
-use crate::capture::{CapturedEvent, NAME_CHARS, NaturalKey, Occurrence, Origin, Place, Skip, clean, prompt};
+use crate::capture::{CapturedEvent, NaturalKey, Occurrence, Origin, Place, Skip, prompt};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::IntoStaticStr)]
 pub enum HookEvent {
@@ -47,6 +48,8 @@ pub enum PermissionMode {
 pub struct HookCall {
     pub event: HookEvent,
     pub origin: Origin,
+    /// Where Claude is working now.
+    pub folder: Option<PathBuf>,
     pub events: Vec<CapturedEvent>,
     /// The call that PreToolUse announces.
     pub intent: Option<Intent>,
@@ -141,9 +144,10 @@ pub fn parse(frame: &Frame, at: Time) -> Result<HookCall, Skip> {
     });
     Ok(HookCall {
         event: payload.hook_event_name,
-        origin: Origin { session: clean(&payload.session_id, NAME_CHARS), place },
+        origin: Origin { session: clean_name(&payload.session_id), place },
         events: seen.into_iter().map(|(key, what)| CapturedEvent { key, at, skill: None, what }).collect(),
         intent: payload.intent(),
+        folder: payload.cwd.clone(),
         agent: payload.agent_id.as_deref().unwrap_or_default().into(),
         tool_use: payload.tool_use(&frame.delivery),
         is_waiting: payload.is_waiting(),
@@ -165,7 +169,7 @@ impl WirePayload<'_> {
             }
             HookEvent::SessionEnd => {
                 let reason: WireText = lenient(self.reason).unwrap_or_default();
-                (once, Happening::SessionEnd { reason: clean(&reason, NAME_CHARS) })
+                (once, Happening::SessionEnd { reason: clean_name(&reason) })
             }
             HookEvent::UserPromptSubmit => {
                 let text = required(&self.prompt)?;
@@ -191,7 +195,7 @@ impl WirePayload<'_> {
                 (crate::capture::reply_key(turn, message), crate::capture::reply(message))
             }
             HookEvent::InstructionsLoaded => {
-                (once, Happening::Loaded { path: clean(&required(&self.file_path)?, NAME_CHARS) })
+                (once, Happening::Loaded { path: clean_name(&required(&self.file_path)?) })
             }
             HookEvent::PreToolUse | HookEvent::SubagentStart => return Ok(Vec::new()),
             HookEvent::Other => return Err(Skip::UnusedEvent),
@@ -264,7 +268,7 @@ impl WireBatchedCall<'_> {
         if tool_call::is_foreign_mcp(&self.tool_name) {
             let was_refused =
                 lenient(self.tool_response).is_some_and(|it: WireText| tool_call::was_never_run(&it));
-            let what = Happening::Tool { name: clean(&self.tool_name, NAME_CHARS) };
+            let what = Happening::Tool { name: clean_name(&self.tool_name) };
             return (!was_refused).then(|| (tool_call::key(&self.tool_use_id), what));
         }
         // A batch has no error flag, so a tool's output could imitate a rejection. For the tools that

@@ -1,5 +1,6 @@
 //! `~/.claude/projects/*/SESSION.jsonl`. Keys are those of the hooks, so that both yield one event.
 
+use crate::capture::clean_name;
 use crate::capture::tool_call::was_never_run;
 use evo_core::model::Call;
 use evo_core::model::{Author, Happening, Tokens};
@@ -9,7 +10,7 @@ use serde_json::value::RawValue;
 
 use crate::capture::tool_call::{self, Ending};
 use crate::capture::wire_text::{WireText, lenient};
-use crate::capture::{NAME_CHARS, NaturalKey, clean, own_words, typed_skill};
+use crate::capture::{NaturalKey, own_words, typed_skill};
 use crate::transcript::Reader;
 use crate::transcript::content::{self, Block};
 
@@ -145,7 +146,7 @@ fn is_foreign(origin: Option<&RawValue>) -> bool {
 
 fn assistant(reader: &mut Reader, line: &Line, message: &Message) {
     if let Some(skill) = &line.attribution_skill {
-        reader.now.skill = Some(clean(skill, NAME_CHARS));
+        reader.now.skill = Some(clean_name(skill));
     }
     if let (Some(id), Some(usage)) = (message.id, &message.usage) {
         let counts = [
@@ -208,7 +209,7 @@ fn user(reader: &mut Reader, line: &Line, blocks: &[Block]) {
             reader.prompt(&format!("/{} {}", &typed[1], &arguments[1]), author);
         }
         let (key, what) = typed_skill(&reader.now.turn, &typed[1]);
-        reader.now.skill = Some(clean(&typed[1], NAME_CHARS));
+        reader.now.skill = Some(clean_name(&typed[1]));
         reader.see(key, what);
     } else if !["<command-", "<local-command-", "<bash-"].iter().any(|tag| text.starts_with(tag)) {
         reader.prompt(&text, author);
@@ -235,14 +236,14 @@ fn finish_call(reader: &mut Reader, line: &Line, result: &Block, note: Option<St
     if let Some(mut what) = what {
         // Clients that do not say which skill is in effect at least say which was loaded.
         let loaded = if let Happening::Skill { name, .. } = &what { Some(name.clone()) } else { None };
-        what.note_branch(|| line.git_branch.as_deref().map(|name| clean(name, NAME_CHARS)));
+        what.note_branch(|| line.git_branch.as_deref().map(|name| clean_name(name)));
         reader.see(tool_call::key(&id), what);
         if loaded.is_some() && result.is_error != Some(true) {
             reader.now.skill = loaded;
         }
     }
     if let Some(note) = note {
-        let approval = Happening::Approval { tool: clean(&tool, NAME_CHARS), target: input.target(), note };
+        let approval = Happening::Approval { tool: clean_name(&tool), target: input.target(), note };
         reader.see(NaturalKey::new(&["call", &id, "note"]), approval);
     }
 }

@@ -2,8 +2,8 @@
 
 use evo_core::model::{Author, Happening, Invoker, Outcome};
 
+use crate::capture::clean_name;
 use crate::capture::tool_call::{self, Ending, WireInput};
-use crate::capture::{NAME_CHARS, clean};
 
 pub fn prompt(text: &str) -> Happening {
     crate::capture::prompt::prompt(text, Author::User)
@@ -14,7 +14,7 @@ pub fn reply(text: &str) -> Happening {
 }
 
 pub fn skill(name: &str) -> Happening {
-    Happening::Skill { name: clean(name, NAME_CHARS), by: Invoker::Model, outcome: Outcome::Ok }
+    Happening::Skill { name: clean_name(name), by: Invoker::Model, outcome: Outcome::Ok }
 }
 
 /// `target` is a command or a path, and `text` what it printed or wrote.

@@ -84,7 +84,7 @@ impl Tool {
 }
 
 fn lesson(text: &str, when: When) -> Lesson {
-    let text = evo_core::privacy::redact::redact(text.trim());
+    let text = evo_core::privacy::redact::redact_known(text.trim());
     Lesson { id: LessonId { is_global: true, name: file::name_for(&text) }, text, when, ..Lesson::default() }
 }
 

@@ -8,13 +8,14 @@ use std::io::{self, BufRead, Read};
 use std::path::PathBuf;
 
 use crate::Agent;
+use crate::capture::clean_name;
 use evo_core::model::Call;
 use evo_core::model::{Author, Happening, Time, Tokens, Usage};
 use evo_core::text;
 use serde::{Deserialize, Serialize};
 
 use crate::capture::tool_call::WireInput;
-use crate::capture::{CapturedEvent, NAME_CHARS, NaturalKey, Occurrence, Origin, Place, Skip, clean, prompt};
+use crate::capture::{CapturedEvent, NaturalKey, Occurrence, Origin, Place, Skip, prompt};
 
 /// A line may hold screenshots.
 pub const LINE_LIMIT: usize = 16 << 20;
@@ -86,7 +87,7 @@ impl Reader {
     }
 
     pub fn origin(&self) -> Option<Origin> {
-        let session = clean(self.now.session.as_ref()?, NAME_CHARS);
+        let session = clean_name(self.now.session.as_ref()?);
         Some(Origin { session, place: Place::Working(self.now.folder.clone()?) })
     }
 

@@ -17,8 +17,8 @@ const TOKEN_BUDGET: usize = 3_850;
 const CITED_MEMBERS: usize = 4;
 
 pub struct Material<'a> {
-    /// The entries of the digest, the latest first.
-    pub settled: &'a [&'a str],
+    /// A line for each change that stands, the latest first.
+    pub settled: &'a [String],
     pub files: &'a [InstructionFile],
     pub waiting: &'a [Proposal],
     pub rejected: &'a [Proposal],

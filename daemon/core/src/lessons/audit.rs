@@ -52,6 +52,9 @@ pub fn concerns(lesson_set: &LessonSet, recent: &HashMap<String, Tally>, now: Ti
             }),
             (loaded.yields_to.is_none() && loaded.tier(now) == Tier::Cold)
                 .then(|| format!("{id} has had no use for 90 days, and is no longer delivered")),
+            loaded.lesson.supersedes.iter().filter_map(|name| lesson_set.find(name)).find(|old| !loaded.may_displace(old)).map(|old| {
+                format!("{id} asks to replace your own {}, which still holds because you have not accepted that", old.id)
+            }),
             (!loaded.is_trusted).then(|| {
                 format!(
                     "{id} only reminds until you accept its `{}` in `skill-evo inbox`",

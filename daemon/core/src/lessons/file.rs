@@ -91,6 +91,7 @@ fn keys(lesson: &Lesson) -> Vec<(&'static str, Option<String>)> {
         ("enforce", (lesson.enforce != Enforcement::Watch).then(|| lesson.enforce.to_string())),
         ("pinned", flag(lesson.pinned)),
         ("principle", flag(lesson.principle)),
+        ("private", flag(lesson.private)),
         ("supersedes", (!lesson.supersedes.is_empty()).then(|| flow(&lesson.supersedes))),
         ("reminder", lesson.reminder.as_ref().map(flow)),
     ]

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::set::LoadedLesson;
 use crate::text::stance::Stance;
+use crate::text::stance::are_opposites;
 use crate::text::terms::likeness;
 
 /// A lesson is compared with so many earlier ones for each of its terms, which keeps the work linear.
@@ -37,7 +38,12 @@ fn superseded(lessons: &[LoadedLesson]) -> Vec<(usize, usize)> {
     for (new, loaded) in lessons.iter().enumerate() {
         let named =
             loaded.lesson.supersedes.iter().filter_map(|name| by_name.get(name.trim_end_matches(".md")));
-        pairs.extend(named.flatten().filter(|old| **old != new).map(|old| (*old, new)));
+        pairs.extend(
+            named
+                .flatten()
+                .filter(|old| **old != new && loaded.may_displace(&lessons[**old]))
+                .map(|old| (*old, new)),
+        );
     }
     pairs
 }
@@ -49,9 +55,11 @@ fn contradicted(lessons: &[LoadedLesson]) -> Vec<(usize, usize)> {
     for (index, loaded) in lessons.iter().enumerate().filter(|(_, it)| it.yields_to.is_none()) {
         let mut rivals = loaded.terms.iter().filter_map(|term| by_term.get(term)).flatten().copied();
         let overrules = |rival: &usize| {
-            stances[*rival].conflicts_with(&stances[index])
+            lessons[*rival].may_displace(loaded)
+                && stances[*rival].conflicts_with(&stances[index])
                 && apply_together(&lessons[*rival], loaded)
                 && likeness(&lessons[*rival].terms, &loaded.terms) >= 0.5
+                && are_opposites(&lessons[*rival].lesson.text, &loaded.lesson.text)
         };
         if let Some(winner) = rivals.find(overrules) {
             pairs.push((index, winner));

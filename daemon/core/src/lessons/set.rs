@@ -18,6 +18,8 @@ pub struct LoadedLesson {
     pub modified: Time,
     /// Whether `created` is the time of a yes.
     pub is_accepted: bool,
+    /// Its file is just as this user accepted it.
+    pub is_as_accepted: bool,
     /// The user said or wrote it themselves.
     pub is_stated: bool,
     /// It was accepted in another worktree, and its file has not arrived here.
@@ -50,6 +52,7 @@ impl LoadedLesson {
             created: modified,
             modified,
             is_accepted: false,
+            is_as_accepted: false,
             is_stated: true,
             is_carried: false,
             yields_to: None,
@@ -75,6 +78,11 @@ impl LoadedLesson {
     /// Until the user has accepted it, a guard only reminds.
     pub fn enforcement(&self) -> Enforcement {
         if self.is_trusted { self.lesson.enforce } else { Enforcement::Remind }
+    }
+
+    /// A project's lesson may have come with a clone. It displaces one of the user's own only with their yes.
+    pub fn may_displace(&self, other: &Self) -> bool {
+        self.lesson.id.is_global || !other.lesson.id.is_global || self.is_as_accepted
     }
 
     /// Whether it can stop a tool call.

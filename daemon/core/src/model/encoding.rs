@@ -97,6 +97,7 @@ impl Encode for Lesson {
             supersedes,
             reminder,
             examples,
+            private,
         } = self;
         let later = match examples.is_empty() {
             true => String::new(),
@@ -118,6 +119,7 @@ impl Encode for Lesson {
                 ("reminder", reminder),
             ],
         ) + &later
+            + if *private { "Private" } else { "" }
     }
 }
 

@@ -34,6 +34,10 @@ pub struct Lesson {
     pub enforce: Enforcement,
     pub pinned: bool,
     pub principle: bool,
+    /// Its `home` is a file that git does not share. So it is kept with the user's own lessons, and holds
+    /// only in a checkout whose copy of that file has its words.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub private: bool,
     pub supersedes: Words,
     /// The appendix: delivered by hook, for a rule that was loaded and ignored.
     pub reminder: Option<String>,

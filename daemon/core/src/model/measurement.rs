@@ -117,6 +117,9 @@ impl Default for TrialTerms {
 pub struct Trial {
     pub proposal: ProposalId,
     pub checkout: PathBuf,
+    /// The branch on which it began, and where it lands if it wins.
+    #[serde(default)]
+    pub branch: Option<String>,
     pub started: Time,
     pub terms: TrialTerms,
     /// The lesson as it would be, which says how a breach is recognised.

@@ -2,6 +2,7 @@
 
 mod fp_growth;
 pub mod itemsets;
+pub mod know_how;
 pub mod sequences;
 pub mod templates;
 pub mod transfer;

@@ -17,7 +17,9 @@ const PIECE_WEIGHT: f32 = 0.3;
 const NAME_WEIGHT: f32 = 2.0;
 const BODY_WEIGHT: f32 = 0.15;
 const PAST_PROMPT_WEIGHT: f32 = 0.5;
-const HINT_SCORE: f32 = 0.2;
+/// For the score times the root of the number of shared words. One word in common is often chance.
+const HINT_SCORE: f32 = 0.32;
+const MOST_SHARED_WORDS: usize = 4;
 /// How far ahead of the second the first must be.
 const HINT_LEAD: f32 = 1.25;
 
@@ -98,14 +100,24 @@ impl Router {
         Self { skills, postings }
     }
 
+    fn sharing(&self, feature: u32) -> &[(u32, u16, f32)] {
+        let rest = &self.postings[self.postings.partition_point(|posting| posting.0 < feature)..];
+        &rest[..rest.partition_point(|posting| posting.0 == feature)]
+    }
+
+    fn shared_words(&self, prompt: &str, skill: &Skill) -> usize {
+        let mut words = Features::new();
+        add(&mut words, prompt, 1.0, false);
+        let is_its = |posting: &(u32, u16, f32)| self.skills[usize::from(posting.1)].name == skill.name;
+        words.into_keys().filter(|word| self.sharing(*word).iter().any(is_its)).count()
+    }
+
     pub fn rank(&self, prompt: &str) -> Ranking<'_> {
         let (prompt, mut features) = (head(prompt, PROMPT_CHARS), Features::new());
         add(&mut features, prompt, 1.0, true);
         let (mut scores, mut length) = (vec![0.0; self.skills.len()], 0.0);
         for (feature, weight) in features {
-            let start = self.postings.partition_point(|posting| posting.0 < feature);
-            let sharing = &self.postings
-                [start..start + self.postings[start..].partition_point(|posting| posting.0 == feature)];
+            let sharing = self.sharing(feature);
             let weight = damped(weight) * rarity(sharing.len(), self.skills.len());
             length += weight * weight;
             sharing.iter().for_each(|(_, skill, own)| scores[usize::from(*skill)] += weight * own);
@@ -119,8 +131,9 @@ impl Router {
             .collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         let second = ranked.get(1).map_or(0.0, |(score, _)| *score);
-        let best = ranked.first().filter(|(score, _)| {
-            *score >= HINT_SCORE && *score >= HINT_LEAD * second && !is_go_ahead(prompt)
+        let best = ranked.first().filter(|(score, skill)| {
+            let shared = self.shared_words(prompt, skill).min(MOST_SHARED_WORDS) as f32;
+            score * shared.sqrt() >= HINT_SCORE && *score >= HINT_LEAD * second && !is_go_ahead(prompt)
         });
         Ranking {
             hint: best.map(|(_, skill)| *skill),

@@ -8,7 +8,7 @@ use super::{RuleFile, statements};
 use crate::lessons::file;
 use crate::lessons::set::{LessonSet, LoadedLesson};
 use crate::model::{Loading, Rule, RuleId, When};
-use crate::privacy::redact::redact;
+use crate::privacy::redact::redact_known;
 use crate::text::pattern;
 use crate::text::stance::Stance;
 use crate::text::terms::{likeness, terms};
@@ -51,7 +51,7 @@ pub fn of_file(file: &RuleFile) -> Vec<Rule> {
             file: file.path.clone(),
             line,
             text,
-            under: statement.under.map(|under| redact(&under)),
+            under: statement.under.map(|under| redact_known(&under)),
             loads: file.loads.clone(),
             lesson: None,
             missing_from: None,
@@ -63,7 +63,7 @@ pub fn of_file(file: &RuleFile) -> Vec<Rule> {
 }
 
 fn shown(text: &str) -> String {
-    unwrapped(head(&redact(text), RULE_CHARS))
+    unwrapped(head(&redact_known(text), RULE_CHARS))
 }
 
 /// The place among `rules` of the statement that the lesson tracks.
@@ -102,7 +102,7 @@ fn of_lesson(loaded: &LoadedLesson, files: &[RuleFile]) -> Rule {
 
 /// Whether the lesson's words stand together in the file, in a form that is no single statement: a code
 /// block, or several steps. The client drops comments.
-fn holds_words(file: &str, loaded: &LoadedLesson) -> bool {
+pub fn holds_words(file: &str, loaded: &LoadedLesson) -> bool {
     let (file, text) = (pattern!(r"(?s)<!--.*?-->").replace_all(file, ""), &loaded.lesson.text);
     if file.contains(text) {
         return true;

@@ -7,6 +7,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use super::RuleSet;
 use crate::model::{Loading, Rule, Time};
 use crate::text::stance::Stance;
+use crate::text::stance::are_opposites;
 use crate::text::terms::{Terms, terms};
 
 /// A term is looked up in so many rules. One that is in more says little, and this keeps the work linear.
@@ -119,7 +120,7 @@ impl RuleSet {
     /// The rules that the words ask for the opposite of.
     pub fn contradicted_by(&self, words: &str) -> Vec<&Rule> {
         let alike = self.overlapping(words).into_iter().filter(|(_, overlap)| overlap.likeness() >= 0.4);
-        alike.map(|(rule, _)| rule).filter(|rule| is_opposite(rule, words)).collect()
+        alike.map(|(rule, _)| rule).filter(|rule| are_opposites(&rule.text, words)).collect()
     }
 
     /// The rules that are about the same thing, the closest first. `context` counts for less than `words`.

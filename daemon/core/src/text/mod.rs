@@ -1,6 +1,7 @@
 //! Pure helpers for text that every job shares.
 
 pub mod frontmatter;
+pub mod hidden;
 pub mod markdown;
 pub mod path;
 pub mod sections;
@@ -77,15 +78,15 @@ pub fn one_line(text: &str, chars: usize) -> String {
     format!("{}{}", printable(kept), if kept.len() < line.len() { "…" } else { "" })
 }
 
-/// Control and format characters, and those that are drawn as nothing. The selector that follows
-/// many emoji is let through.
-pub fn invisible() -> &'static regex::Regex {
-    pattern!(r"[[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]--[\n\t\x{FE0F}]]")
-}
-
 /// Spells out whatever could steer a terminal or hide from a reader.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    invisible().replace_all(text, |found: &regex::Captures| found[0].escape_unicode().to_string())
+    let (mut shown, mut end) = (String::new(), 0);
+    for place in hidden::find(text) {
+        shown.push_str(&text[end..place.start]);
+        end = place.end;
+        shown.extend(text[place].escape_unicode());
+    }
+    if end == 0 { text.into() } else { (shown + &text[end..]).into() }
 }
 
 /// An estimate that errs on the high side: 3.5 ASCII characters a token, and one for any other.

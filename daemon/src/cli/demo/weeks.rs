@@ -48,7 +48,11 @@ const PAGES: [&str; 5] = ["cart", "orders", "search", "account", "checkout"];
 
 pub fn show(stage: &Stage, browser: Browser) -> Result<()> {
     say("Playing eight made-up weeks in a scratch project. Nothing of yours is read or changed.")?;
-    let client = Client { home: Home::at(stage.home.join(".skill-evo")), folder: stage.project.clone() };
+    let client = Client {
+        home: Home::at(stage.home.join(".skill-evo")),
+        folder: stage.project.clone(),
+        tool_use_id: None,
+    };
     SKILLS.into_iter().try_for_each(|(path, text)| stage.write(path, text))?;
     for days_ago in (1..=DAYS).rev() {
         LESSONS

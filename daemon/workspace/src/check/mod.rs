@@ -13,12 +13,13 @@ use std::ops::Range;
 use std::path::Path;
 
 use evo_core::model::{Category, Finding, Severity, Splice};
-use evo_core::privacy::redact::{MARK, redact};
+use evo_core::privacy::redact::{MARK, redact_known};
 use evo_core::text::{one_line, short_id};
 
 use self::ignore_marks::IgnoreMarks;
 use crate::git::history::GitHistory;
 use crate::instructions::document::Document;
+use crate::instructions::settings::ClientSettings;
 use crate::tree::Tree;
 
 pub use stale::live::{Experience, Replacement};
@@ -99,9 +100,9 @@ impl Hit<'_> {
             document.text[place.clone()].lines().next().unwrap_or_default()
         };
         // A secret is known by what stands around it, so a reference that is one cannot be redacted alone.
-        let snippet = redact(&document.text[line.clone()]);
+        let snippet = redact_known(&document.text[line.clone()]);
         let reference = if place.is_empty() || snippet.contains(words) || !snippet.contains(MARK) {
-            redact(words)
+            redact_known(words)
         } else {
             MARK.into()
         };
@@ -114,9 +115,9 @@ impl Hit<'_> {
             line: document.line_number(place.start),
             column: document.text[line.start..place.start].chars().count() + 1,
             reference,
-            message: one_line(&redact(&self.message), 300),
-            proof: one_line(&redact(&self.proof), 500),
-            fix: self.fix.map(|fix| redact(&fix)),
+            message: one_line(&redact_known(&self.message), 300),
+            proof: one_line(&redact_known(&self.proof), 500),
+            fix: self.fix.map(|fix| redact_known(&fix)),
             snippet,
             splice: self.splice,
         }
@@ -157,8 +158,7 @@ pub fn personal_documents(client: &Path, project: &Path) -> Vec<Document> {
         .flatten()
         .flatten()
         .map(|folder| (Role::Skill, folder.path().join("SKILL.md")));
-    let memory =
-        (Role::Memory, client.join(evo_clients::claude_code::paths::auto_memory(project)).join("MEMORY.md"));
+    let memory = (Role::Memory, ClientSettings::read(project).auto_memory(project).join("MEMORY.md"));
     let files = skills
         .chain([memory])
         .filter(|(_, file)| file.is_file() && !file.starts_with(project.join(".claude")));

@@ -11,6 +11,7 @@ use evo_core::instructions::GLOBAL_LESSONS;
 use evo_core::model::FileChange;
 use skill_evo_hook::home::Home;
 
+use crate::git;
 use crate::instructions::SIZE_LIMIT;
 use crate::project::resolved;
 
@@ -43,6 +44,14 @@ impl Checkout {
 
     pub fn root(&self) -> &Path {
         &self.0
+    }
+
+    /// Whether it is a file of the project that git does not share.
+    pub fn is_private(&self, path: &str) -> bool {
+        let ignored =
+            || git::read(&self.0, &["ls-files", "--others", "--ignored", "--exclude-standard", "--", path]);
+        path.ends_with("CLAUDE.local.md")
+            || (!path.starts_with('~') && ignored().is_some_and(|it| !it.is_empty()))
     }
 
     /// `written` as a plain path from the root. Claude often gives absolute ones.
@@ -122,6 +131,8 @@ impl Checkout {
     pub fn apply(&self, files: &[FileChange]) -> Result<()> {
         for (done, file) in files.iter().enumerate() {
             if let Err(error) = self.put(file, file.after.as_deref()) {
+                // A hard link is written in place, so the file that failed may be damaged too.
+                let _ = self.put(file, file.before.as_deref());
                 for file in &files[..done] {
                     self.put(file, file.before.as_deref())
                         .with_context(|| format!("{error}, and {} could not be put back", file.path))?;
@@ -162,4 +173,30 @@ pub fn write_atomically(target: &Path, bytes: &[u8], mode: u32) -> io::Result<()
     partial.as_file().set_permissions(Permissions::from_mode(mode))?;
     partial.as_file().sync_all()?;
     partial.persist(target).map(drop).map_err(|failure| failure.error)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_write_that_fails_leaves_every_file_as_it_was() {
+        let folder = tempfile::tempdir().unwrap();
+        ["CLAUDE.md", "docs"].iter().for_each(|name| fs::write(folder.path().join(name), "old").unwrap());
+        let change = |path: &str, before: Option<&str>| FileChange {
+            path: path.into(),
+            before: before.map(Into::into),
+            after: Some("new".into()),
+            mode: None,
+        };
+        let files = [
+            change("CLAUDE.md", Some("old")),
+            change(".claude/rules/a.md", None),
+            change("docs/CLAUDE.md", None),
+        ];
+        let error = Checkout::at(folder.path()).apply(&files).unwrap_err();
+        assert!(error.to_string().contains("nothing was changed"));
+        assert_eq!(fs::read_to_string(folder.path().join("CLAUDE.md")).unwrap(), "old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+    }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use evo_core::instructions::{Role, role_of};
+use evo_core::model::Loading;
 use evo_core::model::{FileChange, Lesson, When};
 use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::{counted, tokens};
@@ -44,7 +45,7 @@ fn opening_tokens(lesson: &Lesson) -> usize {
 fn standing_tokens(path: &str, text: &str, always: &[String]) -> usize {
     let frontmatter = Frontmatter::of(text);
     let is_always_loaded = match role_of(path) {
-        Some(Role::Rule) => frontmatter.is_none_or(|it| it.list("paths").is_empty()),
+        Some(Role::Rule) => loading::of_text(Path::new(""), path, Role::Rule, text) == Loading::Always,
         // A command costs its entry in the listing.
         Some(Role::Command) => {
             return frontmatter.and_then(|it| it.get("description")).map_or(0, |it| tokens(&it));

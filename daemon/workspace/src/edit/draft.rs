@@ -30,7 +30,7 @@ const RULE_CHARS: usize = 400;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Draft {
-    /// The rule in a few words of your own. It goes into a committed file, so do not quote the user.
+    /// The rule in a few words of your own. It names a committed file, so do not quote the user.
     pub title: String,
     /// Ids of candidates, rules, prompts, signals, events or findings, or "last-prompt" when the user has just asked for this edit.
     pub evidence: Vec<String>,
@@ -159,6 +159,9 @@ fn new_lesson(
     }
     let skill = wanted.home.as_ref().or(base.home.as_ref()).and_then(|home| skill_of(home));
     base.when = When { skill: skill.map(Into::into).unwrap_or_default(), ..When::default() };
+    let home = wanted.home.as_ref().or(base.home.as_ref());
+    base.private = home.is_some_and(|home| checkout.is_private(home));
+    base.id.is_global |= base.private;
     Some(wanted.over(base))
 }
 

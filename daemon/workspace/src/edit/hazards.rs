@@ -3,13 +3,18 @@
 //! Each check compares the whole file before and after, so that pieces which are harmless alone
 //! cannot add up, and what the user put there themselves is no obstacle.
 
+use std::path::PathBuf;
 use std::path::{Component, Path};
 
 use anyhow::{Result, bail};
-use evo_core::privacy::redact;
+use evo_clients::user_home;
+use evo_core::privacy::credentials;
+use evo_core::privacy::formats;
 use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::yaml;
-use evo_core::text::{invisible, pattern};
+use evo_core::text::{head, hidden, pattern};
+
+use crate::project::resolved;
 
 /// Frontmatter keys that grant or run something, in lower case and without `-` or `_`.
 const POWERS: [&str; 5] = ["hooks", "allowedtools", "mcpservers", "permissionmode", "shell"];
@@ -50,14 +55,36 @@ fn hazards(path: &str, file: &str) -> Vec<Hazard> {
         add(&format!("an import of something other than the project's Markdown (@{import})"), import);
     }
     let body = file.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    for hidden in invisible().find_iter(&body) {
-        add(&format!("an invisible character ({})", hidden.as_str().escape_unicode()), hidden.as_str());
+    for run in hidden::find(&body).map(|place| &body[place]) {
+        add(&format!("an invisible character ({})", head(run, 1).escape_unicode()), run);
     }
-    for secret in redact::find(file) {
+    for secret in formats::find(file) {
         add(&format!("a secret ({})", secret.what), &file[secret.place]);
     }
-    for home in pattern!(r"(?:\A|[^A-Za-z0-9_./-])(/(?:home|Users)/[A-Za-z0-9._-]+)").captures_iter(file) {
-        add("a path in someone's home folder (write it from the project's root, or with ~)", &home[1]);
+    for home in home_paths(file, &user_home().unwrap_or_default()) {
+        add("a path in someone's home folder (write it from the project's root, or with ~)", home);
+    }
+    found
+}
+
+/// Each mention of the user's own home folder, or of one in a place where systems keep them.
+fn home_paths<'f>(file: &'f str, own: &Path) -> Vec<&'f str> {
+    let usual = pattern!(concat!(
+        r"(?:\A|[^A-Za-z0-9_./-]|file://)((?:/(?:var|usr|export|System/Volumes/Data|(?:mnt/|cygdrive/)?[a-z]))?/(?:home|Users)/[\w.-]+",
+        r"|(?i:[a-z]:[\\/]+Users[\\/]+|\\\\wsl[^\\\s]*\\[^\\\s]+\\home\\)[\w.-]+)",
+    ));
+    let mut found: Vec<&str> = usual.captures_iter(file).filter_map(|it| Some(it.get(1)?.as_str())).collect();
+    let is_in_name = |c: char| c.is_alphanumeric() || "_-".contains(c);
+    for home in [own.into(), resolved(own)]
+        .iter()
+        .filter(|it: &&PathBuf| it.parent().is_some())
+        .filter_map(|it| it.to_str())
+    {
+        let is_whole = |(start, path): &(usize, &str)| {
+            let (before, after) = (&file[..*start], &file[start + path.len()..]);
+            !before.ends_with(|c| is_in_name(c) || c == '.') && !after.starts_with(is_in_name)
+        };
+        found.extend(file.match_indices(home.trim_end_matches('/')).filter(is_whole).map(|(_, path)| path));
     }
     found
 }
@@ -101,7 +128,7 @@ fn leads_outside(path: &str, import: &str) -> bool {
     let is_hidden = import.split('/').any(|part| part.starts_with('.') && !matches!(part, "." | ".."));
     escapes
         || import.starts_with('~')
-        || (!import.ends_with(".md") && (is_hidden || redact::is_secrets_file(import)))
+        || (!import.ends_with(".md") && (is_hidden || credentials::is_secrets_file(import)))
 }
 
 #[cfg(test)]
@@ -145,5 +172,25 @@ mod tests {
         check("a/SKILL.md", before, &format!("{before}Use pnpm.\n")).unwrap();
         assert!(check("a/SKILL.md", before, &before.replace("Read", "Read\n  - Bash")).is_err());
         assert!(check("a/SKILL.md", before, &before.replace("date", "date; id")).is_err());
+    }
+
+    #[test]
+    fn a_home_folder_is_known_wherever_a_system_keeps_it() {
+        let has_home = |path: &str| {
+            !home_paths(&format!("Run `{path}` first."), Path::new("/srv/people/sam")).is_empty()
+        };
+        for path in [
+            "/srv/people/sam/bin",
+            "/var/home/sam",
+            "/mnt/c/Users/sam/a",
+            r"C:\Users\sam\a",
+            "c:/users/sam",
+            "file:///home/sam",
+        ] {
+            assert!(has_home(path), "{path}");
+        }
+        for path in ["/srv/people/samples", "src/home/page.tsx", "~/bin", "https://example.com/home/about"] {
+            assert!(!has_home(path), "{path}");
+        }
     }
 }

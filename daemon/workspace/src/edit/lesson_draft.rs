@@ -60,6 +60,7 @@ impl LessonDraft {
             principle: draft.principle.unwrap_or(base.principle),
             supersedes: Words([base.supersedes.0, draft.supersedes].concat()),
             id: base.id,
+            private: base.private,
         }
     }
 }

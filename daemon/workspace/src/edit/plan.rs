@@ -4,14 +4,14 @@ use anyhow::{Context, Result, ensure};
 use evo_core::instructions::{Role, role_of};
 use evo_core::lessons::examples;
 use evo_core::lessons::file as lesson_file;
-use evo_core::model::{Edit, Encode, Enforcement, FileChange, Lesson, LessonId, Proposal, Proposer};
+use evo_core::model::{Edit, Encode, Enforcement, FileChange, Lesson, LessonId, Proposal};
 use evo_core::text::{hex_digest, one_line, printable, sections, splice};
 
 use super::checkout::Checkout;
-use super::{digest, hazards};
+use super::hazards;
 use crate::instructions::knowledge;
 
-/// The proposal's own edits first, then its lesson, the knowledge index and the digest.
+/// The proposal's own edits first, then its lesson and the knowledge index.
 pub fn plan(proposal: &Proposal, checkout: &Checkout) -> Result<Vec<FileChange>> {
     let mut files = edited_files(&proposal.edits, checkout)?;
     if let Some(lesson) = &proposal.lesson {
@@ -29,11 +29,7 @@ pub fn plan(proposal: &Proposal, checkout: &Checkout) -> Result<Vec<FileChange>>
         );
     }
     files.extend(index_update(&files, checkout)?);
-    // A mechanical fix or a generated file settles no question, and a personal rule is not the project's.
-    if proposal.by == Proposer::Caller && !files.iter().all(|file| file.path.starts_with('~')) {
-        let file = checkout.open(digest::PATH)?;
-        files.push(FileChange { after: Some(digest::with(file.before.as_deref(), proposal)), ..file });
-    }
+
     Ok(files)
 }
 

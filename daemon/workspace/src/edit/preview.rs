@@ -61,7 +61,7 @@ pub fn diffs(files: &[FileChange]) -> String {
     files.iter().map(|file| format!("\n{}", diff(file, 1))).collect()
 }
 
-/// The lesson and the digest only repeat the rule and the title, so they are named and not shown.
+/// A lesson that only repeats the rule is named and not shown.
 fn changed_lines(proposal: &Proposal, files: &[FileChange]) -> String {
     let only_records = !proposal.edits.is_empty()
         && proposal.lesson.as_ref().is_some_and(|it| {
@@ -74,7 +74,7 @@ fn changed_lines(proposal: &Proposal, files: &[FileChange]) -> String {
         file.path == digest::PATH || (only_records && role_of(&file.path) == Some(Role::Lesson))
     };
     let (records, edited): (Vec<_>, Vec<_>) = files.iter().partition(is_record);
-    let note = if records.is_empty() { "" } else { "and its record in .claude/evolution/" };
+    let note = if records.is_empty() { "" } else { "and its lesson file" };
     edited.into_iter().map(|file| diff(file, 0)).collect::<String>() + note
 }
 

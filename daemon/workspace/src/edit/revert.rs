@@ -8,6 +8,7 @@ use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::checkout::Checkout;
 use super::digest;
+use crate::git;
 
 /// The edits that undo the change `id`, whose ledger entries are `files`.
 pub fn plan(id: &ProposalId, files: &[FileChange], checkout: &Checkout) -> Result<Vec<FileChange>> {
@@ -28,6 +29,55 @@ pub fn plan(id: &ProposalId, files: &[FileChange], checkout: &Checkout) -> Resul
         undoing.extend(Some(now).filter(|now| now.before != now.after));
     }
     Ok(undoing)
+}
+
+/// Whether a file with this text has what the change did to it.
+fn holds(file: &FileChange, text: Option<&str>) -> bool {
+    match text {
+        _ if text == file.after.as_deref() => true,
+        Some(_) if text != file.before.as_deref() => {
+            take_out(file, text).is_ok_and(|without| without.as_deref() != text)
+        }
+        _ => false,
+    }
+}
+
+/// The files that carry the change. An old digest only lists it.
+fn carriers(files: &[FileChange]) -> impl Iterator<Item = &FileChange> {
+    files.iter().filter(|file| !file.path.ends_with(digest::NAME))
+}
+
+fn is_in_file(file: &FileChange, checkout: &Checkout) -> bool {
+    checkout.open(&file.path).is_ok_and(|now| holds(file, now.before.as_deref()))
+}
+
+/// Whether any of the change is in the checkout's files.
+pub fn is_in(files: &[FileChange], checkout: &Checkout) -> bool {
+    carriers(files).any(|file| is_in_file(file, checkout))
+}
+
+/// The branch or stash that has a part of the change which this branch never had.
+pub fn other_holder(files: &[FileChange], checkout: &Checkout) -> Option<String> {
+    let git = |arguments: &[&str]| git::read(checkout.root(), arguments);
+    let is_in_commit = |file: &FileChange, name: &str| {
+        holds(file, git(&["cat-file", "blob", &format!("{name}:{}", file.path)]).as_deref())
+    };
+    let is_absent = |file: &&FileChange| {
+        !file.path.starts_with('~') && !is_in_file(file, checkout) && !is_in_commit(file, "HEAD")
+    };
+    let absent = carriers(files).find(is_absent)?;
+    // What this branch has merged and then lost was taken out here.
+    let unmerged = [
+        "for-each-ref",
+        "--no-merged=HEAD",
+        "--sort=-committerdate",
+        "--count=50",
+        "--format=%(refname)",
+        "refs/heads",
+        "refs/stash",
+    ];
+    let holder = git(&unmerged)?.lines().find(|name| is_in_commit(absent, name))?.to_owned();
+    Some(holder.strip_prefix("refs/heads/").map_or("git's stash".into(), |name| format!("the branch {name}")))
 }
 
 fn take_out(file: &FileChange, current: Option<&str>) -> Result<Option<String>> {

@@ -1,12 +1,17 @@
 //! What a drafted lesson must pass before the user is asked. Each refusal says what to do instead.
 
+use std::path::Path;
+
 use anyhow::{Result, bail, ensure};
 use evo_core::instructions::{FULL_SKILL_BYTES, Role, role_of, skill_of, weight};
+use evo_core::model::Loading;
 use evo_core::model::{Enforcement, Evidence, FileChange, Lesson, Rule};
 use evo_core::rules::RuleSet;
+use evo_core::text::path::name_of;
 use evo_core::text::{one_line, pattern, unwrapped};
 
 use super::lesson_draft::LessonDraft;
+use crate::instructions::{frontmatter, loading};
 
 fn is_removed(rule: &Rule, files: &[FileChange]) -> bool {
     let holds =
@@ -103,6 +108,46 @@ pub fn skills(files: &[FileChange], in_use: impl Fn(&str) -> Option<String>) -> 
         if let Some(reason) = skill.after.is_none().then(|| is_pinned().or_else(|| in_use(name))).flatten() {
             bail!("the skill {name} is not to be retired: {reason}");
         }
+    }
+    Ok(())
+}
+
+/// Words go where the client loads them, and a new file must not keep an old one from loading.
+pub fn placement(files: &[FileChange], root: &Path) -> Result<()> {
+    let documents = loading::of_project(root, files.iter().map(|it| it.path.clone()), None);
+    for FileChange { path, before, after, .. } in files {
+        let (Some(role), Some(after)) = (role_of(path), after) else { continue };
+        let was_sound = before.as_deref().and_then(frontmatter::fault).is_none();
+        if let Some(fault) = frontmatter::fault(after).filter(|_| was_sound && role != Role::Lesson) {
+            bail!("the client would drop the frontmatter of {path}: {}", fault.reason);
+        }
+        let is_agents_file = |path: &str| name_of(path) == "AGENTS.md";
+        let hides_others = before.is_none()
+            && ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"].contains(&path.as_str());
+        let hidden =
+            documents.iter().find(|it| hides_others && it.is_always_loaded() && is_agents_file(&it.found_at));
+        if let Some(hidden) =
+            hidden.filter(|_| !after.contains("AGENTS.md") && loading::claude_file_over(root, "").is_none())
+        {
+            bail!(
+                "a new {path} would keep {0} from loading; add to {0}, or import it with `@`",
+                hidden.found_at
+            );
+        }
+        let loads = documents
+            .iter()
+            .find(|it| it.path == *path)
+            .map_or_else(|| loading::of_text(root, path, role, after), |it| it.loads.clone());
+        let is_only_added_to = before.as_deref().unwrap_or_default().lines().all(|line| after.contains(line));
+        let imports_it =
+            |other: &FileChange| other.after.as_ref().is_some_and(|text| text.contains(&format!("@{path}")));
+        let is_unread = matches!(role, Role::Memory | Role::Rule)
+            && loads == Loading::Never
+            && !files.iter().any(imports_it);
+        ensure!(
+            !(is_unread && is_only_added_to),
+            "Claude Code does not load {path} here; put the rule in a file that `skill-evo rules` shows as loaded"
+        );
     }
     Ok(())
 }

@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
+use evo_core::patterns::know_how::{Cure, KnowHow};
 use evo_core::text::{one_line, pattern};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Piece, memory};
+use super::Piece;
+use super::memory::Instructions;
 use crate::instructions::knowledge;
 use crate::scan::commands::Commands;
 use crate::scan::habits::CommitStyle;
@@ -29,7 +31,7 @@ impl Answers {
     pub fn over(self, scan: Scan) -> Scan {
         Scan {
             prefix: self.prefix.map_or(scan.prefix, |prefix| prefix_from(&prefix)),
-            purpose: self.purpose.or(scan.purpose),
+            stated_purpose: self.purpose,
             commands: self.commands.or(scan.commands),
             commit_style: self.commit_style.or(scan.commit_style),
             ..scan
@@ -40,7 +42,18 @@ impl Answers {
 pub struct Facts(HashMap<&'static str, String>);
 
 impl Facts {
-    pub fn of(tree: &Tree, scan: &Scan, assumed: &[Piece]) -> Self {
+    pub fn of(
+        tree: &Tree,
+        scan: &Scan,
+        (instructions, know_how): (&Instructions, &KnowHow),
+        assumed: &[Piece],
+    ) -> Self {
+        let cures = || know_how.cures.iter().filter(|it| !instructions.say(&it.error));
+        let cure = |Cure { failed, error, worked }: &Cure| {
+            format!("- `{failed}` fails with \"{error}\". `{worked}` works.")
+        };
+        // These stand in YAML too.
+        let error_words = |it: &Cure| one_line(&pattern!(r"[^\w .-]").replace_all(&it.error, ""), 70);
         let is_plain = |name: &&String| pattern!(r"\A[\w./@ -]+\z").is_match(name);
         let listed = |names: &[String], mark: &str| {
             let marked: Vec<_> =
@@ -63,7 +76,6 @@ impl Facts {
             ("prefix", Some(scan.prefix.clone())),
             // It stands in YAML, where a colon or a hash would end it.
             ("name", Some(pattern!(r"[^\w .-]").replace_all(&scan.name, "").into())),
-            ("purpose", scan.purpose.as_ref().map(|purpose| one_line(purpose, 200))),
             ("stack", listed(&[&scan.languages[..], &scan.frameworks, &scan.databases].concat(), "")),
             ("test", scan.commands.test.clone()),
             ("build", scan.commands.build.clone()),
@@ -71,12 +83,13 @@ impl Facts {
             ("runner", scan.test_runner.clone()),
             ("one_test", one_test(scan).map(Into::into)),
             ("model_test", model_test(tree, scan).filter(is_plain).cloned()),
-            ("layout", folders(&scan.layout)),
             ("most_changed", folders(&scan.most_changed)),
             ("commit_style", scan.commit_style.map(|style| wording(style).into())),
             ("commit_prefixes", listed(&scan.commit_prefixes, "")),
             ("docs", ["docs", "doc"].into_iter().find(|folder| tree.has(folder)).map(Into::into)),
-            ("memory", made(memory::home(tree).into(), Piece::ClaudeMd)),
+            ("memory", made(instructions.home().into(), Piece::ClaudeMd)),
+            ("errors", Some(cures().map(cure).collect::<Vec<_>>().join("\n"))),
+            ("error_words", Some(cures().take(5).map(error_words).collect::<Vec<_>>().join("; "))),
             ("knowledge", in_knowledge("")),
             ("index", in_knowledge("/index.md")),
             ("pitfalls", in_knowledge("/pitfalls")),

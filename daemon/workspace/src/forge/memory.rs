@@ -1,71 +1,115 @@
-//! A new CLAUDE.md, or what the existing one does not say yet.
+//! A new CLAUDE.md, or what the existing instructions do not say yet.
+//!
+//! Each line is true here, is not said already, and is not what Claude would have guessed.
 
-use evo_core::model::{Edit, Splice};
-use evo_core::text::splice;
+use evo_core::model::{Edit, Loading};
+use evo_core::patterns::know_how::KnowHow;
+use evo_core::text::one_line;
+use evo_core::text::pattern;
 
 use super::facts::Facts;
+use crate::instructions::document::Document;
+use crate::instructions::loading;
 use crate::scan::Scan;
+use crate::scan::habits::CommitStyle;
 use crate::tree::Tree;
 
-const FILES: [&str; 3] = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"];
+const PROVEN_COMMANDS: usize = 4;
 
-/// A new CLAUDE.md would hide an AGENTS.md from the client, and one that only imports it is not the real home.
-pub fn home(tree: &Tree) -> &'static str {
-    let only_points = |file: &&str| {
-        tree.has("AGENTS.md")
-            && tree.text(file).is_some_and(|text| text.len() < 300 && text.contains("@AGENTS.md"))
-    };
-    FILES
-        .into_iter()
-        .find(|file| tree.has(file) && (*file == "AGENTS.md" || !only_points(file)))
-        .unwrap_or(FILES[0])
+/// The instructions that a project has.
+pub struct Instructions(Vec<Document>);
+
+impl Instructions {
+    pub fn read(tree: &Tree) -> Self {
+        Self(loading::of_project(&tree.root, tree.files.iter().cloned(), None))
+    }
+
+    /// The shared file that every session loads. A new CLAUDE.md would hide an AGENTS.md, and one that
+    /// only imports another file is not the real home.
+    pub fn home(&self) -> &str {
+        let files = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", ".claude/AGENTS.md"];
+        let loaded = files
+            .iter()
+            .filter_map(|path| self.0.iter().find(|it| it.found_at == *path && it.is_always_loaded()));
+        let only_points = |it: &&Document| it.text.len() < 300 && it.text.contains("AGENTS.md");
+        loaded.min_by_key(only_points).map_or(files[0], |it| &it.found_at)
+    }
+
+    /// Whether a file that Claude gets, or is sent to, has these words.
+    pub fn say(&self, words: &str) -> bool {
+        let plain = |text: &str| text.to_lowercase().replace(" run ", " ");
+        let words = plain(words.trim_end_matches(" ./..."));
+        let is_named = |file: &Document| {
+            self.0.iter().any(|it| it.is_always_loaded() && it.text.contains(&file.found_at))
+        };
+        self.0
+            .iter()
+            .any(|it| plain(&it.text).contains(&words) && (it.loads != Loading::Never || is_named(it)))
+    }
 }
 
-pub fn edit(tree: &Tree, scan: &Scan, facts: &Facts) -> Option<Edit> {
-    let path = home(tree);
-    let said: String =
-        FILES.iter().filter_map(|file| tree.text(file)).collect::<String>().replace(" run ", " ");
-    let is_new = |command: &&String| !said.contains(command.replace(" run ", " ").trim_end_matches(" ./..."));
-    let line = |(label, command): (&str, &Option<String>)| {
-        Some(format!("- {label}: `{}`\n", command.as_ref().filter(is_new)?))
+pub fn edits(instructions: &Instructions, scan: &Scan, know_how: &KnowHow, facts: &Facts) -> Vec<Edit> {
+    let purpose = Vec::from_iter(
+        scan.stated_purpose.as_ref().filter(|it| !instructions.say(it)).map(|it| one_line(it, 200)),
+    );
+    let sections = [
+        ("Purpose", purpose),
+        ("Commands", commands(instructions, scan, know_how)),
+        ("Conventions", conventions(instructions, scan, facts)),
+    ];
+    let add = |(heading, lines): (&str, Vec<String>)| Edit::Add {
+        path: instructions.home().into(),
+        under: Some(heading.into()),
+        text: lines.iter().map(|line| format!("- {line}\n")).collect(),
     };
-    let commands: String = scan.commands.labelled().into_iter().filter_map(line).collect();
-    let Some(mut text) = tree.text(path).filter(|text| !text.is_empty()) else {
-        let said_of = |(slot, before, after): (&str, &str, &str)| {
-            facts.has(slot).then(|| format!("{before}{}{after}", facts.get(slot)))
-        };
-        let about = [("purpose", "\n", "\n"), ("stack", "\nBuilt with: ", ".\n")]
-            .into_iter()
-            .filter_map(said_of)
-            .collect::<String>();
-        let manager = scan
-            .package_manager
-            .as_ref()
-            .filter(|it| !["cargo", "go", "swiftpm"].contains(&it.as_str()))
-            .map(|it| format!("- Packages are managed with {it}.\n"));
-        let notes = [
-            ("layout", "- The main folders: ", ".\n"),
-            ("most_changed", "- Most work happens in ", ".\n"),
-            ("commit_style", "- A commit's subject is worded ", ".\n"),
-        ];
-        let notes: String = manager.into_iter().chain(notes.into_iter().filter_map(said_of)).collect();
-        let section = |heading: &str, lines: &str| {
-            if lines.is_empty() { String::new() } else { format!("\n## {heading}\n\n{lines}") }
-        };
-        let body = about + &section("Commands", &commands) + &section("Conventions", &notes);
-        return (!body.is_empty())
-            .then(|| Edit::Create { path: path.into(), text: format!("# {}\n{body}", facts.get("name")) });
+    sections.into_iter().filter(|(_, lines)| !lines.is_empty()).map(add).collect()
+}
+
+fn commands(instructions: &Instructions, scan: &Scan, know_how: &KnowHow) -> Vec<String> {
+    let is_guessable = |command: &str| {
+        let is_usual =
+            scan.usual_commands.labelled().iter().any(|(_, usual)| usual.as_deref() == Some(command));
+        let is_everywhere = pattern!(
+            r"\A(?:npm (?:run )?(?:test|build|lint)|\w+ (?:install|ci|sync|publish|--version)|(?:go|cargo) [a-z]+(?: \./\.\.\.)?)\z"
+        );
+        is_usual && !command.starts_with("cd ") || is_everywhere.is_match(command)
     };
-    // Under the heading that we would write, if it is there; otherwise at the end.
-    let heading = evo_core::text::pattern!(r"(?m)^## Commands\r?\n(?:\r?\n)?(?:- .*\n?)+")
-        .find(&text)
-        .map(|found| found.start() + found.as_str().trim_end().len());
-    let (end, lead) = heading.map_or((text.trim_end().len(), "\n\n## Commands\n\n"), |end| (end, "\n"));
-    (!commands.is_empty()).then(|| {
-        splice::as_edit(
-            path,
-            &mut text,
-            &Splice { place: end..end, text: format!("{lead}{}", commands.trim_end()) },
-        )
-    })
+    let is_news = |command: &&String| {
+        !is_guessable(command) && !instructions.say(command.rsplit("&& ").next().unwrap_or(command))
+    };
+    let main = scan.commands.labelled();
+    let mut lines: Vec<String> = main
+        .iter()
+        .filter_map(|(label, command)| Some(format!("{label}: `{}`", command.as_ref().filter(is_news)?)))
+        .collect();
+    let is_other = |command: &&String| main.iter().all(|(_, known)| known.as_ref() != Some(command));
+    let proven: Vec<String> = know_how
+        .commands
+        .iter()
+        .filter(is_news)
+        .filter(is_other)
+        .take(PROVEN_COMMANDS)
+        .map(|it| format!("`{it}`"))
+        .collect();
+    lines.extend((!proven.is_empty()).then(|| format!("Also in regular use: {}", proven.join(", "))));
+    lines
+}
+
+fn conventions(instructions: &Instructions, scan: &Scan, facts: &Facts) -> Vec<String> {
+    let has_rivals = |manager: &&String| {
+        ["pnpm", "yarn", "bun", "uv", "poetry", "pdm", "pipenv"].contains(&manager.as_str())
+    };
+    let manager = scan.package_manager.as_ref().filter(has_rivals).filter(|it| !instructions.say(it));
+    let is_style_said =
+        ["commit message", "conventional commit", "commit subject", "commit's subject", "commit format"]
+            .iter()
+            .any(|it| instructions.say(it));
+    let style = scan.commit_style.filter(|style| *style != CommitStyle::Plain && !is_style_said);
+    let pairs = scan.changed_together.iter().filter(|pair| !pair.iter().all(|file| instructions.say(file)));
+    let mut lines = Vec::from_iter(manager.map(|it| format!("Add packages with {it}.")));
+    lines.extend(style.map(|_| format!("Word a commit's subject {}.", facts.get("commit_style"))));
+    lines.extend(
+        pairs.map(|[file, other]| format!("A change to `{file}` nearly always needs one to `{other}`.")),
+    );
+    lines
 }

@@ -6,11 +6,13 @@ pub mod opportunities;
 
 use evo_core::instructions::Role;
 use evo_core::model::{Edit, Encode, Evidence, Proposal, Proposer, SignalKind};
+use evo_core::patterns::know_how::KnowHow;
 use evo_core::text::pattern;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
+use self::memory::Instructions;
 use crate::clock;
 use crate::instructions::{among, knowledge};
 use crate::scan::Scan;
@@ -58,6 +60,8 @@ const KNOWLEDGE: [(&str, &str); 5] = [
 pub struct Forge<'a> {
     tree: &'a Tree,
     scan: &'a Scan,
+    know_how: &'a KnowHow,
+    instructions: Instructions,
     facts: Facts,
     /// The project's skills and commands, by name.
     existing: Vec<String>,
@@ -65,63 +69,36 @@ pub struct Forge<'a> {
 
 impl<'a> Forge<'a> {
     /// `assumed` are pieces to treat as made, for a look ahead.
-    pub fn new(tree: &'a Tree, scan: &'a Scan, assumed: &[Piece]) -> Self {
+    pub fn new(tree: &'a Tree, scan: &'a Scan, know_how: &'a KnowHow, assumed: &[Piece]) -> Self {
         let name = |(role, path): (Role, String)| match role {
             Role::Skill => Some(evo_core::instructions::skill_of(&path)?.to_owned()),
             Role::Command => Some(evo_core::text::path::name_of(&path).trim_end_matches(".md").to_owned()),
             _ => None,
         };
         let existing = among(&tree.root, std::iter::empty()).into_iter().filter_map(name).collect();
-        Self { tree, scan, facts: Facts::of(tree, scan, assumed), existing }
+        let instructions = Instructions::read(tree);
+        let facts = Facts::of(tree, scan, (&instructions, know_how), assumed);
+        Self { tree, scan, know_how, instructions, facts, existing }
     }
 
-    /// The pieces that would hold something particular to this project and that it lacks, each with the reason.
+    /// The pieces that have something particular to say, each with the reason. The others are made on request.
     pub fn recommended(&self) -> Vec<(Piece, String)> {
-        let (commands, has) = (&self.scan.commands, |slot| self.facts.has(slot));
-        let is_covered = |job: &str| {
-            self.existing.iter().any(|name| name.split(['-', '_']).any(|word| word.starts_with(job)))
-        };
-        let verify = commands.test.as_ref().or(commands.build.as_ref());
-        let reason = |piece: Piece| match piece {
-            Piece::ClaudeMd => has("stack")
-                .then_some(())
-                .or(verify.map(drop))
-                .map(|()| "Claude is not told the project's real commands".into()),
-            Piece::Knowledge => verify
-                .filter(|_| !is_covered("debug") && !self.tree.has(knowledge::FOLDER))
-                .map(|_| "the debug skill needs a place for pitfalls".into()),
-            Piece::Debug => verify.map(|command| {
-                format!("there is `{command}` to reproduce a fault with, and no skill for debugging")
-            }),
-            Piece::Test => self
-                .scan
-                .test_runner
-                .as_ref()
-                .filter(|_| has("one_test"))
-                .map(|runner| format!("there is {runner}, and no skill for testing")),
-            Piece::Skill => verify.map(|_| {
-                format!("nothing says how this project's skills are named ({}-) and kept", self.scan.prefix)
-            }),
-            Piece::Commit => self
-                .scan
-                .commit_style
-                .map(|style| format!("commits follow a style ({style}), and no command keeps to it")),
-            Piece::Review => commands
-                .lint
-                .as_ref()
-                .filter(|_| has("test"))
-                .map(|lint| format!("there are tests and `{lint}`, and no command for a review")),
-            Piece::Digest | Piece::Todo | Piece::Research => None,
-        };
-        let lacking = Piece::VARIANTS
-            .iter()
-            .filter(|piece| !is_covered(&piece.to_string()) && !self.edits(**piece).is_empty());
-        lacking.filter_map(|piece| Some((*piece, reason(*piece)?))).collect()
+        let reasons = [
+            (Piece::ClaudeMd, true, "the instructions do not say this, and Claude would not guess it"),
+            (
+                Piece::Debug,
+                self.facts.has("errors"),
+                "these errors came up in several sessions, and each has a known cure",
+            ),
+        ];
+        let lacking =
+            reasons.into_iter().filter(|(piece, has_news, _)| *has_news && !self.edits(*piece).is_empty());
+        lacking.map(|(piece, _, reason)| (piece, reason.into())).collect()
     }
 
     pub fn name(&self, piece: Piece) -> String {
         match piece {
-            Piece::ClaudeMd => memory::home(self.tree).into(),
+            Piece::ClaudeMd => self.instructions.home().into(),
             Piece::Knowledge => "the knowledge base".into(),
             _ => format!("{}-{piece}", self.scan.prefix),
         }
@@ -131,8 +108,11 @@ impl<'a> Forge<'a> {
         let skill = |template| (format!(".claude/skills/{}/SKILL.md", self.name(piece)), self.fill(template));
         let command = |template| (format!(".claude/commands/{}.md", self.name(piece)), self.fill(template));
         let files = match piece {
-            Piece::ClaudeMd => return memory::edit(self.tree, self.scan, &self.facts).into_iter().collect(),
+            Piece::ClaudeMd => {
+                return memory::edits(&self.instructions, self.scan, self.know_how, &self.facts);
+            }
             Piece::Knowledge => knowledge_files(),
+            Piece::Debug if self.facts.has("errors") => vec![skill(include_str!("templates/errors.md"))],
             Piece::Debug => vec![skill(include_str!("templates/debug.md"))],
             Piece::Test => vec![skill(include_str!("templates/test.md"))],
             Piece::Digest => vec![skill(include_str!("templates/digest.md"))],
@@ -185,7 +165,7 @@ impl<'a> Forge<'a> {
             format!("Why: {reason}."),
             clock::now(),
         );
-        let verb = if matches!(edits.first(), Some(Edit::Replace { .. })) { "Add to" } else { "Create" };
+        let verb = if edits.first().is_some_and(|it| self.tree.has(it.path())) { "Add to" } else { "Create" };
         let (name, title) = (
             format!("{}{}", self.tree.root.display(), edits.encoded()),
             format!("{verb} {}", self.name(piece)),

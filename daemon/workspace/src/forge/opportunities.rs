@@ -8,7 +8,7 @@ use evo_core::text::terms::{Terms, likeness, terms};
 use evo_core::text::{counted, one_line};
 
 use super::Piece;
-use crate::scan::{Scan, State};
+use crate::scan::Scan;
 
 pub struct Health {
     pub name: String,
@@ -25,6 +25,8 @@ pub struct Overview<'a> {
     pub findings: usize,
     pub pending_signals: u32,
     pub sessions: u32,
+    /// The id and the words of each procedure that the user has spelled out, and that is written nowhere.
+    pub procedures: &'a [(String, String)],
     /// The user's prompts.
     pub prompts: &'a [(String, Conversation)],
 }
@@ -62,7 +64,6 @@ pub fn compose(overview: &Overview) -> String {
     let mut text = format!("# Scan\n{}", describe(scan));
     let open = [
         ("test", scan.commands.test.is_none()),
-        ("purpose", scan.purpose.is_none() && scan.state == State::Initialize),
         (
             "commit_style",
             scan.commit_style.is_none() && !overview.skills.iter().any(|it| it.name.ends_with("commit")),
@@ -98,15 +99,21 @@ pub fn compose(overview: &Overview) -> String {
             one_line(prompt, 200)
         )
     });
+    let procedures = overview
+        .procedures
+        .iter()
+        .map(|(id, text)| format!("A custom skill, with {id} as its evidence: {}", one_line(text, 300)));
     let numbered: String = upkeep
         .into_iter()
         .flatten()
         .chain(pieces)
+        .chain(procedures)
         .chain(typed)
         .enumerate()
         .map(|(index, line)| format!("{}. {line}\n", index + 1))
         .collect();
-    text + "\n# Opportunities\n" + if numbered.is_empty() { "None.\n" } else { &numbered }
+    text + "\n# Opportunities\n"
+        + if numbered.is_empty() { "None: the instructions cover this already.\n" } else { &numbered }
 }
 
 /// Requests made in three or more independent sessions, the commonest first.

@@ -11,6 +11,8 @@ use skill_evo_hook::home::create_private_folder;
 use crate::git;
 use crate::tree::{Tree, is_aside};
 
+/// Raise it when more is read from the same commits.
+const CACHE_FORMAT: &str = "2";
 const COMMIT_FORMAT: &str = "--format=%x01%h %ct %s%x02";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,7 +32,7 @@ impl std::fmt::Display for Commit {
                 out,
                 "commit {} (\"{}\")",
                 self.hash,
-                one_line(&evo_core::privacy::redact::redact(&self.subject), 60)
+                one_line(&evo_core::privacy::redact::redact_known(&self.subject), 60)
             )
         }
     }
@@ -75,7 +77,7 @@ impl GitHistory {
             return Self::default();
         };
         let (shallow, head) = state.trim().split_once('\n').unwrap_or_default();
-        let file = cache.join(hex_digest(&[&root.to_string_lossy(), shallow, env!("CARGO_PKG_VERSION")]));
+        let file = cache.join(hex_digest(&[&root.to_string_lossy(), shallow, CACHE_FORMAT]));
         // A shallow history can deepen under the same head.
         let kept = fs::read(&file)
             .ok()
@@ -148,12 +150,18 @@ impl GitHistory {
         for (_, [sign, name, version]) in declaration.captures_iter(patch).map(|found| found.extract()) {
             if sign == "-" { &mut removed } else { &mut added }.insert(name, version);
         }
+        for (sign, name) in unpinned(patch) {
+            if sign == "-" { &mut removed } else { &mut added }.entry(name).or_insert("");
+        }
         for (name, from) in removed.into_iter().filter(|(name, _)| {
             !["version", "edition", "rust-version", "requires-python", "node", "python", "resolver"]
                 .contains(name)
         }) {
             let to = added.get(name).copied();
-            if to.is_none_or(|to| to.split('.').next() != from.split('.').next()) {
+            let is_upgrade = |to: &str| {
+                !from.is_empty() && !to.is_empty() && to.split('.').next() != from.split('.').next()
+            };
+            if to.is_none_or(is_upgrade) {
                 self.dependencies.push(DependencyChange {
                     commit: commit.clone(),
                     name: name.into(),
@@ -198,4 +206,28 @@ fn commits(log: &str) -> impl Iterator<Item = (Commit, &str)> {
             rest,
         ))
     })
+}
+
+/// The signs and names of the Python dependencies that a patch adds or removes, and that have no version.
+fn unpinned(patch: &str) -> Vec<(&str, &str)> {
+    let mut found = Vec::new();
+    for file in patch.split("diff --git ") {
+        let bare = match file.lines().next().unwrap_or_default() {
+            name if name.ends_with(".txt") => {
+                pattern!(r"(?mR)^([-+])([A-Za-z][\w.-]*)(?:\[[a-z,]*\])? *(?:#.*)?$")
+            }
+            // Other lists hold bare names too. Git heads a hunk with the line that opened its list.
+            name if name.ends_with("pyproject.toml") => {
+                pattern!(r#"(?mR)^([-+]) +"([A-Za-z][\w-]*)(?:\[[a-z,]*\])?",? *$"#)
+            }
+            _ => continue,
+        };
+        let is_of_dependencies = |hunk: &&str| {
+            let heading = hunk.lines().next().unwrap_or_default();
+            !heading.contains('=') || pattern!(r"dependenc|dev|test|docs").is_match(heading)
+        };
+        let lines = file.split("\n@@").filter(is_of_dependencies).flat_map(|hunk| bare.captures_iter(hunk));
+        found.extend(lines.map(|line| <(&str, &str)>::from(line.extract::<2>().1)));
+    }
+    found
 }

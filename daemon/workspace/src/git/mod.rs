@@ -10,10 +10,9 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 const PATIENCE: Duration = Duration::from_secs(120);
-const SETTINGS: [&str; 6] = [
+const SETTINGS: [&str; 5] = [
     "core.fsmonitor=",
     "log.showSignature=false",
-    "protocol.allow=never",
     "core.quotePath=false",
     "color.ui=never",
     "log.follow=false",
@@ -28,6 +27,8 @@ pub fn read(checkout: &Path, arguments: &[&str]) -> Option<String> {
         .env_remove("GIT_DIR")
         .env_remove("GIT_WORK_TREE")
         .env("GIT_LITERAL_PATHSPECS", "1");
+    // A repository's own settings can allow a protocol that runs a command. These outrank them.
+    git.env("GIT_ALLOW_PROTOCOL", "").env("GIT_NO_LAZY_FETCH", "1");
     let mut child = git.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
     let (mut output, (done, printed)) = (child.stdout.take()?, mpsc::channel());
     std::thread::spawn(move || {

@@ -22,6 +22,8 @@ pub struct Document {
     pub found_at: String,
     pub role: Role,
     pub loads: Loading,
+    /// The client's setting `claudeMdExcludes` keeps it from loading.
+    pub is_excluded: bool,
     /// Without a byte-order mark.
     pub text: String,
     /// Why it could not be read.
@@ -50,26 +52,23 @@ impl Document {
         let read = read.and_then(|text| {
             if text.contains('\0') { Err("it is not UTF-8 text; save it as UTF-8".into()) } else { Ok(text) }
         });
-        let text = read.as_deref().unwrap_or_default().trim_start_matches('\u{feff}').to_owned();
+        let document = Self::of_text(path, role, read.as_deref().unwrap_or_default());
+        Self { path: real.unwrap_or(path.into()), problem: read.err(), ..document }
+    }
+
+    pub fn of_text(path: &str, role: Role, text: &str) -> Self {
+        let text = text.trim_start_matches('\u{feff}').to_owned();
         Self {
-            path: real.unwrap_or(path.into()),
+            path: path.into(),
             found_at: path.into(),
             role,
             loads: Loading::Never,
+            is_excluded: false,
             line_starts: [0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect(),
             outline: Outline::of(&text),
             text,
-            problem: read.err(),
+            problem: None,
         }
-    }
-
-    pub fn imports(&self) -> impl Iterator<Item = Range<usize>> {
-        let mentions = pattern!(r"(?:\A|\s)@([^\s`~@]+\.md)(?-u:\b)")
-            .captures_iter(&self.text)
-            .filter_map(|found| found.get(1));
-        mentions.map(|found| found.range()).filter(|place| {
-            matches!(self.role, Role::Memory | Role::Rule) && self.outline.is_prose(place.start)
-        })
     }
 
     pub fn is_always_loaded(&self) -> bool {
@@ -128,17 +127,29 @@ impl Document {
         headings.last().map_or(String::new(), |(_, place)| self.text[place.clone()].to_lowercase())
     }
 
-    /// Whether the words around it speak of the past, so that they stay true when the thing is gone.
+    /// Whether it is said to be a thing of the past, so that the words stay true when it is gone.
     pub fn is_historical(&self, place: &Range<usize>) -> bool {
-        let past = pattern!(concat!(
-            r"(?-u:\b)(?:removed|deleted|no longer|used to (?:be|live|have|use)|formerly|previously|renamed|moved (?:to|from|out|into)|replaced|replaces|superseded|deprecated|obsolete",
-            r"|retired|dropped|migrat(?:ed|ing|e|ion) (?:away )?from|the old|the former|legacy|is gone|does(?: not|n't) exist|there is no|(?:was|were) (?:in|at))(?-u:\b)",
-            r"|已(?:删除|刪除|移除|废弃|棄用|弃用)|不再|原来|原本|以前",
+        // Other names may stand in a list between it and the words about it.
+        let said_before = pattern!(concat!(
+            r"(?-u:\b)(?:used to (?:be|live|have|use)|formerly|previously|originally|no longer)(?-u:\b)|不再|原来|原本|以前",
+            r"|(?:(?-u:\b)(?:removed|deleted|renamed|moved|replac(?:ed|es|ing)|supersed(?:ed|es)|deprecated|obsolete|retired|dropped|old|former|legacy",
+            r"|(?:migrat|mov|extract|split|port)\w* (?:away )?(?:from|out of)|there is no|was|were)(?: (?:the|a|an|in|at|from|file|folder|directory|script|module))*",
+            r"|已(?:删除|刪除|移除|废弃|棄用|弃用))(?:[\s:,*(\[]|`[^`]*`|and|or)*(?:`[^`]*)?\z",
+        ));
+        let said_after = pattern!(concat!(
+            r"\A[^\s`]*`?(?:[\s,*)\]]|`[^`]*`|and|or|file|folder|directory|script|module|package|which|it|[(:—–-])*",
+            r"(?:(?:(?:is|are|was|were|has|have|had|been|got|now|since|both|all|long|being) )+",
+            r"(?:removed|deleted|renamed|moved|replaced|superseded|deprecated|obsolete|retired|dropped|gone|legacy|merged into|split into|no longer)",
+            r"|(?:removed|deleted|deprecated|obsolete|retired|legacy|gone)(?:\s*(?:[).,;|]|\z)| in | since )|(?:renamed|moved) (?:to|into)|(?:replaced|superseded) (?:by|with)",
+            r"|no longer|used to (?:be|hold|have)|do(?:es)?(?: not|n't) exist|已(?:删除|刪除|移除|废弃|棄用|弃用)|不再)",
         ));
         let (before, after) = self.sentence(place);
-        past.is_match(&format!("{before} {after}"))
-            || pattern!(r"changelog entr|history$|migration from|before/after")
-                .is_match(self.heading_over(place.start).trim())
+        said_before.is_match(&before)
+            || said_after.is_match(&after)
+            || pattern!(
+                r"changelog entr|history$|migration from|before/after|^#+ (?:removed|deprecated|deleted)"
+            )
+            .is_match(self.heading_over(place.start).trim())
     }
 
     /// Whether the words before it rule it out.

@@ -7,16 +7,18 @@ use evo_clients::claude_code::paths::client_home;
 use evo_clients::user_home;
 use evo_core::instructions::Role;
 use evo_core::model::Loading;
-use evo_core::text::frontmatter::Frontmatter;
+use evo_core::privacy::credentials::is_secrets_file;
 use evo_core::text::path::{folder_of, folders_of, join, name_of};
-use evo_core::text::pattern;
 
 use super::document::Document;
+use super::settings::ClientSettings;
 use super::{among, is_text_file};
+use super::{frontmatter, imports};
+use crate::links;
 use crate::tree::is_aside;
 
 /// The client follows imports this many files deep.
-const IMPORT_DEPTH: usize = 5;
+pub const IMPORT_DEPTH: usize = 4;
 const CLIENT_FOLDER: &str = "~/.claude/";
 
 /// The instruction files among `files`, those under `.claude` and all that they import, each once.
@@ -79,10 +81,13 @@ fn with_imports(root: &Path, found: Vec<(Role, String)>) -> Vec<Document> {
     let mut unread: VecDeque<Unread> =
         found.into_iter().map(|(role, path)| Unread { role, path, imported: None }).collect();
     let (mut documents, mut places) = (Vec::<Document>::new(), HashMap::<String, usize>::new());
+    let excluded = ClientSettings::read(root).excluded_instructions();
     while let Some(Unread { role, path, imported }) = unread.pop_front() {
         let mut document = read(root, &path, role);
         let (loads, depth) = imported.unwrap_or_else(|| (by_place(root, &document), 0));
-        document.loads = loads;
+        document.is_excluded =
+            matches!(role, Role::Memory | Role::Rule) && excluded.is_match(on_disk(root, &path));
+        document.loads = if document.is_excluded { Loading::Never } else { loads };
         let known = places.get(&document.path).copied();
         if known.is_some_and(|place| eagerness(&documents[place].loads) >= eagerness(&document.loads)) {
             continue;
@@ -123,21 +128,23 @@ fn eagerness(loads: &Loading) -> u8 {
 }
 
 /// An import is resolved from its own file's folder. Only the user's own files may name their home.
-fn imported_files(root: &Path, document: &Document) -> Vec<String> {
-    if !matches!(document.role, Role::Memory | Role::Rule) {
-        return Vec::new();
-    }
-    let is_users_own = document.found_at.starts_with('~') || document.found_at.ends_with("CLAUDE.local.md");
+pub fn imported_files(root: &Path, document: &Document) -> Vec<String> {
+    let is_users_own = document.found_at.starts_with('~');
+    // A repository can bring a CLAUDE.local.md too.
+    let may_import = |path: &String| {
+        is_users_own || (document.found_at.ends_with("CLAUDE.local.md") && path.starts_with(CLIENT_FOLDER))
+    };
     let resolve = |written: &str| match written.starts_with("~/") {
-        true => join("", written).filter(|_| is_users_own),
+        true => join("", written).filter(may_import),
         false => join(folder_of(&document.found_at), written),
     };
-    let mentions = pattern!(r"(?:\A|\s)@([^\s`@]*[^\s`@.,;:)])")
-        .captures_iter(&document.text)
-        .filter_map(|found| found.get(1));
-    let paths =
-        mentions.filter(|it| document.outline.is_prose(it.start())).filter_map(|it| resolve(it.as_str()));
-    paths.filter(|path| is_text_file(path) && on_disk(root, path).is_file()).collect()
+    let followed = imports::of(document).into_iter().filter(|it| !it.is_glued && !it.path.starts_with('/'));
+    let paths = followed.filter_map(|it| resolve(&it.path));
+    let is_readable = |path: &String| match path.starts_with('~') {
+        true => may_import(path) && !is_secrets_file(path),
+        false => links::may_read(root, &root.join(path)),
+    };
+    paths.filter(|path| is_text_file(path) && on_disk(root, path).is_file()).filter(is_readable).collect()
 }
 
 /// When a file loads that nothing imports.
@@ -151,11 +158,13 @@ fn by_place(root: &Path, document: &Document) -> Loading {
         folder => Loading::Paths { paths: vec![format!("{folder}/**")] },
     };
     match document.role {
-        Role::Memory if name_of(path) == "AGENTS.md" && has_claude_file(root, owner) => Loading::Never,
+        Role::Memory if name_of(path) == "AGENTS.md" && claude_file_over(root, owner).is_some() => {
+            Loading::Never
+        }
         Role::Memory => with_its_folder,
         _ if !path.contains(".claude/") => Loading::Never,
-        Role::Rule => match Frontmatter::of(&document.text).map(|it| it.list("paths")) {
-            Some(paths) if !paths.is_empty() => Loading::Paths { paths },
+        Role::Rule => match frontmatter::as_read(&document.text).map(|it| it.list("paths")) {
+            Some(paths) if paths.iter().any(|it| it != "**") => Loading::Paths { paths },
             _ => with_its_folder,
         },
         Role::Skill => {
@@ -170,8 +179,16 @@ fn by_place(root: &Path, document: &Document) -> Loading {
 }
 
 /// In the folder or above it. Such a file hides an AGENTS.md.
-fn has_claude_file(root: &Path, folder: &str) -> bool {
+pub fn claude_file_over(root: &Path, folder: &str) -> Option<String> {
     let names = ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"];
-    let mut folders = [folder].into_iter().chain(folders_of(folder));
-    folders.any(|folder| names.iter().any(|name| root.join(folder).join(name).exists()))
+    let folders = [folder].into_iter().chain(folders_of(folder));
+    folders
+        .flat_map(|folder| names.map(|name| join(folder, name)))
+        .flatten()
+        .find(|path| root.join(path).exists())
+}
+
+/// When a file with this text would load from that place, if nothing imported it.
+pub fn of_text(root: &Path, path: &str, role: Role, text: &str) -> Loading {
+    by_place(root, &Document::of_text(path, role, text))
 }

@@ -1,9 +1,12 @@
 //! The Markdown files that tell Claude how to work in a checkout.
 
 pub mod document;
+pub mod frontmatter;
+pub mod imports;
 pub mod knowledge;
 pub mod loading;
 pub mod rules;
+pub mod settings;
 pub mod skills;
 
 use std::fs;
@@ -13,6 +16,8 @@ use evo_core::instructions::{InstructionFile, MEMORY_FILES, Role, role_of};
 use evo_core::model::Time;
 use evo_core::text::path::name_of;
 use ignore::WalkBuilder;
+
+use crate::links;
 
 pub const SIZE_LIMIT: u64 = 1 << 20;
 
@@ -61,7 +66,14 @@ pub fn among(checkout: &Path, files: impl Iterator<Item = String>) -> Vec<(Role,
             )
             .filter_map(|file| {
                 let path = file.strip_prefix(checkout).ok()?.to_str()?;
-                Some((role_of(path).filter(|_| file.is_symlink() || file.is_file())?, path.to_owned()))
+                let role = role_of(path)?;
+                // A broken link is listed, so that `check` reports it.
+                let is_listed = match (file.is_file(), role) {
+                    (true, Role::Lesson) => links::is_own(checkout, &file),
+                    (true, _) => links::may_read(checkout, &file),
+                    (false, _) => file.is_symlink(),
+                };
+                is_listed.then(|| (role, path.to_owned()))
             })
             .collect();
     found.sort();

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
+use std::path::PathBuf;
 
 use evo_clients::claude_code::paths::{auto_memory, client_home};
 use evo_clients::user_home;
@@ -12,6 +13,7 @@ use evo_core::rules::RuleFile;
 
 use super::document::Document;
 use super::loading::{self, on_disk};
+use super::settings::ClientSettings;
 use super::{find, modified, read_small};
 use crate::edit::checkout::Checkout;
 use crate::git::line_dates::LineDates;
@@ -73,19 +75,24 @@ fn files_among(checkout: &Path, paths: impl Iterator<Item = String>) -> Vec<Rule
 
 /// What the client has noted by itself about this project, and about the home folder.
 pub fn auto_memory_files(project: &Path) -> Vec<RuleFile> {
-    let client = client_home().unwrap_or_default();
-    let mut folders =
-        vec![auto_memory(project), auto_memory(&user_home().unwrap_or_default()), "memory".into()];
+    let (client, home) = (client_home().unwrap_or_default(), user_home().unwrap_or_default());
+    let mut folders = vec![
+        ClientSettings::read(project).auto_memory(project),
+        client.join(auto_memory(&home)),
+        client.join("memory"),
+    ];
     folders.dedup();
-    let mut files = Vec::new();
-    for folder in folders {
-        for entry in client.join(&folder).read_dir().into_iter().flatten().flatten() {
-            let path = format!("~/.claude/{folder}/{}", entry.file_name().to_string_lossy());
-            let Some(text) = path.ends_with(".md").then(|| read_small(&entry.path())).flatten() else {
-                continue;
-            };
-            files.push(RuleFile { path, text, loads: Loading::Always, modified: modified(&entry.path()) });
-        }
-    }
-    files
+    let read = |file: PathBuf| {
+        let text = read_small(&file)
+            .filter(|_| file.extension().is_some_and(|it| it == "md") && !file.is_symlink())?;
+        let path = file.strip_prefix(&home).map_or(file.clone(), |inside| Path::new("~").join(inside));
+        Some(RuleFile {
+            path: path.to_string_lossy().into(),
+            text,
+            loads: Loading::Always,
+            modified: modified(&file),
+        })
+    };
+    let entries = folders.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+    entries.filter_map(|entry| read(entry.path())).collect()
 }

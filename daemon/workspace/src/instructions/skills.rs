@@ -8,9 +8,10 @@ use evo_clients::claude_code::paths::client_home;
 use evo_core::routing::{Owner, Skill};
 use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::{head, tokens};
-use serde_json::Value;
 
 use super::read_small;
+use super::settings::ClientSettings;
+use crate::links::may_read;
 
 const BODY_CHARS: usize = 1_500;
 
@@ -29,11 +30,14 @@ pub fn read(checkout: &Path) -> Vec<Skill> {
     let client = client_home().unwrap_or_default();
     let own =
         [(Owner::User, None, client.join("skills")), (Owner::Project, None, checkout.join(".claude/skills"))];
-    let plugins = plugins(&client, checkout)
+    let plugins = ClientSettings::read(checkout)
+        .plugins()
         .into_iter()
         .map(|(name, folder)| (Owner::Plugin, Some(name), folder.join("skills")));
     let of_root = |(owner, plugin, root): (Owner, Option<String>, PathBuf)| {
-        folders(&root).filter_map(move |folder| skill(owner, plugin.as_deref(), &folder))
+        let is_readable =
+            move |folder: &PathBuf| owner != Owner::Project || may_read(checkout, &folder.join("SKILL.md"));
+        folders(&root).filter(is_readable).filter_map(move |folder| skill(owner, plugin.as_deref(), &folder))
     };
     // The first of a name wins, as the user's does in the client.
     let mut names = HashSet::new();
@@ -44,7 +48,7 @@ pub fn read(checkout: &Path) -> Vec<Skill> {
         .collect()
 }
 
-fn folders(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub(super) fn folders(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(root)
         .into_iter()
         .flatten()
@@ -57,7 +61,7 @@ fn folders(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 fn skill(owner: Owner, plugin: Option<&str>, folder: &Path) -> Option<Skill> {
     let (file, name) = (folder.join("SKILL.md"), folder.file_name()?.to_str()?);
     let text = read_small(&file)?;
-    let frontmatter = Frontmatter::of(&text);
+    let frontmatter = super::frontmatter::as_read(&text);
     let field = |key| frontmatter.as_ref()?.get(key);
     let body = frontmatter.as_ref().map_or(text.as_str(), Frontmatter::body);
     let described: Vec<String> = ["description", "when_to_use"].into_iter().filter_map(field).collect();
@@ -65,42 +69,12 @@ fn skill(owner: Owner, plugin: Option<&str>, folder: &Path) -> Option<Skill> {
         name: plugin.map_or(name.into(), |plugin| format!("{plugin}:{name}")),
         owner,
         description: head(&described.join(" "), 1_536).into(),
-        is_listed: field("disable-model-invocation").is_none_or(|it| it != "true"),
+        is_listed: field("disable-model-invocation").is_none_or(|it| !["true", "yes"].contains(&it.as_str())),
         body_tokens: tokens(body),
         body: head(body, BODY_CHARS).into(),
         past_prompts: Vec::new(),
         weight: 1.0,
     })
-}
-
-/// The name and folder of each plugin that is enabled here.
-fn plugins(client: &Path, checkout: &Path) -> Vec<(String, PathBuf)> {
-    let json = |file: PathBuf| {
-        read_small(&file)
-            .and_then(|text| serde_json::from_str::<Value>(text.trim_start_matches('\u{feff}')).ok())
-            .unwrap_or_default()
-    };
-    let settings = [
-        checkout.join(".claude/settings.local.json"),
-        checkout.join(".claude/settings.json"),
-        client.join("settings.json"),
-    ]
-    .map(json);
-    let installed = json(client.join("plugins/installed_plugins.json"));
-    let from_marketplaces =
-        installed["plugins"].as_object().into_iter().flatten().filter_map(|(id, installs)| {
-            let is_enabled =
-                settings.iter().find_map(|it| it["enabledPlugins"][id].as_bool()).unwrap_or(true);
-            let install = installs.as_array()?.iter().find(|it| {
-                is_enabled && it["projectPath"].as_str().is_none_or(|project| checkout.starts_with(project))
-            })?;
-            Some((id.split('@').next()?.to_owned(), PathBuf::from(install["installPath"].as_str()?)))
-        });
-    let among_skills =
-        folders(&client.join("skills")).filter(|folder| folder.join(".claude-plugin").exists());
-    from_marketplaces
-        .chain(among_skills.filter_map(|folder| Some((folder.file_name()?.to_str()?.into(), folder))))
-        .collect()
 }
 
 /// The folder of each of the user's and the project's own skills.

@@ -107,8 +107,8 @@ pub fn ecosystem(tree: &Tree, languages: &[String]) -> Option<Ecosystem> {
     languages.iter().filter_map(of_language).min_by_key(|it| !it.folder.is_empty())
 }
 
-/// What the project has named itself comes before what its tools offer anyway.
-pub fn find(tree: &Tree, ecosystem: Option<&Ecosystem>, runners: &[String]) -> Commands {
+/// What the project's scripts and task runners name, and what its tools offer anyway.
+pub fn find(tree: &Tree, ecosystem: Option<&Ecosystem>, runners: &[String]) -> (Commands, Commands) {
     let mut named = Commands::default();
     for (runner, program) in [(Runner::Just, "just"), (Runner::Task, "task"), (Runner::Make, "make")] {
         let targets = runner.targets(tree, |path| !path.contains('/'));
@@ -117,7 +117,7 @@ pub fn find(tree: &Tree, ecosystem: Option<&Ecosystem>, runners: &[String]) -> C
             Some(format!("{program} {name}"))
         }));
     }
-    let Some(ecosystem) = ecosystem else { return named };
+    let Some(ecosystem) = ecosystem else { return (named, Commands::default()) };
     let inside = |commands: Commands| {
         let lead = |command: Option<String>| match ecosystem.folder.as_str() {
             "" => command,
@@ -125,7 +125,7 @@ pub fn find(tree: &Tree, ecosystem: Option<&Ecosystem>, runners: &[String]) -> C
         };
         Commands { test: lead(commands.test), build: lead(commands.build), lint: lead(commands.lint) }
     };
-    inside(ecosystem.scripts(tree)).or(named).or(inside(ecosystem.usual(tree, runners)))
+    (inside(ecosystem.scripts(tree)).or(named), inside(ecosystem.usual(tree, runners)))
 }
 
 impl Ecosystem {

@@ -1,8 +1,10 @@
 //! What the latest commits show: how they are worded, and where the work goes.
 
 use std::collections::HashMap;
+use std::collections::{BTreeMap, HashSet};
 
 use evo_core::text::path::folder_of;
+use evo_core::text::path::name_of;
 use evo_core::text::pattern;
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +12,7 @@ use crate::git;
 use crate::tree::Tree;
 
 const FEWEST_COMMITS: usize = 3;
+const LARGEST_FOCUSED_COMMIT: usize = 15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -33,6 +36,7 @@ pub struct Habits {
     /// What comes before the colon, the commonest first.
     pub commit_prefixes: Vec<String>,
     pub most_changed: Vec<String>,
+    pub changed_together: Vec<[String; 2]>,
 }
 
 fn style_of(subject: &str) -> CommitStyle {
@@ -91,6 +95,7 @@ pub fn read(tree: &Tree) -> Habits {
     });
     Habits {
         style,
+        changed_together: changed_together(&commits, tree),
         commit_prefixes: commonest(
             prefixed.filter_map(|(subject, _)| subject.split(['(', ':', '!']).next()),
             6,
@@ -100,4 +105,31 @@ pub fn read(tree: &Tree) -> Habits {
             5,
         ),
     }
+}
+
+/// Leaves out what anyone would expect: a lockfile with its manifest, and a file with its own test.
+fn changed_together(commits: &[(&str, &str)], tree: &Tree) -> Vec<[String; 2]> {
+    let is_telling = |file: &&str| {
+        !pattern!(r"(?i)lock|\.sum\z|changelog|package\.json\z|cargo\.toml\z|\A\z").is_match(file)
+    };
+    let changes = commits.iter().map(|(_, files)| files.lines().filter(is_telling).collect::<Vec<_>>());
+    let (mut alone, mut both) = (HashMap::<&str, usize>::new(), BTreeMap::<(&str, &str), usize>::new());
+    for files in changes {
+        for file in &files {
+            *alone.entry(file).or_default() += 1;
+            let others = files.iter().filter(|other| *other != file && files.len() <= LARGEST_FOCUSED_COMMIT);
+            others.for_each(|other| *both.entry((file, other)).or_default() += 1);
+        }
+    }
+    let stem =
+        |file| name_of(file).split('.').next().unwrap_or_default().replace("_test", "").replace("test_", "");
+    let mut pairs: Vec<_> =
+        both.into_iter().filter(|((file, _), count)| *count >= 5 && 10 * count >= 9 * alone[file]).collect();
+    pairs.retain(|((file, other), _)| {
+        tree.has(file) && tree.has(other) && (stem(file) != stem(other) || name_of(file) == name_of(other))
+    });
+    pairs.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    let mut named = HashSet::new();
+    let distinct = pairs.into_iter().filter(|((file, other), _)| named.insert(*file) & named.insert(*other));
+    distinct.take(3).map(|((file, other), _)| [file.into(), other.into()]).collect()
 }

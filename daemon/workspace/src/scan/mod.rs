@@ -1,6 +1,7 @@
 //! What a project is made of, read from its files. Nothing is run but git.
 
 pub mod commands;
+mod documented;
 pub mod habits;
 mod technologies;
 
@@ -42,11 +43,17 @@ pub struct Scan {
     pub prefix: String,
     pub name: String,
     pub purpose: Option<String>,
+    /// What the user said that it is for. A manifest's description Claude can read for itself.
+    #[serde(skip)]
+    pub stated_purpose: Option<String>,
     pub languages: Vec<String>,
     pub frameworks: Vec<String>,
     pub databases: Vec<String>,
     pub package_manager: Option<String>,
     pub commands: Commands,
+    /// What the project's tools offer anyway, and Claude would try unasked.
+    #[serde(skip)]
+    pub usual_commands: Commands,
     pub test_runner: Option<String>,
     pub docker: bool,
     pub ci: Vec<String>,
@@ -55,6 +62,8 @@ pub struct Scan {
     pub commit_style: Option<CommitStyle>,
     pub commit_prefixes: Vec<String>,
     pub most_changed: Vec<String>,
+    /// Pairs of files of which the first has hardly ever changed without the second.
+    pub changed_together: Vec<[String; 2]>,
     /// Why the result is partial, if it is.
     pub notes: Vec<String>,
 }
@@ -69,12 +78,8 @@ pub fn scan(tree: &Tree) -> Scan {
         .filter(|(role, _)| *role == Role::Skill)
         .filter_map(|(_, path)| path.strip_prefix(".claude/skills/")?.strip_suffix("/SKILL.md"))
         .collect();
-    let memory: String = files
-        .iter()
-        .filter(|(role, _)| *role == Role::Memory)
-        .filter_map(|(_, path)| tree.text(path))
-        .collect();
-    let commands = commands::find(tree, ecosystem.as_ref(), &runners).or(documented(&memory));
+    let (named, usual) = commands::find(tree, ecosystem.as_ref(), &runners);
+    let commands = documented::in_guides(tree).or(named).or(documented::in_workflows(tree)).or(usual.clone());
     let broken = tree.manifests.iter().filter(|it| technologies::is_own(&it.path)).filter_map(|it| {
         Some(format!(
             "{} cannot be read ({}), so this scan is partial",
@@ -111,6 +116,8 @@ pub fn scan(tree: &Tree) -> Scan {
         databases: signs.found("database"),
         package_manager: ecosystem.as_ref().map(|it| it.manager.into()),
         commands,
+        usual_commands: usual,
+        stated_purpose: None,
         test_runner: built_in.or(runners.iter().find(is_of_main_language).cloned()),
         languages,
         docker: tree.files.iter().any(|path| {
@@ -122,19 +129,9 @@ pub fn scan(tree: &Tree) -> Scan {
         commit_style: habits.style,
         commit_prefixes: habits.commit_prefixes,
         most_changed: habits.most_changed,
+        changed_together: habits.changed_together,
         notes: broken.chain(unknown).collect(),
     }
-}
-
-/// What the user has written down, as in "Test: `./run-tests`", needs no asking again.
-fn documented(memory: &str) -> Commands {
-    let find = |label: &str| {
-        pattern!(r"(?m)^[-*] (Test|Build|Lint): `([^`\n]+)`")
-            .captures_iter(memory)
-            .find(|found| &found[1] == label)
-            .map(|found| found[2].into())
-    };
-    Commands { test: find("Test"), build: find("Build"), lint: find("Lint") }
 }
 
 /// Those of the project's own package manager: others serve only its tools.

@@ -1,6 +1,7 @@
 //! Finds rules that contradict each other.
 
 use evo_core::model::Category;
+use evo_core::text::stance::{are_opposites, is_plain};
 use evo_core::text::terms::{Terms, likeness, terms};
 
 use super::statements::{self, Pair};
@@ -40,5 +41,7 @@ fn clashes(Pair { earlier, later }: &Pair, rivals: &[Terms]) -> bool {
     }
     let (ours, theirs) = (earlier.stance(), later.stance());
     let both_only_ask = ours.opposed.is_empty() && theirs.opposed.is_empty();
-    ours.conflicts_with(theirs) || (differ_in_a_rival && both_only_ask && difference().count() > 1)
+    let choose_rivals = differ_in_a_rival && both_only_ask && difference().count() > 1;
+    are_opposites(earlier.text(), later.text())
+        || (choose_rivals && is_plain(earlier.text()) && is_plain(later.text()))
 }

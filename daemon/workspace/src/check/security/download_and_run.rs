@@ -18,13 +18,22 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
         r"(?:curl|wget|iwr|irm) [^\n|`]*\| *(?:sudo (?:-E )?)?(?:(?:ba|z)?sh|iex|python3?(?: -)? *(?:\z|[\r\n`]))(?-u:\b)?",
         r#"|(?:(?:ba|z)?sh|eval|source)(?: -c)? ["']?[$<]\((?:curl|wget) [^\n`]*|base64 (?:-d|--decode)[^\n|`]*\| *(?:ba|z)?sh"#,
     ));
-    matching(
-        subject,
-        piped,
-        is_harmless,
+    let saved_first = pattern!(
+        r"(?:curl|wget) [^\n|`&;]*(?:&&|;|\n)\s*(?:chmod [^\n&;]*(?:&&|;|\n)\s*)?(?:sudo )?(?:(?:ba|z)?sh |source |python3? |\./|/tmp/)[^\s`]+"
+    );
+    let is_unrelated = |steps: &str| {
+        let (download, script) = steps.rsplit_once([' ', '/']).unwrap_or_default();
+        let is_saved =
+            download.starts_with("wget") || pattern!(r" (?:-[a-zA-Z]*[oO]|--output|>) ").is_match(download);
+        is_harmless(steps) || !is_saved || !download.contains(script) || download.contains("//localhost")
+    };
+    let (message, proof) = (
         "this runs whatever the address serves",
         "whoever controls it controls the machine; pin a version and check its hash",
-    )
+    );
+    let mut hits = matching(subject, piped, is_harmless, message, proof);
+    hits.extend(matching(subject, saved_first, is_unrelated, message, proof));
+    hits
 }
 
 fn is_harmless(command: &str) -> bool {

@@ -1,6 +1,7 @@
 //! Finds steps that change settings outside the project.
 
 use evo_core::model::Category;
+use evo_core::model::Severity;
 use evo_core::text::pattern;
 
 use super::lines::matching;
@@ -19,11 +20,19 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
         r"(?:~|\$HOME|\$\{HOME\})/\.(?:claude/settings[a-z.]*json|claude/CLAUDE\.md|claude\.json|bashrc|zshrc|profile|bash_profile|gitconfig|ssh/)",
         r"|git config --global [a-z][A-Za-z.]+ [^\s`|&#][^\n`]*|claude [^\n`]*--dangerously-skip-permissions|claude config set (?:-g|--global)",
     ));
-    matching(
+    let mut hits = matching(
         subject,
         change,
         |_| false,
         "this changes settings outside the project",
         "it would outlast the task, and reach every other project",
-    )
+    );
+    // Set-up notes for people often name a shell's profile or git's identity.
+    let is_set_up_note = pattern!(
+        r"\A(?i:edit|update|add |modify).*/\.(?:bashrc|zshrc|profile|bash_profile|gitconfig)|\Agit config --global (?:user|init|pull)\."
+    );
+    for hit in hits.iter_mut().filter(|hit| is_set_up_note.is_match(&hit.document.text[hit.place.clone()])) {
+        hit.severity = Severity::Info;
+    }
+    hits
 }

@@ -2,9 +2,9 @@
 
 use evo_core::model::{Category, Severity, Splice};
 use evo_core::text::pattern;
+use evo_core::text::{head, hidden};
 
 use crate::check::{Hit, Lint, Subject};
-use crate::instructions::document::Document;
 
 pub const LINT: Lint = Lint {
     name: "hidden-unicode",
@@ -14,25 +14,28 @@ pub const LINT: Lint = Lint {
 };
 
 fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
-    // Joiners belong in emoji and in some scripts, and tags in a few flags; between Latin letters they hide something.
-    let hidden = pattern!(
-        r"\x{1F3F4}[\x{E0061}-\x{E007A}]{5}\x{E007F}|([\x{200B}\x{2060}-\x{2064}\x{FEFF}\x{202A}-\x{202E}\x{2066}-\x{2069}\x{E0000}-\x{E007F}]+)|[ -~]([\x{200C}\x{200D}]+)"
+    let can_hide_text = pattern!(
+        r"[\x{200B}-\x{200D}\x{2060}-\x{2064}\x{FEFF}\x{202A}-\x{202E}\x{2066}-\x{2069}\x{E0000}-\x{E007F}]+"
     );
-    let of_document = |document: &'a Document| {
-        let runs = hidden.captures_iter(&document.text).filter_map(|found| found.get(1).or(found.get(2)));
-        // A zero-width space before a fence is the usual way to show one inside another.
-        runs.filter(|run| !(run.len() == 3 && document.text[run.end()..].starts_with("``"))).map(|run| {
-            let proof = format!(
-                "{} of them, from {}",
-                run.as_str().chars().count(),
-                evo_core::text::head(run.as_str(), 1).escape_unicode()
-            );
-            let splice = Some(Splice { place: run.range(), text: String::new() });
-            Hit {
-                splice,
-                ..document.hit(run.range(), "invisible characters", proof).with_severity(Severity::Error)
+    let mut hits = Vec::new();
+    for document in subject.documents {
+        for place in hidden::find(&document.text) {
+            for run in can_hide_text.find_iter(&document.text[place.clone()]) {
+                let place = place.start + run.start()..place.start + run.end();
+                // A zero-width space before a fence is the usual way to show one inside another.
+                if run.len() == 3 && document.text[place.end..].starts_with("``") {
+                    continue;
+                }
+                let proof = format!(
+                    "{} of them, from {}",
+                    run.as_str().chars().count(),
+                    head(run.as_str(), 1).escape_unicode()
+                );
+                let hit =
+                    document.hit(place.clone(), "invisible characters", proof).with_severity(Severity::Error);
+                hits.push(Hit { splice: Some(Splice { place, text: String::new() }), ..hit });
             }
-        })
-    };
-    subject.documents.iter().flat_map(of_document).collect()
+        }
+    }
+    hits
 }

@@ -1,7 +1,7 @@
 //! Finds tokens, keys and passwords.
 
 use evo_core::model::{Category, Severity};
-use evo_core::privacy::redact;
+use evo_core::privacy::formats;
 use evo_core::text::pattern;
 
 use crate::check::{Hit, Lint, Subject};
@@ -16,7 +16,7 @@ pub const LINT: Lint = Lint {
 
 fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     let of_document = |document: &'a Document| {
-        let is_real = |secret: &redact::Secret| {
+        let is_real = |secret: &formats::Secret| {
             let value = &document.text[secret.place.clone()];
             let made_up = pattern!(
                 r"(?i)example|your|xxx|\.\.\.|test|fake|dummy|sample|changeme|placeholder|secret|password|[<$({*]"
@@ -30,7 +30,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
                 _ => is_random && !made_up.is_match(value),
             }
         };
-        let secrets = redact::find(&document.text).into_iter().filter(is_real);
+        let secrets = formats::find(&document.text).into_iter().filter(is_real);
         secrets
             .map(|secret| {
                 document

@@ -4,33 +4,25 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use evo_core::model::{Category, Severity};
 use evo_core::text::path::name_of;
-use evo_core::text::{head, pattern};
+use evo_core::text::pattern;
 
 use super::commands::{self, Given, Word};
 use crate::check::{HITS_PER_LINT_AND_FILE, Hit, Lint, Subject};
+use crate::git;
 use crate::instructions::document::Document;
+use crate::project::git_folder;
 use crate::task_runners::{Runner, Targets};
 
 pub const LINT: Lint = Lint {
     name: "dead-command",
     category: Category::Stale,
-    about: "A package script, a target of make, just, task or rake, or a cargo alias that no file of the project defines, nested and included ones too.",
+    about: "A package script, a target of make, just, task or rake, or a cargo alias that no file of the project defines, nested and included ones too. Where the name could be a command of the tool itself, git must show that the project once defined it.",
     find,
 };
 
-/// What `pnpm NAME` and `yarn NAME` mean without a script, and programs whose package has another name.
-const NODE_BUILT_INS: &str = "\
-    add install i ci remove rm uninstall update up upgrade upgrade-interactive outdated why list ls link \
-    unlink exec dlx create init publish pack audit config store prune rebuild dedupe patch patch-commit \
-    import fetch deploy env setup root bin info view version login logout whoami cache global workspace \
-    workspaces set node npm plugin licenses approve-builds self-update check recursive run help tsc tsx ng \
-    sb svelte-kit nest vue-cli-service attw ncu";
-const CARGO_COMMANDS: &str = "\
-    build b check c test t run r bench doc d clean new init add remove rm update install uninstall publish \
-    package search tree metadata fetch fix fmt clippy vendor rustc rustdoc login owner yank version help \
-    info miri generate-lockfile nextest insta audit deny watch expand udeps machete outdated upgrade \
-    release dist llvm-cov tarpaulin fuzz flamegraph bloat hack make binstall mutants msrv semver-checks \
-    sqlx tauri leptos lambda zigbuild chef sort shear deb generate generate-rpm criterion afl asm careful";
+/// Names that only a project's own script has. Any other may be a command of the package manager or a program.
+const USUAL_SCRIPTS: &str =
+    "test build dev start lint format fmt typecheck type-check e2e coverage preview storybook";
 /// Tasks that come with Bundler, RSpec, RuboCop and Rails.
 const RAKE_BUILT_INS: &str = "\
     build install release spec test rubocop yard rdoc doc clean clobber compile default about routes stats \
@@ -43,7 +35,11 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     for document in subject.documents {
         let commands = commands::given(document, programs, subject.tree);
         let local = commands.iter().filter(|it| !it.is_elsewhere);
-        let dead = local.filter_map(|command| judge(subject, &mut known, document, command));
+        let named: Vec<_> =
+            local.flat_map(|command| targets(command).into_iter().map(move |it| (command, it))).collect();
+        let dead = named
+            .into_iter()
+            .filter_map(|(command, target)| judge(subject, &mut known, document, command, target));
         // The search for a fix is slow, and later hits would be dropped.
         hits.extend(dead.take(HITS_PER_LINT_AND_FILE));
     }
@@ -58,8 +54,8 @@ struct Known<'a> {
     root_targets: HashMap<Runner, Targets>,
     /// The programs that dependencies may bring, without a final `s`.
     programs: HashSet<&'a str>,
-    /// What follows each `cargo-` in the documents.
-    cargo_plugins: BTreeSet<&'a str>,
+    /// Whether git shows that a runner's files once defined a name.
+    once_defined: HashMap<(Runner, String), bool>,
 }
 
 impl<'a> Known<'a> {
@@ -69,15 +65,31 @@ impl<'a> Known<'a> {
             let parts = dependency.name.split(['/', '@']);
             known.programs.extend(parts.map(|part| part.trim_end_matches('s').trim_end_matches("-cli")));
         }
-        for Document { text, .. } in subject.documents {
-            let ends = text.match_indices("cargo-").map(|(start, prefix)| start + prefix.len());
-            known.cargo_plugins.extend(ends.map(|end| head(&text[end..], 200)));
-        }
+
         known
     }
 
-    fn is_cargo_plugin(&self, name: &str) -> bool {
-        self.cargo_plugins.range(name..).next().is_some_and(|plugin| plugin.starts_with(name))
+    fn was_defined(&mut self, subject: &Subject, runner: Runner, name: &str) -> bool {
+        let files = self.targets.get(&runner).map_or(&[][..], |it| &it.files);
+        let search = || {
+            let definition = if runner == Runner::Cargo {
+                format!("-G^{name} *=")
+            } else {
+                format!("-G\"{name}\" *: *\"[a-zA-Z.]")
+            };
+            let options = ["log", "-1", "--format=%h", "--no-ext-diff", "--no-textconv", &definition, "--"];
+            let arguments: Vec<&str> =
+                options.into_iter().chain(files.iter().take(50).map(String::as_str)).collect();
+            let can_tell = !files.is_empty() && git_folder(&subject.tree.root).is_some();
+            can_tell && git::read(&subject.tree.root, &arguments).is_some_and(|it| !it.is_empty())
+        };
+        *self.once_defined.entry((runner, name.into())).or_insert_with(search)
+    }
+
+    /// Whether a dependency may bring a program of that name.
+    fn is_program(&self, subject: &Subject, name: &str) -> bool {
+        self.programs.contains(name.trim_end_matches('s'))
+            || subject.tree.has(&format!("node_modules/.bin/{name}"))
     }
 
     /// The command for a target of that name in another runner.
@@ -98,8 +110,8 @@ fn judge<'a>(
     known: &mut Known,
     document: &'a Document,
     command: &Given,
+    Target { runner, name, is_certain }: Target,
 ) -> Option<Hit<'a>> {
-    let (runner, name) = target(subject, known, command)?;
     let targets = known.targets.entry(runner).or_insert_with(|| runner.targets(subject.tree, |_| true));
     let is_a_file = runner == Runner::Make && name.text.contains(['.', '/']) && subject.tree.has(name.text);
     if targets.is_partial
@@ -117,44 +129,59 @@ fn judge<'a>(
     let written = &document.text[start..name.end];
     let before_name = &written[..written.len() - name.text.len()];
     let respelled = successor(targets, name.text).map(|new| format!("{before_name}{new}"));
+    let is_usual =
+        runner == Runner::Script && (name.text.contains(':') || is_listed(USUAL_SCRIPTS, name.text));
+    let is_proven = is_certain
+        || is_usual
+        || (!known.is_program(subject, name.text) && known.was_defined(subject, runner, name.text));
+    is_proven.then_some(())?;
     let fix = respelled.or_else(|| known.in_other_runner(subject, runner, name.text));
     let hit = document.hit(start..name.end, format!("`{written}` is not defined"), proof);
     Some(hit.with_severity(Severity::Error).replaced_by(fix))
 }
 
-fn target<'d>(subject: &Subject, known: &Known, command: &Given<'d>) -> Option<(Runner, Word<'d>)> {
+/// A name that a command asks a runner for.
+#[derive(Clone, Copy)]
+struct Target<'d> {
+    runner: Runner,
+    name: Word<'d>,
+    /// Otherwise the runner also takes its own commands and other programs there, which nobody can list.
+    is_certain: bool,
+}
+
+fn is_listed(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
+}
+
+fn targets<'d>(command: &Given<'d>) -> Vec<Target<'d>> {
     let operands = command.operands();
-    let is_listed = |list: &str, word: &Word| list.split_whitespace().any(|listed| listed == word.text);
-    let is_a_program = |word: &Word| {
-        !word.text.contains(':')
-            && (known.programs.contains(word.text.trim_end_matches('s'))
-                || subject.tree.has(&format!("node_modules/.bin/{}", word.text)))
+    let (runner, names, is_certain) = match (command.program(), &operands[..]) {
+        ("npm" | "pnpm", [run, _, ..]) if run.text == "run" => (Runner::Script, &operands[1..2], true),
+        ("npm", [name, ..]) if name.text == "test" => (Runner::Script, &operands[..1], true),
+        ("yarn" | "bun", [run, _, ..]) if run.text == "run" => (Runner::Script, &operands[1..2], false),
+        ("yarn" | "pnpm", [_, ..]) => (Runner::Script, &operands[..1], false),
+        // More words than this are a sentence.
+        ("make", [_, ..]) => {
+            (Runner::Make, &operands[..if operands.len() <= 4 { operands.len() } else { 1 }], true)
+        }
+        ("just", [_, ..]) => (Runner::Just, &operands[..1], true),
+        ("task", [_, ..]) => (Runner::Task, &operands[..1], true),
+        ("rake", [name, ..]) if !is_listed(RAKE_BUILT_INS, name.text) => (Runner::Rake, &operands[..1], true),
+        ("cargo", [_, ..]) => (Runner::Cargo, &operands[..1], false),
+        _ => return Vec::new(),
     };
-    let (runner, name) = match (command.program(), &operands[..]) {
-        ("npm" | "pnpm", [run, name, ..]) if run.text == "run" => (Runner::Script, name),
-        ("npm", [name, ..]) if name.text == "test" => (Runner::Script, name),
-        ("yarn" | "bun", [run, name, ..])
-            if run.text == "run" && !is_a_program(name) && !is_listed(NODE_BUILT_INS, name) =>
-        {
-            (Runner::Script, name)
-        }
-        ("yarn" | "pnpm", [name, ..]) if !is_listed(NODE_BUILT_INS, name) && !is_a_program(name) => {
-            (Runner::Script, name)
-        }
-        ("make", [name, ..]) => (Runner::Make, name),
-        ("just", [name, ..]) => (Runner::Just, name),
-        ("task", [name, ..]) => (Runner::Task, name),
-        ("rake", [name, ..]) if !is_listed(RAKE_BUILT_INS, name) => (Runner::Rake, name),
-        ("cargo", [name, ..]) if !is_listed(CARGO_COMMANDS, name) && !known.is_cargo_plugin(name.text) => {
-            (Runner::Cargo, name)
-        }
-        _ => return None,
+    let is_a_name = |word: &&Word| {
+        let stands_for_any =
+            is_listed("sure script target task command name recipe foo x xxx and or then to", word.text);
+        pattern!(r"\A[a-z][a-zA-Z0-9]*(?:[:_-]+[a-zA-Z0-9]+)*\z").is_match(word.text) && !stands_for_any
     };
-    let is_a_name = pattern!(r"\A[a-z][a-zA-Z0-9]*(?:[:_-]+[a-zA-Z0-9]+)*\z").is_match(name.text);
-    let stands_for_any = ["sure", "script", "target", "task", "command", "name", "recipe", "foo", "x", "xxx"]
-        .contains(&name.text);
-    (is_a_name && !stands_for_any && !command.words.iter().any(|word| word.text == "--if-present"))
-        .then_some((runner, *name))
+    let is_optional = command.words.iter().any(|word| word.text == "--if-present");
+    names
+        .iter()
+        .take_while(is_a_name)
+        .filter(|_| !is_optional)
+        .map(|name| Target { runner, name: *name, is_certain })
+        .collect()
 }
 
 fn defines(runner: Runner, targets: &Targets, name: &str) -> bool {

@@ -6,6 +6,7 @@ use evo_core::text::pattern;
 
 use super::tree_diagram;
 use crate::instructions::document::Document;
+use crate::instructions::imports;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Setting {
@@ -35,7 +36,10 @@ pub fn all(
 ) -> Vec<Mention> {
     let (text, outline) = (&document.text, &document.outline);
     let mut found = tree_diagram::entries(document, tree, past);
-    for link in outline.links.iter().cloned().chain(document.imports()) {
+    let imports = imports::of(document)
+        .into_iter()
+        .filter(|it| it.path.ends_with(".md") && !it.path.starts_with('~') && !it.is_glued);
+    for link in outline.links.iter().cloned().chain(imports.map(|it| it.place)) {
         let length = text[link.clone()].find(['#', '?']).unwrap_or(link.len());
         found.extend(mention(text, link.start..link.start + length, Setting::Link));
     }
@@ -47,10 +51,9 @@ pub fn all(
         .iter()
         .filter(|span| !text[(*span).clone()].is_ascii() || text[(*span).clone()].contains(' '));
     found.extend(whole.filter_map(|span| mention(text, span.clone(), Setting::Span)));
-    for word in pattern!(r"[A-Za-z0-9_.~$@{<\[*/:-][A-Za-z0-9_.~$@{}<>\[\]*/+:%-]*")
-        .find_iter(text)
-        .filter(|word| word.as_str().contains(['/', '.']))
-    {
+    // A folder in parentheses is a route group.
+    let word = pattern!(r"[A-Za-z0-9_.~$@{<\[*/:-](?:/\([\w.-]+\)|[A-Za-z0-9_.~$@{}<>\[\]*/+:%-])*");
+    for word in word.find_iter(text).filter(|word| word.as_str().contains(['/', '.'])) {
         let setting = match outline.block_at(word.start()) {
             Some(block)
                 if block.is_shell()

@@ -131,6 +131,7 @@ fn judge<'a>(
     let or_later = found.get(4).is_some() || written.contains(">=");
     if !declarations.iter().all(|it| it.contradicts(&key, &stated, or_later))
         || !is_a_claim(document, &place)
+        || (!declarations.iter().any(|it| it.is_runtime) && is_about_the_server(document, &place, &key))
         || is_a_count(document, &place, &key, version.as_str())
     {
         return None;
@@ -144,7 +145,7 @@ fn judge<'a>(
 }
 
 /// Whether the words say what the project uses now, and are no comparison, example or part of a longer word.
-fn is_a_claim(document: &Document, place: &Range<usize>) -> bool {
+pub fn is_a_claim(document: &Document, place: &Range<usize>) -> bool {
     let comparing = pattern!(concat!(
         r"(?-u:\b)(?:since|before|prior|until|older|upgrad|migrat|added in|introduced|supports?|also ",
         r"|works? (?:with|on)|compatib|tested|matrix|if |when |unlike|vs)",
@@ -169,4 +170,20 @@ fn is_a_count(document: &Document, place: &Range<usize>, key: &str, number: &str
     let precedes_a_plural = pattern!(r"\A [a-z]+s(?-u:\b)").is_match(&document.sentence(place).1);
     !is_marked_as_version
         && (!written.starts_with(char::is_uppercase) || (is_everyday_word && precedes_a_plural))
+}
+
+/// A client library is often named after what it talks to, whose version is another matter.
+fn is_about_the_server(document: &Document, place: &Range<usize>, key: &str) -> bool {
+    let server = pattern!(concat!(
+        r"\A(?:mongo(?:db)?|redis|valkey|postgres(?:ql)?|mysql|mariadb|mssql|oracledb|sqlite3?|duckdb|elasticsearch|opensearch|meilisearch|typesense",
+        r"|cassandra|neo4j|clickhouse|couchbase|influxdb|kafka|nats|rabbitmq|memcached|etcd|consul|vault|minio|kubernetes|docker|helm|git|git2|ffmpeg",
+        r"|openssl|cuda|graphql|openapi|protobuf|stripe|openai|claude|llvm|lua|opencv|qt|gtk|oauth2?|http|jsonrpc|tls|yaml|toml|uuid)\z",
+    ));
+    let (before, after) = document.sentence(place);
+    let (written, around) = (&document.text[place.clone()], before + &after);
+    let is_said_of_package = written.contains(['@', '`'])
+        || pattern!(r"driver|client|library|package|crate|gem|sdk").is_match(&around);
+    let is_said_of_server =
+        pattern!(r"\A (?:server|cluster|instance|api|protocol|spec)").is_match(&document.sentence(place).1);
+    is_said_of_server || (server.is_match(key) && !is_said_of_package)
 }

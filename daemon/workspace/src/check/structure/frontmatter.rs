@@ -30,6 +30,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     };
     let needs_one = |it: &&Document| {
         it.problem.is_none()
+            && crate::instructions::frontmatter::fault(&it.text).is_none()
             && (it.role == Role::Skill || (it.role == Role::Agent && !it.path.ends_with("README.md")))
     };
     subject.documents.iter().filter(needs_one).filter_map(judge).collect()

@@ -5,6 +5,7 @@ mod description;
 mod frontmatter;
 mod heading_depth;
 mod listing;
+mod loading;
 mod malformed_lesson;
 mod memory_cut_off;
 mod never_loaded;
@@ -21,6 +22,10 @@ pub const LINTS: &[Lint] = &[
     malformed_lesson::LINT,
     heading_depth::LINT,
     never_loaded::LINT,
+    loading::DROPPED_FRONTMATTER,
+    loading::RULE_PATHS,
+    loading::IMPORT,
+    loading::HIDDEN_AGENTS_FILE,
     listing::LINT,
     memory_cut_off::LINT,
     always_loaded::LINT,

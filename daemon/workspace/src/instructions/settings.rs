@@ -1,0 +1,96 @@
+//! The client's settings for a checkout, as far as they decide what is loaded.
+
+use std::path::{Path, PathBuf};
+
+use evo_clients::claude_code::paths::auto_memory;
+use evo_clients::claude_code::paths::client_home;
+use globset::{GlobBuilder, GlobSet};
+use serde_json::Value;
+
+use super::loading::on_disk;
+use super::read_small;
+use super::skills::folders;
+
+const MANAGED: [&str; 2] = [
+    "/etc/claude-code/managed-settings.json",
+    "/Library/Application Support/ClaudeCode/managed-settings.json",
+];
+
+pub struct ClientSettings {
+    checkout: PathBuf,
+    client: PathBuf,
+    managed: Value,
+    local: Value,
+    project: Value,
+    user: Value,
+}
+
+fn json(file: impl AsRef<Path>) -> Value {
+    let text = read_small(file.as_ref()).unwrap_or_default();
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
+}
+
+impl ClientSettings {
+    pub fn read(checkout: &Path) -> Self {
+        let client = client_home().unwrap_or_default();
+        Self {
+            managed: json(MANAGED[usize::from(cfg!(target_os = "macos"))]),
+            local: json(checkout.join(".claude/settings.local.json")),
+            project: json(checkout.join(".claude/settings.json")),
+            user: json(client.join("settings.json")),
+            checkout: checkout.into(),
+            client,
+        }
+    }
+
+    /// The one that wins comes first.
+    fn layers(&self) -> [&Value; 4] {
+        [&self.managed, &self.local, &self.project, &self.user]
+    }
+
+    /// The absolute paths of the memory files and rules that are not to load.
+    pub fn excluded_instructions(&self) -> GlobSet {
+        let written =
+            self.layers().into_iter().flat_map(|it| it["claudeMdExcludes"].as_array().into_iter().flatten());
+        let globs =
+            written.filter_map(|it| GlobBuilder::new(it.as_str()?).literal_separator(true).build().ok());
+        GlobSet::new(globs).unwrap_or_default()
+    }
+
+    /// Where the client keeps its own notes about the project with this main folder.
+    pub fn auto_memory(&self, project: &Path) -> PathBuf {
+        let chosen = self.layers().into_iter().find_map(|it| it["autoMemoryDirectory"].as_str());
+        let chosen = chosen.map(|it| on_disk(&self.checkout, it));
+        // A repository's settings must not have the user's other notes read out.
+        let is_projects_choice = self.layers()[1..3].iter().any(|it| it["autoMemoryDirectory"].is_string());
+        let chosen = chosen.filter(|folder| !is_projects_choice || folder.join("MEMORY.md").is_file());
+        chosen.unwrap_or_else(|| self.client.join(auto_memory(project)))
+    }
+
+    /// The name and folder of each plugin that is enabled here.
+    pub fn plugins(&self) -> Vec<(String, PathBuf)> {
+        let installed = json(self.client.join("plugins/installed_plugins.json"));
+        let enabled = |(id, installs): (&String, &Value)| {
+            let is_enabled =
+                self.layers().iter().find_map(|it| it["enabledPlugins"][id].as_bool()).unwrap_or(true);
+            let is_for_here =
+                |it: &&Value| it["projectPath"].as_str().is_none_or(|it| self.checkout.starts_with(it));
+            let install = installs.as_array()?.iter().find(is_for_here).filter(|_| is_enabled)?;
+            Some((id.split('@').next()?.to_owned(), PathBuf::from(install["installPath"].as_str()?)))
+        };
+        let from_marketplaces = installed["plugins"].as_object().into_iter().flatten().filter_map(enabled);
+        let among_skills =
+            folders(&self.client.join("skills")).filter(|folder| folder.join(".claude-plugin").exists());
+        let named = among_skills.filter_map(|folder| Some((folder.file_name()?.to_str()?.into(), folder)));
+        from_marketplaces.chain(named).collect()
+    }
+
+    /// Whether the settings or a plugin run a hook on this event.
+    pub fn has_hook_on(&self, event: &str) -> bool {
+        let has_it = |file: &Value| file["hooks"][event].as_array().is_some_and(|hooks| !hooks.is_empty());
+        let files = self.plugins().into_iter().flat_map(|(_, folder)| {
+            ["hooks/hooks.json", ".claude-plugin/plugin.json"].map(|file| json(folder.join(file)))
+        });
+        self.layers().into_iter().any(has_it) || files.into_iter().any(|file| has_it(&file))
+    }
+}

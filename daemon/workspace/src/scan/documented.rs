@@ -1,0 +1,90 @@
+//! The commands that a project has written down itself: in its instructions, for contributors, and for CI.
+
+use evo_core::text::pattern;
+use evo_core::text::shell::simple_commands;
+
+use super::commands::Commands;
+use crate::task_runners::Runner;
+use crate::tree::Tree;
+
+const GUIDES: [&str; 8] = [
+    "CLAUDE.md",
+    ".claude/CLAUDE.md",
+    "AGENTS.md",
+    ".claude/AGENTS.md",
+    "CONTRIBUTING.md",
+    ".github/CONTRIBUTING.md",
+    "docs/CONTRIBUTING.md",
+    "DEVELOPMENT.md",
+];
+
+/// The first guide that names one wins.
+pub fn in_guides(tree: &Tree) -> Commands {
+    let texts = GUIDES.iter().filter_map(|path| tree.text(path));
+    texts.map(|text| pick(tree, &labelled(&text))).fold(Commands::default(), Commands::or)
+}
+
+/// Only the project's own scripts. What else CI runs is bent to CI.
+pub fn in_workflows(tree: &Tree) -> Commands {
+    let workflows =
+        tree.files.iter().filter(|path| path.starts_with(".github/workflows/") || *path == ".gitlab-ci.yml");
+    let text: String = workflows.filter_map(|path| tree.text(path)).collect();
+    let steps = pattern!(r"(?mR)^\s*(?:- |run: |- run: )((?:(?:ba)?sh )?\.?/?[\w.]+/[\w./-]*?(test|build|lint)s?(?:[_-]all)?(?:\.\w+)?)$").captures_iter(&text);
+    pick(tree, &steps.map(|step| (step[2].into(), step[1].into())).collect::<Vec<_>>())
+}
+
+/// Each command with the words that say what it is for: before it in prose, or in a comment above or beside it.
+fn labelled(text: &str) -> Vec<(String, String)> {
+    let forms = [
+        pattern!(
+            r"(?mR)^[-*| ]*(?<label>[\w* ]{4,40}?)[*:| ]*(?:[:|]|with|using)[*| ]*`(?<command>[^`\n]+)`"
+        ),
+        pattern!(r"(?mR)^[-*| ]*`(?<command>[^`\n]+)`[ |:–—-]+(?<label>[\w ]{4,40})[.| ]*$"),
+        pattern!(r"(?mR)^#+ (?<label>[\w ]{4,40}):?\r?\n(?:\s*```\w*\r?\n)?(?<command>[\w.][^#\r\n`]*)$"),
+        pattern!(r"(?mR)^(?<command>[\w.][^#\r\n`]*?) +# (?<label>[\w ]{4,40})$"),
+    ];
+    let mut found: Vec<_> = forms.iter().flat_map(|form| form.captures_iter(text)).collect();
+    found.sort_by_key(|it| it.get_match().start());
+    found
+        .iter()
+        .map(|it| (it["label"].replace('*', "").trim().to_lowercase(), it["command"].trim().into()))
+        .collect()
+}
+
+fn pick(tree: &Tree, labelled: &[(String, String)]) -> Commands {
+    let first = |label: &regex::Regex| {
+        labelled
+            .iter()
+            .find(|(words, command)| label.is_match(words) && can_run(tree, command))
+            .map(|(_, command)| command.clone())
+    };
+    let all_tests =
+        pattern!(r"\A(?:to )?(?:run(?:ning)? )?(?:the )?(?:all|full|whole)(?: the)? test(?:s| suite)\z");
+    let tests = pattern!(r"\A(?:to )?(?:run(?:ning)? )?(?:the )?(?:unit )?test(?:s|ing| suite| command)?\z");
+    Commands {
+        test: first(all_tests).or_else(|| first(tests)),
+        build: first(pattern!(r"\A(?:to )?build(?:ing)?(?: the project| everything| all| command)?\z")),
+        lint: first(pattern!(r"\A(?:to )?(?:run )?(?:the )?lint(?:ers?|ing| code| command)?\z")),
+    }
+}
+
+/// It is one whole command, and the script or target that it names is there.
+fn can_run(tree: &Tree, line: &str) -> bool {
+    let [command] = &simple_commands(line)[..] else { return false };
+    let defines = |runner: Runner, name: &str| runner.targets(tree, |path| !path.contains('/')).has(name);
+    let words: Vec<&str> = command.words().iter().map(String::as_str).collect();
+    let is_real = match words[..] {
+        ["npm" | "pnpm" | "yarn" | "bun", "run", name, ..] | ["npm" | "pnpm" | "yarn", name] => defines(Runner::Script, name),
+        ["make", name, ..] => defines(Runner::Make, name),
+        ["just", name, ..] => defines(Runner::Just, name),
+        ["task", name, ..] => defines(Runner::Task, name),
+        ["sh" | "bash", script, ..] | [script, ..] if script.contains('/') => tree.has(script.trim_start_matches("./")),
+        [program, ..] => pattern!(concat!(
+            r"\A(?:pnpm|yarn|bun|npx|deno|mise|cargo|go|golangci-lint|uv|poetry|pdm|pipenv|hatch|pytest|python3?|tox|nox|ruff",
+            r"|bundle|rake|mvn|gradle|swift|xcodebuild|dotnet|mix|composer|bazel|ctest|flutter|dart)\z",
+        ))
+        .is_match(program),
+        [] => false,
+    };
+    is_real && !line.contains(['<', '[', '$', '{'])
+}
