@@ -90,7 +90,7 @@ fn check_reports_what_silently_does_not_load() {
 }
 
 #[test]
-fn no_rule_is_placed_where_it_would_not_load_or_would_hide_others() {
+fn no_rule_hides_others_or_goes_unloaded_without_a_word() {
     let sandbox = Sandbox::new();
     sandbox.write(".claude/AGENTS.md", "- Prices are in cents.\n");
     let evidence = sandbox.correct("no, use pnpm here");
@@ -99,7 +99,8 @@ fn no_rule_is_placed_where_it_would_not_load_or_would_hide_others() {
     };
     assert_has(add_to("CLAUDE.md").refused(), "would keep .claude/AGENTS.md from loading");
     sandbox.write("CLAUDE.md", "# Shop\n");
-    assert_has(add_to(".claude/AGENTS.md").refused(), "does not load .claude/AGENTS.md");
+    add_to(".claude/AGENTS.md").ok();
+    assert_has(sandbox.list("proposals")[0].to_string(), "does not load .claude/AGENTS.md");
 }
 
 #[test]

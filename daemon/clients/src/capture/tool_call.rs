@@ -128,7 +128,7 @@ pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happen
         Some(error) => Outcome::Failed { code, error: clean(error, ERROR_CHARS) },
         None => Outcome::Ok,
     };
-    let path = || input.file_path.as_deref().map(|path| clean_name(path));
+    let path = || input.file_path.as_deref().map(clean_name);
     Some(match tool {
         "Bash" => command(input.command.as_deref()?, &result, error),
         "Edit" | "MultiEdit" | "NotebookEdit" | "Write" => {

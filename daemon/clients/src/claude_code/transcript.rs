@@ -236,7 +236,7 @@ fn finish_call(reader: &mut Reader, line: &Line, result: &Block, note: Option<St
     if let Some(mut what) = what {
         // Clients that do not say which skill is in effect at least say which was loaded.
         let loaded = if let Happening::Skill { name, .. } = &what { Some(name.clone()) } else { None };
-        what.note_branch(|| line.git_branch.as_deref().map(|name| clean_name(name)));
+        what.note_branch(|| line.git_branch.as_deref().map(clean_name));
         reader.see(tool_call::key(&id), what);
         if loaded.is_some() && result.is_error != Some(true) {
             reader.now.skill = loaded;

@@ -26,7 +26,12 @@ pub fn of(word: &str) -> Shape {
     match () {
         _ if hexadecimal.is_match(word) => Shape::Hexadecimal,
         _ if has_vendor_prefix.is_match(word) => Shape::Secret,
-        _ if is_random(word) || word.split(['/', '.']).any(|part| part.len() >= 20 && is_random(part)) => {
+        _ if is_random(word)
+            || word
+                .split(['/', '.'])
+                .chain(word.rsplit(['-', '_']).take(1))
+                .any(|part| part.len() >= 20 && is_random(part)) =>
+        {
             Shape::Secret
         }
         _ if is_name(word) => Shape::Ordinary,

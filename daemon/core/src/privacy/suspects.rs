@@ -18,11 +18,14 @@ const PASSWORD: &str =
 const VALUE: &str = r#"(?:'([^'\n]{4,80})'|"([^"\n]{4,80})"|([^\s"'`<>;|&-][^\s"'`<>;|]{3,80}))"#;
 
 /// Places where even a plain word is a secret. The group that takes part is the value.
-const POSITIONS: [&str; 10] = [
+const POSITIONS: [&str; 12] = [
+    // `-u name:x`, and a constant such as `DB_PASS "x"`.
+    r#"\b(?:lftp|curl|http|wget|smbclient|rpcclient|etcdctl)\b[^\n|;&]{0,120}? (?:-u|-a|--user|--auth)[ =]["']?[\w.@-]+[,:%]([^\s"']{4,80})"#,
+    r#"(?-i:_(?:PASS|PWD|PSK|KEY|TOKEN))(?:\[\])?[ \t=]+"([^"\n]{6,80})""#,
     // PASSWORD 'x', 'password' => 'x', password("x"), password to `x`
     r#"(?:§P|identified by|secret)["']?\)?(?:[ \t,:=>(]|\.(?:fill|type)\(|\b(?:is|to|as|be|was|now|of)\b){1,8}(?:'([^'\n]{4,80})'|"([^"\n]{4,80})"|`([^`\s]{4,80})`)"#,
     r"(?:§P|secret|token|key)>([^<\s]{4,80})</",
-    r"(?:\s--?[a-z.-]*(?:pass|pw|pwd|password)|\b(?:require|master)(?:pass|auth)|\s--from-literal[= ][\w.-]+)[ =]§V",
+    r"(?:\s--?[a-z.-]*(?:pass|pw|pwd|passwd|password|passphrase)|\b(?:require|master)(?:pass|auth)|\s--from-literal[= ][\w.-]+)[ =]§V",
     r"(?m:^[ \t-]*)[\w.-]*(?:§P|\bpass)[ \t]*[:=][ \t]*§V[ \t\r]*(?m:$)",
     r"\b(?:secrets?|variables?|vault|keyvault|parameter|credentials?)\b[^\n|;&]{0,120}? (?:--?(?:body|b|value|secret-string|data)[ =])§V",
     r"\b(?:(?:un)?zip|7za?|(?:un)?rar|sqlcmd|bcp|ldap\w+|ipmitool|mosquitto_\w+|login|security)\b[^\n|;&]{0,120}? -(?-i:[pPw]) ?§V",
@@ -34,7 +37,10 @@ const POSITIONS: [&str; 10] = [
 ];
 
 /// "The password for staging is x", and "x as the password". The word may also just go on with the sentence.
-const SENTENCES: [&str; 2] = [
+const SENTENCES: [&str; 4] = [
+    // "with password x", and "the old password, x." where the word ends its clause.
+    r"(?:\b(?:with|using|use|try|and|old|new)|,) §P,? ([a-z][\w-]{7,60})(?:[,.](?: |\z)|\z| (?:and|for|on|to|then)\b)",
+    r"\b(?:passphrase|mnemonic|(?:seed|recovery) phrase)(?: is|:)? ((?:[a-z]{4,10}[ -]){3,23}[a-z]{4,10})\b",
     r"§P(?: (?:for|of|on|to|f\xC3\xBCr|del?|para)(?: [\w.'-]+){1,4}?)?(?: (?:is|was|to|should be|ist|lautet|es|est)(?: now| just| still)?:?|:| =) \**([a-z][\w-]{5,60})",
     r"\b([a-z][\w-]{5,60}) (?:as|is) (?:the|my|its|their) (?:\w+ )?§P",
 ];
@@ -49,8 +55,8 @@ fn compile(source: &str) -> Regex {
 }
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
-    static BY_POSITION: LazyLock<[Regex; 10]> = LazyLock::new(|| POSITIONS.map(compile));
-    static IN_SENTENCES: LazyLock<[Regex; 2]> = LazyLock::new(|| SENTENCES.map(compile));
+    static BY_POSITION: LazyLock<[Regex; 12]> = LazyLock::new(|| POSITIONS.map(compile));
+    static IN_SENTENCES: LazyLock<[Regex; 4]> = LazyLock::new(|| SENTENCES.map(compile));
     let mut places = by_look(text);
     places.extend(values(text, &*BY_POSITION).filter(|place| is_literal(&text[place.clone()])));
     places.extend(values(text, &*IN_SENTENCES).filter(|place| !goes_on_with_sentence(&text[place.clone()])));
@@ -78,7 +84,7 @@ fn is_literal(value: &str) -> bool {
 fn goes_on_with_sentence(word: &str) -> bool {
     let predicate = pattern!(concat!(
         r"(?i)(?:ed|ing|ly|[ai]ble|less|[ae]nt|ive|ous|ory|ary|al|ic|ct|tion|ure|thing)\z",
-        r"|\A(?:always|already|invalid|hidden|written|unknown|strong|weaker|longer|shorter|string|inside|another|either|better|simple|default|because|falsch|there)\z",
+        r"|\A(?:always|already|invalid|hidden|written|unknown|strong|weaker|longer|shorter|string|inside|another|either|better|simple|default|because|falsch|there|manager|strength|recovery|hashes|policies|protection)\z",
     ));
     !is_value(word) || (!word.contains('-') && predicate.is_match(word))
 }
@@ -110,7 +116,9 @@ fn by_look(text: &str) -> Vec<Range<usize>> {
             Shape::Hexadecimal if names_an_id(previous) => false,
             // Of the common hashes only MD5 has this length, and most keys do.
             Shape::Hexadecimal => {
-                has_cue(REACH / 2) || (word.len() == 32 && text[..found.start()].ends_with(['=', '\'', '"']))
+                has_cue(REACH * 3 / 4)
+                    || previous == "-k"
+                    || (word.len() == 32 && text[..found.start()].ends_with(['=', '\'', '"']))
             }
             Shape::Mixed => has_cue(REACH) || ["-p", "-P", "-w"].contains(&previous),
             Shape::Ordinary => false,

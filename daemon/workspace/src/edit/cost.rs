@@ -9,14 +9,13 @@ use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::{counted, tokens};
 
 use super::plan;
+use crate::instructions::document::Document;
 use crate::instructions::loading;
 
 pub fn notes(files: &[FileChange], checkout: &Path) -> Vec<String> {
-    let always: Vec<String> = loading::of_project(checkout, std::iter::empty(), None)
-        .into_iter()
-        .filter(|it| it.is_always_loaded())
-        .map(|it| it.path)
-        .collect();
+    let documents = loading::of_project(checkout, files.iter().map(|it| it.path.clone()), None);
+    let always: Vec<String> =
+        documents.iter().filter(|it| it.is_always_loaded()).map(|it| it.path.clone()).collect();
     let growth: i64 = files.iter().map(|file| token_growth(file, &always)).sum();
     let standing = match growth {
         0 if files.iter().any(|file| role_of(&file.path) == Some(Role::Skill)) => None,
@@ -24,7 +23,26 @@ pub fn notes(files: &[FileChange], checkout: &Path) -> Vec<String> {
         1.. => Some(format!("It adds about {} to every session.", counted(growth, "token"))),
         _ => Some(format!("It takes about {} out of every session.", counted(-growth, "token"))),
     };
-    standing.into_iter().chain(listing_cost(files)).collect()
+    standing.into_iter().chain(listing_cost(files)).chain(never_loaded(files, &documents)).collect()
+}
+
+/// Such a file may be kept for another agent, so this is no reason to refuse.
+fn never_loaded(files: &[FileChange], documents: &[Document]) -> Vec<String> {
+    let is_unread = |file: &&FileChange| {
+        let is_imported = files
+            .iter()
+            .filter_map(|it| it.after.as_ref())
+            .any(|text| text.contains(&format!("@{}", file.path)));
+        let holds_rules = matches!(role_of(&file.path), Some(Role::Memory | Role::Rule));
+        holds_rules
+            && !is_imported
+            && documents.iter().any(|it| it.path == file.path && it.loads == Loading::Never)
+    };
+    files
+        .iter()
+        .filter(is_unread)
+        .map(|file| format!("Claude Code does not load {} here, so Claude will not see this.", file.path))
+        .collect()
 }
 
 /// `always` are the files that every session loads as things are.

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use evo_core::instructions::{FULL_SKILL_BYTES, Role, role_of, skill_of, weight};
-use evo_core::model::Loading;
 use evo_core::model::{Enforcement, Evidence, FileChange, Lesson, Rule};
 use evo_core::rules::RuleSet;
 use evo_core::text::path::name_of;
@@ -112,9 +111,9 @@ pub fn skills(files: &[FileChange], in_use: impl Fn(&str) -> Option<String>) -> 
     Ok(())
 }
 
-/// Words go where the client loads them, and a new file must not keep an old one from loading.
+/// A change must not keep the client from loading what it loads now.
 pub fn placement(files: &[FileChange], root: &Path) -> Result<()> {
-    let documents = loading::of_project(root, files.iter().map(|it| it.path.clone()), None);
+    let documents = loading::of_project(root, std::iter::empty(), None);
     for FileChange { path, before, after, .. } in files {
         let (Some(role), Some(after)) = (role_of(path), after) else { continue };
         let was_sound = before.as_deref().and_then(frontmatter::fault).is_none();
@@ -134,20 +133,6 @@ pub fn placement(files: &[FileChange], root: &Path) -> Result<()> {
                 hidden.found_at
             );
         }
-        let loads = documents
-            .iter()
-            .find(|it| it.path == *path)
-            .map_or_else(|| loading::of_text(root, path, role, after), |it| it.loads.clone());
-        let is_only_added_to = before.as_deref().unwrap_or_default().lines().all(|line| after.contains(line));
-        let imports_it =
-            |other: &FileChange| other.after.as_ref().is_some_and(|text| text.contains(&format!("@{path}")));
-        let is_unread = matches!(role, Role::Memory | Role::Rule)
-            && loads == Loading::Never
-            && !files.iter().any(imports_it);
-        ensure!(
-            !(is_unread && is_only_added_to),
-            "Claude Code does not load {path} here; put the rule in a file that `skill-evo rules` shows as loaded"
-        );
     }
     Ok(())
 }

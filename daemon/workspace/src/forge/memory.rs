@@ -70,7 +70,7 @@ fn commands(instructions: &Instructions, scan: &Scan, know_how: &KnowHow) -> Vec
         let is_usual =
             scan.usual_commands.labelled().iter().any(|(_, usual)| usual.as_deref() == Some(command));
         let is_everywhere = pattern!(
-            r"\A(?:npm (?:run )?(?:test|build|lint)|\w+ (?:install|ci|sync|publish|--version)|(?:go|cargo) [a-z]+(?: \./\.\.\.)?)\z"
+            r"\A(?:npm (?:run )?(?:test|build|lint)|\w+ (?:install|ci|sync|publish|--version|(?:view|info|list|ls) .*)|(?:go|cargo) [a-z]+(?: \./\.\.\.)?)\z"
         );
         is_usual && !command.starts_with("cd ") || is_everywhere.is_match(command)
     };
@@ -82,7 +82,10 @@ fn commands(instructions: &Instructions, scan: &Scan, know_how: &KnowHow) -> Vec
         .iter()
         .filter_map(|(label, command)| Some(format!("{label}: `{}`", command.as_ref().filter(is_news)?)))
         .collect();
-    let is_other = |command: &&String| main.iter().all(|(_, known)| known.as_ref() != Some(command));
+    let is_other = |command: &&String| {
+        main.iter().all(|(_, known)| known.as_ref() != Some(command))
+            && !pattern!(r"\A\w+ (?:run )?(?:test|build|lint)\z").is_match(command)
+    };
     let proven: Vec<String> = know_how
         .commands
         .iter()

@@ -74,17 +74,28 @@ fn can_run(tree: &Tree, line: &str) -> bool {
     let defines = |runner: Runner, name: &str| runner.targets(tree, |path| !path.contains('/')).has(name);
     let words: Vec<&str> = command.words().iter().map(String::as_str).collect();
     let is_real = match words[..] {
-        ["npm" | "pnpm" | "yarn" | "bun", "run", name, ..] | ["npm" | "pnpm" | "yarn", name] => defines(Runner::Script, name),
+        ["npm" | "pnpm" | "yarn" | "bun", "run", name, ..] | ["npm" | "pnpm" | "yarn", name] => {
+            defines(Runner::Script, name)
+        }
         ["make", name, ..] => defines(Runner::Make, name),
         ["just", name, ..] => defines(Runner::Just, name),
         ["task", name, ..] => defines(Runner::Task, name),
-        ["sh" | "bash", script, ..] | [script, ..] if script.contains('/') => tree.has(script.trim_start_matches("./")),
+        ["sh" | "bash", script, ..] | [script, ..] if script.contains('/') => is_script(tree, script),
+        // Bare, these run outside the environment that the lockfile describes.
+        ["pytest" | "ruff" | "python" | "python3", ..] => {
+            !["uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock"].iter().any(|it| tree.has(it))
+        }
         [program, ..] => pattern!(concat!(
-            r"\A(?:pnpm|yarn|bun|npx|deno|mise|cargo|go|golangci-lint|uv|poetry|pdm|pipenv|hatch|pytest|python3?|tox|nox|ruff",
+            r"\A(?:pnpm|yarn|bun|npx|deno|mise|cargo|go|golangci-lint|uv|poetry|pdm|pipenv|hatch|tox|nox",
             r"|bundle|rake|mvn|gradle|swift|xcodebuild|dotnet|mix|composer|bazel|ctest|flutter|dart)\z",
         ))
         .is_match(program),
         [] => false,
     };
     is_real && !line.contains(['<', '[', '$', '{'])
+}
+
+fn is_script(tree: &Tree, path: &str) -> bool {
+    let has_fitting_name = pattern!(r"/[\w-]+(?:\.(?:sh|bash|py|rb|mjs|js|ts|pl))?\z").is_match(path);
+    has_fitting_name && tree.text(path.trim_start_matches("./")).is_some()
 }

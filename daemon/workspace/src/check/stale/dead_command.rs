@@ -120,6 +120,7 @@ fn judge<'a>(
         || document.is_historical(&command.place)
         || document.is_hypothetical(&command.place)
         || document.is_negated(&command.place)
+        || is_said_to_fail(&document.text[command.place.end..])
     {
         return None;
     }
@@ -131,13 +132,21 @@ fn judge<'a>(
     let respelled = successor(targets, name.text).map(|new| format!("{before_name}{new}"));
     let is_usual =
         runner == Runner::Script && (name.text.contains(':') || is_listed(USUAL_SCRIPTS, name.text));
+    let is_near =
+        |alias: &String| alias.len() >= 5 && similar::TextDiff::from_chars(name.text, alias).ratio() >= 0.85;
+    let is_misspelled_alias = runner == Runner::Cargo && targets.names.iter().any(is_near);
     let is_proven = is_certain
         || is_usual
+        || is_misspelled_alias
         || (!known.is_program(subject, name.text) && known.was_defined(subject, runner, name.text));
     is_proven.then_some(())?;
     let fix = respelled.or_else(|| known.in_other_runner(subject, runner, name.text));
     let hit = document.hit(start..name.end, format!("`{written}` is not defined"), proof);
     Some(hit.with_severity(Severity::Error).replaced_by(fix))
+}
+
+fn is_said_to_fail(after: &str) -> bool {
+    pattern!(r"\A[^`\n]*` (?:fails|is gone|does(?: not|n't) (?:work|exist))").is_match(after)
 }
 
 /// A name that a command asks a runner for.
