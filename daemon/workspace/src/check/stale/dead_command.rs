@@ -239,7 +239,8 @@ fn successor<'t>(targets: &'t Targets, old: &str) -> Option<&'t String> {
         (fitting.len() == 1).then(|| fitting[0])
     };
     let joined = |name: &str| name.replace([':', '-', '_'], "").to_lowercase();
-    only(&|name| words(name) == words(old) || joined(name) == joined(old))
+    only(&|name| joined(name) == joined(old))
+        .or_else(|| only(&|name| words(name) == words(old)))
         .or_else(|| only(&|name| words(name).is_superset(&words(old))))
         .or_else(|| only(&|name| similar::TextDiff::from_chars(old, name).ratio() >= 0.85))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use evo_core::instructions::Role;
 use evo_core::model::Category;
 use evo_core::text::path::{folder_of, name_of};
 use evo_core::text::pattern;
@@ -38,7 +39,10 @@ fn judge<'a>(
     let written = &document.text[mention.place.clone()];
     let what = match mention.setting {
         Setting::Link if name_of(&mention.path).contains('.') && !written.starts_with('/') => "the link",
-        Setting::Shell if past.is_whole && survey.is_run(mention) => "the script",
+        Setting::Shell | Setting::Span if past.is_whole && survey.is_run(mention) => "the script",
+        Setting::Span if document.role <= Role::Rule && moved_nearby(tree, &mention.path).is_some() => {
+            "the path"
+        }
         Setting::Diagram if past.is_whole && survey.is_meant_to_exist(mention) => "the entry",
         _ => return None,
     };
@@ -56,11 +60,25 @@ fn judge<'a>(
     {
         return None;
     }
-    let (_, path) = readings.iter().find(|(_, path)| {
-        tree.has(folder_of(path)) || document.skill_name().is_some() && mention.setting == Setting::Link
-    })?;
-    if mention.setting == Setting::Shell
-        && (!tree.find_ending(name_of(path)).is_empty() || survey.is_written_first(mention))
+    let is_placed = |path: &str| {
+        tree.has(folder_of(path))
+            || moved_nearby(tree, path).is_some()
+            || document.skill_name().is_some() && mention.setting == Setting::Link
+    };
+
+    /// The one file of that name, if its path is the written one with a folder more or less.
+    fn moved_nearby<'t>(tree: &'t Tree, path: &str) -> Option<&'t str> {
+        let found = tree.only_named(name_of(path))?;
+        let [written, real] = [path, found].map(|it| Vec::from_iter(it.split('/')));
+        let (shorter, longer) =
+            if written.len() < real.len() { (&written, &real) } else { (&real, &written) };
+        let is_inserted = |at: usize| longer[..at] == shorter[..at] && longer[at + 1..] == shorter[at..];
+        (longer.len() == shorter.len() + 1 && (1..shorter.len()).any(is_inserted)).then_some(found)
+    }
+    let (_, path) = readings.iter().find(|(_, path)| is_placed(path))?;
+    let may_be_relative = !tree.find_ending(&mention.path).is_empty();
+    if matches!(mention.setting, Setting::Shell | Setting::Span)
+        && (may_be_relative || survey.is_written_first(mention) || document.is_negated(&mention.place))
     {
         return None;
     }
@@ -111,11 +129,21 @@ impl<'d> Survey<'d> {
         self.blocks.get(&self.document.outline.block_at(mention.place.start)?.place.start)
     }
 
-    /// A script in one of the project's folders, as the first word of a command.
+    /// A script in one of the project's folders, as a command's first word or given to an interpreter.
     fn is_run(&self, mention: &Mention) -> bool {
         let written = &self.document.text[mention.place.clone()];
-        pattern!(r"\A\./[^/]+/.*\.(?:sh|py|js|mjs|ts|rb)\z").is_match(written)
-            && self.document.sentence(&mention.place).0.trim_matches([' ', '$']).is_empty()
+        let before = self.document.sentence(&mention.place).0;
+        let is_first = written.starts_with("./")
+            && mention.setting == Setting::Shell
+            && before.trim_matches([' ', '$']).is_empty();
+        let interpreter = pattern!(
+            r"(?:\A|[ `])(?:python3?|pytest|uv run(?: --script)?|(?:ba)?sh|node|tsx|bun(?: run)?|ruby) \z"
+        );
+        let is_project_file =
+            self.document.role <= Role::Rule || written.starts_with("./") || written.starts_with("scripts/");
+        pattern!(r"\A[^/]+/.*\.(?:sh|py|js|mjs|ts|rb)\z").is_match(&mention.path)
+            && (is_first || (interpreter.is_match(&before) && is_project_file))
+            && !before.contains("cd ")
             && !self.block_of(mention).is_some_and(|block| block.changes_folder)
     }
 

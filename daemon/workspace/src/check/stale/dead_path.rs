@@ -80,6 +80,8 @@ impl<'a> Lookups<'a> {
 pub fn readings<'d>(document: &'d Document, mention: &Mention) -> Vec<(&'d str, String)> {
     let folders: Vec<&str> = match mention.setting {
         Setting::Diagram => vec![""],
+        // It leads out of the project, where nothing can be checked.
+        _ if join(folder_of(&document.path), &mention.path).is_none() => Vec::new(),
         _ => folders_of(&document.path).chain(folders_of(&document.found_at)).collect(),
     };
     folders.into_iter().filter_map(|folder| Some((folder, join(folder, &mention.path)?))).collect()
