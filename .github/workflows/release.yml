@@ -38,4 +38,4 @@ jobs:
           path: dist
           merge-multiple: true
       - run: gh release create "$GITHUB_REF_NAME" --generate-notes dist/*.tar.gz
-      - run: gh auth setup-git && scripts/release-branch "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" dist/*.tar.gz
+      - run: gh auth setup-git && scripts/release "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" dist/*.tar.gz

@@ -1,11 +1,11 @@
 # shellcheck shell=sh
-# Finds the two programs, or builds them. Sourced with $plugin and $version set.
+# Finds the two programs, or sends for them. Sourced with $plugin and $version set.
 : "${plugin:?}" "${version:?}"
 
 # All of the client's profiles share the programs.
 shared=${SKILL_EVO_HOME:-$HOME/.skill-evo}
 links=$shared/bin/$version
-build=$shared/build/$version
+work=$shared/build/$version
 
 has_programs() {
     [ -x "$1/skill-evo" ] && [ -x "$1/skill-evo-hook" ]
@@ -17,7 +17,7 @@ is_recent_enough() {
     [ "$oldest" = "$version" ]
 }
 
-# Sets $programs to a folder that holds both: bundled, else installed, else built earlier.
+# Sets $programs to a folder that holds both: fetched earlier, else bundled, else installed.
 find_programs() {
     programs=$links
     has_programs "$programs" && return 0
@@ -46,32 +46,43 @@ remember_programs() {
     return 0
 }
 
-# Starts the build unless one runs or has failed today, and sets $waiting to a line for the user.
-# shellcheck disable=SC2034 # The caller reads it.
-ensure_build() {
-    cargo=$(PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin command -v cargo)
-    if [ -z "$cargo" ] || [ ! -f "$plugin/source/Cargo.toml" ]; then
-        waiting="skill-evo has no programs for this machine yet. Install Rust (rustup.rs) and start a new session, or add its marketplace again with #release after the URL."
-    elif [ -n "$(find "$build/failed" -mtime -1)" ]; then
-        waiting="skill-evo could not be built: see $build/log. Delete that folder to try again."
-    elif ! (umask 077 && mkdir -p "$build"); then
-        waiting="skill-evo cannot write to $shared. Mend that, or set SKILL_EVO_HOME."
+downloading="skill-evo is downloading its programs, once. Events are kept meanwhile."
+
+# One line on why the programs are not there yet.
+state() {
+    cat "$work/state" || echo "skill-evo cannot write to $shared. Mend that, or set SKILL_EVO_HOME."
+}
+
+# Starts `provide` in the background, unless it is running.
+send_for_programs() {
+    (umask 077 && mkdir -p "$work") || return 0
+    is_abandoned && rm -rf "$work/lock"
+    mkdir "$work/lock" || return 0
+    has_programs "$links" && rmdir "$work/lock" && return 0
+    echo "$downloading" >"$work/state"
+    # Nothing that is started here may see the client's keys.
+    withheld=$(env | sed -nE 's/^(ANTHROPIC[A-Z_0-9]*|CLAUDE[A-Z_0-9]*)=.*/-u \1/p')
+    # shellcheck disable=SC2046,SC2086 # Variable names hold no spaces.
+    (env $withheld $(command -v setsid) nohup "$plugin/libexec/provide" "$version" "$work" "$links" &) \
+        </dev/null >"$work/log" 2>&1
+}
+
+# The lock's owner was killed, or the machine restarted. A new lock has a minute to get its owner's id.
+is_abandoned() {
+    if [ -s "$work/lock/pid" ]; then
+        ! kill -0 "$(cat "$work/lock/pid")"
     else
-        waiting="skill-evo is building itself, once, which takes a few minutes. Events are kept meanwhile."
-        start_build
+        [ -n "$(find "$work/lock" -prune -mmin +1)" ]
     fi
 }
 
-start_build() {
-    # A lock whose builder is gone, after a restart say, is stale. A new one has a minute to get its id.
-    if [ -n "$(find "$build/lock" -prune -mmin +1)" ] && ! kill -0 "$(cat "$build/lock/pid")"; then
-        rm -rf "$build/lock"
-    fi
-    mkdir "$build/lock" || return 0
-    has_programs "$links" && return 0
-    # Build scripts of other people's crates must not see the client's keys.
-    withheld=$(env | sed -nE 's/^(ANTHROPIC[A-Z_0-9]*|CLAUDE[A-Z_0-9]*|[A-Z_0-9]*_(KEY|TOKEN|SECRET|PASSWORD))=.*/-u \1/p')
-    # shellcheck disable=SC2046,SC2086 # Variable names hold no spaces.
-    (env $withheld $(command -v setsid) nohup "$plugin/libexec/build" "$cargo" "$build" "$links" &) \
-        </dev/null >"$build/log" 2>&1
+# Succeeds once the programs are there. It waits for a download, for up to ten seconds, but not for a build.
+await_programs() {
+    send_for_programs
+    tries=100
+    while [ $((tries -= 1)) -gt 0 ] && [ -d "$work/lock" ] && [ "$(cat "$work/state")" = "$downloading" ]; do
+        is_abandoned && break
+        sleep 0.1
+    done
+    find_programs
 }

@@ -1,8 +1,8 @@
 # shellcheck shell=sh
 # What the plugin does until it has its programs: lose no event, show no error, and say why once.
 # Sourced after programs.sh.
-: "${shared:?}"
-waiting=
+: "${shared:?}" "${plugin:?}"
+programs=
 
 # As `Home::locate` in the shim.
 data_folder() {
@@ -14,17 +14,34 @@ data_folder() {
     fi
 }
 
+json_text() {
+    sed 's/[\\"]/\\&/g'
+}
+
 stand_in_for_hook() {
     # A little over the shim's limit, so that the daemon sees that it was too much.
     payload=$(head -c 8388700)
-    (umask 077 && spool "$(data_folder)")
-    ensure_build
-    line=$(printf '%s' "$waiting" | sed 's/[\\"]/\\&/g')
     case $(printf '%s' "$payload" | tr -d ' \n') in
-    *'"hook_event_name":"SessionStart"'*)
-        [ "${CLAUDE_CODE_SESSION_ATTENDED:-1}" = 0 ] || printf '{"systemMessage":"%s"}' "$line"
+    *'"cursor_version":'*) return ;;
+    *'"hook_event_name":"SessionStart"'*) occasion=start ;;
+    *'"command_name":"skill-evo:skill-evo"'*) occasion=skill ;;
+    *) occasion= ;;
+    esac
+    case $(uname -s) in MINGW* | MSYS* | CYGWIN*)
+        [ "$occasion" = start ] && mkdir -p "$shared" && mkdir "$shared/told-about-wsl" &&
+            printf '{"systemMessage":"skill-evo does not run on native Windows. Use Claude Code inside WSL."}'
+        return
         ;;
-    *'"command_name":"skill-evo:skill-evo"'*)
+    esac
+    if [ -n "$occasion" ] && await_programs; then
+        printf '%s' "$payload" | "$programs/skill-evo-hook"
+        return
+    fi
+    (umask 077 && spool "$(data_folder)")
+    line=$(state | json_text)
+    case $occasion in
+    start) [ "${CLAUDE_CODE_SESSION_ATTENDED:-1}" = 0 ] || printf '{"systemMessage":"%s"}' "$line" ;;
+    skill)
         printf '{"systemMessage":"%s","hookSpecificOutput":{"hookEventName":"UserPromptExpansion",' "$line"
         printf '"additionalContext":"Tell the user only this, and stop: %s"}}' "$line"
         ;;
@@ -50,16 +67,36 @@ spool() {
     rm -f "$file.part"
 }
 
-# A server with no tools, where a missing one would show as an error.
+# Lists the tools at once, and hands over to the real server at the first call after it has arrived.
 stand_in_for_mcp() {
     while IFS= read -r request; do
-        id=$(printf '%s' "$request" | sed -nE 's/.*"id": ?([0-9]+|"[^"]*").*/\1/p')
-        case $request in
-        *'"initialize"'*)
-            answer='"result":{"protocolVersion":"2025-06-18","capabilities":{},"serverInfo":{"name":"skill-evo","version":"0"}}'
+        # A call's arguments may have an id too, but only the request's own comes first or last.
+        id=$(printf '%s\n' "$request" | sed -nE -e 's/^[{]("jsonrpc": ?"2.0", ?)?"id": ?([0-9]+|"[^"]*").*/\2/p' -e t \
+            -e 's/.*"id": ?([0-9]+|"[^"]*").*/\1/p')
+        case $(printf '%s' "$request" | tr -d ' ') in
+        *'"method":"tools/call"'*)
+            find_programs && hand_over && return
+            answer="\"result\":{\"isError\":true,\"content\":[{\"type\":\"text\",\"text\":\"Not ready: $(state | json_text)\"}]}"
             ;;
-        *) answer='"error":{"code":-32601,"message":"skill-evo is not built yet"}' ;;
+        *'"method":"initialize"'*)
+            greeting=$request
+            answer='"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"skill-evo","version":"0"}}'
+            ;;
+        *'"method":"tools/list"'*) answer="\"result\":$(cat "$plugin/libexec/tools.json")" ;;
+        *'"method":"ping"'*) answer='"result":{}' ;;
+        *) answer='"error":{"code":-32601,"message":"Method not found"}' ;;
         esac
         [ -z "$id" ] || printf '{"jsonrpc":"2.0","id":%s,%s}\n' "$id" "$answer"
     done
+}
+
+# Replays the handshake to the real server, and drops its answer, which the client has had from us.
+hand_over() {
+    {
+        printf '%s\n' "$greeting" '{"jsonrpc":"2.0","method":"notifications/initialized"}' "$request"
+        cat
+    } | "$programs/skill-evo" mcp | {
+        read -r _
+        cat
+    }
 }

@@ -4,7 +4,10 @@ use std::env;
 use std::path::Path;
 use std::time::Duration;
 
+use serde_json::json;
+
 use crate::support::api::Api;
+use crate::support::api::{Turn, tool};
 use crate::support::*;
 
 /// The working tree as a repository of its own, behind an http URL.
@@ -28,6 +31,11 @@ fn prompts(sandbox: &Sandbox) -> Vec<serde_json::Value> {
         .filter(|event| event["kind"] == "prompt")
         .map(|mut event| event["text"].take())
         .collect()
+}
+
+fn read_the_history(turn: &Turn) -> Option<serde_json::Value> {
+    let arguments = [json!({}), json!({"page": 1})];
+    tool("mcp__plugin_skill-evo_evo__pass", arguments.get(turn.step)?.clone())
 }
 
 /// Lends the scratch home this machine's toolchain and crates. Optimising would only take longer.
@@ -86,21 +94,36 @@ fn cargo_install_brings_both_programs() {
 
 #[test]
 #[ignore = "needs the client, and builds"]
-fn the_release_archive_needs_no_cargo_as_a_folder_or_a_branch() {
+fn a_release_needs_no_cargo_from_its_url_its_branch_or_its_archive() {
     let (sandbox, _api, url) = published();
     let mut build = std::process::Command::new(repository().join("scripts/release-archive"));
     let archive = finish(build.arg(&sandbox.root), "").ok();
     finish(sandbox.command("tar").args(["-xzf", archive.trim(), "-C"]).arg(&sandbox.root), "").ok();
     assert_ne!(finish(sandbox.command("sh").args(["-c", "command -v cargo"]), "").code, Some(0));
-    let mut publish = sandbox.command(repository().join("scripts/release-branch"));
+    let mut publish = sandbox.command(repository().join("scripts/release"));
     finish(publish.arg(sandbox.root.join("evo.git")).arg(archive.trim()), "").ok();
 
-    for marketplace in [sandbox.root.join("skill-evo").display().to_string(), format!("{url}#release")] {
+    let archive_bytes = std::fs::metadata(archive.trim()).unwrap().len();
+    assert!(archive_bytes < 7_000_000, "the download has grown to {archive_bytes} bytes");
+
+    for marketplace in [sandbox.root.join("skill-evo").display().to_string(), format!("{url}#release"), url] {
         let mut user = Sandbox::cold();
-        let _api = user.prepare_client(|_| None);
+        let api = user.prepare_client(read_the_history);
         user.install_plugin(&marketplace);
-        user.claude(&["-p", "no, use pnpm here"]).ok();
+        let earlier = json!({"type": "user", "sessionId": "old", "cwd": user.project, "uuid": "1", "timestamp": "2026-01-05T10:00:00Z", "message": {"content": "no, use pnpm here"}});
+        let folder = user.project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        user.write(user.home.join(format!(".claude/projects/{folder}/old.jsonl")), format!("{earlier}\n"));
+        let mut session = user.open_terminal(&["--allowedTools", "mcp__plugin_skill-evo_evo__pass"]);
+        assert_lacks(session.wait_for("/skill-evo evolve"), "download");
+        session.enter("/skill-evo evolve");
+        session.wait_for("All done.");
+        session.exit();
+        assert_has(api.take_requests().last().unwrap().to_string(), "no, use pnpm here");
+
         user.programs = user.data.join("bin");
-        assert_eq!(prompts(&user), ["no, use pnpm here"]);
+        user.cli(&["daemon", "stop"]).ok();
+        let started_by_a_terminal = user.pid();
+        user.claude(&["plugin", "uninstall", "skill-evo"]).ok();
+        eventually("the daemon has left", || !is_alive(started_by_a_terminal));
     }
 }

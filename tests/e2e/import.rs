@@ -112,6 +112,96 @@ fn codex_log(sandbox: &Sandbox) -> String {
     lines(items.into_iter().enumerate().map(|(second, (kind, payload))| json!({"timestamp": format!("2026-01-05T10:00:0{second}Z"), "type": kind, "payload": payload})))
 }
 
+/// As releases from late 2026 write it.
+fn codex_items(sandbox: &Sandbox) -> String {
+    let run = |id, line, code, output| json!({"type": "CommandExecution", "id": id, "command": ["/bin/bash", "-lc", line], "exit_code": code, "aggregated_output": output});
+    let items = [
+        run("1", "python seed.py", 127, "python: not found"),
+        run("2", "python3 seed.py", 0, "seeded"),
+        json!({"type": "FileChange", "id": "3", "status": "completed", "changes": {"a.py": {"type": "update", "unified_diff": "@@\n-x\n+y"}}}),
+        json!({"type": "UserMessage", "content": [{"type": "text", "text": "no, use tabs"}]}),
+    ];
+    let line = |(second, item): (usize, Value)| json!({"timestamp": format!("2026-01-05T10:00:0{second}Z"), "type": "event_msg", "payload": {"type": "item_completed", "item": item}});
+    let head = json!({"type": "session_meta", "payload": {"id": "s", "cwd": sandbox.project}});
+    lines([head].into_iter().chain(items.into_iter().enumerate().map(line)))
+}
+
+fn compressed(text: &str) -> Vec<u8> {
+    ruzstd::encoding::compress_to_vec(text.as_bytes(), ruzstd::encoding::CompressionLevel::Fastest)
+}
+
+/// Every other row is compressed.
+fn write_openclaw_database(sandbox: &Sandbox) -> rusqlite::Connection {
+    let folder = sandbox.home.join(".openclaw/agents/main/agent");
+    std::fs::create_dir_all(&folder).unwrap();
+    let db = rusqlite::Connection::open(folder.join("openclaw-agent.sqlite")).unwrap();
+    db.execute_batch("PRAGMA journal_mode = WAL; CREATE TABLE transcript_events (session_id, seq, event_json, created_at, event_zstd)").unwrap();
+    for (seq, line) in (0..).zip(openclaw_log(sandbox).lines()) {
+        let (plain, packed) = if seq % 2 == 0 { (Some(line), None) } else { (None, Some(compressed(line))) };
+        db.execute(
+            "INSERT INTO transcript_events VALUES ('s', ?1, ?2, unixepoch() * 1000, ?3)",
+            (seq, plain, packed),
+        )
+        .unwrap();
+    }
+    db
+}
+
+#[test]
+fn compressed_logs_and_databases_yield_the_same_signals() {
+    type Write = fn(&Sandbox);
+    let ways: [(&str, Write); 3] = [
+        ("codex", |it| it.write(it.home.join(".codex/sessions/s.jsonl.zst"), compressed(&codex_items(it)))),
+        ("openclaw", |it| drop(write_openclaw_database(it))),
+        ("openclaw", |it| {
+            let log = openclaw_log(it);
+            let rows = log.lines().map(|line| json!({"kind": "event", "row": {"event_json": line}}));
+            let archive = lines(
+                [json!({"kind": "header", "sessionId": "s", "generation": "g"})].into_iter().chain(rows),
+            );
+            it.write(it.home.join(".openclaw/agents/main/sessions/cold/a.jsonl.zst"), compressed(&archive));
+        }),
+    ];
+    for (source, write) in ways {
+        let sandbox = Sandbox::new();
+        write(&sandbox);
+        sandbox.cli(&["import", source]).ok();
+        assert_eq!(
+            sandbox.quotes("recovery"),
+            ["`python seed.py` failed (python: not found); `python3 seed.py` worked"]
+        );
+        assert_eq!(sandbox.quotes("correction"), ["no, use tabs"]);
+        assert_eq!(sandbox.json(&["import", source])["new_events"], 0);
+    }
+}
+
+#[test]
+fn a_log_that_yields_nothing_is_named_with_the_reason() {
+    let sandbox = Sandbox::new();
+    sandbox.write("future.jsonl", codex_items(&sandbox).replace("item_completed", "item_of_next_year"));
+    assert_has(sandbox.cli(&["import", "codex", "."]).refused(), "future.jsonl: no prompt, call or reply");
+    sandbox.write("good.jsonl", codex_items(&sandbox));
+    sandbox.write("damaged.jsonl.zst", "not compressed");
+    let report = sandbox.cli(&["import", "codex", "."]).ok();
+    ["4 new events", "1 file held nothing", "future.jsonl", "damaged.jsonl.zst"]
+        .iter()
+        .for_each(|part| assert_has(&report, part));
+}
+
+#[test]
+fn a_followed_database_is_read_as_it_grows() {
+    let sandbox = Sandbox::new();
+    std::fs::create_dir_all(sandbox.home.join(".openclaw/agents/main/agent")).unwrap();
+    sandbox.cli(&["import", "openclaw", "--follow"]).ok();
+    let _kept_open = write_openclaw_database(&sandbox);
+    eventually("the session is read", || {
+        sandbox
+            .database()
+            .query_row("SELECT 1 FROM signals WHERE kind = 'correction'", [], |_| Ok(()))
+            .is_ok()
+    });
+}
+
 #[test]
 fn other_clients_yield_the_same_signals_from_their_own_folders() {
     for (source, folder, log) in [

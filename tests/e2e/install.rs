@@ -5,6 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
+use skill_evo_hook::{frame::Frame, home::Home, wire};
 
 use crate::support::mcp::Mcp;
 use crate::support::*;
@@ -32,11 +33,12 @@ fn every_hook_works_under_a_long_path_with_spaces_quotes_and_chinese() {
     let hooks: Value = serde_json::from_str(&sandbox.read(plugin.join("hooks/hooks.json"))).unwrap();
     let events = hooks["hooks"].as_object().unwrap();
     for groups in events.values() {
-        let hook = &groups[0]["hooks"][0];
-        assert_eq!(hook["args"], json!([]), "without `args` a shell would split the path");
-        let program =
-            hook["command"].as_str().unwrap().replace("${CLAUDE_PLUGIN_ROOT}", plugin.to_str().unwrap());
-        sandbox.session("a").through(program).say("no, use pnpm here");
+        let mut shell = sandbox.command("sh");
+        shell
+            .args(["-c", groups[0]["hooks"][0]["command"].as_str().unwrap()])
+            .env("CLAUDE_PLUGIN_ROOT", &plugin);
+        let payload = json!({"hook_event_name": "UserPromptSubmit", "session_id": "a", "cwd": sandbox.project, "prompt": "no, use pnpm here"});
+        finish(&mut shell, payload.to_string()).ok();
     }
     assert_eq!(sandbox.list("signals").len(), events.len());
 }
@@ -120,4 +122,66 @@ fn completions_are_a_script_that_bash_accepts() {
     let sandbox = Sandbox::cold();
     let script = sandbox.cli(&["completions", "bash"]).ok();
     assert_has(finish(&mut sandbox.command("bash"), script + "complete -p skill-evo").ok(), "-F _skill");
+}
+
+#[test]
+fn a_daemon_from_a_terminal_leaves_when_the_plugin_is_uninstalled() {
+    let sandbox = Sandbox::cold();
+    let list = sandbox.home.join(".claude/plugins/installed_plugins.json");
+    sandbox.write(&list, json!({"plugins": {"skill-evo@m": [{"installPath": "/gone"}]}}).to_string());
+    let daemon = sandbox.pid();
+    sandbox.write(&list, r#"{"plugins": {}}"#);
+    eventually("it has left", || !is_alive(daemon));
+}
+
+#[test]
+fn doctor_names_a_client_that_is_too_old() {
+    let mut sandbox = Sandbox::new();
+    sandbox.cli(&["install"]).ok();
+    sandbox.put_script_on_path("claude", "echo '2.1.99 (Claude Code)'");
+    assert_has(sandbox.cli(&["doctor"]).out, "Claude Code 2.1.99 is too old");
+    sandbox.put_script_on_path("claude", "echo '2.2.0 (Claude Code)'");
+    sandbox.cli(&["doctor"]).ok();
+}
+
+#[test]
+fn native_windows_is_told_once_that_it_needs_wsl() {
+    let mut sandbox = Sandbox::cold();
+    sandbox.put_script_on_path("uname", "echo MINGW64_NT-10.0");
+    let session = sandbox.session("a").through(copy_plugin(&sandbox).join("libexec/hook"));
+    assert_has(session.start().to_string(), "WSL");
+    assert_eq!([session.say("hello"), session.start()], [Value::Null, Value::Null]);
+    assert!(!sandbox.data.join("spool").exists());
+}
+
+#[test]
+fn payloads_of_other_editors_are_neither_answered_nor_stored() {
+    let sandbox = Sandbox::new();
+    sandbox.guard("npm", "breach: {command: npm}");
+    let session = sandbox.session("a");
+    let call =
+        json!({"tool_name": "Bash", "tool_input": {"command": "npm i"}, "prompt": "no, use pnpm here"});
+    for mark in ["cursor_version", "conversation_id", "turn_id", "timestamp"] {
+        let mut payload = call.clone();
+        payload[mark] = "1".into();
+        for event in ["PreToolUse", "UserPromptSubmit", "beforeSubmitPrompt"] {
+            assert_eq!(session.send(event, payload.clone()), Value::Null, "{mark} {event}");
+        }
+    }
+    assert_eq!(sandbox.status()["events"], 0);
+    assert_has(session.send("PreToolUse", call).to_string(), "deny");
+}
+
+/// macOS gives a Unix socket 8 KiB each way.
+#[test]
+fn a_large_payload_passes_through_a_small_socket_buffer() {
+    let sandbox = Sandbox::new();
+    let payload = json!({"hook_event_name": "UserPromptSubmit", "session_id": "a", "cwd": sandbox.project, "padding": "x".repeat(4 << 20), "prompt": "no, use pnpm here"});
+    let frame = Frame::read(payload.to_string().as_bytes())
+        .map(|it| Frame { project_dir: None, attended: None, entry_point: String::new(), ..it })
+        .unwrap();
+    let socket = Home::at(sandbox.data.clone()).connect().unwrap();
+    rustix::net::sockopt::set_socket_send_buffer_size(&socket, 4096).unwrap();
+    assert!(wire::exchange(&socket, wire::Tag::Hook, &frame.encode()).unwrap().outcome.is_ok());
+    assert_eq!(sandbox.quotes("correction"), ["no, use pnpm here"]);
 }

@@ -11,6 +11,7 @@ mod consent;
 mod dashboard;
 mod delivery;
 mod distribution;
+mod download;
 mod enforcement;
 mod faults;
 mod forge;

@@ -41,7 +41,7 @@ impl Agent {
     pub fn that_wrote(line: &[u8]) -> Option<&'static Self> {
         let text = String::from_utf8_lossy(line);
         let line: LogLine = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
-        AGENTS.into_iter().find(|agent| line.has("type") && (agent.recognises)(&line))
+        AGENTS.into_iter().find(|agent| (agent.recognises)(&line))
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs};
 
+use anyhow::anyhow;
 use anyhow::{Context, Result, ensure};
 use evo_workspace::clock;
 use serde::Serialize;
@@ -77,6 +78,7 @@ pub fn run(client: &Client, format: Format) -> Result<ExitCode> {
         Err(error) => checks.push(check("hook", Err(error))),
     }
     checks.push(on_path(client)?);
+    checks.push(client_version());
     let line = |it: &Check| format!("{:<7}{:<13}{}\n", it.health.to_string(), it.link, it.detail);
     report(format, &json!({ "checks": checks }), |_| checks.iter().map(line).collect())?;
     Ok(ExitCode::from(u8::from(checks.iter().any(|check| check.health == Health::Broken))))
@@ -162,4 +164,32 @@ fn on_path(client: &Client) -> Result<Check> {
             "to use skill-evo in a terminal, add this to your shell's profile: export PATH={quoted}:\"$PATH\""
         ),
     ))
+}
+
+/// The oldest release of Claude Code that the tests run.
+const OLDEST_CLIENT: [u32; 3] = [2, 1, 240];
+
+fn client_version() -> Check {
+    let oldest = OLDEST_CLIENT.map(|number| number.to_string()).join(".");
+    let printed = Command::new("claude")
+        .arg("--version")
+        .stdin(Stdio::null())
+        .output()
+        .map(|it| it.stdout)
+        .unwrap_or_default();
+    let printed = String::from_utf8_lossy(&printed);
+    let version = printed.split_whitespace().next().unwrap_or_default();
+    let numbers: Vec<u32> = version.split(['.', '-']).map_while(|part| part.parse().ok()).collect();
+    match numbers.first_chunk() {
+        None => {
+            note("client", format!("no `claude` on PATH gave its version; skill-evo needs {oldest} or later"))
+        }
+        Some(numbers) if *numbers < OLDEST_CLIENT => check(
+            "client",
+            Err(anyhow!(
+                "Claude Code {version} is too old; skill-evo needs {oldest} or later, so run `claude update`"
+            )),
+        ),
+        Some(_) => check("client", Ok(format!("Claude Code {version}"))),
+    }
 }

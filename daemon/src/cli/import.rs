@@ -1,6 +1,5 @@
 //! `skill-evo import`: a client's earlier sessions, or another tool's data.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -8,7 +7,6 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 use evo_clients::other_tools::Tool;
-use evo_clients::transcript::files;
 use evo_clients::{AGENTS, Agent, openclaw};
 use evo_core::model::Time;
 use evo_core::text::{counted, one_line};
@@ -19,6 +17,7 @@ use strum::VariantArray;
 
 use super::arguments::Import;
 use super::terminal::{Misuse, report};
+use crate::ingest::log_source::{self, Log};
 use crate::ingest::transcripts::{Counts, agent_of};
 use crate::ops::client::Client;
 use crate::ops::import_sessions::{FinishImport, Found, Highlight, ImportPortion, Progress};
@@ -61,6 +60,8 @@ struct Imported {
     #[serde(flatten)]
     tally: Counts,
     refused: Vec<String>,
+    /// Each log that held nothing, with the reason.
+    empty: Vec<String>,
     #[serde(flatten)]
     found: Found,
     following: bool,
@@ -83,13 +84,10 @@ pub fn run(client: &Client, options: Import) -> Result<()> {
         };
         let next =
             if it.new_lessons > 0 { " The lessons wait for your yes in `skill-evo inbox`." } else { "" };
-        let refused = if it.refused.is_empty() {
-            String::new()
-        } else {
-            format!("\nRefused:\n{}", listed(&it.refused))
-        };
+        let refused = passed_over(&it.refused, &it.empty);
+        let left = tool.left_behind().map(|what| format!("\nLeft behind: {what}.")).unwrap_or_default();
         format!(
-            "Read {}: {}, {}{broken}.{next}{refused}",
+            "Read {}: {}, {}{broken}.{next}{left}{refused}",
             counted(it.files, "file"),
             counted(it.new_events, "new event"),
             counted(it.new_lessons, "new lesson")
@@ -110,50 +108,82 @@ fn sessions(
         bail!(Misuse("--follow is for OpenClaw's folder; Claude Code's sessions are followed anyway".into()));
     }
     let since = days.map_or(Time(0), |days| clock::now().minus_days(days));
-    let (files, refused) = choose(&path, source, since);
+    let (files, mut refused) = choose(&path, source, since);
     ensure!(!files.is_empty() || refused.is_empty(), "nothing was imported:\n{}", listed(&refused));
 
     let bar = ProgressBar::new(files.iter().map(|(_, length)| length).sum());
-    bar.set_style(ProgressStyle::with_template("Importing {wide_bar} {bytes}/{total_bytes}")?);
-    let (mut tally, mut done) = (Counts::default(), 0);
+    bar.set_style(ProgressStyle::with_template("Importing {wide_bar} {percent}%")?);
+    let (mut tally, mut empty) = (Counts::default(), Vec::new());
     for (file, length) in &files {
-        let mut progress = Progress { tally, ..Progress::default() };
-        while !progress.is_done {
-            progress = client.call(ImportPortion { path: file.clone(), agent: source, since, progress })?;
-            bar.set_position(done + progress.cursor.offset);
+        let before = tally.clone();
+        match import_log(client, file, source, since, &mut tally)? {
+            Some(damage) => refused.push(format!("{} was read only in part: {damage}", file.display())),
+            None => {
+                empty.extend(why_empty(&before, &tally, days).map(|why| format!("{}: {why}", file.display())))
+            }
         }
-        (tally, done) = (progress.tally, done + length);
+        bar.inc(*length);
     }
-    let found = client.call(FinishImport { projects: tally.projects.clone() })?;
     bar.finish_and_clear();
+    let has_failed = !files.is_empty() && tally.events() == 0 && days.is_none() && !follow;
+    ensure!(!has_failed, "nothing was imported:\n{}", listed(&[refused, empty].concat()));
+    let found = client.call(FinishImport { projects: tally.projects.clone() })?;
     if follow {
         client.call(Follow { openclaw: path })?;
     }
-    report(format, &Imported { files: files.len(), tally, refused, found, following: follow }, describe)
+    report(
+        format,
+        &Imported { files: files.len(), tally, refused, empty, found, following: follow },
+        describe,
+    )
 }
 
-/// The files to read with their lengths, and why each of the others is refused.
+/// Returns what kept the log from being read to its end, if anything did.
+fn import_log(
+    client: &Client,
+    path: &Path,
+    agent: &'static Agent,
+    since: Time,
+    tally: &mut Counts,
+) -> Result<Option<String>> {
+    let mut progress = Progress { tally: std::mem::take(tally), ..Progress::default() };
+    while !progress.is_done {
+        progress = client.call(ImportPortion { path: path.into(), agent, since, progress })?;
+    }
+    *tally = progress.tally;
+    Ok(progress.damage)
+}
+
+fn why_empty(before: &Counts, after: &Counts, days: Option<u32>) -> Option<String> {
+    (before.events() == after.events()).then(|| match (after.broken_lines - before.broken_lines, days) {
+        (0, Some(days)) => format!("no prompt, call or reply of the last {}", counted(days, "day")),
+        (0, None) => "no prompt, call or reply in a form that this release knows".into(),
+        (broken, _) => format!("{} could not be read", counted(broken, "line")),
+    })
+}
+
+/// The logs to read with their lengths, and why each of the others is refused.
 fn choose(path: &Path, source: &'static Agent, since: Time) -> (Vec<(PathBuf, u64)>, Vec<String>) {
-    let (mut files, mut refused) = (Vec::new(), Vec::new());
-    for file in if path.is_dir() { files::logs(path).collect() } else { vec![path.to_owned()] } {
-        let is_new = |it: &fs::Metadata| it.modified().is_ok_and(|written| Time::from(written) >= since);
-        let Some(about) = fs::metadata(&file).ok().filter(|it| !it.is_file() || (it.len() > 0 && is_new(it)))
-        else {
-            continue;
-        };
-        let name = file.display();
-        match about.is_file().then(|| agent_of(&file)) {
-            Some(Ok(Some(format))) if format == source => files.push((file, about.len())),
-            Some(Ok(Some(other))) => refused
-                .push(format!("{name} is a log of {other}, not of {source}; use `skill-evo import {other}`")),
-            Some(Ok(None)) => {
-                refused.push(format!("{name} is not a session log of {source}, which is JSON lines in UTF-8"))
+    let (mut chosen, mut refused) = (Vec::new(), Vec::new());
+    for file in if path.is_dir() { log_source::files_below(path).collect() } else { vec![path.to_owned()] } {
+        let logs = log_source::logs_in(&file).unwrap_or_else(|error| {
+            refused.push(format!("{}: {error}", file.display()));
+            Vec::new()
+        });
+        for Log { path, length, .. } in logs.into_iter().filter(|log| log.written >= since) {
+            let name = path.display();
+            match agent_of(&path) {
+                Ok(format) if length == 0 || format == Some(source) => chosen.push((path, length)),
+                Ok(Some(other)) => refused.push(format!(
+                    "{name} is a log of {other}, not of {source}; use `skill-evo import {other}`"
+                )),
+                Ok(None) => refused
+                    .push(format!("{name} is not a session log of {source}, which is JSON lines in UTF-8")),
+                Err(error) => refused.push(format!("{error:#}")),
             }
-            Some(Err(error)) => refused.push(format!("{error:#}")),
-            None => refused.push(format!("{name} is not a regular file; save it as one first")),
         }
     }
-    (files, refused)
+    (chosen, refused)
 }
 
 fn listed(refused: &[String]) -> String {
@@ -161,7 +191,17 @@ fn listed(refused: &[String]) -> String {
     refused.iter().take(10).chain(&more).map(|reason| format!("  {reason}\n")).collect()
 }
 
-fn describe(Imported { files, tally, refused, found, following }: &Imported) -> String {
+fn passed_over(refused: &[String], empty: &[String]) -> String {
+    let sections =
+        [("Refused".to_owned(), refused), (format!("{} held nothing", counted(empty.len(), "file")), empty)];
+    sections
+        .iter()
+        .filter(|(_, lines)| !lines.is_empty())
+        .map(|(title, lines)| format!("\n{title}:\n{}", listed(lines)))
+        .collect()
+}
+
+fn describe(Imported { files, tally, refused, empty, found, following }: &Imported) -> String {
     let projects = counted(tally.projects.len(), "project");
     let mut text = format!(
         "Read {} from {projects}: {}",
@@ -180,9 +220,10 @@ fn describe(Imported { files, tally, refused, found, following }: &Imported) -> 
             .map(|(count, noun, fate)| format!(", {} {fate}", counted(*count, noun))),
     );
     text += ".\n";
-    if !refused.is_empty() {
-        text += &format!("\nRefused:\n{}", listed(refused));
+    if *files == 0 {
+        text += "No file there is named like a session's log, or none is recent enough.\n";
     }
+    text += &passed_over(refused, empty);
     if found.pending_signals > 0 {
         text += &format!("\n{} to learn from. The strongest:\n", counted(found.pending_signals, "signal"));
         text.extend(found.highlights.iter().map(highlight));
@@ -191,7 +232,7 @@ fn describe(Imported { files, tally, refused, found, following }: &Imported) -> 
     }
     if let Some(gone) = tally.projects.iter().find(|folder| !folder.is_dir()) {
         text += &format!(
-            "\nA project whose folder is gone, such as {}, shows once that is there again.\n",
+            "\nA project whose folder is gone, can still be viewed: `skill-evo -C {} status`.\n",
             gone.display()
         );
     }

@@ -2,6 +2,7 @@
 
 pub mod effects;
 pub mod hook_call;
+pub mod log_source;
 pub mod transcripts;
 pub mod watched;
 

@@ -1,8 +1,8 @@
 //! Reading session logs into the store: those of live sessions as they grow, and history on request.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
 use super::Recorder;
+use super::log_source;
 use crate::engine::Engine;
 use crate::store::{counters, sessions, transcripts};
 
@@ -38,6 +39,12 @@ pub struct Counts {
     pub projects: BTreeSet<PathBuf>,
 }
 
+impl Counts {
+    pub fn events(&self) -> u32 {
+        self.new_events + self.known_events + self.withheld_events
+    }
+}
+
 pub struct Reading<'a> {
     pub path: &'a Path,
     pub agent: &'static Agent,
@@ -53,8 +60,7 @@ pub struct Reading<'a> {
 impl Reading<'_> {
     /// Moves the cursor, and tells whether the end was reached.
     pub fn run(&self, engine: &Engine, cursor: &mut Cursor, tally: &mut Counts) -> Result<bool> {
-        let mut file = File::open(self.path)?;
-        file.seek(SeekFrom::Start(cursor.offset))?;
+        let file = log_source::open(self.path, cursor.offset)?;
         let mut input = BufReader::with_capacity(256 << 10, file);
         let (mut reader, mut line) = (Reader::new(self.agent, cursor.clone()), Vec::new());
         loop {
@@ -175,7 +181,7 @@ fn first_origin(engine: &Engine, log: &Path, project: &Project) -> Result<Option
 
 /// The agent that wrote the first lines of a file, if any.
 pub fn agent_of(path: &Path) -> Result<Option<&'static Agent>> {
-    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let file = log_source::open(path, 0).with_context(|| format!("cannot read {}", path.display()))?;
     let lines = BufReader::new(file.take(LINE_LIMIT as u64)).split(b'\n').take(50);
     Ok(lines.map_while(Result::ok).find_map(|line| Agent::that_wrote(&line)))
 }
@@ -183,8 +189,9 @@ pub fn agent_of(path: &Path) -> Result<Option<&'static Agent>> {
 /// Reads what has been added to the logs that were in use since then.
 pub fn read_followed(engine: &Engine, since: Time) -> Result<()> {
     for log in engine.store.read(|db| transcripts::active_since(db, since))? {
-        let length = fs::metadata(&log.path).ok().filter(|it| it.is_file()).map(|it| it.len());
-        let Some(length) = length.filter(|length| *length != log.length) else { continue };
+        let Some(length) = log_source::length(&log.path).filter(|length| *length != log.length) else {
+            continue;
+        };
         let mut cursor = if length < log.length { Cursor::default() } else { log.cursor };
         let reading = Reading {
             path: &log.path,

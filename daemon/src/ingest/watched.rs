@@ -12,6 +12,7 @@ use evo_core::privacy::redact::redact_known;
 use evo_workspace::clock;
 
 use super::Recorder;
+use super::log_source;
 use crate::engine::Engine;
 use crate::store::{Db, sessions, toolchains, transcripts};
 use crate::watch::Record;
@@ -55,10 +56,18 @@ impl Record for Watching {
         self.event(origin, clock::now(), Happening::Toolchain { added, removed })
     }
 
-    fn openclaw_logs(&self, logs: &[PathBuf]) -> Result<()> {
+    fn openclaw_files(&self, files: &[PathBuf]) -> Result<()> {
+        // A database changes through its write-ahead log.
+        let written_to = |file: &PathBuf| PathBuf::from(file.to_string_lossy().trim_end_matches("-wal"));
+        let files = files.iter().map(written_to).filter(|file| log_source::holds_sessions(file));
+        let week_ago = clock::now().minus_days(7);
+        let logs: Vec<_> = files
+            .flat_map(|file| log_source::logs_in(&file).unwrap_or_default())
+            .filter(|log| log.written > week_ago)
+            .collect();
         self.with(|engine| {
             engine.store.write(|db| {
-                logs.iter().try_for_each(|log| transcripts::follow(db, log, &openclaw::AGENT, None))
+                logs.iter().try_for_each(|log| transcripts::follow(db, &log.path, &openclaw::AGENT, None))
             })?;
             engine.has_work.notify_one();
             Ok(())

@@ -44,12 +44,7 @@ pub fn installed_hook(folder: &Path) -> Result<InstalledHook> {
     if let Some((enabled, file)) = deciding(&|settings| settings.get("enabledPlugins")[&name].as_bool()) {
         ensure!(enabled, "the plugin is disabled in {file}; run `claude plugin enable {name}`");
     }
-    let command = fs::read(root.join("hooks/hooks.json")).ok().and_then(|bytes| {
-        let hooks: Value = serde_json::from_slice(&bytes).ok()?;
-        let command = hooks["hooks"]["SessionEnd"][0]["hooks"][0]["command"].as_str()?;
-        Some(command.replace("${CLAUDE_PLUGIN_ROOT}", root.to_str()?))
-    });
-    let program = command
-        .with_context(|| format!("the plugin's files are gone from {}; install it again", root.display()))?;
-    Ok(InstalledHook { program: program.into(), plugin_root: Some(root) })
+    let program = root.join("libexec/hook");
+    ensure!(program.exists(), "the plugin's files are gone from {}; install it again", root.display());
+    Ok(InstalledHook { program, plugin_root: Some(root) })
 }

@@ -68,6 +68,8 @@ impl Settings {
         for (event, groups) in ours["hooks"].as_object().into_iter().flatten() {
             let mut group = groups[0].clone();
             group["hooks"][0]["command"] = json!(program);
+            // With `args`, no shell runs that would split the path.
+            group["hooks"][0]["args"] = json!([]);
             events.entry(event).or_insert(json!([])).as_array_mut().with_context(misshapen)?.push(group);
         }
         Ok(())

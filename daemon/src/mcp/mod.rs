@@ -24,6 +24,16 @@ pub fn serve(client: Client) -> Result<()> {
     })
 }
 
+fn listed_tools() -> Vec<Tool> {
+    // Without this mark, another hook can answer the client's prompt in the user's place.
+    let needs_a_person = Map::from_iter([("anthropic/requiresUserInteraction".into(), true.into())]);
+    let tool = |it: tools::Described| match Tool::new(it.name, it.description, it.schema) {
+        tool if it.name == "apply" => tool.with_meta(MetaObject(needs_a_person.clone())),
+        tool => tool,
+    };
+    tools::described().map(tool).into()
+}
+
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
@@ -35,13 +45,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        // Without this mark, another hook can answer the client's prompt in the user's place.
-        let needs_a_person = Map::from_iter([("anthropic/requiresUserInteraction".into(), true.into())]);
-        let tool = |it: tools::Described| match Tool::new(it.name, it.description, it.schema) {
-            tool if it.name == "apply" => tool.with_meta(MetaObject(needs_a_person.clone())),
-            tool => tool,
-        };
-        Ok(ListToolsResult::with_all_items(tools::described().map(tool).into()))
+        Ok(ListToolsResult::with_all_items(listed_tools()))
     }
 
     async fn call_tool(
@@ -59,5 +63,20 @@ impl ServerHandler for Server {
             Err(refusal) => CallToolResult::error(vec![ContentBlock::text(format!("Refused: {refusal:#}"))]),
         };
         Ok(result.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_stand_in_lists_the_same_tools() {
+        let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../plugin/libexec/tools.json");
+        let current = format!("{}\n", serde_json::json!({"tools": listed_tools()}));
+        if std::env::var_os("UPDATE_DOCS").is_some() {
+            std::fs::write(file, &current).unwrap();
+        }
+        assert!(std::fs::read_to_string(file).unwrap() == current, "run UPDATE_DOCS=1 cargo test stand_in");
     }
 }

@@ -33,6 +33,8 @@ pub struct Progress {
     pub cursor: Cursor,
     pub tally: Counts,
     pub is_done: bool,
+    /// Why the rest of the log cannot be read.
+    pub damage: Option<String>,
 }
 
 impl Operation for ImportPortion {
@@ -50,15 +52,16 @@ impl Operation for ImportPortion {
             portion: PORTION,
             asked_in: Some(&scope.project),
         };
-        let is_done = reading
-            .run(scope.engine, &mut cursor, &mut tally)
-            .with_context(|| format!("cannot import {}", self.path.display()))?;
+        let (is_done, damage) = match reading.run(scope.engine, &mut cursor, &mut tally) {
+            Err(error) if error.is::<std::io::Error>() => (true, Some(error.to_string())),
+            read => (read.with_context(|| format!("cannot import {}", self.path.display()))?, None),
+        };
         if is_done {
             // Extraction then runs beside the import of the next file.
             scope.engine.is_awaited.store(true, Ordering::Relaxed);
             scope.engine.has_work.notify_one();
         }
-        Ok(Progress { cursor, tally, is_done })
+        Ok(Progress { cursor, tally, is_done, damage })
     }
 }
 

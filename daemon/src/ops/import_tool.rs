@@ -36,6 +36,8 @@ pub struct Adopted {
     pub new_lessons: usize,
     pub broken_lines: u32,
     pub refused: Vec<String>,
+    /// Each file that held nothing, with the reason.
+    pub empty: Vec<String>,
 }
 
 impl Operation for Adopt {
@@ -95,6 +97,14 @@ impl Operation for Adopt {
 fn take(scope: &Scope, tool: Tool, file: &Path, data: ToolData, adopted: &mut Adopted) -> Result<()> {
     adopted.files += 1;
     adopted.broken_lines += data.broken;
+    if data.events.is_empty() && data.lessons.is_empty() {
+        let why = if data.broken > 0 {
+            "its records could not be read"
+        } else {
+            "no rule or event in a form that this release knows"
+        };
+        adopted.empty.push(format!("{}: {why}", file.display()));
+    }
     for slice in data.events.chunks(200) {
         scope.store().write(|db| {
             for (session, at, what) in slice.iter().cloned() {

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use evo_clients::claude_code::paths::client_home;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use skill_evo_hook::home::path_variable;
 
 use crate::engine::Engine;
+use crate::install::locate::marketplace_plugin;
 
 pub fn start(engine: &Arc<Engine>) -> notify::Result<RecommendedWatcher> {
     let spool = engine.home.spool();
@@ -16,11 +18,23 @@ pub fn start(engine: &Arc<Engine>) -> notify::Result<RecommendedWatcher> {
     let own_folder = std::env::current_exe().ok().and_then(|program| Some(program.parent()?.to_owned()));
     let needed: Vec<PathBuf> =
         plugin.chain(own_folder).chain([spool.clone()]).filter(|folder| folder.is_dir()).collect();
-    let watched = needed.clone();
+    // Whoever started the daemon, the client's list of plugins tells when ours is uninstalled.
+    let client = client_home().unwrap_or_default();
+    let plugins = Some(client.join("plugins")).filter(|folder| folder.is_dir());
+    let watched: Vec<PathBuf> = needed.iter().cloned().chain(plugins).collect();
+    let mut is_installed = marketplace_plugin(&client).is_some();
     let engine = Arc::clone(engine);
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-        if event.is_ok_and(|event| event.kind.is_access()) {
-            return;
+        let paths = match event {
+            Ok(event) if event.kind.is_access() => return,
+            event => event.map(|it| it.paths).unwrap_or_default(),
+        };
+        if paths.iter().any(|path| path.ends_with("installed_plugins.json")) {
+            let was_installed = std::mem::replace(&mut is_installed, marketplace_plugin(&client).is_some());
+            if was_installed && !is_installed {
+                tracing::info!("the plugin was uninstalled");
+                engine.stopping.notify_one();
+            }
         }
         match needed.iter().find(|folder| !folder.is_dir()) {
             Some(gone) => {

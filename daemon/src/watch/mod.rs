@@ -14,7 +14,7 @@ use anyhow::Result;
 use evo_clients::capture::Origin;
 use evo_clients::transcript::files;
 use evo_core::model::{Happening, Time};
-use evo_workspace::{clock, toolchain};
+use evo_workspace::toolchain;
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use user_edits::WrittenFiles;
 
@@ -56,7 +56,7 @@ pub enum Message {
 pub trait Record {
     fn event(&self, origin: &Origin, at: Time, what: Happening) -> Result<()>;
     fn toolchain(&self, origin: &Origin, checkout: &Path, names: BTreeSet<String>) -> Result<()>;
-    fn openclaw_logs(&self, logs: &[PathBuf]) -> Result<()>;
+    fn openclaw_files(&self, logs: &[PathBuf]) -> Result<()>;
 }
 
 struct Observer<R> {
@@ -125,9 +125,9 @@ impl<R: Record> Observer<R> {
                 }
                 if let Some(folder) = folder {
                     self.watcher.watch(&folder, RecursiveMode::Recursive)?;
-                    let week_ago = clock::now().minus_days(7);
-                    let is_recent = |log: &PathBuf| user_edits::modified(log).is_some_and(|at| at > week_ago);
-                    self.record.openclaw_logs(&files::logs(&folder).filter(is_recent).collect::<Vec<_>>())?;
+                    self.record.openclaw_files(
+                        &files::below(&folder).filter(|file| self.is_openclaw_log(file)).collect::<Vec<_>>(),
+                    )?;
                 }
             }
             Message::FollowOpenclaw(_) => {}
@@ -141,7 +141,7 @@ impl<R: Record> Observer<R> {
 
     fn is_openclaw_log(&self, path: &Path) -> bool {
         self.openclaw.as_ref().is_some_and(|folder| path.starts_with(folder))
-            && path.extension().is_some_and(|it| it == "jsonl")
+            && path.extension().is_some_and(|it| it == "jsonl" || it == "sqlite" || it == "sqlite-wal")
     }
 
     fn note_change(&mut self, path: PathBuf) {
@@ -173,6 +173,6 @@ impl<R: Record> Observer<R> {
         for (origin, at, what) in files.iter().filter_map(|file| self.written.user_edit(file)) {
             self.record.event(&origin, at, what)?;
         }
-        if logs.is_empty() { Ok(()) } else { self.record.openclaw_logs(&logs) }
+        if logs.is_empty() { Ok(()) } else { self.record.openclaw_files(&logs) }
     }
 }

@@ -9,7 +9,7 @@ mod logs;
 pub mod mcp;
 pub mod measured;
 mod sandbox;
-mod session;
+pub mod session;
 pub mod web;
 
 use std::fs;

@@ -119,6 +119,13 @@ impl Sandbox {
         command
     }
 
+    pub fn put_script_on_path(&mut self, name: &str, script: &str) {
+        let folder = self.root.join("scripts");
+        self.write(folder.join(name), format!("#!/bin/sh\n{script}\n"));
+        fs::set_permissions(folder.join(name), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+        self.env.insert("PATH", format!("{}:{}", folder.display(), self.env["PATH"].display()).into());
+    }
+
     pub fn evo(&self, arguments: &[&str]) -> Command {
         let mut command = self.command(self.programs.join("skill-evo"));
         command.args(arguments);

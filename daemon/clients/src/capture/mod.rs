@@ -26,6 +26,8 @@ pub enum Skip {
     BrokenLine,
     OversizedLine,
     UnreadableLog,
+    /// Another program ran the hook, with a payload of its own.
+    OtherClient,
     UnusedEvent,
     UnusedTool,
     Duplicate,

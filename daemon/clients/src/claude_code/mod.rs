@@ -17,7 +17,8 @@ pub static AGENT: Agent = Agent {
     name: "claude-code",
     log_folder: || Some(paths::client_home()?.join("projects")),
     recognises: |line| {
-        let is_other_agents = line.has("payload") || line.is_of_type(&["session", "message"]);
+        let is_other_agents =
+            !line.has("type") || line.has("payload") || line.is_of_type(&["session", "message"]);
         let is_conversation = line.is_of_type(&["user", "assistant", "summary"]);
         !is_other_agents && (is_conversation || line.has("sessionId") || line.has("messageId"))
     },

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use evo_core::model::{Author, Call, Happening, SessionSource, Time};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use skill_evo_hook::frame::Frame;
 
@@ -133,6 +134,9 @@ pub fn parse(frame: &Frame, at: Time) -> Result<HookCall, Skip> {
     if json.trim().is_empty() {
         return Err(Skip::EmptyPayload);
     }
+    if is_from_other_client(json.trim_start_matches('\u{feff}')) {
+        return Err(Skip::OtherClient);
+    }
     let payload: WirePayload = serde_json::from_str(&json).map_err(|_| Skip::MalformedPayload)?;
     let place = (frame.project_dir.clone().map(Place::Started))
         .or_else(|| payload.cwd.clone().map(Place::Working))
@@ -153,6 +157,25 @@ pub fn parse(frame: &Frame, at: Time) -> Result<HookCall, Skip> {
         is_waiting: payload.is_waiting(),
         transcript: payload.transcript_path.filter(|path| path.is_absolute()),
         skips,
+    })
+}
+
+/// Cursor, Codex and Copilot can run Claude Code's hooks. Their sessions are not Claude's, and they
+/// read our answers in their own ways.
+fn is_from_other_client(json: &str) -> bool {
+    #[derive(Deserialize)]
+    struct Marks {
+        cursor_version: Option<IgnoredAny>,
+        conversation_id: Option<IgnoredAny>,
+        turn_id: Option<IgnoredAny>,
+        timestamp: Option<IgnoredAny>,
+        transcript_path: Option<WireText>,
+    }
+    serde_json::from_str(json).is_ok_and(|it: Marks| {
+        let is_codex_log = it.transcript_path.is_some_and(|path| path.contains("/rollout-"));
+        // Claude Code may come to send a turn's id or a time too, but then beside its own id of the prompt.
+        let has_foreign_field = it.turn_id.or(it.timestamp).is_some() && !json.contains("\"prompt_id\"");
+        it.cursor_version.or(it.conversation_id).is_some() || is_codex_log || has_foreign_field
     })
 }
 

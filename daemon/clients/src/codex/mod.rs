@@ -12,6 +12,6 @@ pub static AGENT: Agent = Agent {
         let home = path_variable("CODEX_HOME").or_else(|| Some(user_home()?.join(".codex")))?;
         Some(home.join("sessions"))
     },
-    recognises: |line| line.has("payload"),
+    recognises: |line| line.has("type") && line.has("payload"),
     read_line: transcript::read,
 };

@@ -1,5 +1,7 @@
 //! `~/.codex/sessions/YEAR/MONTH/DAY/rollout-*.jsonl`.
 
+use std::collections::BTreeMap;
+
 use evo_core::model::{Author, Happening, Tokens};
 use evo_core::text::pattern;
 use serde::Deserialize;
@@ -35,6 +37,42 @@ struct Payload<'a> {
     output: Option<&'a RawValue>,
     info: Option<&'a RawValue>,
     source: Option<&'a RawValue>,
+    item: Option<&'a RawValue>,
+}
+
+/// What newer releases log as `item_completed`.
+#[derive(Deserialize)]
+#[serde(tag = "type")]
+enum Item {
+    UserMessage {
+        content: Vec<Part>,
+    },
+    AgentMessage {
+        content: Vec<Part>,
+    },
+    CommandExecution {
+        id: String,
+        command: Vec<String>,
+        aggregated_output: Option<String>,
+        exit_code: Option<i64>,
+    },
+    FileChange {
+        id: String,
+        changes: BTreeMap<String, Change>,
+        status: Option<String>,
+    },
+}
+
+#[derive(Deserialize)]
+struct Part {
+    text: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Change {
+    content: Option<String>,
+    unified_diff: Option<String>,
+    r#type: String,
 }
 
 #[derive(Deserialize)]
@@ -63,14 +101,9 @@ pub fn read(reader: &mut Reader, line: &str) -> serde_json::Result<()> {
         }
         ("event_msg", "task_started") => reader.begin_turn(payload.turn_id.or(timestamp).unwrap_or_default()),
         // Items in the user's role also carry AGENTS.md and the environment; this event has only what was typed.
-        ("event_msg", "user_message") => {
-            // Older logs have no turn ids, only times.
-            if reader.now.turn.is_empty() || reader.now.turn.ends_with('Z') {
-                reader.begin_turn(timestamp.unwrap_or_default());
-            }
-            let text = message();
-            let typed = text.rsplit("## My request for Codex:").next().unwrap_or_default();
-            reader.prompt(typed, if reader.now.is_subagent { Author::Machine } else { Author::User });
+        ("event_msg", "user_message") => prompt(reader, &message(), timestamp),
+        ("event_msg", "item_completed") => {
+            lenient(payload.item).into_iter().for_each(|item| completed(reader, item, timestamp))
         }
         ("event_msg", "agent_message") => reader.say(&message()),
         ("event_msg", "task_complete") => reader.end_reply(),
@@ -107,6 +140,74 @@ pub fn read(reader: &mut Reader, line: &str) -> serde_json::Result<()> {
     Ok(())
 }
 
+fn prompt(reader: &mut Reader, text: &str, timestamp: Option<&str>) {
+    // Older logs have no turn ids, only times.
+    if reader.now.turn.is_empty() || reader.now.turn.ends_with('Z') {
+        reader.begin_turn(timestamp.unwrap_or_default());
+    }
+    let typed = text.rsplit("## My request for Codex:").next().unwrap_or_default();
+    reader.prompt(typed, if reader.now.is_subagent { Author::Machine } else { Author::User });
+}
+
+fn completed(reader: &mut Reader, item: Item, timestamp: Option<&str>) {
+    let text = |parts: Vec<Part>| Vec::from_iter(parts.into_iter().filter_map(|part| part.text)).join("\n");
+    let (id, happenings) = match item {
+        Item::UserMessage { content } => return prompt(reader, &text(content), timestamp),
+        Item::AgentMessage { content } => return reader.say(&text(content)),
+        Item::CommandExecution { id, command, aggregated_output, exit_code: Some(code) } => {
+            let line = command_line(&Vec::from_iter(command.iter().map(String::as_str))).unwrap_or_default();
+            let input = WireInput { command: Some(line.as_str().into()), ..WireInput::default() };
+            (
+                id,
+                finished(
+                    "Bash",
+                    &input,
+                    &format!("Exit code: {code}\nOutput:\n{}", aggregated_output.unwrap_or_default()),
+                ),
+            )
+        }
+        Item::FileChange { id, changes, status } if status.as_deref().is_none_or(|it| it == "completed") => {
+            (id, changes.iter().filter_map(|(path, change)| edit(path, change)).collect())
+        }
+        // It was declined.
+        Item::CommandExecution { .. } | Item::FileChange { .. } => return,
+    };
+    // A call that the model made directly is logged a second time, under the same id.
+    reader.calls.remove(&id);
+    for (index, what) in happenings.into_iter().enumerate() {
+        reader.see(tool_call::key(&format!("{id} {index}")), what);
+    }
+}
+
+fn edit(path: &str, change: &Change) -> Option<Happening> {
+    let diff = change.unified_diff.as_deref().unwrap_or_default();
+    let added = || {
+        Vec::from_iter(
+            diff.lines().filter(|line| !line.starts_with("+++")).filter_map(|line| line.strip_prefix('+')),
+        )
+        .join("\n")
+    };
+    let content = change.content.clone().unwrap_or_else(added);
+    let input = WireInput {
+        file_path: Some(path.into()),
+        content: Some(content.as_str().into()),
+        ..WireInput::default()
+    };
+    let mut what =
+        tool_call::happening("Edit", &input, Ending::Printed("")).filter(|_| change.r#type != "delete")?;
+    if let Happening::Edit { created, .. } = &mut what {
+        *created = change.r#type == "add";
+    }
+    Some(what)
+}
+
+fn command_line(words: &[&str]) -> Option<String> {
+    match words {
+        [_, "-lc" | "-c", script] => Some((*script).into()),
+        words => shlex::try_join(words.iter().copied()).ok(),
+    }
+}
+
 fn call(name: &str, arguments: &str) -> Option<(&'static str, WireInput)> {
     if name == "apply_patch" {
         return Some(("Edit", WireInput { content: Some(arguments.into()), ..WireInput::default() }));
@@ -115,10 +216,7 @@ fn call(name: &str, arguments: &str) -> Option<(&'static str, WireInput)> {
     let command = match (name, arguments.get("cmd").or(arguments.get("command"))?) {
         ("exec_command" | "shell_command" | "shell", Value::String(line)) => line.clone(),
         ("shell", Value::Array(words)) => {
-            match words.iter().filter_map(Value::as_str).collect::<Vec<_>>()[..] {
-                [_, "-lc" | "-c", script] => script.into(),
-                ref words => shlex::try_join(words.iter().copied()).ok()?,
-            }
+            command_line(&Vec::from_iter(words.iter().filter_map(Value::as_str)))?
         }
         _ => return None,
     };

@@ -11,7 +11,10 @@ use crate::{Agent, user_home};
 pub static AGENT: Agent = Agent {
     name: "openclaw",
     log_folder: || Some(home()?.join("agents")),
-    recognises: |line| line.is_of_type(&["session", "message"]) && !line.has("payload"),
+    recognises: |line| {
+        let heads_an_archive = line.has("kind") && line.has("generation");
+        heads_an_archive || line.is_of_type(&["session", "message"]) && !line.has("payload")
+    },
     read_line: transcript::read,
 };
 

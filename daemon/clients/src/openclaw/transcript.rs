@@ -1,4 +1,4 @@
-//! `~/.openclaw/agents/*/sessions/SESSION.jsonl`, which is also the format of the pi agent.
+//! The lines of an OpenClaw session, from its database or a file. The pi agent writes the same.
 
 use evo_core::model::{Author, Tokens};
 use evo_core::text::pattern;
@@ -18,6 +18,13 @@ struct Line<'a> {
     timestamp: Option<&'a str>,
     #[serde(borrow)]
     message: Option<Message<'a>>,
+    /// The archive of an inactive session wraps each line in one.
+    row: Option<ArchivedRow>,
+}
+
+#[derive(Deserialize)]
+struct ArchivedRow {
+    event_json: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -50,6 +57,9 @@ struct WireUsage {
 
 pub fn read(reader: &mut Reader, line: &str) -> serde_json::Result<()> {
     let line: Line = serde_json::from_str(line)?;
+    if let Some(ArchivedRow { event_json: Some(event) }) = &line.row {
+        return read(reader, event);
+    }
     reader.set_time(line.timestamp);
     if line.r#type == "session" {
         reader.identify(line.id, line.cwd.as_deref());

@@ -77,6 +77,13 @@ impl Tool {
         }
     }
 
+    /// What the tool keeps that has no counterpart here.
+    pub fn left_behind(self) -> Option<&'static str> {
+        (self == Self::SkillSelfEvolution).then_some(
+            "its scores, weights and patterns, which skill-evo works out from the sessions instead",
+        )
+    }
+
     /// The others keep their lessons for all projects.
     pub fn is_per_project(self) -> bool {
         matches!(self, Self::ClaudeSkillEvo | Self::LearnEval)

@@ -1,8 +1,10 @@
 //! Walking a line's syntax tree, in the order in which the shell runs it.
 
 use std::cell::RefCell;
+use std::ops::ControlFlow;
 
 use tree_sitter::{Node, Parser};
+use tree_sitter::{ParseOptions, ParseState, Tree};
 
 use super::arguments::Arguments;
 use super::{SimpleCommand, wrappers};
@@ -11,6 +13,13 @@ use crate::text::pattern;
 
 /// How deep scripts in `bash -c` and `eval` are followed.
 const SCRIPT_DEPTH: usize = 4;
+
+/// Recovering from syntax errors takes quadratic time. After so many of the parser's progress
+/// reports in error, only the line's head is read.
+const REPORTS_IN_ERROR: usize = 20;
+const HEAD_BYTES: usize = 500;
+/// Linux's `PATH_MAX`.
+const LONGEST_PATH: usize = 4096;
 
 pub fn simple_commands(line: &str) -> Vec<SimpleCommand> {
     let mut found = Vec::new();
@@ -27,14 +36,8 @@ enum Step<'t> {
 }
 
 fn collect(line: &str, mut folder: Option<String>, depth: usize, found: &mut Vec<SimpleCommand>) {
-    thread_local! {
-        static PARSER: RefCell<Parser> = RefCell::new({
-            let mut parser = Parser::new();
-            parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("the grammar fits the parser");
-            parser
-        });
-    }
-    let Some(tree) = PARSER.with_borrow_mut(|parser| parser.parse(line, None)) else { return };
+    let head = &line[..line.floor_char_boundary(HEAD_BYTES)];
+    let Some(tree) = parse(line).or_else(|| parse(head)) else { return };
     let mut steps = vec![Step::Visit(tree.root_node())];
     while let Some(step) = steps.pop() {
         match step {
@@ -70,6 +73,26 @@ fn collect(line: &str, mut folder: Option<String>, depth: usize, found: &mut Vec
     }
 }
 
+fn parse(line: &str) -> Option<Tree> {
+    thread_local! {
+        static PARSER: RefCell<Parser> = RefCell::new({
+            let mut parser = Parser::new();
+            parser.set_language(&tree_sitter_bash::LANGUAGE.into()).expect("the grammar fits the parser");
+            parser
+        });
+    }
+    let mut errors = 0;
+    let mut give_up = |state: &ParseState| {
+        errors += usize::from(state.has_error() && line.len() > HEAD_BYTES);
+        if errors > REPORTS_IN_ERROR { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let mut read = |offset: usize, _| line.as_bytes().get(offset..).unwrap_or_default();
+    PARSER.with_borrow_mut(|parser| {
+        parser.reset();
+        parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut give_up)))
+    })
+}
+
 fn add(typed: Vec<String>, folder: &mut Option<String>, depth: usize, found: &mut Vec<SimpleCommand>) {
     if typed.is_empty() {
         return;
@@ -102,7 +125,11 @@ fn add(typed: Vec<String>, folder: &mut Option<String>, depth: usize, found: &mu
 
 fn moved(from: Option<String>, to: Option<&str>) -> Option<String> {
     let to = to.filter(|to| *to != "-" && !to.contains(['$', '`', '~', '*']))?;
-    if to.starts_with('/') { Some(resolve("", to)) } else { Some(resolve(&from?, to)) }
+    if to.starts_with('/') {
+        Some(resolve("", to))
+    } else {
+        Some(resolve(&from?, to)).filter(|path| path.len() <= LONGEST_PATH)
+    }
 }
 
 fn redirect(command: &mut SimpleCommand, node: Node, line: &str) {

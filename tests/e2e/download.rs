@@ -1,0 +1,155 @@
+//! The plugin fetches its programs from its marketplace's remote, on a machine without Rust.
+
+use std::fs;
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::support::mcp::Mcp;
+use crate::support::session::Session;
+use crate::support::*;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// The client's folders after `plugin install`, and the remote that the marketplace came from.
+struct Installed {
+    sandbox: Sandbox,
+    remote: PathBuf,
+}
+
+impl Installed {
+    fn new() -> Self {
+        let sandbox = Sandbox::cold();
+        let (remote, plugins) = (sandbox.root.join("evo.git"), sandbox.home.join(".claude/plugins"));
+        let clone = plugins.join("marketplaces/evo");
+        sandbox.git(&["init", "--bare", remote.to_str().unwrap()]);
+        sandbox.git(&["clone", remote.to_str().unwrap(), clone.to_str().unwrap()]);
+        sandbox.write(
+            plugins.join("known_marketplaces.json"),
+            format!("{:#}", json!({"evo": {"installLocation": clone}})),
+        );
+        let installed = Self { sandbox, remote };
+        installed.install(VERSION);
+        installed
+    }
+
+    fn plugin(&self, version: &str) -> PathBuf {
+        self.sandbox.home.join(".claude/plugins/cache/evo/skill-evo").join(version)
+    }
+
+    fn install(&self, version: &str) {
+        let plugin = self.plugin(version);
+        fs::create_dir_all(plugin.parent().unwrap()).unwrap();
+        finish(self.sandbox.command("cp").arg("-R").args([&repository().join("plugin"), &plugin]), "").ok();
+        for launcher in ["libexec/hook", "bin/skill-evo"].map(|it| plugin.join(it)) {
+            self.sandbox.write(&launcher, self.sandbox.read(&launcher).replace(VERSION, version));
+        }
+    }
+
+    /// What is published runs the programs under test, which are too large to push each time.
+    fn release(&self, version: &str) {
+        let script = r#"set -e; mkdir -p stage/skill-evo; cd stage; cp -R "$1" skill-evo/plugin
+            native=skill-evo/plugin/native/$(uname -s)-$(uname -m); mkdir -p "$native"
+            for name in skill-evo skill-evo-hook; do printf '#!/bin/sh\nexec "%s" "$@"\n' "$2/$name" >"$native/$name"; done
+            tar -czf ../a.tar.gz skill-evo; cd ..; rm -r stage; "$3" "$4" a.tar.gz"#;
+        let arguments = [
+            &self.plugin(version),
+            &self.sandbox.programs,
+            &repository().join("scripts/release"),
+            &self.remote,
+        ];
+        finish(self.sandbox.command("sh").args(["-c", script, "sh"]).args(arguments), "").ok();
+    }
+
+    fn session(&self, id: &str, version: &str) -> Session<'_> {
+        self.sandbox.session(id).through(self.plugin(version).join("libexec/hook"))
+    }
+
+    fn has_programs(&self, version: &str) -> bool {
+        self.sandbox.data.join("bin").join(version).join("skill-evo-hook").exists()
+    }
+}
+
+#[test]
+fn two_first_sessions_at_once_get_the_programs_and_an_update_gets_its_own() {
+    let machine = Installed::new();
+    machine.release(VERSION);
+    std::thread::scope(|threads| {
+        for session in ["a", "b"].map(|id| machine.session(id, VERSION)) {
+            threads.spawn(move || assert_lacks(session.start().to_string(), "programs"));
+        }
+    });
+    assert_eq!(machine.sandbox.status()["events"], 2);
+
+    machine.install("9.0.0");
+    assert_has(machine.session("c", "9.0.0").start().to_string(), "no prebuilt programs of version 9.0.0");
+    machine.release("9.0.0");
+    machine.session("d", "9.0.0").start();
+    assert!(machine.has_programs("9.0.0"));
+    assert_eq!(
+        fs::read_link(machine.sandbox.data.join("bin/skill-evo")).unwrap(),
+        PathBuf::from("9.0.0/skill-evo")
+    );
+}
+
+#[test]
+fn offline_it_says_so_keeps_the_events_and_tries_again() {
+    let machine = Installed::new();
+    machine.release(VERSION);
+    let away = machine.remote.with_extension("away");
+    fs::rename(&machine.remote, &away).unwrap();
+    let session = machine.session("a", VERSION);
+    assert_has(session.start()["systemMessage"].to_string(), "Check the network");
+    assert_eq!(session.say("no, use pnpm here"), Value::Null);
+    fs::rename(&away, &machine.remote).unwrap();
+    machine.session("b", VERSION).start();
+    assert!(machine.has_programs(VERSION));
+    assert_eq!(machine.sandbox.quotes("correction"), ["no, use pnpm here"]);
+}
+
+#[test]
+fn a_download_that_was_killed_is_begun_again() {
+    let mut machine = Installed::new();
+    machine.release(VERSION);
+    let path = machine.sandbox.env["PATH"].clone();
+    machine.sandbox.put_script_on_path(
+        "git",
+        r#"case $* in *cat-file*) echo half; kill -9 $PPID ;; *) exec /usr/bin/git "$@" ;; esac"#,
+    );
+    assert_has(machine.session("a", VERSION).start().to_string(), "downloading");
+    assert!(!machine.has_programs(VERSION));
+    machine.sandbox.env.insert("PATH", path);
+    machine.session("b", VERSION).start();
+    assert!(machine.has_programs(VERSION));
+}
+
+#[test]
+fn programs_with_a_wrong_checksum_are_never_run() {
+    let machine = Installed::new();
+    machine.release(VERSION);
+    let script = r#"set -e; ref=$(git -C "$1" for-each-ref --format='%(refname)' refs/programs)
+        git init -q; git fetch -q "$1" "$ref"; git checkout -q FETCH_HEAD; printf '#!/bin/sh\ntouch "$HOME/ran"' >skill-evo
+        git -c user.name=a -c user.email=a@b.invalid commit -qam changed; git push -q "$1" "HEAD:$ref""#;
+    finish(machine.sandbox.command("sh").args(["-c", script, "sh"]).arg(&machine.remote), "").ok();
+    assert_has(machine.session("a", VERSION).start().to_string(), "checksum is wrong");
+    assert!(!machine.has_programs(VERSION) && !machine.sandbox.home.join("ran").exists());
+}
+
+#[test]
+fn the_tools_are_listed_at_once_and_work_without_a_restart() {
+    let machine = Installed::new();
+    let mut server = machine.sandbox.command(machine.plugin(VERSION).join("bin/skill-evo"));
+    server.arg("mcp");
+    let mut mcp = Mcp::start(server);
+    let early_list = mcp.request("tools/list", json!({}));
+    machine.session("a", VERSION).start();
+    assert_has(
+        mcp.call("apply", json!({"id": "p-1"})).unwrap_err(),
+        "Not ready: skill-evo has no prebuilt programs",
+    );
+
+    machine.release(VERSION);
+    machine.session("b", VERSION).start();
+    mcp.call("check", json!({})).unwrap();
+    assert_eq!(mcp.request("tools/list", json!({}))["tools"], early_list["tools"]);
+}
