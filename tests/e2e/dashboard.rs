@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::support::browser::Browser;
 use crate::support::{Sandbox, assert_has, eventually};
 
-const PAGES: [&str; 6] = ["Overview", "Inbox", "Skills", "Lessons", "Trials", "Patterns"];
+const PAGES: [&str; 7] = ["Overview", "Inbox", "Rules", "Skills", "Trials", "Patterns", "History"];
 
 #[test]
 fn each_empty_page_says_what_to_do() {
@@ -46,7 +46,7 @@ fn a_proposal_is_skipped_accepted_undone_and_rejected() {
     browser.press("y");
     shows("Applied: Use <i>pnpm</i>");
     assert_eq!(sandbox.read("CLAUDE.md"), "Use <u>pnpm</u>.\nUse spaces.\n");
-    browser.click("Lessons");
+    browser.click("History");
     browser.click("Undo");
     browser.click("Undo it");
     shows("Undone.");
@@ -77,12 +77,13 @@ fn the_demo_fills_every_page_at_any_width_with_nothing_fetched() {
     let browser = Browser::start(&sandbox);
     browser.open(&lines.find(|line| line.starts_with("http://")).unwrap());
     let filled = [
-        "1 of 5 helped",
+        "1 rule helped",
         "You said",
-        "never fired",
-        "History",
+        "Those with a record",
+        "never used",
         "In a controlled trial since",
-        "docker compose down → prisma migrate",
+        "This compares",
+        "accepted",
     ];
     for (width, scheme, background) in
         [(1200, "light", "rgb(245, 246, 248)"), (360, "dark", "rgb(17, 20, 24)")]
@@ -99,4 +100,112 @@ fn the_demo_fills_every_page_at_any_width_with_nothing_fetched() {
     assert_eq!(browser.complaints(), json!([]));
     drop(demo.stdin.take());
     assert!(demo.wait().unwrap().success());
+}
+
+#[test]
+fn the_overview_tells_an_imported_history_from_working_hooks() {
+    let sandbox = Sandbox::new();
+    sandbox.write("CLAUDE.md", "- Never commit to main.\n");
+    let line = json!({"type": "user", "sessionId": "old", "cwd": sandbox.project, "uuid": "1", "timestamp": "2026-01-05T10:00:00Z", "message": {"content": "no, use pnpm"}});
+    sandbox.write("old.jsonl", format!("{line}\n"));
+    sandbox.cli(&["import", "claude-code", "old.jsonl"]).ok();
+    let overview = || sandbox.web().text("GET /", "").1;
+    for words in
+        ["History imported", "No hook has reported", ">1 rule<", "Too early to say", "/skill-evo evolve"]
+    {
+        assert_has(overview(), words);
+    }
+    sandbox.session("new").start();
+    assert_has(overview(), "Claude Code last reported");
+}
+
+#[test]
+fn a_browser_without_the_token_is_told_how_to_get_in() {
+    let sandbox = Sandbox::new();
+    let web = sandbox.web();
+    let (code, page) = web.raw("GET /", &format!("Host: {}\r\nAccept: text/html", web.host), "");
+    assert_eq!(code, 401);
+    assert_has(page, "<code>skill-evo dashboard</code>");
+}
+
+#[test]
+#[ignore = "needs Chromium and chromedriver"]
+fn a_rule_of_the_users_is_found_reworded_checked_and_retired() {
+    let sandbox = Sandbox::new();
+    let others: String = (1..=60).map(|number| format!("- Never touch table {number}.\r\n")).collect();
+    sandbox.write("CLAUDE.md", format!("{others}- Always use **pnpm**\r\n  to install.\r\n"));
+    let browser = Browser::start(&sandbox);
+    let shows = |words: &str| eventually(words, || browser.text().contains(words));
+    let open_rule = || {
+        browser.click("Rules");
+        browser.fill("search", "PNPM");
+        browser.click("Search");
+        shows("1 of 61 rules");
+        browser.click("Always use pnpm");
+    };
+    let accept = || {
+        browser.click("Yes");
+        shows("Applied");
+    };
+    browser.open(&sandbox.dashboard());
+    browser.click("Rules");
+    browser.click("Next");
+    shows("51 to 61 of 61");
+
+    open_rule();
+    browser.fill("command", "npm install");
+    browser.fill("enforce", "deny");
+    browser.click("Propose this check");
+    accept();
+    let (decision, _) = sandbox.session("a").announce("Bash", json!({"command": "npm install"}), "1");
+    assert_eq!(decision, "deny");
+    open_rule();
+    shows("Stopped once");
+    assert_eq!(browser.evaluate("document.querySelectorAll('circle.stopped').length"), 1);
+
+    browser.fill("text", "Always use pnpm, 不要用 npm.");
+    browser.click("Propose this wording");
+    accept();
+    assert_eq!(sandbox.read("CLAUDE.md"), format!("{others}- Always use pnpm, 不要用 npm.\r\n"));
+    open_rule();
+    shows("Change its check");
+    browser.click("Retire the rule");
+    accept();
+    assert_eq!((sandbox.read("CLAUDE.md"), sandbox.lessons().len()), (others, 0));
+    assert_eq!(browser.complaints(), json!([]));
+}
+
+#[test]
+#[ignore = "needs Chromium and chromedriver"]
+fn proposals_are_edited_and_decided_several_at_once() {
+    let sandbox = Sandbox::new();
+    let tools = "ant bazel cmake dune elm flit gulp hugo ivy jest kind lerna maven nox opam pex qmake rake sbt tox uv vite";
+    let mut ids = Vec::new();
+    for tool in tools.split(' ') {
+        let edit = json!([{"path": "CLAUDE.md", "under": "Tools", "new": format!("- Prefer {tool}.")}]);
+        ids.push(sandbox.propose(tool, &sandbox.correct(&format!("no, use {tool} here")), edit));
+    }
+    let browser = Browser::start(&sandbox);
+    let shows = |words: &str| eventually(words, || browser.text().contains(words));
+    browser.open(&sandbox.dashboard());
+    browser.click("Decide on 22 proposals");
+    shows("1 to 20 of 22");
+    browser.evaluate("document.querySelector('.proposal > details').open = true");
+    browser.fill("text", "Prefer <ant>, always.");
+    browser.click("Show the new edit");
+    shows("- Prefer <ant>, always.");
+
+    browser.click("Inbox");
+    browser.evaluate("document.getElementById('tick-all').click()");
+    sandbox.cli(&["reject", &ids[1]]).ok();
+    browser.click("Apply the ticked");
+    shows("Applied 19 proposals");
+    shows("has already been rejected");
+    let written = sandbox.read("CLAUDE.md");
+    assert_eq!(written.matches("- Prefer").count(), 19);
+    assert_has(written, "- Prefer <ant>, always.\n- Prefer cmake.");
+
+    browser.evaluate("document.getElementById('tick-all').click()");
+    browser.click("Reject the ticked");
+    shows("No proposals are waiting");
 }

@@ -100,7 +100,7 @@ fn no_rule_hides_others_or_goes_unloaded_without_a_word() {
     assert_has(add_to("CLAUDE.md").refused(), "would keep .claude/AGENTS.md from loading");
     sandbox.write("CLAUDE.md", "# Shop\n");
     add_to(".claude/AGENTS.md").ok();
-    assert_has(sandbox.list("proposals")[0].to_string(), "does not load .claude/AGENTS.md");
+    assert_has(sandbox.cli(&["inbox"]).out, "does not load .claude/AGENTS.md");
 }
 
 #[test]

@@ -13,7 +13,7 @@ pub struct Point {
     pub n: u32,
 }
 
-fn percent(share: f64) -> String {
+pub(super) fn percent(share: f64) -> String {
     format!("{:.2}%", share * 100.0)
 }
 
@@ -45,21 +45,6 @@ pub fn over_time(points: &[Point], marks: &[(f64, String)]) -> Markup {
                 text x=(x) y=(FLOOR + 18.0) { (point.label) }
                 text x=(x) y=(FLOOR + 34.0) { "n=" (point.n) }
             }
-        }
-    }
-}
-
-/// Values from 0 to 1, the oldest first.
-pub fn spark(values: &[f64], label: &str) -> Markup {
-    let step = 92.0 / (values.len().max(2) - 1) as f64;
-    let points: Vec<String> = values
-        .iter()
-        .enumerate()
-        .map(|(index, value)| format!("{:.1},{:.1}", 2.0 + index as f64 * step, 26.0 - 24.0 * value))
-        .collect();
-    html! {
-        @if values.len() > 1 {
-            svg.spark width="96" height="28" role="img" aria-label=(label) { title { (label) } polyline.series points=(points.join(" ")) {} }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What the dashboard and the report's page share: the frame, the style and the charts. No I/O.
 
 pub mod chart;
+pub mod timeline;
 
 use evo_core::text::{pattern, printable};
 use maud::{DOCTYPE, Markup, PreEscaped, html};

@@ -101,6 +101,9 @@ fn admit(engine: &Engine, request: &Request) -> Result<(), Refusal> {
 pub async fn guard(State(engine): State<Arc<Engine>>, request: Request, next: Next) -> Response {
     let mut response = match admit(&engine, &request) {
         Ok(()) => as_json_if_refused(next.run(request).await).await,
+        Err(Refusal(StatusCode::UNAUTHORIZED, _)) if is_from_a_browser(&request) => {
+            super::dashboard::how_to_get_in()
+        }
         Err(refusal) => refusal.into_response(),
     };
     let always = [
@@ -110,6 +113,12 @@ pub async fn guard(State(engine): State<Arc<Engine>>, request: Request, next: Ne
     ];
     response.headers_mut().extend(always.map(|(name, value)| (name, HeaderValue::from_static(value))));
     response
+}
+
+fn is_from_a_browser(request: &Request) -> bool {
+    let wants_a_page =
+        request.headers().get(header::ACCEPT).is_some_and(|it| it.as_bytes().starts_with(b"text/html"));
+    wants_a_page && !request.uri().path().starts_with("/api/")
 }
 
 /// The framework's own refusals are plain text, or empty.

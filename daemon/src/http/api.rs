@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use super::blocking;
+use crate::engine::Scope;
+use crate::ops::Operation;
 use axum::Router;
 use axum::http::StatusCode;
 use evo_core::model::ProposalId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Refusal;
 use super::openapi::Api;
-use super::{Place, Refusal};
 use crate::engine::Engine;
 use crate::inbox::question::Decision;
 use crate::jobs::catch_up;
@@ -57,7 +59,12 @@ pub fn routes() -> Router<Arc<Engine>> {
         .post_one(
             "/api/v1/proposals/{id}",
             "Accept, try, undo or reject it",
-            |at, id, choice: Choice| async move { choice.carry_out(&at, id).await },
+            |at, id, choice: Choice| async move {
+                super::blocking(&at.engine, move |engine| {
+                    choice.carry_out(&crate::ops::caught_up(engine, &at.folder)?, id)
+                })
+                .await
+            },
         )
         .get(
             "/api/v1/changes",
@@ -147,13 +154,13 @@ pub struct Decided {
 }
 
 impl Choice {
-    pub(super) async fn carry_out(self, at: &Place, id: ProposalId) -> Result<Decided, Refusal> {
+    pub(super) fn carry_out(self, scope: &Scope, id: ProposalId) -> anyhow::Result<Decided> {
         let (decision, fingerprint) = match self {
             Self::Accept { fingerprint } => (Decision::Accept, fingerprint),
             Self::Try { fingerprint } => (Decision::Try, fingerprint),
             Self::Undo { fingerprint } => (Decision::Undo, fingerprint),
-            Self::Reject => return at.perform(Reject { id }).await.map(|()| Decided { paths: Vec::new() }),
+            Self::Reject => return Reject { id }.run(scope).map(|()| Decided { paths: Vec::new() }),
         };
-        Ok(Decided { paths: at.perform(Confirm { id, decision, fingerprint }).await? })
+        Ok(Decided { paths: Confirm { id, decision, fingerprint }.run(scope)? })
     }
 }

@@ -86,14 +86,15 @@ async fn blocking<T: Send + 'static>(
             "skill-evo has a bug here; daemon.log has its place".into(),
         )
     })?;
-    outcome.map_err(|error| {
-        let code = match () {
-            _ if error.is::<inbox::UnknownProposal>() => StatusCode::NOT_FOUND,
-            _ if error.is::<rusqlite::Error>() => StatusCode::INTERNAL_SERVER_ERROR,
-            _ => StatusCode::CONFLICT,
-        };
-        Refusal(code, format!("{error:#}"))
-    })
+    outcome.map_err(|error| Refusal(status_of(&error), format!("{error:#}")))
+}
+
+fn status_of(error: &anyhow::Error) -> StatusCode {
+    match () {
+        _ if error.is::<inbox::UnknownProposal>() => StatusCode::NOT_FOUND,
+        _ if error.is::<rusqlite::Error>() => StatusCode::INTERNAL_SERVER_ERROR,
+        _ => StatusCode::CONFLICT,
+    }
 }
 
 /// The project that a request is about.

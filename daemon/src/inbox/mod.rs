@@ -7,6 +7,7 @@ pub mod fixes;
 pub mod propose;
 pub mod question;
 pub mod replay;
+pub mod rewording;
 pub mod trials;
 
 use anyhow::Result;

@@ -1,10 +1,13 @@
 //! Turning a draft into a waiting proposal. No file changes.
 
+use anyhow::Context;
 use anyhow::{Result, bail, ensure};
 use evo_core::instructions::{InstructionFile, Role, skill_of};
+use evo_core::model::ProposalId;
 use evo_core::model::{FileChange, Loading, Proposal, ProposalState};
 use evo_core::pass::topics::{Status, Topic};
 use evo_workspace::edit::draft::{self, Draft};
+use evo_workspace::edit::revision::Revision;
 use evo_workspace::edit::{cost, plan, vetting};
 use evo_workspace::instructions;
 
@@ -48,6 +51,18 @@ pub fn file(scope: &Scope, draft: Draft) -> Result<Proposal> {
         Ok(())
     })?;
     Ok(proposal)
+}
+
+/// Files a change to one rule that the user has spelled out themselves, and so needs no other evidence.
+pub fn file_revision(scope: &Scope, rule: &str, revision: &Revision) -> Result<ProposalId> {
+    let (checkout, lesson_set, rules) = (scope.checkout(), scope.lessons()?, scope.rules()?);
+    let rule = rules.find(rule).context("that rule is no longer in any file")?;
+    let lesson = rule.lesson.as_ref().and_then(|id| lesson_set.find(id)).map(|it| &it.lesson);
+    let mut proposal = revision.proposal(rule, lesson, &checkout)?;
+    let files = plan::plan(&proposal, &checkout)?;
+    proposal.notes =
+        [replay::notes(scope, &proposal, &lesson_set)?, cost::notes(&files, checkout.root())].concat();
+    super::file(scope, &proposal).map(|()| proposal.id)
 }
 
 /// The draft names the topic, or cites nothing but what is linked to it.

@@ -102,8 +102,8 @@ fn sessions_in(database: &Path) -> rusqlite::Result<Vec<Log>> {
 
 fn lines_of(database: &Path, session: &str) -> io::Result<Vec<u8>> {
     /// An event as text, or else compressed.
-type Row = (Option<String>, Option<Vec<u8>>);
-let rows = || -> rusqlite::Result<Vec<Row>> {
+    type Row = (Option<String>, Option<Vec<u8>>);
+    let rows = || -> rusqlite::Result<Vec<Row>> {
         let db = connect(database)?;
         let mut query = db.prepare("SELECT * FROM transcript_events WHERE session_id = ?1 ORDER BY seq")?;
         // Only later releases have the second column.

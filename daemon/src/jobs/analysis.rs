@@ -101,6 +101,7 @@ impl Analyze {
             skills: by_skill.into_iter().map(|(skill, runs)| (skill, quality::summarise(&runs))).collect(),
             good: patterns::mine(&good, graded),
             poor: patterns::mine(&poor, graded),
+            standouts: patterns::standouts::find(graded),
             templates: templates::find(&good),
             ..Insights::default()
         }

@@ -30,6 +30,8 @@ pub struct RuleHistory {
     pub rule: Rule,
     pub record: RuleRecord,
     pub sayings: Vec<Saying>,
+    /// How its check fared in each session.
+    pub occasions: Vec<Occasions>,
 }
 
 impl Records {
@@ -115,7 +117,7 @@ impl<'a> Sources<'a> {
                 .or_else(|| self.sessions_that_loaded(rule, since)),
             rehearsal: self.rehearsals.get(&wording).copied(),
         };
-        RuleHistory { rule: rule.clone(), record, sayings }
+        RuleHistory { rule: rule.clone(), record, sayings, occasions }
     }
 
     /// For a rule that no lesson tracks.

@@ -150,6 +150,14 @@ pub fn last_ingested(db: &Db) -> Result<Option<Time>> {
     first(db, "SELECT ingested_at FROM events ORDER BY id DESC LIMIT 1", params![], column)
 }
 
+/// The latest prompt, start or end that a hook reported, as against one that was imported.
+pub fn last_from_hooks(db: &Db, project: ProjectId) -> Result<Option<Time>> {
+    let sql = "SELECT at FROM sessions CROSS JOIN events ON session = sessions.id
+               WHERE project = ?1 AND NOT is_foreign AND (delivery IS NOT NULL OR kind IN ('session_start', 'session_end'))
+               ORDER BY at DESC LIMIT 1";
+    first(db, sql, params![project], column)
+}
+
 pub fn has_worked_since(db: &Db, project: ProjectId, command: &str, since: Time) -> Result<bool> {
     let sql = "SELECT EXISTS (SELECT 1 FROM sessions CROSS JOIN events ON session = sessions.id WHERE project = ?1 AND at > ?3
                AND kind = 'command' AND body ->> 'outcome' = 'ok' AND body -> 'symptom' IS NULL

@@ -88,6 +88,11 @@ impl Browser {
         self.post("/actions", json!({"actions": [{"type": "key", "id": "keyboard", "actions": strokes}]}));
     }
 
+    /// Sets the first field of that name.
+    pub fn fill(&self, name: &str, value: &str) {
+        self.evaluate(&format!("document.querySelector('[name={name}]').value = {}", json!(value)));
+    }
+
     pub fn emulate(&self, width: u32, scheme: &str) {
         let devtools = |command: &str, parameters| {
             self.post("/goog/cdp/execute", json!({"cmd": command, "params": parameters}))

@@ -23,7 +23,7 @@ pub struct Graded<'a> {
 
 impl Graded<'_> {
     /// The user corrected it, stopped it or rewrote half of it, or else gave it a low mark.
-    fn displeased(&self) -> bool {
+    pub fn displeased(&self) -> bool {
         let run = self.run;
         let objected = run.corrected || run.ending == Some(Ending::Stopped) || run.rewritten >= Some(50);
         run.rating.map_or(objected, |stars| stars <= 2)

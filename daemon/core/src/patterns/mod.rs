@@ -4,6 +4,7 @@ mod fp_growth;
 pub mod itemsets;
 pub mod know_how;
 pub mod sequences;
+pub mod standouts;
 pub mod templates;
 pub mod transfer;
 pub mod weights;
@@ -36,6 +37,7 @@ pub struct Insights {
     pub without_skill: Option<SkillQuality>,
     pub good: Patterns,
     pub poor: Patterns,
+    pub standouts: Vec<standouts::Standout>,
     pub templates: Vec<templates::Template>,
     pub weights: weights::Weights,
 }

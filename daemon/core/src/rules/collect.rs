@@ -66,6 +66,11 @@ fn shown(text: &str) -> String {
     unwrapped(head(&redact_known(text), RULE_CHARS))
 }
 
+/// Whether these are the words of the rule's statement. The rule may have a lead-in before them.
+pub fn is_worded_as(rule: &Rule, words: &str) -> bool {
+    rule.text.contains(head(&shown(words), RULE_CHARS / 2))
+}
+
 /// The place among `rules` of the statement that the lesson tracks.
 fn line_in_home(loaded: &LoadedLesson, rules: &[Rule], index: &TermIndex) -> Option<usize> {
     let home = loaded.lesson.home.as_ref()?;

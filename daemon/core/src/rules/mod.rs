@@ -9,7 +9,7 @@ mod wording;
 use std::collections::HashMap;
 
 use crate::model::{Loading, Rule, Time};
-pub use collect::{holds_words, of_file};
+pub use collect::{holds_words, is_worded_as, of_file};
 use lookup::TermIndex;
 
 use crate::lessons::set::LessonSet;

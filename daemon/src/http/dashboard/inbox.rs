@@ -1,147 +1,117 @@
-//! Each proposal beside its evidence, and the answers to it.
+//! Each proposal beside its evidence.
 
-use crate::http::blocking;
-use anyhow::Result;
-use axum::Form;
-use axum::extract::Path;
-use axum::response::{IntoResponse, Redirect, Response};
-use evo_core::model::{ProposalId, ProposalState};
+use anyhow::{Context, Result};
 use evo_core::text::{counted, printable};
 use evo_workspace::edit::preview::cite;
 use maud::{Markup, html};
-use serde::Deserialize;
 
-use super::{Page, View, empty, respond};
+use super::Page;
+use super::answers::button;
+use super::parts::{diff, empty};
+use super::view::View;
 use crate::html::prose;
-use crate::http::api::Choice;
-use crate::http::{Place, Refusal, access};
 use crate::inbox::question::Decision;
+use crate::inbox::{self, rewording};
 use crate::ops::decide::Preview;
-use crate::ops::ledger::{ListInbox, ListLedger, ProposalRow};
+use crate::ops::ledger::{ListInbox, ProposalRow};
 
-const SHOWN_PROPOSALS: usize = 30;
-const SHOWN_EVIDENCE: usize = 4;
-
-#[derive(Clone, Copy, Deserialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Done {
-    Applied,
-    Trying,
-    Undone,
-    Rejected,
-}
+const PROPOSALS_AT_ONCE: usize = 20;
+const SHOWN_EVIDENCE: usize = 3;
 
 pub fn page(view: &View) -> Result<Markup> {
     let waiting = view.ask(ListInbox)?;
+    if waiting.is_empty() {
+        return Ok(empty(
+            "No proposals are waiting. A proposal is a small edit of your instructions that needs your yes.",
+            "/skill-evo evolve",
+            "in Claude Code to make some from your corrections.",
+        ));
+    }
+    let (shown, other_parts) = view.part_of(Page::Inbox, &waiting, PROPOSALS_AT_ONCE);
     Ok(html! {
-        @if waiting.is_empty() { (empty("No proposals are waiting.", "/skill-evo evolve", "in Claude Code to make some from your corrections.")) }
-        @for (index, row) in waiting.iter().take(SHOWN_PROPOSALS).enumerate() { (card(view, row, index, waiting.len().min(SHOWN_PROPOSALS))) }
-        @if waiting.len() > SHOWN_PROPOSALS { p.quiet { (waiting.len() - SHOWN_PROPOSALS) " more follow once these are decided." } }
+        p.quiet { "What you said in the most sessions comes first. No file changes until you say yes." }
+        @if shown.len() > 1 {
+            form #several .card.actions.pinned method="post" action=(view.address("decide-several")) {
+                label { input #tick-all type="checkbox"; " Tick all on this page" }
+                button name="decision" value="accept" { "Apply the ticked" }
+                button name="decision" value="reject" { "Reject the ticked" }
+            }
+        }
+        @for (index, row) in shown.iter().enumerate() { (card(view, row, index, shown.len())?) }
+        (other_parts)
     })
 }
 
-fn card(view: &View, row: &ProposalRow, index: usize, total: usize) -> Markup {
+pub fn proposal_page(view: &View) -> Result<Markup> {
+    let row = view.ask(ListInbox)?.into_iter().find(|it| it.id == view.proposal_id());
+    card(
+        view,
+        &row.context("that proposal is no longer waiting; it may have been decided in another tab")?,
+        0,
+        1,
+    )
+}
+
+fn card(view: &View, row: &ProposalRow, index: usize, total: usize) -> Result<Markup> {
     let preview = |decision| view.ask(Preview { id: row.id.clone(), decision });
-    let (question, trial) = (
-        preview(Decision::Accept),
-        row.trial_days.and_then(|days| Some((days, preview(Decision::Try).ok()?))),
-    );
-    html! {
+    let question = preview(Decision::Accept);
+    let trial = row.trial_days.and_then(|days| Some((days, preview(Decision::Try).ok()?)));
+    let proposal = view.scope.store().read(|db| inbox::entry(db, view.scope.id, &row.id))?.proposal;
+    Ok(html! {
         article.card.proposal id={ "proposal-" (index) } tabindex="-1" aria-label=(printable(&row.title)) {
-            div.heading { h2 { (prose(&row.title)) } span.badge { (index + 1) " of " (total) } }
+            div.heading {
+                h2 { (prose(&row.title)) }
+                @if let Some(question) = question.as_ref().ok().filter(|_| total > 1) {
+                    label.badge { input type="checkbox" form="several" name=(row.id) value=(question.fingerprint); " Tick" }
+                }
+            }
             div.halves {
                 div {
-                    @for it in row.evidence.iter().take(SHOWN_EVIDENCE) { blockquote { (prose(&cite(it.kind, *it.at, &it.quote))) } }
-                    @if row.evidence.len() > SHOWN_EVIDENCE { p.quiet { "and " (row.evidence.len() - SHOWN_EVIDENCE) " more" } }
+                    (evidence(row))
                     @for note in question.iter().flat_map(|it| &it.notes) { p.quiet.lines { (prose(note)) } }
                     @if let Some(terms) = trial.as_ref().and_then(|(_, it)| it.trial_terms.as_ref()) { p.quiet { (prose(terms)) } }
                 }
                 @match &question {
                     Ok(question) => (diff(&question.diff)),
-                    Err(error) => p.bad { (printable(&format!("{error:#}"))) },
+                    Err(error) => p.bad { (prose(&format!("{error:#}"))) ". If you drop it, its rule can be proposed again." },
                 }
             }
             div.actions {
-                @if let Ok(question) = &question { (answer(view, &row.id, "accept", &question.fingerprint, "Yes, apply it", "y")) }
-                @if let Some((days, trial)) = &trial { (answer(view, &row.id, "try", &trial.fingerprint, &format!("Try it, about {}", counted(*days, "day")), "t")) }
-                (answer(view, &row.id, "reject", "", "No", "n"))
-                a.button href={ "#proposal-" ((index + 1) % total) } aria-keyshortcuts="s" { "Skip" kbd aria-hidden="true" { "s" } }
+                @match &question {
+                    Ok(question) => (button(view, &row.id, "accept", &question.fingerprint, "Yes, apply it", "y")),
+                    Err(_) => form method="post" action=(view.address(&format!("drop/{}", row.id))) { button { "Drop it" } },
+                }
+                @if let Some((days, trial)) = &trial {
+                    (button(view, &row.id, "try", &trial.fingerprint, &format!("Start a trial, about {}", counted(*days, "day")), "t"))
+                }
+                (button(view, &row.id, "reject", "", "No", "n"))
+                @if total > 1 {
+                    a.button href={ "#proposal-" ((index + 1) % total) } aria-keyshortcuts="s" { "Skip" kbd aria-hidden="true" { "s" } }
+                }
+                @if proposal.lesson.is_some() && proposal.sessions() > 0 {
+                    a.button href=(view.link_to(Page::Rehearsal, &row.id)) { "Rehearse" }
+                }
             }
-        }
-    }
-}
-
-fn answer(view: &View, id: &ProposalId, decision: &str, fingerprint: &str, label: &str, key: &str) -> Markup {
-    html! {
-        form method="post" action=(view.address(&format!("decide/{id}"))) {
-            input type="hidden" name="decision" value=(decision);
-            input type="hidden" name="fingerprint" value=(fingerprint);
-            button.primary[["accept", "undo"].contains(&decision)] aria-keyshortcuts=[Some(key).filter(|it| !it.is_empty())] {
-                (label) @if !key.is_empty() { kbd aria-hidden="true" { (key) } }
-            }
-        }
-    }
-}
-
-fn diff(text: &str) -> Markup {
-    html! {
-        @if text.is_empty() { p.quiet { "No file changes." } } @else {
-            pre.diff {
-                @for line in text.lines().filter(|line| !line.is_empty()) {
-                    @match line.as_bytes()[0] {
-                        b'+' => ins { (line) },
-                        b'-' => del { (line) },
-                        b' ' => span { (line) },
-                        _ => b { (line) },
+            @if let Some(wording) = rewording::wording(&proposal).filter(|_| question.is_ok()) {
+                details {
+                    summary { "Edit the wording" }
+                    form method="post" action=(view.address(&format!("reword/{}", row.id))) {
+                        textarea name="text" rows="3" aria-label="Wording" required { (wording) }
+                        button { "Show the new edit" }
                     }
                 }
             }
         }
-    }
-}
-
-pub fn undo_page(view: &View, id: ProposalId) -> Result<Markup> {
-    let question = view.ask(Preview { id: id.clone(), decision: Decision::Undo })?;
-    Ok(html! {
-        article.card {
-            h2 { (prose(&question.title)) }
-            @for note in &question.notes { p { (prose(note)) } }
-            (diff(&question.diff))
-            div.actions { (answer(view, &id, "undo", &question.fingerprint, "Undo it", "")) a.button href=(view.link(Page::Lessons)) { "Keep it" } }
-        }
     })
 }
 
-pub fn confirmation(view: &View, done: Done, id: &ProposalId) -> Result<Markup> {
-    let change =
-        view.ask(ListLedger)?.into_iter().find(|it| it.id == *id && it.state == ProposalState::Accepted);
-    Ok(html! {
-        p.card.good role="status" {
-            @match (done, change) {
-                (Done::Applied, Some(change)) => { "Applied: " (printable(&change.title)) ". " (view.undo_link(id, &change.title)) },
-                (Done::Applied | Done::Undone, _) => "Undone.",
-                (Done::Trying, _) => { "On trial. " a href=(view.link(Page::Trials)) { "See how it stands" } },
-                (Done::Rejected, _) => "Rejected. It will not return without new evidence.",
-            }
-        }
-    })
-}
-
-pub async fn decide(
-    at: Place,
-    Path(id): Path<ProposalId>,
-    Form(choice): Form<Choice>,
-) -> Result<Response, Refusal> {
-    let (page, done) = match choice {
-        Choice::Accept { .. } => ("inbox", Done::Applied),
-        Choice::Try { .. } => ("inbox", Done::Trying),
-        Choice::Reject => ("inbox", Done::Rejected),
-        Choice::Undo { .. } => ("lessons", Done::Undone),
+fn evidence(row: &ProposalRow) -> Markup {
+    let (first, rest) = row.evidence.split_at(row.evidence.len().min(SHOWN_EVIDENCE));
+    let quotes = |cited: &[crate::ops::ledger::Citation]| {
+        html! { @for it in cited { blockquote { (prose(&cite(it.kind, *it.at, &it.quote))) } } }
     };
-    if let Err(refusal) = choice.carry_out(&at, id.clone()).await {
-        return respond(at, Page::Inbox, Err(refusal)).await;
+    html! {
+        (quotes(first))
+        @if !rest.is_empty() { details { summary.quiet { (rest.len()) " more" } (quotes(rest)) } }
     }
-    let query = access::query(&blocking(&at.engine, |engine| access::token(&engine.home)).await?, &at.folder);
-    Ok(Redirect::to(&format!("/dashboard/{page}{query}&done={done}&id={id}")).into_response())
 }

@@ -1,166 +1,153 @@
 //! The dashboard: a file a page, rendered here, with nothing fetched.
 
+mod answers;
+mod history;
 mod inbox;
-mod lessons;
 mod overview;
+mod parts;
 mod patterns;
+mod rehearsal;
+mod rule;
+mod rules;
 mod skills;
 mod trials;
+mod view;
 
 use std::sync::Arc;
 
-use super::blocking;
 use anyhow::Result;
 use axum::Router;
 use axum::extract::{Path, Query};
 use axum::http::{StatusCode, header};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
-use evo_core::model::ProposalId;
 use evo_core::text::printable;
 use maud::{Markup, PreEscaped, html};
 use serde::Deserialize;
 
-use super::{Place, Refusal, access};
-use crate::engine::{self, Engine};
-use crate::html::document;
-use crate::ops::ledger::ListInbox;
-use crate::ops::{self, Operation};
+use super::{Place, Refusal, access, blocking};
+use crate::engine::Engine;
+use crate::html::{document, prose};
+use view::{Parameters, View};
 
 #[derive(Clone, Copy, PartialEq, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 enum Page {
     Overview,
     Inbox,
+    #[serde(alias = "lessons")]
+    Rules,
     Skills,
-    Lessons,
     Trials,
     Patterns,
+    History,
+    /// One rule, and what can be done with it.
+    Rule,
+    /// One proposal of the inbox.
+    Proposal,
+    Rehearsal,
     /// Asks before taking a change back.
     Undo,
 }
 
-const MENU: [Page; 6] =
-    [Page::Overview, Page::Inbox, Page::Skills, Page::Lessons, Page::Trials, Page::Patterns];
-
-#[derive(Deserialize)]
-struct Extras {
-    /// The change to undo, or the one that was just decided.
-    id: Option<ProposalId>,
-    done: Option<inbox::Done>,
-}
-
-/// What a page is made from.
-struct View<'a> {
-    engine: &'a Engine,
-    folder: &'a std::path::Path,
-    scope: engine::Scope<'a>,
-    token: String,
-}
-
 pub fn routes() -> Router<Arc<Engine>> {
     Router::new()
-        .route("/", get(async |at, Query(extras)| respond(at, Page::Overview, Ok(extras)).await))
-        .route(
-            "/dashboard/{page}",
-            get(async |at, Path(page), Query(extras)| respond(at, page, Ok(extras)).await),
-        )
-        .route("/dashboard/decide/{id}", post(inbox::decide))
+        .route("/", get(async |at, Query(given)| show(at, Page::Overview, given).await))
+        .route("/dashboard/{page}", get(async |at, Path(page), Query(given)| show(at, page, given).await))
+        .route("/dashboard/decide/{id}", post(answers::decide))
+        .route("/dashboard/decide-several", post(answers::decide_several))
+        .route("/dashboard/reword/{id}", post(answers::reword))
+        .route("/dashboard/drop/{id}", post(answers::withdraw))
+        .route("/dashboard/revise/{rule}", post(rule::revise))
+        .route("/dashboard/rehearse/{id}", post(rehearsal::run))
+        .route("/dashboard/fix", post(skills::propose_fixes))
 }
 
-/// With a refusal in place of the extras, the page says what went wrong.
-async fn respond(at: Place, page: Page, extras: Result<Extras, Refusal>) -> Result<Response, Refusal> {
-    let folder = at.folder.clone();
-    blocking(&at.engine, move |engine| {
-        let (view, nonce) = (View { engine, folder: &folder, scope: ops::caught_up(engine, &folder)?, token: access::token(&engine.home)? }, access::random_hex()?);
-        let content = extras.and_then(|extras| view.content(page, extras).map_err(|error| Refusal(StatusCode::CONFLICT, format!("{error:#}"))));
-        let (code, content) = match content {
-            Ok(content) => (StatusCode::OK, content),
-            Err(Refusal(code, reason)) => (code, html! { div.card.bad role="alert" { p { "That did not work: " (printable(&reason)) "." } a href=(view.link(Page::Inbox)) { "Back to the inbox" } } }),
-        };
-        let policy = format!("default-src 'none'; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'; img-src data:; form-action 'self'; frame-ancestors 'none'; base-uri 'none'");
-        let body = html! {
-            (view.header(page)?)
-            main { h1 { (page) } (content) }
-            @if page == Page::Inbox { script nonce=(nonce) { (PreEscaped(include_str!("keys.js"))) } }
-        };
-        let page = document(&format!("{page} · skill-evo"), &nonce, body).into_string();
-        Ok((code, [(header::CONTENT_SECURITY_POLICY, policy)], Html(page)).into_response())
+/// What a request comes to.
+enum Outcome {
+    Content(Markup),
+    GoTo(String),
+}
+
+async fn show(at: Place, page: Page, given: Parameters) -> Result<Response, Refusal> {
+    respond(at, page, given, move |view| {
+        let content = match page {
+            Page::Overview => overview::page(view),
+            Page::Inbox => inbox::page(view),
+            Page::Rules => rules::page(view),
+            Page::Skills => skills::page(view),
+            Page::Trials => trials::page(view),
+            Page::Patterns => patterns::page(view),
+            Page::History => history::page(view),
+            Page::Rule => rule::page(view),
+            Page::Proposal => inbox::proposal_page(view),
+            Page::Rehearsal => rehearsal::page(view),
+            Page::Undo => history::undo_page(view),
+        }?;
+        Ok(Outcome::Content(html! { (answers::confirmation(view)?) (content) }))
     })
     .await
 }
 
-impl View<'_> {
-    fn ask<O: Operation>(&self, operation: O) -> Result<O::Output> {
-        operation.run(&self.scope)
-    }
-
-    fn address(&self, path: &str) -> String {
-        format!("/dashboard/{path}{}", access::query(&self.token, self.folder))
-    }
-
-    fn link(&self, page: Page) -> String {
-        self.address(&page.to_string().to_lowercase())
-    }
-
-    fn undo_link(&self, id: &ProposalId, title: &str) -> Markup {
-        html! { a href={ (self.link(Page::Undo)) "&id=" (id) } aria-label={ "Undo: " (printable(title)) } { "Undo" } }
-    }
-
-    fn content(&self, page: Page, Extras { id, done }: Extras) -> Result<Markup> {
-        let content = match page {
-            Page::Overview => overview::page(self),
-            Page::Inbox => inbox::page(self),
-            Page::Skills => skills::page(self),
-            Page::Lessons => lessons::page(self),
-            Page::Trials => trials::page(self),
-            Page::Patterns => patterns::page(self),
-            Page::Undo => inbox::undo_page(self, id.clone().unwrap_or(ProposalId(String::new()))),
-        }?;
-        Ok(
-            html! { @if let Some((done, id)) = done.zip(id) { (inbox::confirmation(self, done, &id)?) } (content) },
-        )
-    }
-
-    fn header(&self, current: Page) -> Result<Markup> {
-        let (waiting, projects) = (self.ask(ListInbox)?.len(), self.engine.latest_checkouts()?);
-        let name = self.folder.file_name().unwrap_or_default().to_string_lossy();
-        Ok(html! {
-            header { div {
-                strong { "skill-evo" }
-                nav aria-label="Pages" {
-                    @for page in MENU {
-                        a href=(self.link(page)) aria-current=[(page == current).then_some("page")] {
-                            (page) @if page == Page::Inbox && waiting > 0 { " (" (waiting) ")" }
-                        }
-                    }
-                }
-                details {
-                    summary aria-label={ "Project: " (printable(&name)) } { (printable(&name)) }
-                    ul {
-                        @for (_, project) in &projects { li { a href={ "/" (access::query(&self.token, project)) } { (printable(&project.to_string_lossy())) } } }
-                        @if projects.is_empty() { li { "No project has a session yet." } }
-                    }
-                }
-            } }
-        })
-    }
+/// Does `work` for the request's project, and frames what it gives, or else says what went wrong.
+async fn respond(
+    at: Place,
+    page: Page,
+    given: Parameters,
+    work: impl FnOnce(&View) -> Result<Outcome> + Send + 'static,
+) -> Result<Response, Refusal> {
+    blocking(&at.engine, move |engine| {
+        let (view, nonce) = (View::new(engine, &at.folder, given)?, access::random_hex()?);
+        let (code, content) = match work(&view) {
+            Ok(Outcome::GoTo(address)) => return Ok(Redirect::to(&address).into_response()),
+            Ok(Outcome::Content(content)) => (StatusCode::OK, content),
+            Err(error) => (super::status_of(&error), failure(&view, page, &error)),
+        };
+        let body = html! {
+            (view.header(page)?)
+            main { h1 { (page) } (content) }
+            @if matches!(page, Page::Inbox | Page::Proposal) {
+                script nonce=(nonce) { (PreEscaped(include_str!("keys.js"))) }
+            }
+        };
+        Ok(framed(code, &format!("{page} · skill-evo"), &nonce, body))
+    })
+    .await
 }
 
-/// The first cell heads its row. On a phone, each other cell shows its column's name.
-fn table<const N: usize>(columns: [&str; N], rows: impl IntoIterator<Item = [Markup; N]>) -> Markup {
+fn failure(view: &View, page: Page, error: &anyhow::Error) -> Markup {
+    let (back, name) = match page {
+        Page::Rule | Page::Rehearsal => (Page::Rules, "rules"),
+        _ => (Page::Inbox, "inbox"),
+    };
     html! {
-        table {
-            thead { tr { @for column in columns { th scope="col" { (column) } } } }
-            tbody {
-                @for row in rows {
-                    tr { th scope="row" { (row[0]) } @for (column, cell) in columns.iter().zip(&row).skip(1) { td data-label=(column) { (cell) } } }
-                }
-            }
+        div.card.bad role="alert" {
+            p { "That did not work: " (prose(&printable(&format!("{error:#}")))) "." }
+            a href=(view.link(back)) { "Back to the " (name) ", as things are now" }
         }
     }
 }
 
-fn empty(what: &str, command: &str, rest: &str) -> Markup {
-    html! { div.card { p { (what) } p.quiet { "Run " code { (command) } " " (rest) } } }
+fn framed(code: StatusCode, title: &str, nonce: &str, body: Markup) -> Response {
+    let policy = format!(
+        "default-src 'none'; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'; img-src data:; \
+         form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+    );
+    let page = document(title, nonce, body).into_string();
+    (code, [(header::CONTENT_SECURITY_POLICY, policy)], Html(page)).into_response()
+}
+
+/// For a browser that came without the token.
+pub fn how_to_get_in() -> Response {
+    let body = html! {
+        main {
+            h1 { "skill-evo" }
+            div.card {
+                p { "These pages show your prompts, so their address must hold your token." }
+                p { "Run " code { "skill-evo dashboard" } " in your project's folder, and it opens the right address." }
+                p.quiet { "In Claude Code, type " code { "! skill-evo dashboard" } "." }
+            }
+        }
+    };
+    framed(StatusCode::UNAUTHORIZED, "skill-evo", &access::random_hex().unwrap_or_default(), body)
 }

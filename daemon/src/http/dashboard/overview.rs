@@ -1,68 +1,174 @@
-//! Is it working, and is it helping?
+//! Is it working, what has it learned, is it helping, and what should the user do now?
 
 use anyhow::Result;
-use evo_core::model::Verdict;
+use evo_core::model::{ProposalState, Severity, Time, Verdict};
+use evo_core::pass::topics;
 use evo_core::text::{counted, printable};
 use evo_workspace::clock;
 use maud::{Markup, html};
 
-use super::{Page, View, table};
+use super::parts::table;
+use super::view::View;
+use super::{Page, rules};
+use crate::html::prose;
 use crate::jobs::schedule::JobRow;
+use crate::measuring::records::Records;
+use crate::ops::check::ListFindings;
 use crate::ops::status::{GetStatus, Status};
-use crate::ops::trials::ListResults;
-use crate::report::gather::GetReport;
-use crate::report::html::{section, trend};
+use crate::store::{events, sessions};
 
-const LONG_VIEW_DAYS: u32 = 56;
+const SHOWN_RULES: usize = 5;
+
+/// What is on record of this project.
+struct Activity {
+    sessions: u32,
+    last_hook: Option<Time>,
+}
 
 pub fn page(view: &View) -> Result<Markup> {
-    let (status, results) = (view.ask(GetStatus)?, view.ask(ListResults)?);
-    let mut report = view.ask(GetReport { days: LONG_VIEW_DAYS, until: None })?;
-    // With one week of history, days say more than weeks.
-    if report.trend.last().is_some_and(|week| week.totals.sessions == report.totals.sessions) {
-        report = view.ask(GetReport::default())?;
-    }
-    let with = |verdict| results.iter().filter(|it| it.assessment.verdict == verdict).count();
-    let (totals, [next, _, helped, ..]) = (report.totals, report.sections());
-    let (health, tone) = health(&status);
+    let (status, records, project) = (view.ask(GetStatus)?, Records::of(&view.scope)?, view.scope.id);
+    let activity = view.scope.store().read(|db| {
+        Ok(Activity {
+            sessions: sessions::count_in(db, project)?,
+            last_hook: events::last_from_hooks(db, project)?,
+        })
+    })?;
+    let with_news: Vec<_> = rules::by_interest(&records)
+        .into_iter()
+        .filter(|it| it.record.has_news())
+        .take(SHOWN_RULES)
+        .collect();
+    let steps = next_steps(view, &status, &records, &activity)?;
     Ok(html! {
-        div.tiles {
-            section.card {
-                h2 { "Is it working?" } p class={ "figure " (tone) } { (health) }
-                p.quiet {
-                    (counted(status.overview.events, "event")) " in all projects"
-                    @if let Some(at) = status.overview.last_event { ", the last at " time { (at.minute()) } }
-                }
-            }
-            section.card {
-                h2 { "Is it helping?" } p.figure.good[with(Verdict::Helped) > 0] { (with(Verdict::Helped)) " of " (results.len()) " helped" }
-                p.quiet { (with(Verdict::Hurt)) " hurt, " (with(Verdict::NoEffect)) " no effect, " (with(Verdict::NotEnoughEvidence) + with(Verdict::NeverExposed)) " still open. " a href=(view.link(Page::Trials)) { "Verdicts" } }
-            }
-            section.card {
-                h2 { "Corrections" } p.figure { (totals.shown_rate()) " per 100" }
-                p.quiet { (totals.corrections) " in " (counted(totals.prompts, "prompt")) " since " time { (report.from.date()) } }
-            }
-            section.card {
-                h2 { "What our context costs" } p.figure { (totals.context_tokens / totals.sessions.max(1)) " tokens" }
-                p.quiet { "a session, by estimate, over " (counted(totals.sessions, "session")) }
-            }
-        }
+        div.tiles { (working(&status, &activity)) (learned(view, &records)) (helping(view, &records)) }
         @for problem in &status.problems { p.card.bad role="alert" { (printable(problem)) } }
-        (trend(&report))
-        div.halves { (section(&next)) (section(&helped)) }
-        section.card { h2 { "Scheduled jobs" } (table(["Job", "Last run", "Result", "Next"], status.jobs.iter().map(job))) }
+        section.card {
+            h2 { "What to do now" }
+            @if steps.is_empty() { p.quiet { "Nothing needs you. Work as usual." } }
+            ul.entries { @for step in steps { li { (step) } } }
+        }
+        @if !with_news.is_empty() {
+            section.card { h2 { "Rules with a record" } ul.entries { @for it in with_news { (rules::entry(view, it)) } } }
+        }
+        details.card { summary { "Scheduled jobs" } (table(["Job", "Last run", "Result", "Next"], status.jobs.iter().map(job))) }
     })
 }
 
-fn health(Status { overview, project, problems, .. }: &Status) -> (&'static str, &'static str) {
-    match overview.last_event {
+fn tile(question: &str, answer: &str, tone: &str, detail: Markup) -> Markup {
+    html! { section.card { h2 { (question) } p class={ "figure " (tone) } { (answer) } p.quiet { (detail) } } }
+}
+
+fn working(Status { overview, project, problems, .. }: &Status, activity: &Activity) -> Markup {
+    let (answer, tone) = match activity.last_hook {
         _ if project.excluded => ("Excluded", "bad"),
         _ if project.paused => ("Paused", "bad"),
         _ if !problems.is_empty() || overview.spooled > 0 => ("Needs a look", "bad"),
+        None if activity.sessions > 0 => ("History imported", ""),
         None => ("Nothing yet", ""),
         Some(at) if at.plus_days(7) < clock::now() => ("Silent for a week", "bad"),
-        Some(_) => ("Capturing", "good"),
-    }
+        Some(_) => ("Yes", "good"),
+    };
+    let detail = html! {
+        "This project has " (counted(activity.sessions, "session")) " on record. "
+        @match activity.last_hook {
+            Some(at) => { "Claude Code last reported at " time { (at.minute()) } "." },
+            None => {
+                "No hook has reported from it yet. Start Claude Code here; if this stays, run " code { "skill-evo doctor" } "."
+            },
+        }
+    };
+    tile("Is it working?", answer, tone, detail)
+}
+
+fn learned(view: &View, records: &Records) -> Markup {
+    let is_learned =
+        |lesson: &String| records.results.iter().any(|it| it.lesson == *lesson && it.change.is_some());
+    let learned = records.rules.iter().filter(|it| it.rule.lesson.as_ref().is_some_and(is_learned)).count();
+    let checked = records.rules.iter().filter(|it| it.record.occasions.is_some()).count();
+    let answer = if learned == 0 { "Nothing yet".into() } else { counted(learned, "rule") };
+    let detail = html! {
+        "The project has " a href=(view.link(Page::Rules)) { (counted(records.rules.len(), "rule")) } " in all"
+        @if checked > 0 { ", " (checked) " of them with a check" } "."
+    };
+    tile("What has it learned?", &answer, "", detail)
+}
+
+fn helping(view: &View, records: &Records) -> Markup {
+    let all = || records.rules.iter().map(|it| &it.record);
+    let stopped: u32 = all().filter_map(|it| it.occasions).map(|it| it.stopped).sum();
+    let held = all()
+        .filter(|it| it.said_before.times > 0 && it.said_since.times == 0 && it.reviewed_sessions > 0)
+        .count();
+    let repeated = all().filter(|it| it.said_since.times > 0).count();
+    let judged = |verdict| records.results.iter().filter(|it| it.assessment.verdict == verdict).count();
+    let (helped, hurt) = (judged(Verdict::Helped), judged(Verdict::Hurt));
+    let (answer, tone) = match () {
+        _ if helped > 0 => (format!("{} helped", counted(helped, "rule")), "good"),
+        _ if stopped > 0 => (format!("{} stopped", counted(stopped, "mistake")), "good"),
+        _ => ("Too early to say".into(), ""),
+    };
+    let facts = [
+        (stopped as usize, format!("Checks have stopped {}.", counted(stopped, "call"))),
+        (held, format!("You have not had to repeat {}.", counted(held, "rule"))),
+        (repeated, format!("You have had to repeat {}.", counted(repeated, "rule"))),
+        (hurt, format!("{} did harm.", counted(hurt, "rule"))),
+    ];
+    let facts: Vec<String> =
+        facts.into_iter().filter(|(count, _)| *count > 0).map(|(_, fact)| fact).collect();
+    let detail = html! {
+        @if facts.is_empty() { "That takes a rule, and some sessions after it. " } @else { (facts.join(" ")) " " }
+        a href=(view.link(Page::Trials)) { "See the verdicts" }
+    };
+    tile("Is it helping?", &answer, tone, detail)
+}
+
+/// The most urgent first.
+fn next_steps(view: &View, status: &Status, records: &Records, activity: &Activity) -> Result<Vec<Markup>> {
+    let faults = if view.folder.is_dir() { view.ask(ListFindings)? } else { Vec::new() };
+    let faults = faults.iter().filter(|it| it.severity != Severity::Info).count();
+    let harmful = records
+        .results
+        .iter()
+        .filter(|it| it.is_in_force() && it.assessment.verdict == Verdict::Hurt)
+        .count();
+    let unchecked = records
+        .rules
+        .iter()
+        .filter(|it| it.record.said_since.times > 0 && it.record.occasions.is_none())
+        .count();
+    let unwritten = records.topics.iter().filter(|it| it.status() == topics::Status::New).count();
+    let trials = records.results.iter().filter(|it| it.trial == Some(ProposalState::Trying)).count();
+    let waiting = status.project.waiting_proposals;
+
+    let on_page = |count: usize, page: Page, words: String| {
+        (count > 0).then(|| html! { a href=(view.link(page)) { (words) } })
+    };
+    let by_command = |is_due: bool, words: &str| is_due.then(|| prose(words));
+    let evolve = match unwritten {
+        0 => "Run `/skill-evo evolve` in Claude Code. It reads what you have said here, and proposes rules."
+            .into(),
+        _ => format!(
+            "Run `/skill-evo evolve` in Claude Code. It has found {} that no file holds yet.",
+            counted(unwritten, "rule")
+        ),
+    };
+    let steps = [
+        by_command(
+            activity.sessions == 0,
+            "Run `skill-evo import claude-code` to start from the sessions that you already have.",
+        ),
+        on_page(harmful, Page::Trials, format!("Look at {} that did harm.", counted(harmful, "rule"))),
+        on_page(waiting, Page::Inbox, format!("Decide on {}.", counted(waiting, "proposal"))),
+        by_command(unwritten > 0 || status.project.pending_signals > 0, &evolve),
+        on_page(
+            unchecked,
+            Page::Rules,
+            format!("Reword or give a check to {} that you had to repeat.", counted(unchecked, "rule")),
+        ),
+        on_page(faults, Page::Skills, format!("Mend {} in the instruction files.", counted(faults, "fault"))),
+        on_page(trials, Page::Trials, format!("Follow {}.", counted(trials, "running trial"))),
+    ];
+    Ok(steps.into_iter().flatten().collect())
 }
 
 fn job(it: &JobRow) -> [Markup; 4] {

@@ -1,62 +1,53 @@
-//! The dashboard's page of what recurs in runs.
+//! The commands and skills after which the user objects more, or less, than chance explains.
 
 use anyhow::Result;
-use evo_core::patterns::{Pattern, Patterns, names};
+use evo_core::model::Step;
+use evo_core::patterns::standouts::Standout;
 use evo_core::text::{counted, printable};
 use maud::{Markup, html};
 
-use super::{View, empty};
+use super::Page;
+use super::parts::empty;
+use super::view::View;
 use crate::jobs::analysis::Analyze;
 
-const SHOWN: usize = 5;
+/// An imported history may have ended months ago.
+pub const WHOLE_HISTORY: Analyze = Analyze { dry_run: true, window_days: 3_650, ..Analyze::DAILY };
 
 pub fn page(view: &View) -> Result<Markup> {
-    let insights = view.ask(Analyze { dry_run: true, ..Analyze::DAILY })?.insights;
+    let insights = view.ask(WHOLE_HISTORY)?.insights;
     if insights.runs == 0 {
         return Ok(empty(
-            "No work is on record for the last 30 days.",
+            "This page will show the commands and skills after which you correct Claude unusually often.",
             "skill-evo import claude-code",
             "to start from the sessions that you already have.",
         ));
     }
     Ok(html! {
-        p.quiet { (counted(insights.runs, "run")) " in " (counted(insights.sessions, "session")) " over the last " (insights.window_days) " days. A pattern needs three sessions." }
-        div.halves { (side("good", &insights.good)) (side("poor", &insights.poor)) }
-        @for template in &insights.templates {
-            section.card {
-                h2 { "Files made alike in " (counted(template.sessions, "session")) }
-                pre.diff { @for file in &template.files { b { (printable(&file.path)) } @for line in file.text.lines() { span { (printable(line)) } } } }
+        section.card {
+            @if insights.standouts.is_empty() {
+                h2 { "Nothing stands out" }
+                p { "After no command or skill do you object more often, or less often, than chance explains." }
+            }
+            ul.entries { @for it in &insights.standouts { (standout(view, it)) } }
+            p.quiet {
+                "This compares " (counted(insights.runs, "task")) " from " (counted(insights.sessions, "session"))
+                ", each with others of about its length. To object is to correct, stop or rewrite Claude's work."
             }
         }
     })
 }
 
-fn side(name: &str, patterns: &Patterns) -> Markup {
-    let list = |heading: &str, found: &[Pattern], between: &str| {
-        html! {
-            @if !found.is_empty() {
-                h3 { (heading) }
-                ul.entries {
-                    @for it in found.iter().take(SHOWN) {
-                        li { code { (printable(&names(&it.steps, between))) } br; span.quiet { (counted(it.runs, "run")) " in " (counted(it.sessions, "session")) (format!("; {:.0}% of its uses were {name}", it.confidence * 100.0)) } }
-                    }
-                }
-            }
-        }
-    };
+fn standout(view: &View, it: &Standout) -> Markup {
+    let is_worse = it.objections as f64 > it.expected;
     html! {
-        section.card {
-            h2 { "In " (counted(patterns.runs, &format!("{name} run"))) }
-            @if patterns.sequences.is_empty() && patterns.itemsets.is_empty() { p.quiet { "Nothing recurs yet." } }
-            (list("One after another", &patterns.sequences, " → "))
-            (list("Together", &patterns.itemsets, " + "))
-            @if !patterns.rules.is_empty() {
-                h3 { "Rules" }
-                ul.entries {
-                    @for it in patterns.rules.iter().take(SHOWN) {
-                        li { code { (printable(&names(&it.given, " + "))) } " comes with " code { (printable(it.then.name())) } br; span.quiet { (format!("{:.0}% of the time; ", it.confidence * 100.0)) (counted(it.runs, "run")) } }
-                    }
-                }
+        li {
+            "Of " (counted(it.runs, "task")) " with " code { (printable(it.step.name())) } ", you objected to " (it.objections)
+            (format!(", where about {:.0} would be usual. ", it.expected))
+            @match (&it.step, is_worse) {
+                (Step::Skill(_), true) => { "Look at " a href=(view.link(Page::Skills)) { "the skill's findings" } ", or run " code { "/skill-evo review" } "." },
+                (_, true) => { "Run " code { "/skill-evo evolve" } " to turn those objections into a rule." },
+                (_, false) => "That need not be the cause, but a rule that asks for it may be worth a trial.",
             }
         }
     }

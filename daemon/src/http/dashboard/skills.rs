@@ -1,57 +1,98 @@
-//! The dashboard's page of skills and their use.
+//! What is wrong in the instruction files, and how the skills are used.
 
 use anyhow::Result;
-use evo_core::instructions::skill_of;
+use axum::response::Response;
 use evo_core::lessons::delivery::same_skill;
-use evo_core::text::{counted, printable};
+use evo_core::measure::quality::SkillQuality;
+use evo_core::model::{Finding, Severity};
+use evo_core::text::{counted, one_line, printable};
 use maud::{Markup, html};
 
-use super::{View, empty, table};
-use crate::html::{chart, prose};
-use crate::jobs::analysis::Analyze;
+use super::parts::{empty, table};
+use super::view::{Parameters, View};
+use super::{Outcome, Page, patterns, respond};
+use crate::html::prose;
+use crate::http::{Place, Refusal};
+use crate::inbox::fixes::FileFixes;
 use crate::ops::check::ListFindings;
 use crate::ops::skills::{ListSkills, SkillRow};
 
+const FINDINGS_AT_ONCE: usize = 30;
+
 pub fn page(view: &View) -> Result<Markup> {
-    let (skills, findings) = (view.ask(ListSkills)?, view.ask(ListFindings)?);
+    Ok(html! { (findings(view)?) (skills(view)?) })
+}
+
+fn findings(view: &View) -> Result<Markup> {
+    let mut findings = view.ask(ListFindings)?;
+    findings.sort_by_key(|it| it.severity);
+    let (shown, other_parts) = view.part_of(Page::Skills, &findings, FINDINGS_AT_ONCE);
+    Ok(html! {
+        section.card {
+            h2 { "Findings in the skills and the other instruction files" }
+            @if findings.is_empty() { p.quiet { "Nothing is stale, unsafe or kept from loading." } }
+            ul.entries { @for it in shown { (finding(it)) } }
+            (other_parts)
+            @if findings.iter().any(|it| it.fix.is_some()) {
+                form.actions method="post" action=(view.address("fix")) { button.primary { "Put the fixes in the inbox" } }
+            }
+        }
+    })
+}
+
+fn finding(it: &Finding) -> Markup {
+    html! {
+        li {
+            span.badge.bad[it.severity == Severity::Error] { (it.severity) } " " (prose(&it.message))
+            div.quiet { (printable(&it.file)) ":" (it.line) @if !it.snippet.trim().is_empty() { " · " code { (printable(&one_line(&it.snippet, 160))) } } }
+            div { (prose(&it.proof)) "." @if let Some(fix) = &it.fix { " Fix: " code { (printable(fix)) } } }
+        }
+    }
+}
+
+fn skills(view: &View) -> Result<Markup> {
+    let skills = view.ask(ListSkills)?;
     let Some(first) = skills.first() else {
         return Ok(empty(
             "No skills are installed.",
             "/skill-evo",
-            "in Claude Code to make some for this project.",
+            "in Claude Code to see whether this project needs any.",
         ));
     };
-    let insights = view.ask(Analyze { dry_run: true, ..Analyze::DAILY })?.insights;
+    let insights = view.ask(patterns::WHOLE_HISTORY)?.insights;
+    let share = |it: &SkillQuality| format!("{} of {}", it.went_badly, counted(it.runs, "task"));
     let row = |it: &SkillRow| {
         let runs = insights.skills.iter().find(|(name, _)| same_skill(name, &it.name)).map(|(_, runs)| runs);
-        let own: Vec<_> =
-            findings.iter().filter(|finding| skill_of(&finding.file) == Some(&it.name)).collect();
         [
-            html! { (printable(&it.name)) br; span.quiet { (it.owner) ", " (it.listing_tokens) " tokens listed" } },
+            html! { (printable(&it.name)) br; span.quiet { (it.owner) } },
             html! {
-                @if it.uses == 0 { span.badge { "never fired" } } @else { (it.uses) }
-                @if it.missed_triggers > 0 { br; span.quiet { (it.missed_triggers) " missed" } }
+                @if it.uses == 0 { span.badge { "never used" } } @else { (it.uses) }
+                @if it.missed_triggers > 0 { br; span.quiet { "missed " (counted(it.missed_triggers, "time")) } }
             },
-            html! {
-                @if let Some((runs, quality)) = runs.and_then(|it| Some((it, it.quality?))) {
-                    (format!("{quality:.2} ")) (chart::spark(&runs.trend, &format!("The quality of its last {}", counted(runs.trend.len(), "run"))))
-                    br; span.quiet { (counted(runs.runs, "run")) ", " (runs.feedback.corrected) " corrected" }
-                } @else { "–" }
-            },
-            html! { (format!("{:.2}", it.weight)) },
-            html! {
-                @if own.is_empty() { "–" }
-                @for finding in own { div { span.quiet { "Line " (finding.line) ": " } (prose(&finding.message)) } }
-            },
+            html! { (runs.map_or("–".into(), share)) },
+            html! { (it.listing_tokens) },
         ]
     };
     Ok(html! {
         section.card {
-            (table(["Skill", "Uses", "Quality", "Weight", "Findings"], skills.iter().map(row)))
+            h2 { "Use in " (counted(first.sessions, "session")) }
+            (table(["Skill", "Uses", "Went badly", "Tokens in every session"], skills.iter().map(row)))
             p.quiet {
-                "Uses are from the " (counted(first.sessions, "session")) " on record. Quality is from 0 to 1, against the skill's usual run, over the last "
-                (insights.window_days) " days. A weight above 1 moves a skill up when several fit."
+                "A task went badly if you corrected or stopped it, or it ended on a failure."
+                @if let Some(others) = &insights.without_skill { " Without a skill, " (share(others)) " did." }
             }
         }
     })
+}
+
+pub async fn propose_fixes(at: Place) -> Result<Response, Refusal> {
+    respond(at, Page::Skills, Parameters::default(), |view| {
+        let filed = view.ask(FileFixes { within: String::new(), is_asked_for: true })?;
+        anyhow::ensure!(
+            !filed.fixes.is_empty(),
+            "these fixes were rejected before, or have to be made by hand"
+        );
+        Ok(Outcome::GoTo(view.link(Page::Inbox)))
+    })
+    .await
 }

@@ -9,4 +9,5 @@ pub mod lesson_draft;
 pub mod plan;
 pub mod preview;
 pub mod revert;
+pub mod revision;
 pub mod vetting;

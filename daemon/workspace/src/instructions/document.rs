@@ -160,6 +160,12 @@ impl Document {
         pattern!(r"(?-u:\b)(?:not|never|don'?t|avoid|no|instead of|rather than|wrong|bad|forbidden)(?-u:\b)|❌|不要|禁止|别用|別用|不用").is_match(clause)
     }
 
+    /// The words after a command say that it does not work.
+    pub fn is_said_to_fail(&self, place: &Range<usize>) -> bool {
+        pattern!(r"\A[^`\n]*` (?:fails|is gone|does(?: not|n't) (?:work|exist))")
+            .is_match(&self.text[place.end..])
+    }
+
     /// Whether it is offered as one possibility, and not as a fact about this project.
     pub fn is_hypothetical(&self, place: &Range<usize>) -> bool {
         let (before, after) = self.sentence(place);

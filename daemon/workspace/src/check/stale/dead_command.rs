@@ -120,7 +120,7 @@ fn judge<'a>(
         || document.is_historical(&command.place)
         || document.is_hypothetical(&command.place)
         || document.is_negated(&command.place)
-        || is_said_to_fail(&document.text[command.place.end..])
+        || document.is_said_to_fail(&command.place)
     {
         return None;
     }
@@ -143,10 +143,6 @@ fn judge<'a>(
     let fix = respelled.or_else(|| known.in_other_runner(subject, runner, name.text));
     let hit = document.hit(start..name.end, format!("`{written}` is not defined"), proof);
     Some(hit.with_severity(Severity::Error).replaced_by(fix))
-}
-
-fn is_said_to_fail(after: &str) -> bool {
-    pattern!(r"\A[^`\n]*` (?:fails|is gone|does(?: not|n't) (?:work|exist))").is_match(after)
 }
 
 /// A name that a command asks a runner for.

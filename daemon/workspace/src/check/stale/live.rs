@@ -45,6 +45,7 @@ fn recommendations<'d>(
         is_whole
             && !document.outline.is_prose(place.start)
             && !document.is_negated(place)
+            && !document.is_said_to_fail(place)
             && !document.is_historical(place)
     })
 }
