@@ -14,7 +14,7 @@ fn a_guard_that_arrives_as_a_file_only_reminds_until_it_is_accepted() {
     let session = sandbox.session("one");
     assert_has(
         told(session.about_to("Bash", json!({"command": "npm install"}))),
-        "goes against the lesson pnpm",
+        "goes against the rule pnpm",
     );
     sandbox.cli(&["accept", "--yes", &sandbox.proposed("deny")]).ok();
     let (decision, reason) = session.announce("Bash", json!({"command": "cd a && npm install"}), "t1");
@@ -90,7 +90,7 @@ fn only_an_explicit_never_starts_at_deny() {
         json!({"title": "No force", "evidence": [sandbox.correct(words)], "text": "Do not force-push.",
             "breach": {"command": "git push --force"}, "enforce": "deny"})
     };
-    assert_has(sandbox.draft(draft("no, don't force-push")).refused(), "one rung at a time");
+    assert_has(sandbox.draft(draft("no, don't force-push")).refused(), "one level at a time");
     sandbox.accept_draft(draft("from now on, never force-push"));
     assert_eq!(sandbox.session("one").decision_on("git push --force"), "deny");
 }

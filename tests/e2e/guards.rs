@@ -82,7 +82,7 @@ fn guards_hold_in_many_worktrees_of_a_large_project() {
         sandbox.git(&["worktree", "add", folder.to_str().unwrap()]);
         // The project is another one now that it is a repository, so its guard is accepted anew.
         if number == 0 {
-            sandbox.cli(&["accept", "--yes", &sandbox.proposed("lesson pnpm deny")]).ok();
+            sandbox.cli(&["accept", "--yes", &sandbox.proposed("rule pnpm deny")]).ok();
         }
     }
     for folder in worktrees.iter().cycle().take(40) {

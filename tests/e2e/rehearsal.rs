@@ -143,3 +143,27 @@ fn a_trial_runs_from_its_start_to_its_verdict() {
     assert!(counts(&standing).starts_with("helped") && standing["controlled"] == true, "{standing}");
     assert_eq!(standing["with"]["breached"], 0);
 }
+
+#[test]
+#[ignore = "needs the client"]
+fn the_dashboard_states_the_cost_and_then_rehearses() {
+    let (mut sandbox, _api, evidence) = corrected("mark the build");
+    let id = propose(&sandbox, &evidence, RULE, json!({"command": "touch wrong"}));
+    // The daemon inherits no key, so this stands in for a client that is signed in.
+    let is_the_clients = |name: &&&str| name.starts_with("ANTHROPIC") || name.contains("DISABLE");
+    let variables = sandbox
+        .env
+        .keys()
+        .filter(is_the_clients)
+        .map(|name| format!("{name}={} ", sandbox.env[name].display()));
+    let script =
+        format!("exec env {} {}/client/claude \"$@\"", variables.collect::<String>(), sandbox.root.display());
+    sandbox.put_script_on_path("claude", &script);
+    sandbox.cli(&["daemon", "stop"]).ok();
+    let web = sandbox.web();
+    assert_has(web.text(&format!("GET /dashboard/rehearsal?id={id}"), "").1, "uses about");
+    assert_has(
+        web.text(&format!("POST /dashboard/rehearse/{id}"), "").1,
+        "With the rule, broken in 0 of 3 runs",
+    );
+}

@@ -24,7 +24,7 @@ fn five_signals_open_a_session_once_a_day() {
     let sandbox = with_corrections(5);
     assert_eq!(sandbox.session("script").unattended().start(), Value::Null);
     let answer = sandbox.session("next").start();
-    assert_has(answer["systemMessage"].as_str().unwrap(), "5 signals to learn from (you said \"no, use ");
+    assert_has(answer["systemMessage"].as_str().unwrap(), "5 moments to learn from (you said \"no, use ");
     assert_has(context(&answer), "Do the user's task first");
     assert_eq!(answer["hookSpecificOutput"]["hookEventName"], "SessionStart");
     assert_eq!(sandbox.session("after that").start(), Value::Null);
@@ -43,7 +43,7 @@ fn one_signal_waits_for_the_third_real_session() {
             "{source}"
         );
     }
-    assert_has(context(&sandbox.session("third").start()), "1 signal");
+    assert_has(context(&sandbox.session("third").start()), "1 moment");
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn the_brief_stays_small_however_long_the_history() {
 fn the_demo_ends_at_the_proposals_and_leaves_nothing() {
     let sandbox = Sandbox::alone();
     let output = sandbox.cli(&["demo"]).ok();
-    assert_has(&output, "Touches .claude/skills/add-dependency/SKILL.md:7");
+    assert_has(&output, "You said, on");
     assert_has(&output, "+ 1. Run `pnpm add NAME`");
     assert_eq!(tree(&sandbox.root), []);
 }

@@ -87,11 +87,11 @@ pub enum Command {
         #[arg(long)]
         staged: bool,
     },
-    /// List every rule in the instruction files and lessons, with its id
+    /// List every rule in the instruction files, with its id and its record
     Rules(Format),
-    /// List the lessons, how they fare, and what needs a look
+    /// List the learned rules, how they fare, and what needs a look
     Lessons(Format),
-    /// Show whether each lesson has helped
+    /// Show whether each rule has helped
     Trials {
         /// Add the statistics and the scores
         #[arg(long, conflicts_with = "json")]
@@ -119,7 +119,7 @@ pub enum Command {
         #[arg(value_parser = clap::value_parser!(u8).range(1..=5))]
         stars: u8,
     },
-    /// Find lessons and notes by their words
+    /// Find learned rules and notes by their words
     Search {
         #[arg(required = true)]
         words: Vec<String>,
@@ -131,19 +131,19 @@ pub enum Command {
     },
     /// Show who said what, and what has happened since
     Why {
-        /// A rule's or a change's id, a lesson's name, or FILE:LINE
+        /// A rule's id or name, a change's id, or FILE:LINE
         subject: String,
     },
-    /// Try a lesson's check on a command, or on its examples and the project's history
+    /// Try a rule's check on a command, or on its examples and the project's history
     Try {
-        /// A lesson's name, or a check such as '{command: npm install}'
+        /// A rule's name, as `lessons` lists it, or a check such as '{command: npm install}'
         check: String,
         /// Each a quoted command, or a call such as 'Edit(src/a.js) TEXT'. Nothing is run
         calls: Vec<String>,
         #[command(flatten)]
         format: Format,
     },
-    /// Let the next breach of a lesson through
+    /// Let the next breach of a rule through
     Waive { lesson: String },
     /// List the installed skills with their use and cost
     Skills {
@@ -272,7 +272,7 @@ pub struct Choice {
 
 #[derive(Args)]
 pub struct Rehearse {
-    /// A proposal's or a rule's id, a lesson's name, or FILE:LINE
+    /// A proposal's id, a rule's id or name, or FILE:LINE
     pub id: String,
     /// So many runs of each side, for each moment
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..=20))]
@@ -390,13 +390,13 @@ pub struct Cleanup {
 pub enum Export {
     /// All events, signals and proposals, as JSON lines
     Data,
-    /// The lessons as a prompt for any chat, which asks for new corrections in a form that `import` reads
+    /// The learned rules as a prompt for any chat, which asks for new corrections in a form that `import` reads
     Prompt,
-    /// The lessons for an AGENTS.md
+    /// The learned rules for an AGENTS.md
     Agents,
-    /// The lessons as a rule for .cursor/rules/
+    /// The learned rules as a rule for .cursor/rules/
     Cursor,
-    /// The lessons as a Markdown log, the newest first
+    /// The learned rules as a Markdown log, the newest first
     Corrections,
     /// The checks that fit Claude Code's own permission rules, for .claude/settings.json
     Permissions,

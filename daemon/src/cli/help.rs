@@ -7,7 +7,7 @@ const GROUPS: [(&str, &[&str]); 8] = [
     ("Look", &["status", "dashboard", "report", "demo"]),
     ("Decide", &["inbox", "accept", "reject", "undo", "log", "snooze"]),
     ("Instructions", &["rules", "check", "scan", "init", "skills"]),
-    ("Lessons", &["lessons", "search", "why", "link", "unlink", "try", "waive", "signals"]),
+    ("Learned rules", &["lessons", "search", "why", "link", "unlink", "try", "waive", "signals"]),
     ("Measure", &["trials", "rehearse", "analyze", "rate"]),
     ("Data", &["import", "export", "pause", "resume", "forget", "cleanup"]),
     ("Set up", &["doctor", "install", "uninstall", "daemon", "completions"]),

@@ -82,15 +82,14 @@ pub fn run(client: &Client, options: Import) -> Result<()> {
         } else {
             String::new()
         };
-        let next =
-            if it.new_lessons > 0 { " The lessons wait for your yes in `skill-evo inbox`." } else { "" };
+        let next = if it.new_lessons > 0 { " The rules wait for your yes in `skill-evo inbox`." } else { "" };
         let refused = passed_over(&it.refused, &it.empty);
         let left = tool.left_behind().map(|what| format!("\nLeft behind: {what}.")).unwrap_or_default();
         format!(
             "Read {}: {}, {}{broken}.{next}{left}{refused}",
             counted(it.files, "file"),
             counted(it.new_events, "new event"),
-            counted(it.new_lessons, "new lesson")
+            counted(it.new_lessons, "new rule")
         )
     })
 }
@@ -225,7 +224,7 @@ fn describe(Imported { files, tally, refused, empty, found, following }: &Import
     }
     text += &passed_over(refused, empty);
     if found.pending_signals > 0 {
-        text += &format!("\n{} to learn from. The strongest:\n", counted(found.pending_signals, "signal"));
+        text += &format!("\n{} to learn from. The strongest:\n", counted(found.pending_signals, "moment"));
         text.extend(found.highlights.iter().map(highlight));
         text +=
             "\nRun /skill-evo evolve in Claude Code, in the project concerned, to turn them into rules.\n";

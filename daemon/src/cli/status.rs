@@ -24,7 +24,7 @@ fn describe_status(Status { overview, project, problems, jobs }: &Status) -> Str
     let last = overview.last_event.map_or(String::new(), |at| format!(", the last at {}", at.minute()));
     let (events, sessions) = (counted(overview.events, "event"), counted(overview.sessions, "session"));
     let waiting = |signals: u32, proposals: usize| {
-        format!("{} pending, {} waiting", counted(signals, "signal"), counted(proposals, "proposal"))
+        format!("{} to learn from, {} waiting", counted(signals, "moment"), counted(proposals, "proposal"))
     };
     let mut rows = vec![
         ("Daemon", format!("running, version {}, pid {}, {url}", daemon.version, daemon.pid)),
@@ -38,7 +38,7 @@ fn describe_status(Status { overview, project, problems, jobs }: &Status) -> Str
                 project.path.display()
             ),
         ),
-        ("Trigger", describe_trigger(project)),
+        ("Next offer", describe_trigger(project)),
     ];
     if project.running_trials > 0 {
         rows.push(("Trials", format!("{} running; see `skill-evo trials`", project.running_trials)));
@@ -59,7 +59,7 @@ fn describe_status(Status { overview, project, problems, jobs }: &Status) -> Str
             overview.skipped.iter().map(|(name, count)| format!("{name} {count}")).collect();
         rows.push(("Skipped", counts.join(", ")));
     }
-    rows.extend(overview.unchecked_guards().map(|warning| ("Guards", warning)));
+    rows.extend(overview.unchecked_guards().map(|warning| ("Checks", warning)));
     if overview.spooled > 0 {
         rows.push(("Spooled", counted(overview.spooled, "event")));
     }

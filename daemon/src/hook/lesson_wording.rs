@@ -22,14 +22,14 @@ fn rule(lesson: &Lesson) -> String {
 
 pub fn reminder(lesson: &Lesson) -> String {
     format!(
-        "skill-evo: this call goes against the lesson {}: {} Put that right, and keep to it from here on.",
+        "skill-evo: this call goes against the rule {}: {} Put that right, and keep to it from here on.",
         lesson.id.name,
         rule(lesson)
     )
 }
 
 pub fn question(lesson: &Lesson) -> String {
-    format!("This goes against your lesson {}: {}", lesson.id.name, rule(lesson))
+    format!("This goes against your rule {}: {}", lesson.id.name, rule(lesson))
 }
 
 pub fn denial(lesson: &Lesson) -> String {
@@ -52,7 +52,7 @@ pub fn unfinished(lesson: &Lesson, level: Enforcement) -> Option<String> {
         }
     };
     Some(format!(
-        "skill-evo: finishing now goes against the user's lesson {}: {} {demand}",
+        "skill-evo: finishing now goes against the user's rule {}: {} {demand}",
         lesson.id.name,
         rule(lesson)
     ))

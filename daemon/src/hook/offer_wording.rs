@@ -8,7 +8,7 @@ use evo_core::text::{counted, one_line};
 pub const NUDGES_A_DAY: u32 = 3;
 
 pub fn trigger(pending: u32, best: &Signal) -> Answer {
-    let pending = counted(pending, "signal");
+    let pending = counted(pending, "moment");
     let quote = one_line(&best.quote, 80);
     let example = if best.kind.is_stated() { format!("you said \"{quote}\"") } else { quote };
     Answer {
@@ -47,7 +47,7 @@ pub fn import() -> Answer {
 }
 
 pub fn review(pending: u32) -> Answer {
-    let pending = counted(pending, "signal");
+    let pending = counted(pending, "moment");
     Answer::message(format!(
         "skill-evo: this session has {pending} that may be worth keeping. /skill-evo learn goes through them."
     ))
@@ -81,7 +81,7 @@ pub fn corrections(skill: &str, stale: &[Finding]) -> Answer {
 pub fn heartbeat(concerns: &[String]) -> Answer {
     let first = concerns.first().map_or(String::new(), |concern| one_line(concern, 160));
     Answer::message(format!(
-        "skill-evo: this week's look at your lessons found {} ({first}). /skill-evo status has more.",
+        "skill-evo: this week's look at your rules found {} ({first}). /skill-evo status has more.",
         counted(concerns.len(), "concern")
     ))
 }

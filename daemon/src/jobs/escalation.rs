@@ -77,7 +77,7 @@ fn trust_guard(scope: &Scope, loaded: &LoadedLesson) -> Proposal {
         file::flow(&lesson.breach)
     );
     let title = format!(
-        "Let the lesson {} {} tool calls",
+        "Let the rule {} {} tool calls",
         lesson.id.name,
         if lesson.enforce == Enforcement::Ask { "ask about" } else { "deny" }
     );
@@ -128,7 +128,7 @@ fn next_level(scope: &Scope, loaded: &LoadedLesson, lapses: usize, sessions: usi
     );
     let evidence = Evidence::observed(&loaded.id, SignalKind::Scan, quote, clock::now());
     let name = format!("{}{}", scope.project.identity.display(), edit.encoded());
-    let title = format!("Raise the lesson {} to {next}", lesson.id.name);
+    let title = format!("Raise the check of the rule {} to {next}", lesson.id.name);
     let proposal =
         Proposal::new(&name, Proposer::Escalation, title, vec![evidence], vec![edit], clock::now());
     Some(Proposal { reflection: Reflection::Lapse, ..proposal })

@@ -38,10 +38,10 @@ pub fn proposals(db: &Db, scope: &Scope, lesson_set: &LessonSet) -> Result<Vec<P
 fn proposal(scope: &Scope, loaded: &LoadedLesson, targets: &[String]) -> Option<Proposal> {
     let (old, name) = (&loaded.lesson, &loaded.lesson.id.name);
     let (new, title) = match narrowed(old, targets) {
-        Some(new) => (new, format!("Narrow the check of the lesson {name}")),
+        Some(new) => (new, format!("Narrow the check of the rule {name}")),
         None => (
             Lesson { enforce: Enforcement::Remind, ..old.clone() },
-            format!("Lower the lesson {name} to remind"),
+            format!("Lower the check of the rule {name} to remind"),
         ),
     };
     let edit = lesson_draft::revise(old, &new, &scope.checkout()).ok()??;

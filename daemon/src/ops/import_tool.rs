@@ -135,7 +135,7 @@ fn take(scope: &Scope, tool: Tool, file: &Path, data: ToolData, adopted: &mut Ad
         format!("Imported from {name} of {tool}."),
         clock::now(),
     );
-    let title = format!("Import {} from {tool}", counted(edits.len(), "lesson"));
+    let title = format!("Import {} from {tool}", counted(edits.len(), "rule"));
     let proposal = Proposal::new(
         &format!("{}{}", edits.encoded(), scope.project.identity.display()),
         Proposer::Import,
@@ -186,7 +186,7 @@ fn new_lessons(
         }
         match hazards::check("", "", &text) {
             Ok(()) => offered.push(Edit::Create { path: file::path(&lesson.id), text }),
-            Err(refusal) => adopted.refused.push(format!("the lesson {}: {refusal}", lesson.id.name)),
+            Err(refusal) => adopted.refused.push(format!("the rule {}: {refusal}", lesson.id.name)),
         }
     }
     Ok(offered.split_off(first_new))

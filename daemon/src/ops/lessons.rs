@@ -54,7 +54,7 @@ impl Learned {
         };
         let mut text: String = self.lessons.iter().take(limit).map(row).collect();
         match self.lessons.len() {
-            0 => text += "No lessons yet. They come from the rules that you accept.\n",
+            0 => text += "Nothing learned yet. The rules that you accept will be listed here.\n",
             count if count > limit => text += &format!("and {} more\n", count - limit),
             _ => {}
         }

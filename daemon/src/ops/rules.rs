@@ -46,8 +46,7 @@ fn entry(RuleRow { rule, record, .. }: &RuleRow) -> String {
 
 pub fn describe(rules: &[RuleRow]) -> String {
     if rules.is_empty() {
-        return "No rules yet. They are read from CLAUDE.md, AGENTS.md, .claude/rules/, skills and lessons."
-            .into();
+        return "No rules yet. They are read from CLAUDE.md, AGENTS.md, .claude/rules/ and skills.".into();
     }
     let mut text = String::new();
     for of_file in rules.chunk_by(|a, b| a.rule.file == b.rule.file) {

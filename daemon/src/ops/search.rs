@@ -56,7 +56,7 @@ pub fn describe_matches(matches: &[Match]) -> String {
         format!("{} ({} tokens): {}\n{details}", it.id, it.tokens, it.summary)
     };
     if matches.is_empty() {
-        "No lesson or note has those words.".into()
+        "No learned rule or note has those words.".into()
     } else {
         matches.iter().map(entry).collect()
     }

@@ -73,7 +73,7 @@ fn check_of(scope: &Scope, name: &str) -> Result<(Matcher, Examples)> {
     let (lesson_set, shown) = (scope.lessons()?, one_line(name, 60));
     let loaded = lesson_set
         .find(name)
-        .with_context(|| format!("there is no lesson `{shown}`; `skill-evo lessons` lists them"))?;
+        .with_context(|| format!("no rule is named `{shown}`; `skill-evo lessons` lists them"))?;
     let breach = loaded
         .lesson
         .breach

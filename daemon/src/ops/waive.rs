@@ -22,7 +22,7 @@ impl Operation for Waive {
     fn run(self, scope: &Scope) -> Result<String> {
         let lesson_set = scope.lessons()?;
         let loaded = lesson_set.find(&self.lesson).with_context(|| {
-            format!("there is no lesson `{}`; `skill-evo lessons` lists them", one_line(&self.lesson, 60))
+            format!("no rule is named `{}`; `skill-evo lessons` lists them", one_line(&self.lesson, 60))
         })?;
         let until = Time(clock::now().0 + 3_600_000);
         scope.store().write(|db| {

@@ -106,7 +106,7 @@ fn origin_of_place(db: &Db, scope: &Scope, place: &str) -> Result<(String, Vec<P
     let Ok(FileChange { path: real, before: Some(text), .. }) = checkout.open(&checkout.relative(path)?)
     else {
         bail!(
-            "`{}` is no lesson, change or instruction file; give a lesson's name, or FILE:LINE",
+            "`{}` is no rule, change or instruction file; give a rule's id from `skill-evo rules`, or FILE:LINE",
             one_line(path, 100)
         );
     };

@@ -175,7 +175,7 @@ fn next(
         (
             in_force(Verdict::Hurt),
             "skill-evo trials",
-            format!("Look at {} that may do harm.", counted(in_force(Verdict::Hurt), "lesson")),
+            format!("Look at {} that may do harm.", counted(in_force(Verdict::Hurt), "rule")),
         ),
         (
             stale,
@@ -191,11 +191,11 @@ fn next(
             ),
         ),
         (waiting, "skill-evo inbox", format!("Decide on {}.", counted(waiting, "proposal"))),
-        (pending as usize, "/skill-evo evolve", format!("Learn from {}.", counted(pending, "signal"))),
+        (pending as usize, "/skill-evo evolve", format!("Learn from {}.", counted(pending, "moment"))),
         (
             in_force(Verdict::NoEffect),
             "/skill-evo distill",
-            format!("Reword or drop {} with no effect.", counted(in_force(Verdict::NoEffect), "lesson")),
+            format!("Reword or drop {} with no effect.", counted(in_force(Verdict::NoEffect), "rule")),
         ),
     ];
     steps

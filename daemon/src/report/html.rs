@@ -60,7 +60,7 @@ pub fn trend(report: &Report) -> Markup {
                 p.quiet { "No prompts yet. Work in Claude Code as usual, or run " code { "skill-evo import claude-code" } " to start from your history." }
             } @else {
                 (chart::over_time(&points, &changes.collect::<Vec<_>>()))
-                p.quiet { (report.window()) ". Under each period is its n, the number of prompts. A dashed line marks a change. Corrections are the ranker's guesses." }
+                p.quiet { (report.window()) ". Under each period is its n, the number of prompts. A dashed line marks a change. Corrections are told by their wording, so the count is a rough guess." }
             }
         }
     }

@@ -79,7 +79,7 @@ impl Report {
         [
             ("Most worth doing", &self.next, "Nothing needs you."),
             ("Learned", &self.learned, "Nothing new."),
-            ("Helped", &self.helped, "No lesson has earned that verdict yet."),
+            ("Helped", &self.helped, "No rule has earned that verdict yet."),
             ("Reverted", &self.reverted, "Nothing was taken back."),
             ("Stale", &self.stale, "Nothing was found stale."),
         ]

@@ -131,8 +131,7 @@ pub fn pack<'l>(
         )
     };
     let mut parcel = Delivery {
-        text: "skill-evo: lessons that apply here. Follow them; where two disagree, the first holds.\n"
-            .into(),
+        text: "skill-evo: rules that apply here. Follow them; where two disagree, the first holds.\n".into(),
         lessons: Vec::new(),
     };
     let (mut room, mut misses) = (budget.saturating_sub(tokens(&noted) + tokens(&parcel.text)), 0);

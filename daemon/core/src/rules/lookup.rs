@@ -84,6 +84,12 @@ fn is_opposite(rule: &Rule, words: &str) -> bool {
     Stance::of(words).conflicts_with(&Stance::of(&rule.text))
 }
 
+/// A word in the middle of a command is not what a rule is about, unless the rule sets it against another.
+fn is_its_subject(rule: &Rule, words: &str) -> bool {
+    let prose = crate::pattern!(r"`[^` ]+(?: [^` ]+){2,}`").replace_all(&rule.text, "");
+    !terms(&prose).is_disjoint(&terms(words)) || !Stance::of(&rule.text).opposed.is_empty()
+}
+
 impl RuleSet {
     /// The rules that Claude can see and that share a term with the words. Those with a lesson come first.
     fn overlapping(&self, words: &str) -> Vec<(&Rule, Overlap)> {
@@ -97,7 +103,7 @@ impl RuleSet {
     pub fn repeated_by(&self, words: &str, at: Time) -> Option<&Rule> {
         let says_it = |(rule, overlap): &(&Rule, Overlap)| {
             let covers_the_words = 3 * overlap.shared >= 2 * overlap.of_words;
-            let is_telling = overlap.shared > 1 || overlap.of_rule <= 5;
+            let is_telling = overlap.shared > 1 || (overlap.of_rule <= 5 && is_its_subject(rule, words));
             rule.since < at && covers_the_words && is_telling && !is_opposite(rule, words)
         };
         self.overlapping(words).into_iter().find(says_it).map(|(rule, _)| rule)

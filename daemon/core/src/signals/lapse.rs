@@ -17,7 +17,7 @@ pub fn detect(timeline: &Timeline) -> Vec<Signal> {
     }
     let lapse = |(lesson, (target, events)): (&String, (&String, Vec<&Event>))| {
         let times = if events.len() > 1 { format!(" {} times", events.len()) } else { String::new() };
-        let quote = format!("Claude broke the lesson {lesson}{times}, with `{}`", timeline.relative(target));
+        let quote = format!("Claude broke the rule {lesson}{times}, with `{}`", timeline.relative(target));
         let rule = timeline.rules.find(lesson);
         Signal {
             context: rule.map_or(String::new(), |rule| whether_loaded(timeline, rule)),

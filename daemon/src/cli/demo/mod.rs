@@ -71,13 +71,7 @@ impl Stage {
     fn play(&self) -> Result<()> {
         say("A made-up project, with its own scratch daemon. Nothing of yours is read or changed.\n")?;
         say(format!("`skill-evo check` finds what has gone stale:\n\n{}", self.cli(&["check"], "")?))?;
-        say(format!("`skill-evo scan` reads the project:\n\n{}", self.cli(&["scan"], "")?))?;
-        let planned = self.cli(&["init", "--dry-run"], "")?;
-        let titles: Vec<&str> = planned.lines().filter_map(|line| Some(line.split_once(" (p-")?.0)).collect();
-        say(format!(
-            "From that, `skill-evo init` or `/skill-evo` would offer:\n  {}\n\nThen it learns from your sessions:\n",
-            titles.join("\n  ")
-        ))?;
+        say("Then it learns from your sessions:\n")?;
         for (index, [task, command, correction]) in HISTORY.into_iter().enumerate() {
             let session = format!("session-{}", index + 1);
             say(format!("Session {}", index + 1))?;
@@ -96,11 +90,13 @@ impl Stage {
                 self.hook(&session, payload)?;
             }
         }
-        say(format!("\n`/skill-evo evolve` gives Claude this brief:\n\n{}", self.cli(&["brief"], "")?))?;
+
         for (word, draft) in drafts() {
             self.propose(word, draft)?;
         }
-        say("Claude words the edits (here they are scripted), and you see each beside your own words:\n")?;
+        say(
+            "\nOn `/skill-evo evolve`, Claude words the edits (here they are scripted). You see each beside your own words:\n",
+        )?;
         let inbox = self.cli(&["inbox"], "")?;
         show_diff(&evo_core::text::pattern!(r"No answer came.*\n").replace_all(&inbox, ""))?;
         say(

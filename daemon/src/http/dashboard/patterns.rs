@@ -27,7 +27,7 @@ pub fn page(view: &View) -> Result<Markup> {
         section.card {
             @if insights.standouts.is_empty() {
                 h2 { "Nothing stands out" }
-                p { "After no command or skill do you object more often, or less often, than chance explains." }
+                p { "You object to Claude's work about as often, whichever commands and skills it uses." }
             }
             ul.entries { @for it in &insights.standouts { (standout(view, it)) } }
             p.quiet {

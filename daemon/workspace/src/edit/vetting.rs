@@ -73,7 +73,7 @@ pub fn strength(
     let is_a_leap = draft.enforce.is_some_and(|rung| rung as u8 > earlier as u8 + 1);
     ensure!(
         !is_a_leap || said_never,
-        "a lesson climbs one rung at a time (watch, remind, ask, deny) unless the user said \"never\"; it is at {earlier}"
+        "a check rises one level at a time (watch, remind, ask, deny) unless the user said \"never\"; it is at {earlier}"
     );
     ensure!(
         draft.principle != Some(true) || (conversations >= 3 && draft.domains.len() >= 2),

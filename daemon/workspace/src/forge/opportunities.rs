@@ -89,7 +89,7 @@ pub fn compose(overview: &Overview) -> String {
         (overview.findings > 0)
             .then(|| format!("Review: `check` has {}.", counted(overview.findings, "finding"))),
         (overview.pending_signals > 0)
-            .then(|| format!("Evolve: {} pending.", counted(overview.pending_signals, "signal"))),
+            .then(|| format!("Evolve: {} to learn from.", counted(overview.pending_signals, "moment"))),
     ];
     let pieces =
         overview.pieces.iter().map(|(piece, name, reason)| format!("{name} (piece `{piece}`): {reason}."));
