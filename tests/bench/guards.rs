@@ -40,7 +40,7 @@ pub fn run(release: &Path) {
 fn add_guard(rig: &Rig) {
     fs::write(rig.project.join(".claude/evolution/lessons/pnpm.md"), GUARD).unwrap();
     let inbox: Vec<Value> = serde_json::from_str(&rig.cli(&["inbox", "--json"])).unwrap();
-    let guard = inbox.iter().find(|it| it["title"] == "Let the lesson pnpm deny tool calls").unwrap();
+    let guard = inbox.iter().find(|it| it["title"] == "Let the rule pnpm deny tool calls").unwrap();
     rig.cli(&["accept", "--yes", guard["id"].as_str().unwrap()]);
 }
 

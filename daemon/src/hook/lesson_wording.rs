@@ -35,7 +35,7 @@ pub fn question(lesson: &Lesson) -> String {
 pub fn denial(lesson: &Lesson) -> String {
     let name = shlex::try_quote(&lesson.id.name).unwrap_or_default();
     format!(
-        "Stopped by the user's lesson {name}: {} Retry in a way that keeps to it, and do not work around it. Only if \
+        "Stopped by the user's rule {name}: {} Retry in a way that keeps to it, and do not work around it. Only if \
          the user has said that they want this very call, run `skill-evo waive {name}`, which asks them.",
         rule(lesson)
     )

@@ -35,6 +35,9 @@ pub fn parse(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
     };
     let (keys, text) = match Frontmatter::of(file) {
         Some(frontmatter) => (read_keys(&frontmatter, file)?, frontmatter.body()),
+        None if file.starts_with("---\r") && !file.contains('\n') => {
+            return Err(at("---", "its lines end in a bare carriage return; save it with LF or CRLF"));
+        }
         None if file.starts_with("---") => {
             return Err(at("---", "the frontmatter is not closed by a second `---`"));
         }

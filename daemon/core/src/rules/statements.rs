@@ -22,8 +22,13 @@ pub struct Statement {
 pub fn find(file: &str) -> Vec<Statement> {
     let body = Frontmatter::of(file).map_or(0, |frontmatter| file.len() - frontmatter.body().len());
     let mut reader = Reader { file, ..Reader::default() };
-    for (event, place) in Parser::new_ext(&file[body..], Options::ENABLE_TABLES).into_offset_iter() {
-        reader.read(event, body + place.start..body + place.end);
+    // Text from a web page has no-break spaces after its bullets. Two spaces keep every place as it is.
+    let markdown = file[body..].replace('\u{a0}', "  ");
+    for (event, place) in Parser::new_ext(&markdown, Options::ENABLE_TABLES).into_offset_iter() {
+        reader.read(
+            event,
+            file.floor_char_boundary(body + place.start)..file.ceil_char_boundary(body + place.end),
+        );
     }
     reader.found
 }
@@ -160,5 +165,12 @@ mod tests {
         let found = find("## Git\n\nRebase often.\n\nBefore a release:\n\n- Run the tests.\n");
         let under: Vec<_> = found.iter().map(|it| it.under.as_deref()).collect();
         assert_eq!(under, [Some("Git"), Some("Before a release:")]);
+    }
+
+    #[test]
+    fn a_bullet_may_be_followed_by_a_no_break_space() {
+        let file = "- Never push.\n-\u{a0}Always\u{a0}test.\u{a0}\n";
+        let found: Vec<&str> = find(file).into_iter().map(|it| &file[it.place]).collect();
+        assert_eq!(found, ["Never push.", "Always\u{a0}test."]);
     }
 }

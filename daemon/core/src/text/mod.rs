@@ -14,6 +14,7 @@ pub mod yaml;
 use std::borrow::Cow;
 
 use sha2::{Digest, Sha256};
+use unicode_normalization::UnicodeNormalization;
 
 /// A pattern that is compiled on first use.
 #[macro_export]
@@ -102,6 +103,8 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
 
 /// The words in lower case, without punctuation, emphasis or spacing.
 pub fn words_of(text: &str) -> Vec<String> {
+    // macOS may store an accent apart from its letter.
+    let text: String = text.nfc().collect();
     let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.map(str::to_lowercase).collect()
 }
@@ -126,5 +129,10 @@ mod tests {
     fn escape_sequences_are_spelled_out() {
         assert_eq!(one_line("a\n\x1b[2Jb\u{202e}", 20), r"a \u{1b}[2Jb\u{202e}");
         assert_eq!(printable("ok ⚠\u{fe0f}\n"), "ok ⚠\u{fe0f}\n");
+    }
+
+    #[test]
+    fn accents_are_the_same_however_they_are_stored() {
+        assert_eq!(words_of("cafe\u{301} noir"), ["caf\u{e9}", "noir"]);
     }
 }

@@ -1,6 +1,6 @@
 //! How likely some words are to hold a correction or a standing instruction.
 //!
-//! A logistic model over families of cues, with plain wordings settled by rule. `docs/signals.md`
+//! A logistic model over families of cues, with plain wordings settled by rule. `docs/accuracy.md`
 //! has the method and the figures.
 
 mod cues;
