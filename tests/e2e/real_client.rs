@@ -312,7 +312,7 @@ fn a_denial_tells_claude_the_lesson_and_it_retries_the_right_way() {
     assert_eq!(["wrong", "right"].map(|name| sandbox.project.join(name).exists()), [false, true]);
     let requests = sent(&api);
     assert_has(&requests, "rules that apply here");
-    assert_has(&requests, "Stopped by the user's lesson marks: Mark builds the right way.");
+    assert_has(&requests, "Stopped by the user's rule marks: Mark builds the right way.");
 }
 
 #[test]
@@ -324,7 +324,7 @@ fn claude_is_sent_back_and_then_does_what_was_missing() {
     sandbox.claude(&["-p", "change the api", "--allowedTools", "Bash"]).ok();
     assert!(sandbox.project.join("client").exists());
     let last = api.take_requests().pop().unwrap().to_string();
-    assert_has(last, "finishing now goes against the user's lesson client");
+    assert_has(last, "finishing now goes against the user's rule client");
     assert_eq!(sandbox.events().iter().filter(|event| event["kind"] == "breach").count(), 1);
 }
 
