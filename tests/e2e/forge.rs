@@ -144,6 +144,7 @@ fn only_what_is_not_said_yet_is_added_and_a_no_is_remembered() {
     let [accepting, declining] = ["y\n", "n\n"].map(|answer| {
         let sandbox = project();
         sandbox.write(".claude/AGENTS.md", written);
+        sandbox.write_all(&[("CONTRIBUTING.md", "Lint: `./ci/style.sh`\n"), ("ci/style.sh", "")]);
         assert_has(finish(&mut sandbox.evo(&["init"]), answer).ok(), "tokens to every session");
         assert_has(sandbox.cli(&["init", "--yes"]).ok(), "your instructions already cover this");
         assert_eq!(
@@ -152,7 +153,7 @@ fn only_what_is_not_said_yet_is_added_and_a_no_is_remembered() {
         );
         sandbox.read(".claude/AGENTS.md")
     });
-    assert_eq!(accepting, format!("{written}\r\n## Commands\r\n\r\n- Lint: `pnpm lint`\r\n"));
+    assert_eq!(accepting, format!("{written}\r\n## Commands\r\n\r\n- Lint: `./ci/style.sh`\r\n"));
     assert_eq!(declining, written);
 }
 

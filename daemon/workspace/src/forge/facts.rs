@@ -48,7 +48,11 @@ impl Facts {
         (instructions, know_how): (&Instructions, &KnowHow),
         assumed: &[Piece],
     ) -> Self {
-        let cures = || know_how.cures.iter().filter(|it| !instructions.say(&it.error));
+        // For a program that the project lacks, npx fetches whatever package has that name.
+        let is_fetched = |it: &Cure| {
+            it.error.contains("not found") && pattern!(r"\A(?:npx|bunx|\w+ dlx) ").is_match(&it.worked)
+        };
+        let cures = || know_how.cures.iter().filter(|it| !instructions.say(&it.error) && !is_fetched(it));
         let cure = |Cure { failed, error, worked }: &Cure| {
             format!("- `{failed}` fails with \"{error}\". `{worked}` works.")
         };

@@ -74,8 +74,12 @@ fn commands(instructions: &Instructions, scan: &Scan, know_how: &KnowHow) -> Vec
         );
         is_usual && !command.starts_with("cd ") || is_everywhere.is_match(command)
     };
+    // Instructions that leave out a script of the usual name do so because the manifest shows it.
+    let is_evident = |command: &str| !instructions.0.is_empty() && has_usual_name(command);
     let is_news = |command: &&String| {
-        !is_guessable(command) && !instructions.say(command.rsplit("&& ").next().unwrap_or(command))
+        !is_guessable(command)
+            && !is_evident(command)
+            && !instructions.say(command.rsplit("&& ").next().unwrap_or(command))
     };
     let main = scan.commands.labelled();
     let mut lines: Vec<String> = main
@@ -83,8 +87,7 @@ fn commands(instructions: &Instructions, scan: &Scan, know_how: &KnowHow) -> Vec
         .filter_map(|(label, command)| Some(format!("{label}: `{}`", command.as_ref().filter(is_news)?)))
         .collect();
     let is_other = |command: &&String| {
-        main.iter().all(|(_, known)| known.as_ref() != Some(command))
-            && !pattern!(r"\A\w+ (?:run )?(?:test|build|lint)\z").is_match(command)
+        main.iter().all(|(_, known)| known.as_ref() != Some(command)) && !has_usual_name(command)
     };
     let proven: Vec<String> = know_how
         .commands
@@ -96,6 +99,10 @@ fn commands(instructions: &Instructions, scan: &Scan, know_how: &KnowHow) -> Vec
         .collect();
     lines.extend((!proven.is_empty()).then(|| format!("Also in regular use: {}", proven.join(", "))));
     lines
+}
+
+fn has_usual_name(command: &str) -> bool {
+    pattern!(r"\A\w+ (?:--filter \S+ )?(?:run )?(?:test|build|compile|lint|dev)(?::\w+)?\z").is_match(command)
 }
 
 fn conventions(instructions: &Instructions, scan: &Scan, facts: &Facts) -> Vec<String> {
