@@ -17,7 +17,9 @@ fn rule(lesson: &Lesson) -> String {
             false => format!(" `{}` must pass first, after the last edit.", one_line(needed, 100)),
         }
     });
-    format!("{}{instead}{first}", one_line(&lesson.text, 600))
+    let text = one_line(&lesson.text, 600);
+    let stop = if text.ends_with(['.', '!', '?', '。', '！', '…']) { "" } else { "." };
+    format!("{text}{stop}{instead}{first}")
 }
 
 pub fn reminder(lesson: &Lesson) -> String {

@@ -85,7 +85,9 @@ pub fn intended(
             here.root().to_owned(),
             plan::plan(&proposal, here).with_context(|| format!("{id} no longer applies"))?,
         ),
-        (Decision::Undo, ProposalState::Accepted | ProposalState::Undone) => undoing(db, here, id, state)?,
+        (Decision::Undo, ProposalState::Accepted | ProposalState::Undone) => {
+            undoing(db, project, here, id, state)?
+        }
         (Decision::Undo, ProposalState::Waiting) => {
             bail!("{id} is still waiting, so there is nothing to undo")
         }
@@ -97,6 +99,7 @@ pub fn intended(
 /// Where a change is taken back, and how. Once undone, it can still be undone on another branch that has it.
 fn undoing(
     db: &Db,
+    project: ProjectId,
     here: &Checkout,
     id: &ProposalId,
     state: ProposalState,
@@ -113,7 +116,29 @@ fn undoing(
             one_line(&place, 100)
         );
     }
-    Ok((checkout.root().into(), revert::plan(id, &files, &checkout)?))
+    match revert::plan(id, &files, &checkout) {
+        Ok(reverse) => Ok((checkout.root().into(), reverse)),
+        Err(error) => bail!("{error:#}{}", later_changes(db, project, id, &files)?),
+    }
+
+    /// Names the accepted changes that have written to the same files since, the latest first.
+    fn later_changes(db: &Db, project: ProjectId, id: &ProposalId, files: &[FileChange]) -> Result<String> {
+        let mut later = Vec::new();
+        // A lesson's file has the fewest changes, and it comes last.
+        for file in files.iter().rev() {
+            let changes =
+                proposals::touching(db, project, &file.path)?.into_iter().rev().map(|(change, _)| change.0);
+            let unnamed: Vec<String> =
+                changes.take_while(|change| *change != id.0).filter(|it| !later.contains(it)).collect();
+            later.extend(unnamed);
+        }
+        later.truncate(3);
+        Ok(if later.is_empty() {
+            String::new()
+        } else {
+            format!(". Later changes to its files: {}", later.join(", "))
+        })
+    }
 }
 
 pub fn question(

@@ -87,7 +87,13 @@ pub fn notes(scope: &Scope, proposal: &Proposal, lesson_set: &LessonSet) -> Resu
     let mut notes = Vec::new();
     for (lesson, breach) in lessons.iter().filter_map(|it| Some((it, it.breach.as_ref()?))).take(3) {
         let replay = run(scope, breach)?;
-        let line = |hit: &Hit| format!("\n  {} {}", hit.at.date(), one_line(&hit.call, 50));
+        let line = |hit: &Hit| {
+            format!(
+                "\n  {} {}",
+                hit.at.date(),
+                evo_core::text::head_and_tail(&one_line(&hit.call, 2_000), 70)
+            )
+        };
         notes.push(replay.summary() + &replay.sample(HITS_IN_A_PROMPT).map(line).collect::<String>());
         let offer = "`skill-evo export permissions` prints it for teammates who lack the plugin.";
         notes.extend(permissions::rules_for(lesson).map(|_| offer.into()));

@@ -67,25 +67,29 @@ impl LessonResult {
     pub fn method(&self) -> String {
         let (since, counted_as) = (
             self.since.date(),
-            if self.measure == Measure::Breach { "" } else { ", counting the correction coming back" },
+            if self.measure == Measure::Breach {
+                ""
+            } else {
+                "; it counts as broken where you had to say it again"
+            },
         );
         match self.trial {
             Some(ProposalState::Trying) => format!("In a controlled trial since {since}{counted_as}."),
             Some(ProposalState::Accepted) => {
-                format!("From a controlled trial, begun {since}{counted_as}; applied.")
+                format!("From a controlled trial, begun {since}{counted_as}. It was applied.")
             }
             Some(ProposalState::Waiting) => {
-                format!("From a controlled trial, begun {since}{counted_as}; back in the inbox.")
+                format!("From a controlled trial, begun {since}{counted_as}. It is back in the inbox.")
             }
-            Some(_) => format!("From a controlled trial, begun {since}{counted_as}; withdrawn."),
+            Some(_) => format!("From a controlled trial, begun {since}{counted_as}. It was withdrawn."),
             None if !self.earlier.is_empty() => format!(
                 "Reworded on {since}, and set against its last wording{counted_as}. No controlled comparison."
             ),
             None if self.assessment.without.sessions == 0 => format!(
-                "Since {since}{counted_as}, with no baseline: importing your earlier sessions may give one."
+                "Measured since {since}{counted_as}. There is no baseline, but importing your earlier sessions may give one."
             ),
             None => format!(
-                "Since {since}, against the time from {}{counted_as}. No controlled comparison.",
+                "The sessions since {since} are compared with those from {} until then{counted_as}. No controlled comparison.",
                 self.baseline_from.date()
             ),
         }

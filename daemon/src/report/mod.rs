@@ -69,9 +69,9 @@ impl Report {
             counted(now.corrections, "correction"),
         );
         format!(
-            "{sessions}, {prompts} and {corrections}: {} per hundred prompts{before}. skill-evo added about {} tokens a session.",
+            "{sessions}, {prompts} and {corrections}: {} per hundred prompts{before}. skill-evo added about {} a session.",
             now.shown_rate(),
-            now.context_tokens / now.sessions
+            counted(now.context_tokens / now.sessions, "token")
         )
     }
 

@@ -74,7 +74,14 @@ impl RuleRecord {
 
     fn before(&self) -> Option<String> {
         let stretch = stretch(self.since.days_since(*self.said_before.first?));
-        Some(format!("You said this {} in the {stretch} before.", times(self.said_before.times)))
+        let said = times(self.said_before.times);
+        Some(match self.written.date() < self.said_before.last.unwrap_or_default().date() {
+            true => format!(
+                "Though it was written, you said this {said} in the {stretch} before {}.",
+                self.since.date()
+            ),
+            false => format!("You said this {said} in the {stretch} before."),
+        })
     }
 
     fn afterwards(&self) -> Option<String> {
@@ -91,6 +98,12 @@ impl RuleRecord {
             _ if reviewed > 0 => format!("{opening} in the {} since.", counted(reviewed, "reviewed session")),
             _ if unreviewed > 0 => {
                 return Some(format!("Not reviewed yet: the {} since.", counted(unreviewed, "session")));
+            }
+            // Sessions that ran from a script, or in which nothing was said, have no words to review.
+            _ if self.said_before.times > 0
+                && (self.loaded_sessions > Some(0) || self.occasions.is_some_and(|it| it.total() > 0)) =>
+            {
+                return Some("You have typed nothing here since.".into());
             }
             _ => return (self.said_before.times > 0).then(|| "There has been no session since.".into()),
         };

@@ -195,7 +195,7 @@ pub fn figures(assessment: &Assessment) -> String {
             format!("Broken in {first} without it and {} of {} with it.", with.breached, with.sessions)
         }
         (_, _, 0) => format!(
-            "Where it came up, broken in {first} before. No session that had it is known to have had an occasion."
+            "Before, it was broken in {first} where its subject came up. With this wording, that has not come up yet."
         ),
         (_, 0, _) => format!(
             "Where it came up, broken in {} of {} since.",

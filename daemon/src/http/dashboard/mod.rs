@@ -124,6 +124,7 @@ fn failure(view: &View, page: Page, error: &anyhow::Error) -> Markup {
         div.card.bad role="alert" {
             p { "That did not work: " (prose(&printable(&format!("{error:#}")))) "." }
             a href=(view.link(back)) { "Back to the " (name) ", as things are now" }
+            @if page == Page::Rule { " · " a href=(view.link_to(page, &view.given.id)) { "Open the rule again" } }
         }
     }
 }

@@ -34,11 +34,20 @@ pub fn page(view: &View) -> Result<Markup> {
     let lesson = rule.lesson.as_ref().and_then(|id| lessons.find(id)).map(|it| &it.lesson);
     let result =
         records.results.iter().find(|it| it.is_in_force() && Some(&it.lesson) == rule.lesson.as_ref());
+    let links = records.topics.iter().filter(|it| it.has_id(&rule.id.0)).flat_map(|it| it.here());
+    let failures: Vec<&str> = links
+        .map(|it| &it.remark.remark)
+        .filter(|it| !it.is_users_words())
+        .map(|it| it.text.as_str())
+        .collect();
     Ok(html! {
         section.card {
             h2 { (prose(&rule.text.replace("**", ""))) }
             p.quiet { (printable(&rule.file)) ":" (rule.line) " · " (printable(&rule.loads.to_string())) }
             p { (record.in_full(clock::now())) }
+            @if let Some((breach, level)) = lesson.and_then(|it| Some((it.breach.as_ref()?, LEVELS[it.enforce as usize].1))) {
+                p { "Its check looks for " code { (printable(&evo_core::lessons::file::flow(breach))) } ", and is set to “" (level) "”." }
+            }
             @if let Some(result) = result {
                 @if result.assessment.interval.is_some() { p { (badge(result.assessment.verdict)) " " (prose(&result.verdict_in_words().join(" "))) } }
                 @if let Some(change) = &result.change { p.quiet { "skill-evo made its last change. " (view.undo_link(change, &rule.text)) } }
@@ -54,6 +63,12 @@ pub fn page(view: &View) -> Result<Markup> {
                 @if sayings.len() > SHOWN_SAYINGS { p.quiet { "And " (counted(sayings.len() - SHOWN_SAYINGS, "earlier time")) "." } }
             }
         }
+        @if !failures.is_empty() {
+            section.card {
+                h2 { "What was seen" }
+                @for it in failures.iter().take(SHOWN_SAYINGS) { blockquote { (prose(it)) } }
+            }
+        }
         (actions(view, history, lesson))
     })
 }
@@ -67,7 +82,7 @@ fn tracks(RuleHistory { record, sayings, occasions, .. }: &RuleHistory) -> [Trac
     ]
 }
 
-fn actions(view: &View, RuleHistory { rule, sayings, .. }: &RuleHistory, lesson: Option<&Lesson>) -> Markup {
+fn actions(view: &View, RuleHistory { rule, .. }: &RuleHistory, lesson: Option<&Lesson>) -> Markup {
     let address = view.address(&format!("revise/{}", rule.id));
     let wording = revision::wording(rule, lesson, &view.scope.checkout());
     let checked = lesson.filter(|it| it.breach.is_some());
@@ -107,12 +122,8 @@ fn actions(view: &View, RuleHistory { rule, sayings, .. }: &RuleHistory, lesson:
         }
         section.card {
             h2 { "Rehearse it" }
-            @if sayings.is_empty() && checked.is_none() {
-                p.quiet { "A rehearsal replays a moment at which the rule was broken. None is known yet; a check would find them." }
-            } @else {
-                p.quiet { "A rehearsal replays a moment at which the rule was broken, with the rule and without it." }
-                a.button href=(view.link_to(Page::Rehearsal, &rule.id)) { "See what it would cost" }
-            }
+            p.quiet { "A rehearsal replays a moment at which the rule was broken, with the rule and without it." }
+            a.button href=(view.link_to(Page::Rehearsal, &rule.id)) { "See what it would cost" }
         }
     }
 }
@@ -122,7 +133,7 @@ pub async fn revise(
     Path(rule): Path<String>,
     Form(revision): Form<Revision>,
 ) -> Result<Response, Refusal> {
-    respond(at, Page::Rule, Parameters::default(), move |view| {
+    respond(at, Page::Rule, Parameters { id: rule.clone(), ..Parameters::default() }, move |view| {
         let proposal = propose::file_revision(&view.scope, &rule, &revision)?;
         Ok(Outcome::GoTo(view.link_to(Page::Proposal, proposal)))
     })

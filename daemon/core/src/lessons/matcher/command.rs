@@ -19,7 +19,7 @@ impl CommandPattern {
     }
 
     pub fn is_mentioned_in(&self, line: &str) -> bool {
-        self.0.iter().all(|word| line.contains(word))
+        self.0.iter().all(|word| line.contains(plain(word)))
     }
 
     pub fn fits(&self, command: &SimpleCommand) -> bool {
@@ -38,9 +38,18 @@ impl CommandPattern {
         let is_given = |(name, value): &(String, Option<&str>)| {
             given.options.iter().any(|option| option.0 == *name && (value.is_none() || option.1 == *value))
         };
-        let fits = given.operands.starts_with(&wanted.operands) && wanted.options.iter().all(is_given);
+        let has_operands = given.operands.len() >= wanted.operands.len()
+            && given.operands.iter().zip(&wanted.operands).all(|(a, b)| plain(a) == plain(b));
+        let fits = has_operands && wanted.options.iter().all(is_given);
         fits.then(|| given.operands[wanted.operands.len()..].to_vec())
     }
+}
+
+/// `./src/` is `src`.
+fn plain(operand: &str) -> &str {
+    Some(operand.trim_start_matches("./").trim_end_matches('/'))
+        .filter(|it| !it.is_empty())
+        .unwrap_or(operand)
 }
 
 /// Also after `--`, where a script passes it on.
@@ -59,5 +68,18 @@ pub fn switches_to(command: &SimpleCommand) -> Option<&str> {
             arguments.value_of("-b").or(arguments.value_of("-c")).or(rest.first().copied())
         }
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_fits_however_it_is_spelled() {
+        let fits =
+            |pattern, line| CommandPattern::new(pattern).fits(&crate::text::shell::simple_commands(line)[0]);
+        assert!(fits("cd web/app", "cd ./web/app/") && fits("rm -r ./dist/", "rm -r dist"));
+        assert!(!fits("cd web/app", "cd web/apps") && !fits("rm /", "rm ./"));
     }
 }
