@@ -120,25 +120,25 @@ fn undoing(
         Ok(reverse) => Ok((checkout.root().into(), reverse)),
         Err(error) => bail!("{error:#}{}", later_changes(db, project, id, &files)?),
     }
+}
 
-    /// Names the accepted changes that have written to the same files since, the latest first.
-    fn later_changes(db: &Db, project: ProjectId, id: &ProposalId, files: &[FileChange]) -> Result<String> {
-        let mut later = Vec::new();
-        // A lesson's file has the fewest changes, and it comes last.
-        for file in files.iter().rev() {
-            let changes =
-                proposals::touching(db, project, &file.path)?.into_iter().rev().map(|(change, _)| change.0);
-            let unnamed: Vec<String> =
-                changes.take_while(|change| *change != id.0).filter(|it| !later.contains(it)).collect();
-            later.extend(unnamed);
-        }
-        later.truncate(3);
-        Ok(if later.is_empty() {
-            String::new()
-        } else {
-            format!(". Later changes to its files: {}", later.join(", "))
-        })
+/// Names the accepted changes that have written to the same files since, the latest first.
+fn later_changes(db: &Db, project: ProjectId, id: &ProposalId, files: &[FileChange]) -> Result<String> {
+    let mut later = Vec::new();
+    // A lesson's file has the fewest changes, and it comes last.
+    for file in files.iter().rev() {
+        let changes =
+            proposals::touching(db, project, &file.path)?.into_iter().rev().map(|(change, _)| change.0);
+        let unnamed: Vec<String> =
+            changes.take_while(|change| *change != id.0).filter(|it| !later.contains(it)).collect();
+        later.extend(unnamed);
     }
+    later.truncate(3);
+    Ok(if later.is_empty() {
+        String::new()
+    } else {
+        format!(". Later changes to its files: {}", later.join(", "))
+    })
 }
 
 pub fn question(
