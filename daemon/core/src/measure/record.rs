@@ -183,12 +183,19 @@ mod tests {
     #[test]
     fn it_says_what_was_said_and_how_far_that_is_known() {
         let said_before = Said { times: 6, sessions: 4, first: days_ago(54), last: days_ago(21) };
-        let record = RuleRecord { since: Stamp(NOW.minus_days(20)), said_before, ..RuleRecord::default() };
+        let written = Stamp(NOW.minus_days(20));
+        let record = RuleRecord { written, since: written, said_before, ..RuleRecord::default() };
         let with = |reviewed_sessions, unreviewed_sessions| {
             let summary =
                 RuleRecord { reviewed_sessions, unreviewed_sessions, ..record.clone() }.summary(NOW);
             summary.strip_prefix("You said this 6 times in the 5 weeks before. ").unwrap().to_owned()
         };
+        let tracked_late =
+            RuleRecord { written: Stamp(NOW.minus_days(60)), loaded_sessions: Some(1), ..record.clone() };
+        assert_eq!(
+            tracked_late.summary(NOW),
+            "Though it was written, you said this 6 times in the 5 weeks before 2026-12-26. You have typed nothing here since."
+        );
         assert_eq!(with(41, 0), "Not once in the 41 reviewed sessions since.");
         assert_eq!(
             with(1, 2),
