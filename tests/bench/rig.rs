@@ -195,12 +195,18 @@ impl Rig {
         payload["session_id"] =
             if let Hook::SessionStart = hook { format!("new-{serial}") } else { session.into() }.into();
         payload["tool_use_id"] = format!("toolu_{serial}").into();
-        let program = match route {
-            Route::Launcher => self.plugin.join("libexec/hook"),
-            Route::Native => self.shim.clone(),
-            Route::PlainBuild => self.plugin.join("../..").join(PLAIN_HOOK),
+        let command = match route {
+            Route::Launcher => {
+                let mut shell = self.command("/bin/sh");
+                shell
+                    .args(["-c", r#""$CLAUDE_PLUGIN_ROOT/libexec/hook""#])
+                    .env("CLAUDE_PLUGIN_ROOT", &self.plugin);
+                shell
+            }
+            Route::Native => self.command(&self.shim),
+            Route::PlainBuild => self.command(self.plugin.join("../..").join(PLAIN_HOOK)),
         };
-        timed(self.command(program), &format!("{payload}\n")).0
+        timed(command, &format!("{payload}\n")).0
     }
 
     /// A correction and 19 commands, each with more output than is kept.

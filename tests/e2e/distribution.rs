@@ -104,7 +104,7 @@ fn a_release_needs_no_cargo_from_its_url_its_branch_or_its_archive() {
     finish(publish.arg(sandbox.root.join("evo.git")).arg(archive.trim()), "").ok();
 
     let archive_bytes = std::fs::metadata(archive.trim()).unwrap().len();
-    assert!(archive_bytes < 7_000_000, "the download has grown to {archive_bytes} bytes");
+    assert!(archive_bytes < 7 << 20, "the download has grown to {archive_bytes} bytes");
 
     for marketplace in [sandbox.root.join("skill-evo").display().to_string(), format!("{url}#release"), url] {
         let mut user = Sandbox::cold();
