@@ -199,7 +199,7 @@ impl Rig {
             Route::Launcher => {
                 let mut shell = self.command("/bin/sh");
                 shell
-                    .args(["-c", r#""$CLAUDE_PLUGIN_ROOT/libexec/hook""#])
+                    .args(["-c", r#"command . "$CLAUDE_PLUGIN_ROOT/libexec/hook"; exit 0"#])
                     .env("CLAUDE_PLUGIN_ROOT", &self.plugin);
                 shell
             }
