@@ -108,6 +108,7 @@ fn helping(view: &View, records: &Records) -> Markup {
         _ => ("Too early to say".into(), ""),
     };
     let facts = [
+        (helped, "The mistake has become rarer than chance explains.".into()),
         (stopped as usize, format!("Checks have stopped {}.", counted(stopped, "call"))),
         (held, format!("You have not had to repeat {}.", counted(held, "rule"))),
         (repeated, format!("You have had to repeat {}.", counted(repeated, "rule"))),
