@@ -138,10 +138,12 @@ fn a_rule_of_the_users_is_found_reworded_checked_and_retired() {
     let shows = |words: &str| eventually(words, || browser.text().contains(words));
     let open_rule = || {
         browser.click("Rules");
+        shows("Those with a record");
         browser.fill("search", "PNPM");
         browser.click("Search");
         shows("1 of 61 rules");
         browser.click("Always use pnpm");
+        shows("Reword or retire it");
     };
     let accept = || {
         browser.click("Yes");

@@ -34,7 +34,7 @@ fn prompts(sandbox: &Sandbox) -> Vec<serde_json::Value> {
 }
 
 fn read_the_history(turn: &Turn) -> Option<serde_json::Value> {
-    let arguments = [json!({}), json!({"page": 1})];
+    let arguments = [json!({"step": "plan"}), json!({"step": "page"})];
     tool("mcp__plugin_skill-evo_evo__pass", arguments.get(turn.step)?.clone())
 }
 
@@ -113,8 +113,13 @@ fn a_release_needs_no_cargo_from_its_url_its_branch_or_its_archive() {
         let earlier = json!({"type": "user", "sessionId": "old", "cwd": user.project, "uuid": "1", "timestamp": "2026-01-05T10:00:00Z", "message": {"content": "no, use pnpm here"}});
         let folder = user.project.to_string_lossy().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         user.write(user.home.join(format!(".claude/projects/{folder}/old.jsonl")), format!("{earlier}\n"));
-        let mut session = user.open_terminal(&["--allowedTools", "mcp__plugin_skill-evo_evo__pass"]);
-        assert_lacks(session.wait_for("/skill-evo evolve"), "download");
+        let mut session = user.open_terminal(&[
+            "--permission-mode",
+            "default",
+            "--allowedTools",
+            "mcp__plugin_skill-evo_evo__pass",
+        ]);
+        assert_lacks(session.wait_for("skill-evo can find the rules"), "download");
         session.enter("/skill-evo evolve");
         session.wait_for("All done.");
         session.exit();

@@ -34,8 +34,7 @@ impl Browser {
         ];
         // Chromium does not run as root with its sandbox.
         arguments.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
-        let wanted =
-            json!({"goog:chromeOptions": {"args": arguments}, "goog:loggingPrefs": {"browser": "ALL"}});
+        let wanted = json!({"timeouts": {"implicit": 10_000}, "goog:chromeOptions": {"args": arguments}, "goog:loggingPrefs": {"browser": "ALL"}});
         let id = browser.post("", json!({"capabilities": {"alwaysMatch": wanted}}))["sessionId"].take();
         browser.session += &format!("/{}", id.as_str().unwrap());
         browser
