@@ -18,6 +18,10 @@ const SCRIPT_DEPTH: usize = 4;
 /// reports in error, only the line's head is read.
 const REPORTS_IN_ERROR: usize = 20;
 const HEAD_BYTES: usize = 500;
+
+/// On some junk the lexer scans to the end again for each token. It gets so many reads, and the line ends there.
+const READS_A_BYTE: usize = 2;
+const CHUNK_BYTES: usize = 64;
 /// Linux's `PATH_MAX`.
 const LONGEST_PATH: usize = 4096;
 
@@ -86,7 +90,12 @@ fn parse(line: &str) -> Option<Tree> {
         errors += usize::from(state.has_error() && line.len() > HEAD_BYTES);
         if errors > REPORTS_IN_ERROR { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    let mut read = |offset: usize, _| line.as_bytes().get(offset..).unwrap_or_default();
+    let mut chunks_left = READS_A_BYTE * line.len().max(HEAD_BYTES);
+    let mut read = |offset: usize, _| {
+        chunks_left = chunks_left.saturating_sub(1);
+        let rest = line.as_bytes().get(offset..).filter(|_| chunks_left > 0).unwrap_or_default();
+        &rest[..rest.len().min(CHUNK_BYTES)]
+    };
     PARSER.with_borrow_mut(|parser| {
         parser.reset();
         parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut give_up)))
