@@ -231,7 +231,7 @@ fn describe(Imported { files, tally, refused, empty, found, following }: &Import
     }
     if let Some(gone) = tally.projects.iter().find(|folder| !folder.is_dir()) {
         text += &format!(
-            "\nA project whose folder is gone, can still be viewed: `skill-evo -C {} status`.\n",
+            "\nA project whose folder is gone can still be viewed: `skill-evo -C {} status`.\n",
             gone.display()
         );
     }

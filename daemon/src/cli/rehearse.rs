@@ -69,7 +69,7 @@ fn confirm_cost(
     if *all && gone > 0 {
         tell(format!("  The transcripts of {} are gone.", counted(gone, "other moment")))?;
     }
-    let tokens = (scenes.iter().map(Scene::tokens).sum::<usize>() * *runs as usize).next_multiple_of(1_000);
+    let tokens = stage::cost(scenes, *runs as usize);
     let total = counted(2 * scenes.len() * *runs as usize, "run");
     tell(format!(
         "{total} of your own `claude` will use about {tokens} tokens. No tool is run. Ctrl-C stops it."

@@ -70,6 +70,11 @@ pub fn scenes(plan: &Plan, limit: usize) -> Result<Vec<Scene>> {
     }
 }
 
+/// About how many tokens it takes to play each scene so many times on both sides.
+pub fn cost(scenes: &[Scene], runs: usize) -> usize {
+    (scenes.iter().map(Scene::tokens).sum::<usize>() * runs).next_multiple_of(1_000)
+}
+
 fn stage(plan: &Plan, log: &Path, until: Time) -> Result<Option<Scene>> {
     let conversation = Conversation::read(BufReader::new(File::open(log)?), until)?;
     let (mut messages, mut events) = (conversation.messages(), transcripts::events_in(log)?);

@@ -157,17 +157,11 @@ fn completed(reader: &mut Reader, item: Item, timestamp: Option<&str>) {
         Item::CommandExecution { id, command, aggregated_output, exit_code: Some(code) } => {
             let line = command_line(&Vec::from_iter(command.iter().map(String::as_str))).unwrap_or_default();
             let input = WireInput { command: Some(line.as_str().into()), ..WireInput::default() };
-            (
-                id,
-                finished(
-                    "Bash",
-                    &input,
-                    &format!("Exit code: {code}\nOutput:\n{}", aggregated_output.unwrap_or_default()),
-                ),
-            )
+            let output = aggregated_output.unwrap_or_default();
+            (id, Vec::from_iter(ended("Bash", &input, code, &output)))
         }
         Item::FileChange { id, changes, status } if status.as_deref().is_none_or(|it| it == "completed") => {
-            (id, changes.iter().filter_map(|(path, change)| edit(path, change)).collect())
+            (id, changes.iter().filter_map(|(path, change)| changed_file(path, change)).collect())
         }
         // It was declined.
         Item::CommandExecution { .. } | Item::FileChange { .. } => return,
@@ -179,26 +173,34 @@ fn completed(reader: &mut Reader, item: Item, timestamp: Option<&str>) {
     }
 }
 
-fn edit(path: &str, change: &Change) -> Option<Happening> {
+fn changed_file(path: &str, change: &Change) -> Option<Happening> {
     let diff = change.unified_diff.as_deref().unwrap_or_default();
-    let added = || {
-        Vec::from_iter(
-            diff.lines().filter(|line| !line.starts_with("+++")).filter_map(|line| line.strip_prefix('+')),
-        )
-        .join("\n")
-    };
-    let content = change.content.clone().unwrap_or_else(added);
-    let input = WireInput {
-        file_path: Some(path.into()),
-        content: Some(content.as_str().into()),
-        ..WireInput::default()
-    };
-    let mut what =
-        tool_call::happening("Edit", &input, Ending::Printed("")).filter(|_| change.r#type != "delete")?;
+    let added = || added_lines(diff.lines().filter(|line| !line.starts_with("+++")));
+    edit(path, &change.content.clone().unwrap_or_else(added), change.r#type == "add", (0, ""))
+        .filter(|_| change.r#type != "delete")
+}
+
+fn added_lines<'a>(diff: impl Iterator<Item = &'a str>) -> String {
+    Vec::from_iter(diff.filter_map(|line| line.strip_prefix('+'))).join("\n")
+}
+
+fn edit(path: &str, added: &str, is_new: bool, (code, output): (i64, &str)) -> Option<Happening> {
+    let input =
+        WireInput { file_path: Some(path.into()), content: Some(added.into()), ..WireInput::default() };
+    let mut what = ended("Edit", &input, code, output)?;
     if let Happening::Edit { created, .. } = &mut what {
-        *created = change.r#type == "add";
+        *created = is_new;
     }
     Some(what)
+}
+
+fn ended(tool: &str, input: &WireInput, code: i64, output: &str) -> Option<Happening> {
+    let error = format!("Exit code {code}\n{output}");
+    tool_call::happening(
+        tool,
+        input,
+        if code == 0 { Ending::Printed(output) } else { Ending::Failed(&error) },
+    )
 }
 
 fn command_line(words: &[&str]) -> Option<String> {
@@ -236,25 +238,13 @@ fn finished(tool: &str, input: &WireInput, report: &str) -> Vec<Happening> {
         .captures(head)
         .and_then(|found| found[1].parse().ok());
     let code = stated.or(older["metadata"]["exit_code"].as_i64()).unwrap_or(0);
-    let error = format!("Exit code {code}\n{output}");
-    let ending = || if code == 0 { Ending::Printed(output) } else { Ending::Failed(&error) };
     if tool == "Bash" {
-        return tool_call::happening(tool, input, ending()).into_iter().collect();
+        return Vec::from_iter(ended(tool, input, code, output));
     }
-    let edit = |section: &str| {
+    let edit_of = |section: &str| {
         let (action, rest) = section.split_once(" File: ")?;
         let (path, lines) = rest.split_once('\n')?;
-        let added: Vec<&str> = lines.lines().filter_map(|line| line.strip_prefix('+')).collect();
-        let input = WireInput {
-            file_path: Some(path.into()),
-            content: Some(added.join("\n").as_str().into()),
-            ..WireInput::default()
-        };
-        let mut what = tool_call::happening(tool, &input, ending())?;
-        if let Happening::Edit { created, .. } = &mut what {
-            *created = action == "Add";
-        }
-        Some(what)
+        edit(path, &added_lines(lines.lines()), action == "Add", (code, output))
     };
-    input.content.as_deref().unwrap_or_default().split("\n*** ").filter_map(edit).collect()
+    input.content.as_deref().unwrap_or_default().split("\n*** ").filter_map(edit_of).collect()
 }

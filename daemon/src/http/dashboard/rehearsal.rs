@@ -20,7 +20,7 @@ const RUNS: usize = 3;
 pub fn page(view: &View) -> Result<Markup> {
     let plan = plan::make(&view.scope, &view.given.id)?;
     let scenes = stage::scenes(&plan, 1)?;
-    let tokens = (RUNS * scenes.iter().map(stage::Scene::tokens).sum::<usize>()).next_multiple_of(1_000);
+    let tokens = stage::cost(&scenes, RUNS);
     Ok(html! {
         form.card method="post" action=(view.address(&format!("rehearse/{}", view.given.id))) {
             h2 { (prose(&plan.title)) }

@@ -11,8 +11,8 @@ use super::Page;
 use super::parts::empty;
 use super::view::View;
 use crate::html::prose;
+use crate::measuring;
 use crate::measuring::records::{Records, RuleHistory};
-use crate::ops::lessons::ListLessons;
 
 const RULES_AT_ONCE: usize = 50;
 
@@ -28,7 +28,7 @@ pub fn page(view: &View) -> Result<Markup> {
     let mut found = by_interest(&records);
     found.retain(|it| is_found_by(&view.given.search, it));
     let (shown, other_parts) = view.part_of(Page::Rules, &found, RULES_AT_ONCE);
-    let concerns = view.ask(ListLessons)?.concerns;
+    let concerns = measuring::concerns(&view.scope)?;
     Ok(html! {
         form.search action="/dashboard/rules" role="search" {
             (view.hidden_query())
