@@ -11,10 +11,26 @@ has_programs() {
     [ -x "$1/skill-evo" ] && [ -x "$1/skill-evo-hook" ]
 }
 
+version_of() {
+    found=$("$1/skill-evo" --version) && echo "${found##* }"
+}
+
 is_recent_enough() {
-    found=$("$1/skill-evo" --version) || return 1
-    oldest=$(printf '%s\n' "$version" "${found##* }" | sort -t. -k1,1n -k2,2n -k3,3n | head -n 1)
+    oldest=$(printf '%s\n' "$version" "$(version_of "$1")" | sort -t. -k1,1n -k2,2n -k3,3n | head -n 1)
     [ "$oldest" = "$version" ]
+}
+
+# Sets $programs to the first folder on PATH, or cargo's, that passes the test given.
+find_installed() {
+    rest=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin:
+    while [ -n "$rest" ]; do
+        programs=${rest%%:*}
+        rest=${rest#*:}
+        # A relative entry would run whatever the project at hand ships under our name.
+        case $programs in /*) ;; *) continue ;; esac
+        has_programs "$programs" && "$1" "$programs" && return 0
+    done
+    return 1
 }
 
 # Sets $programs to a folder that holds both: fetched earlier, else bundled, else installed.
@@ -23,15 +39,13 @@ find_programs() {
     has_programs "$programs" && return 0
     programs=$plugin/native/$(uname -s)-$(uname -m)
     has_programs "$programs" && remember_programs && return 0
-    rest=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin:
-    while [ -n "$rest" ]; do
-        programs=${rest%%:*}
-        rest=${rest#*:}
-        # A relative entry would run whatever the project at hand ships under our name.
-        case $programs in /*) ;; *) continue ;; esac
-        has_programs "$programs" && is_recent_enough "$programs" && remember_programs && return 0
-    done
-    return 1
+    find_installed is_recent_enough && remember_programs
+}
+
+# Sets $programs to those that were in use before an update.
+find_older_programs() {
+    programs=$shared/bin/$(dirname "$(readlink "$shared/bin/skill-evo")")
+    has_programs "$programs" || find_installed true
 }
 
 # Links to them, for the hook's fast path. Failing to is no reason not to run them.

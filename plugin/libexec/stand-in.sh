@@ -1,7 +1,8 @@
 # shellcheck shell=sh
 # What the plugin does until it has its programs: lose no event, show no error, and say why once.
+# After an update, the older programs go on capturing and guarding.
 # Sourced after programs.sh.
-: "${shared:?}" "${plugin:?}"
+: "${shared:?}" "${plugin:?}" "${version:?}"
 programs=
 
 # As `Home::locate` in the shim.
@@ -37,15 +38,47 @@ stand_in_for_hook() {
         printf '%s' "$payload" | "$programs/skill-evo-hook"
         return
     fi
-    (umask 077 && spool "$(data_folder)")
+    answer=
+    if find_older_programs; then
+        answer=$(printf '%s' "$payload" | "$programs/skill-evo-hook")
+    else
+        (umask 077 && spool "$(data_folder)")
+    fi
     line=$(state | json_text)
-    case $occasion in
-    start) [ "${CLAUDE_CODE_SESSION_ATTENDED:-1}" = 0 ] || printf '{"systemMessage":"%s"}' "$line" ;;
-    skill)
+    case $occasion:${CLAUDE_CODE_SESSION_ATTENDED:-1} in
+    start:1) with_message "$answer" "$line" ;;
+    skill:*)
         printf '{"systemMessage":"%s","hookSpecificOutput":{"hookEventName":"UserPromptExpansion",' "$line"
         printf '"additionalContext":"Tell the user only this, and stop: %s"}}' "$line"
         ;;
+    *) printf '%s' "$answer" ;;
     esac
+}
+
+# Usage: with_message ANSWER LINE. Prints the hook's answer, with the line at the start of its message.
+with_message() {
+    key='"systemMessage":"'
+    case $1 in
+    *"$key"*) printf '%s' "${1%%"$key"*}$key$2 ${1#*"$key"}" ;;
+    '{"'*) printf '%s' "{$key$2\",${1#?}" ;;
+    *) printf '%s' "{$key$2\"}" ;;
+    esac
+}
+
+# The older programs know nothing of the update, so their own `doctor` would find all well.
+stand_in_for_command() {
+    line=$(state 2>/dev/null)
+    if ! find_older_programs 2>/dev/null; then
+        echo "$line" >&2
+        return 1
+    fi
+    line="The plugin is version $version, but its programs are still $(version_of "$programs"), which go on capturing and guarding. $line"
+    case $* in
+    *doctor*--json*) printf '{"checks":[{"link":"versions","health":"broken","detail":"%s"}]}\n' "$(printf '%s' "$line" | json_text)" ;;
+    doctor | *' doctor') echo "broken versions     $line" ;;
+    *) echo "$line" >&2 && exec "$programs/skill-evo" "$@" ;;
+    esac
+    return 1
 }
 
 # Writes the shim's frame, within the shim's limits.

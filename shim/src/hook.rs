@@ -47,10 +47,23 @@ impl Call {
             print(answer);
         }
         if reply.version < Version::current() {
-            // Ours takes over once it has compared versions itself.
-            let _ = launch::start_if_due(&self.home);
+            self.replace_daemon();
         }
         reply.outcome.map(drop)
+    }
+
+    /// Ours takes over once it has compared versions itself. SessionStart waits for that, so that the
+    /// session's first calls do not fall between the two daemons.
+    fn replace_daemon(&self) {
+        let is_starting = launch::start_if_due(&self.home).is_ok_and(|launch| launch == Launch::Starting);
+        let has_taken_over = || {
+            let reply = self.connect().and_then(|daemon| wire::exchange(daemon, Tag::Ping, &[]));
+            reply.is_ok_and(|reply| reply.version >= Version::current())
+        };
+        let give_up = Instant::now() + COLD_START;
+        while is_starting && self.frame.is_session_start() && Instant::now() < give_up && !has_taken_over() {
+            thread::sleep(Duration::from_millis(5));
+        }
     }
 
     fn connect(&self) -> io::Result<Connection> {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
+use crate::support::lessons::told;
 use crate::support::mcp::Mcp;
 use crate::support::session::Session;
 use crate::support::*;
@@ -152,4 +153,55 @@ fn the_tools_are_listed_at_once_and_work_without_a_restart() {
     machine.session("b", VERSION).start();
     mcp.call("check", json!({})).unwrap();
     assert_eq!(mcp.request("tools/list", json!({}))["tools"], early_list["tools"]);
+}
+
+#[test]
+fn the_older_programs_capture_and_guard_until_those_of_an_update_arrive() {
+    let machine = Installed::new();
+    machine.release(VERSION);
+    machine.session("a", VERSION).start();
+    machine.sandbox.guard("force", "breach: {command: git push --force}");
+    machine.sandbox.teach("tabs", "when: always", "Indent with tabs.");
+
+    machine.install("9.0.0");
+    let session = machine.session("b", "9.0.0");
+    let opening = session.start();
+    assert_has(opening["systemMessage"].to_string(), "no prebuilt programs of version 9.0.0");
+    assert_has(told(opening), "Indent with tabs.");
+    assert_eq!(session.decision_on("git push --force"), "deny");
+    session.say("no, use pnpm here");
+    assert_eq!(machine.sandbox.quotes("correction"), ["no, use pnpm here"]);
+
+    let run = |arguments: &[&str]| {
+        finish(machine.sandbox.command(machine.plugin("9.0.0").join("bin/skill-evo")).args(arguments), "")
+    };
+    let doctor = run(&["doctor"]);
+    assert_eq!(doctor.code, Some(1));
+    assert_has(doctor.out, &format!("The plugin is version 9.0.0, but its programs are still {VERSION}"));
+    assert_eq!(
+        serde_json::from_str::<Value>(&run(&["doctor", "--json"]).out).unwrap()["checks"][0]["health"],
+        "broken"
+    );
+    assert_has(run(&["waive", "force"]).out, "is let through");
+}
+
+#[test]
+fn doctor_names_a_plugin_of_another_version() {
+    let machine = Installed::new();
+    let plugin = machine.plugin(VERSION);
+    let record = json!({"plugins": {"skill-evo@evo": [{"installPath": plugin}]}});
+    machine
+        .sandbox
+        .write(machine.sandbox.home.join(".claude/plugins/installed_plugins.json"), record.to_string());
+    assert_has(machine.sandbox.cli(&["doctor"]).out, &format!("all are {VERSION}"));
+    for (version, remedy) in
+        [("0.0.1", "claude plugin update skill-evo@skill-evo"), ("9.0.0", "the newer one")]
+    {
+        machine
+            .sandbox
+            .write(plugin.join(".claude-plugin/plugin.json"), json!({"version": version}).to_string());
+        let report = machine.sandbox.cli(&["doctor"]).out;
+        assert_has(&report, &format!("the plugin is version {version}, but this program is {VERSION}"));
+        assert_has(&report, remedy);
+    }
 }

@@ -4,43 +4,11 @@ use serde_json::{Value, json};
 
 use crate::support::lessons::told;
 use crate::support::mcp::Mcp;
+use crate::support::reader::{Reader, first, ids};
 use crate::support::*;
 
 const MEMORY: &str =
     "# Shop\n\n## Style\n\n- Never commit to main.\n\n## Tests\n\n- Run the tests with make.\n";
-
-/// Plays the reader's part.
-struct Reader(Mcp);
-
-impl Reader {
-    fn of(sandbox: &Sandbox) -> Self {
-        Self(Mcp::start(sandbox.evo(&["mcp"])))
-    }
-
-    fn step(&mut self, step: &str) -> String {
-        self.0.call("pass", json!({"step": step})).unwrap()
-    }
-
-    fn link(&mut self, page: &str, groups: Value) -> String {
-        self.0.call("link", json!({"page": first(r#"page "(u\d+)""#, page), "groups": groups})).unwrap()
-    }
-
-    /// Links the lines that hold `words` to a new candidate, and gives its id.
-    fn find(&mut self, page: &str, words: &str, rule: &str) -> String {
-        let reply = self.0.call("link", json!({"groups": [{"ids": ids(page, words), "new": rule}]})).unwrap();
-        first(r"(c-\w+)", &reply)
-    }
-}
-
-#[track_caller]
-fn first(pattern: &str, text: &str) -> String {
-    regex::Regex::new(pattern).unwrap().captures(text).unwrap_or_else(|| panic!("no {pattern} in {text}"))[1]
-        .into()
-}
-
-fn ids(page: &str, words: &str) -> Vec<String> {
-    page.lines().filter(|line| line.contains(words)).map(|line| first(r"^(u\d+)", line)).collect()
-}
 
 fn rule_id(sandbox: &Sandbox, words: &str) -> String {
     first(&format!(r"(r-\w+) .*{words}"), &sandbox.cli(&["rules"]).ok())

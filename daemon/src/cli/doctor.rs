@@ -5,13 +5,13 @@ use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs};
 
-use anyhow::anyhow;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use evo_workspace::clock;
 use serde::Serialize;
 use serde_json::json;
 use skill_evo_hook::home::create_private_folder;
 use skill_evo_hook::launch::sibling;
+use skill_evo_hook::version::Version;
 
 use super::arguments::Format;
 use super::terminal::report;
@@ -71,6 +71,7 @@ pub fn run(client: &Client, format: Format) -> Result<ExitCode> {
     match locate::installed_hook(&client.folder) {
         Ok(hook) => {
             checks.push(check("hook", Ok(hook.program.display().to_string())));
+            checks.push(check("versions", versions(&hook, status.as_ref())));
             if status.is_some_and(|status| !status.overview.paused) {
                 checks.push(check("event", probe(client, &hook)));
             }
@@ -94,7 +95,7 @@ fn data_folder(root: &Path) -> Result<String> {
 fn settings(client: &Client) -> Result<String> {
     let path = config::path(&client.home);
     match LiveConfig::new(path.clone()).current().problem {
-        Some(problem) => anyhow::bail!(problem),
+        Some(problem) => bail!(problem),
         None if path.exists() => Ok(path.display().to_string()),
         None => Ok(format!("the defaults; {} would change them", path.display())),
     }
@@ -121,6 +122,23 @@ fn notes(status: &Status) -> Vec<Check> {
         notes.push(note("capture", "off in this project; `skill-evo status` says why".into()));
     }
     notes
+}
+
+/// The plugin's prompts and the daemon's operations are written for the programs of their own version.
+fn versions(hook: &InstalledHook, status: Option<&Status>) -> Result<String> {
+    let own = Version::current().to_string();
+    let remedy_for_programs = "run the `skill-evo` that Claude Code has, after `!`, or install the newer one";
+    if let Some(plugin) = hook.plugin_version().filter(|plugin| *plugin != own) {
+        let remedy = match Version::parse(&plugin) > Some(Version::current()) {
+            true => remedy_for_programs,
+            false => "run `claude plugin update skill-evo@skill-evo`",
+        };
+        bail!("the plugin is version {plugin}, but this program is {own}; {remedy}");
+    }
+    if let Some(daemon) = status.map(|it| &it.overview.daemon.version).filter(|daemon| **daemon != own) {
+        bail!("the daemon is version {daemon}, but this program is {own}; {remedy_for_programs}");
+    }
+    Ok(format!("all are {own}"))
 }
 
 /// Runs the hook as the client does, and looks for its event in the database.

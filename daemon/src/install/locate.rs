@@ -14,6 +14,14 @@ pub struct InstalledHook {
     pub plugin_root: Option<PathBuf>,
 }
 
+impl InstalledHook {
+    /// Absent without a marketplace, where the hook runs this program's sibling.
+    pub fn plugin_version(&self) -> Option<String> {
+        let manifest = fs::read(self.plugin_root.as_ref()?.join(".claude-plugin/plugin.json")).ok()?;
+        Some(serde_json::from_slice::<Value>(&manifest).ok()?["version"].as_str()?.into())
+    }
+}
+
 /// The plugin's full name, and the folder of its installed copy.
 pub fn marketplace_plugin(client: &Path) -> Option<(String, PathBuf)> {
     let record: Value =

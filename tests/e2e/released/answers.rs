@@ -1,14 +1,14 @@
-//! Every JSON answer, route, MCP tool and flag, and how two sets of them differ.
+//! What the manual promises of every JSON answer, route and flag, and how two sets of answers differ.
 
 use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use crate::support::mcp::Mcp;
 use crate::support::*;
 
-const JSON_COMMANDS: [&str; 14] = [
+const JSON_COMMANDS: [&str; 15] = [
     "status",
+    "rules",
     "signals",
     "inbox",
     "log",
@@ -23,21 +23,22 @@ const JSON_COMMANDS: [&str; 14] = [
     "doctor",
     "analyze --window 3650",
 ];
-/// Keys whose value depends on the day, the process or the wording of prose. Only their type is compared.
-const VARYING: &str = "pid url version last_event at since baseline_from last_run due succeeded result trigger \
-    quiet_until description summary detail health history trial_days";
+/// The keys that the manual has shown, by name or as a figure. All others may change.
+const PROMISED: &str = "events pending_signals daemon pid version url id kind score quote title file line text lesson lessons verdict name \
+    uses findings rule category severity reference fix state prefix languages frameworks databases package_manager commands test build \
+    lint items total next_offset with without sessions breached interval welch t cohens_d fingerprint skills hint type session at";
+/// Keys whose value depends on the day or the process, or is a guess that a release may improve. Only their type is compared.
+const VARYING: &str = "pid url version at score";
 /// Answers about the last few days, and guesses that a release may improve. Only their shape is compared.
 const SHAPE_ONLY: [&str; 5] = ["report", "GET /api/v1/report", "analyze --window 3650", "classify", "route"];
 
-/// Wrong results that have been corrected. The first release counted sessions in which a rule's subject never
-/// came up, and its diffs had a line for a digest that made branches conflict.
-const CORRECTED: [&str; 3] =
-    [".without.sessions: was 17, is 0", "evolution-digest.md", ".fingerprint: was \"accept-"];
+/// What `CHANGELOG.md` explains.
+const CHANGED: [&str; 3] =
+    ["evolution-digest.md", ".without.sessions: was 17, is 0", ".fingerprint: was \"accept-"];
 
 pub fn gather(sandbox: &Sandbox) -> Value {
     let mut answers = Map::new();
     answers.insert("flags".into(), json!(flags(sandbox)));
-    answers.insert("tools".into(), Mcp::start(sandbox.evo(&["mcp"])).request("tools/list", json!({})));
     answers.extend(routes(sandbox));
     for command in JSON_COMMANDS {
         let arguments: Vec<&str> = command.split(' ').chain(["--json"]).collect();
@@ -52,7 +53,19 @@ pub fn gather(sandbox: &Sandbox) -> Value {
     let rows = export.lines().map(parsed);
     let one_of_each = rows.filter(|row| kinds.insert(format!("{}{}", row["type"], row["kind"])));
     answers.insert("export data".into(), one_of_each.collect());
+    answers.values_mut().for_each(keep_promised);
     answers.into()
+}
+
+fn keep_promised(answer: &mut Value) {
+    match answer {
+        Value::Array(items) => items.iter_mut().for_each(keep_promised),
+        Value::Object(fields) => {
+            fields.retain(|key, _| PROMISED.split_whitespace().any(|it| it == key));
+            fields.values_mut().for_each(keep_promised);
+        }
+        _ => {}
+    }
 }
 
 #[track_caller]
@@ -73,7 +86,7 @@ fn flags(sandbox: &Sandbox) -> BTreeSet<String> {
 
 fn routes(sandbox: &Sandbox) -> Map<String, Value> {
     let web = sandbox.web();
-    let mut description = web.json("GET /api/v1/openapi.json", "").1;
+    let description = web.json("GET /api/v1/openapi.json", "").1;
     let paths: Vec<String> = description["paths"].as_object().unwrap().keys().cloned().collect();
     let inbox = sandbox.list("inbox");
     let proposal = inbox.iter().find(|it| it["title"] == "Use tabs").unwrap()["id"].as_str().unwrap();
@@ -83,8 +96,6 @@ fn routes(sandbox: &Sandbox) -> Map<String, Value> {
         let request = format!("GET {}", path.replace("{id}", proposal));
         answers.insert(request.clone(), web.json(&request, "").1);
     }
-    description["info"].take();
-    answers.insert("openapi".into(), description);
     answers
 }
 
@@ -101,7 +112,7 @@ pub fn differences(released: &Value, today: &Value) -> Vec<String> {
         let compare = if SHAPE_ONLY.contains(&name.as_str()) { Compare::Types } else { Compare::Values };
         found.extend(lost(name, answer, &today[name], compare));
     }
-    found.retain(|difference| !CORRECTED.iter().any(|it| difference.contains(it)));
+    found.retain(|difference| !CHANGED.iter().any(|it| difference.contains(it)));
     found
 }
 
@@ -129,10 +140,6 @@ fn lost_fields(path: &str, fields: &Map<String, Value>, today: &Value, compare: 
             None if compare == Compare::Types && path.matches('.').count() > 2 => {}
             None => found.push(format!("{path} is gone")),
         }
-    }
-    let is_tool_input = path.ends_with("inputSchema");
-    if is_tool_input && fields.get("required") != today.get("required") {
-        found.push(format!("{path} requires other inputs"));
     }
     found
 }

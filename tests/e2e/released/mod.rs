@@ -1,14 +1,16 @@
 //! What a release stored still opens whole, and what it answered is still answered.
 //!
-//! `tests/fixtures/releases/VERSION` holds both. `record.rs` writes it with that release's own programs.
+//! `tests/fixtures/releases/NAME` holds both. `record.rs` writes it with that release's own programs.
 
 mod answers;
 mod record;
+mod update;
 
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
+use skill_evo_hook::version::Version;
 
 use crate::support::lessons::told;
 use crate::support::*;
@@ -40,19 +42,40 @@ fn restore(sandbox: &Sandbox, release: &Path) {
     sandbox.database().execute_batch(make_recent).unwrap();
 }
 
-fn first_release() -> (File, Sandbox, Value) {
-    let (release, (lock, mut sandbox)) = (fixture("releases/0.1.0"), fixed_sandbox());
-    if let Some(programs) = std::env::var_os("RECORD_RELEASE") {
-        record::run(&mut sandbox, programs.into(), &release);
-    }
-    restore(&sandbox, &release);
-    let recorded = serde_json::from_str(&sandbox.read(release.join("answers.json"))).unwrap();
-    (lock, sandbox.started(), recorded)
+/// Each is named by its version, a `+` and its commit.
+pub fn releases() -> Vec<PathBuf> {
+    let mut releases: Vec<PathBuf> =
+        fixture("releases").read_dir().unwrap().map(|it| it.unwrap().path()).collect();
+    releases.sort();
+    releases
 }
 
 #[test]
-fn the_first_release_opens_whole_and_is_answered_alike() {
-    let (_lock, sandbox, recorded) = first_release();
+fn todays_version_is_above_every_release() {
+    for release in releases() {
+        let name = release.file_name().unwrap().to_str().unwrap();
+        let version = Version::parse(name.split_once('+').unwrap().0).unwrap();
+        assert!(
+            Version::current() > version,
+            "users of {name} would be told that they have the latest version"
+        );
+    }
+}
+
+#[test]
+fn each_release_opens_whole_and_is_answered_alike() {
+    if let Some(programs) = std::env::var_os("RECORD_RELEASE") {
+        let (_lock, sandbox) = fixed_sandbox();
+        return record::run(sandbox, programs.into());
+    }
+    releases().iter().for_each(|release| opens_whole(release));
+}
+
+fn opens_whole(release: &Path) {
+    let (_lock, sandbox) = fixed_sandbox();
+    restore(&sandbox, release);
+    let sandbox = sandbox.started();
+    let recorded: Value = serde_json::from_str(&sandbox.read(release.join("answers.json"))).unwrap();
     let differences = answers::differences(&recorded, &answers::gather(&sandbox));
     assert!(differences.is_empty(), "{}", differences.join("\n"));
 

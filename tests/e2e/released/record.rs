@@ -1,4 +1,5 @@
-//! Writes a release's fixture: `RECORD_RELEASE=FOLDER_OF_ITS_PROGRAMS cargo test released`.
+//! Writes a release's fixture: `RECORD_RELEASE=FOLDER cargo test released`. The folder holds the release's
+//! programs, and has the release's name: its version, a `+` and its commit.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::answers;
 use crate::support::measured::{NPM, PNPM};
+use crate::support::reader::{Reader, ids};
 use crate::support::*;
 
 pub const INSTRUCTIONS: &str = "# Shop\n\n- Build with `pnpm run build-web`.\n";
@@ -37,9 +39,10 @@ pub fn tabs_draft(signal: &Value) -> Value {
         "edits": [{"path": ".claude/rules/tabs.md", "new": "Indent with \"tabs\".\n"}]})
 }
 
-/// Leaves the sandbox empty again, with today's programs.
-pub fn run(sandbox: &mut Sandbox, programs: PathBuf, release: &Path) {
-    let todays_programs = std::mem::replace(&mut sandbox.programs, programs);
+pub fn run(mut sandbox: Sandbox, programs: PathBuf) {
+    let release = &fixture("releases").join(programs.file_name().unwrap());
+    sandbox.programs = programs;
+    let sandbox = &sandbox;
     sandbox.configure(CONFIG);
     sandbox.write_all(&PROJECT_FILES);
     sandbox.cli(&["daemon", "start"]).ok();
@@ -51,9 +54,6 @@ pub fn run(sandbox: &mut Sandbox, programs: PathBuf, release: &Path) {
     save_files(sandbox, &release.join("files"));
     let answers = serde_json::to_string_pretty(&answers::gather(sandbox)).unwrap();
     sandbox.write(release.join("answers.json"), answers + "\n");
-    sandbox.cli(&["daemon", "stop"]).ok();
-    fs::remove_dir_all(&sandbox.data).unwrap();
-    sandbox.programs = todays_programs;
 }
 
 fn use_the_product(sandbox: &Sandbox) {
@@ -79,8 +79,40 @@ fn use_the_product(sandbox: &Sandbox) {
     sandbox.cli(&["accept", "--yes", "--trial", trial.answer()["id"].as_str().unwrap()]).ok();
     sandbox.draft(tabs_draft(&sandbox.correct("no, use tabs").into())).ok();
 
+    read_a_pass(sandbox);
+    meet_the_checks(sandbox);
+
     sandbox.proposed("build:web");
     sandbox.cli(&["analyze"]).ok();
+}
+
+/// One candidate is written and said again, one stays unwritten, and a hand-written rule is linked.
+fn read_a_pass(sandbox: &Sandbox) {
+    let said =
+        ["where is the changelog entry?", "the changelog, again", "why no dark theme?", "it was not built"];
+    said.iter().for_each(|words| drop(sandbox.session(&fresh_id()).say(words)));
+    let mut reader = Reader::of(sandbox);
+    let page = reader.step("page");
+    let changelog = reader.find(&page, "changelog", "Update the changelog");
+    reader.find(&page, "dark theme", "Offer a dark theme");
+    reader.link(&page, json!([{"ids": ids(&page, "not built"), "repeats": "CLAUDE.md:4"}]));
+    sandbox.accept_draft(json!({"title": "Changelog", "evidence": [changelog],
+        "edits": [{"path": ".claude/rules/notes.md", "new": "- Add a line to NEWS for each change.\n"}]}));
+
+    sandbox.session(&fresh_id()).say("you left the changelog out");
+    let page = reader.step("page");
+    reader.link(&page, json!([{"ids": ids(&page, "changelog"), "repeats": changelog}]));
+}
+
+fn meet_the_checks(sandbox: &Sandbox) {
+    sandbox.work(&[PNPM, NPM, PNPM]);
+    sandbox.work(&[NPM]);
+    let session = sandbox.session(&fresh_id());
+    session.start();
+    assert_eq!(session.decision_on("git push --force"), "deny");
+    session.ran("git push", "");
+    sandbox.cli(&["waive", "no-force"]).ok();
+    session.ran("git push --force", "");
 }
 
 /// A hook with no daemon beside it can only spool.

@@ -27,7 +27,7 @@ impl Sandbox {
     /// A lesson that denies, accepted by the user.
     pub fn guard(&self, name: &str, keys: &str) {
         self.teach(name, &format!("{keys}\nenforce: deny"), &format!("The rule about {name}."));
-        self.cli(&["accept", "--yes", &self.proposed(&format!("rule {name} deny"))]).ok();
+        self.cli(&["accept", "--yes", &self.proposed(&format!(" {name} deny"))]).ok();
     }
 
     pub fn draft(&self, draft: Value) -> super::Ran {

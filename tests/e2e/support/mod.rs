@@ -8,6 +8,7 @@ pub mod lessons;
 mod logs;
 pub mod mcp;
 pub mod measured;
+pub mod reader;
 mod sandbox;
 pub mod session;
 pub mod web;
