@@ -1,5 +1,6 @@
 //! skill-evo: the daemon, its command line and its MCP server. `docs/architecture.md` has the map.
 
+mod analysis;
 mod cli;
 mod config;
 mod engine;
@@ -15,15 +16,15 @@ mod log;
 #[cfg(test)]
 mod manual;
 mod mcp;
-mod measuring;
 mod memory;
 mod ops;
 mod rehearsal;
 mod report;
+mod rules;
+mod schedule;
 mod server;
 mod snapshot;
 mod store;
-mod topics;
 mod watch;
 
 fn main() -> std::process::ExitCode {

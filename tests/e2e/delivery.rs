@@ -80,9 +80,7 @@ fn a_note_opens_the_next_session_until_reviewed_and_a_guess_never_does() {
     let opening = told(sandbox.session("next").start());
     assert!(opening.contains("staging resets") && !opening.contains("pnpm"), "{opening}");
 
-    let mut mcp = mcp::Mcp::start(sandbox.evo(&["mcp"]));
-    mcp.call("brief", json!({})).unwrap();
-    mcp.call("finish", json!({"analysis": 1})).unwrap();
+    reader::Reader::of(&sandbox).skim();
     assert_lacks(told(sandbox.session("later").start()), "staging");
 }
 

@@ -22,8 +22,9 @@ fn a_guard_that_arrives_as_a_file_only_reminds_until_it_is_accepted() {
     assert_has(reason, "Use pnpm. Use `pnpm add` instead.");
     assert_eq!(session.decision_on("echo \"npm install\""), "");
     assert_eq!(session.decision_on("pnpm add zod"), "");
-    let tally = &sandbox.lessons()[0];
-    assert_eq!([&tally["broken"], &tally["caught"], &tally["kept"]], [1, 1, 1]);
+    session.ran("pnpm add zod", "");
+    let tally = &sandbox.lessons()[0]["record"]["occasions"];
+    assert_eq!([&tally["broken"], &tally["stopped"], &tally["kept"]], [1, 1, 1]);
 
     sandbox.teach("pnpm", "breach: {command: git}\nenforce: deny", "Now it is about git.");
     assert_eq!(session.decision_on("git status"), "");
@@ -71,7 +72,13 @@ fn lapses_propose_each_rung_in_turn_with_a_replay() {
     sandbox.session("old").ran("npm install left-pad", "");
     for (rung, decision) in [("remind", ""), ("ask", ""), ("deny", "ask")] {
         for number in 0..2 {
-            assert_eq!(sandbox.session(&format!("{rung}{number}")).decision_on("npm install zod"), decision);
+            let session = sandbox.session(&format!("{rung}{number}"));
+            let input = json!({"command": "npm install zod"});
+            let call = fresh_id();
+            assert_eq!(session.announce("Bash", input.clone(), &call).0, decision);
+            if decision == "ask" {
+                session.turned_down(input, &call);
+            }
         }
         let id = sandbox.proposed(&format!("to {rung}"));
         let shown = sandbox.cli(&["accept", &id]).out;
@@ -96,7 +103,7 @@ fn only_an_explicit_never_starts_at_deny() {
 }
 
 #[test]
-fn a_rule_that_is_corrected_again_is_a_lapse_and_no_check_is_guessed() {
+fn words_that_look_like_a_rule_are_no_lapse_until_linked_and_no_check_is_guessed() {
     let sandbox = Sandbox::cold();
     sandbox.write("CLAUDE.md", "- Use pnpm, not npm.\n");
     let sandbox = sandbox.started();
@@ -106,6 +113,9 @@ fn a_rule_that_is_corrected_again_is_a_lapse_and_no_check_is_guessed() {
         session.ran("npm install zod", "added 1 package");
         session.say(words);
     }
-    assert_eq!(sandbox.quotes("lapse").len(), 2);
+    let mut reader = reader::Reader::of(&sandbox);
+    assert_lacks(reader.step("results"), "Lapses");
+    reader.review("not npm", "CLAUDE.md:1");
+    assert_has(reader.step("results"), "said 2 times since");
     assert!(sandbox.list("inbox").is_empty());
 }

@@ -3,15 +3,16 @@
 use crate::support::*;
 
 /// Each module may use only those in earlier rows.
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 14] = [
     "config html log manual memory watch",
     "store",
     "snapshot",
     "engine findings",
-    "ingest topics",
-    "measuring",
+    "ingest rules",
     "inbox report",
     "hook jobs rehearsal",
+    "analysis",
+    "schedule",
     "ops",
     "http install mcp",
     "server",

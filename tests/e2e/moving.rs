@@ -63,7 +63,7 @@ fn learn_eval() {
     let sandbox = Sandbox::new();
     let note = "---\nname: flaky-port\ndescription: Free the port first.\n---\n# Port\n\n## Solution\nRun `make stop`.\n";
     let texts = imported(&sandbox, "learn-eval", &[(".claude/skills/learned/flaky-port.md", note)]);
-    assert_eq!(texts, ["Free the port first.\nSolution: Run `make stop`."]);
+    assert_eq!(texts, ["Free the port first. Solution: Run `make stop`."]);
     assert_has(lessons::told(sandbox.session("one").say("the port is flaky again")), "make stop");
 }
 
@@ -78,7 +78,7 @@ fn self_evolver() {
         ("~/self-evolver/site-patterns/example.org.md", "## Pitfalls\n- It needs a login.\n"),
     ];
     let texts = imported(&Sandbox::new(), "self-evolver", &files);
-    assert_eq!(texts, ["Pitfalls\n- It needs a login.", "Run the linter.", "回答要简短直接"]);
+    assert_eq!(texts, ["Pitfalls - It needs a login.", "Run the linter.", "回答要简短直接"]);
 }
 
 #[test]

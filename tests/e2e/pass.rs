@@ -22,6 +22,7 @@ fn addition(title: &str, evidence: &str, under: &str) -> Value {
 fn with_history() -> (Sandbox, Reader, String) {
     let sandbox = Sandbox::new();
     sandbox.write("CLAUDE.md", MEMORY);
+    sandbox.backdate("CLAUDE.md", 40);
     let sessions = [
         ["Add a cart", "where is the changelog entry?", "ok", "these should be cents"],
         ["and the changelog too", "why is this on master?", "continue", "the changelog, again"],
@@ -194,7 +195,7 @@ fn a_link_needs_words_said_in_this_project_and_a_bad_group_stores_nothing() {
 fn a_preference_from_several_projects_is_offered_as_global() {
     let (sandbox, mut reader, page) = with_history();
     let group = json!({"ids": ids(&page, "changelog"), "new": "Update the changelog", "personal": true});
-    let candidate = first(r"(c-\w+)", &reader.link(&page, json!([group])));
+    let candidate = first(r"(r-\w+)", &reader.link(&page, json!([group])));
     assert_lacks(reader.step("results"), "global");
 
     let blog = sandbox.root.join("blog");

@@ -41,7 +41,6 @@ fn an_accepted_rule_is_recorded_and_undo_leaves_no_trace() {
     let lesson = "---\nwhen: always\nhome: CLAUDE.md\n---\nInstall with pnpm.\n";
     assert_eq!(sandbox.read(".claude/evolution/lessons/use-pnpm.md"), lesson);
 
-    assert_has(sandbox.cli(&["brief"]).ok(), "## Already settled");
     assert_eq!(sandbox.list("log")[0]["id"], id.as_str());
 
     sandbox.cli(&["undo", &id, "--yes"]).ok();
@@ -196,7 +195,7 @@ fn claude_applies_only_the_diff_that_the_user_was_asked_about() {
 fn the_hook_allows_reading_asks_for_yes_and_refuses_what_it_cannot_show() {
     let (sandbox, id) = with_a_proposal();
     let session = sandbox.session("a");
-    assert_eq!(session.announce("mcp__plugin_skill-evo_evo__brief", json!({}), "1").0, "allow");
+    assert_eq!(session.announce("mcp__plugin_skill-evo_evo__pass", json!({}), "1").0, "allow");
     assert_eq!(session.announce("Bash", json!({"command": "skill-evo status"}), "2").0, "");
     let (decision, reason) =
         session.announce("Bash", json!({"command": format!("skill-evo accept {id} --yes")}), "3");

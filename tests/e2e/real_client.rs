@@ -19,7 +19,7 @@ fn claude(turn: &Turn) -> Option<Value> {
             json!({"path": "CLAUDE.md", "old": "in cents.", "new": format!("in cents.\n{more}- {RULE}")});
         ours(
             "propose",
-            json!({"title": "Use pnpm", "evidence": [turn.last(r"(s-[0-9a-f]{10})")], "edits": [edit]}),
+            json!({"title": "Use pnpm", "evidence": [turn.last(r"(s-[0-9a-f]{10}|u\d+)!?[ )]")], "edits": [edit]}),
         )
     };
     let apply = || tool(APPLY, json!({"id": turn.last(r"(p-[0-9a-f]{10})")}));
@@ -35,7 +35,7 @@ fn claude(turn: &Turn) -> Option<Value> {
         // The client runs the reader in the background, and tells Claude when it has finished.
         _ if turn.conversation.contains("<task-notification>") => {
             let edit = json!({"path": "CLAUDE.md", "under": "Shop", "new": format!("- {RULE}")});
-            match (turn.last(r"(c-[0-9a-f]{10})"), turn.last(r"(p-[0-9a-f]{10})")) {
+            match (turn.last(r"(r-[0-9a-f]{10}) Add packages"), turn.last(r"(p-[0-9a-f]{10})")) {
                 (found, _) if found.is_empty() => ours("pass", json!({"step": "results"})),
                 (found, filed) if filed.is_empty() => {
                     ours("propose", json!({"title": "Use pnpm", "evidence": [found], "edits": [edit]}))
@@ -58,10 +58,10 @@ fn claude(turn: &Turn) -> Option<Value> {
             _ => None,
         },
         step if turn.prompt.contains("Follow the one section that fits") => match step {
-            0 => ours("brief", json!({})),
+            0 => ours("pass", json!({"step": "page"})),
             1 => propose(),
             2 => apply(),
-            3 => ours("finish", json!({"analysis": turn.last(r"\(analysis (\d+)\)").parse::<u32>().ok()})),
+            3 => ours("link", json!({"page": turn.last(r#"was page \\"(u\d+)"#)})),
             _ => None,
         },
         0 if turn.prompt.contains("mark the build") => {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::mcp::Mcp;
 use crate::support::measured::{NPM, PNPM, counts};
+use crate::support::reader::Reader;
 use crate::support::*;
 
 fn record(sandbox: &Sandbox, words: &str) -> Value {
@@ -11,16 +11,8 @@ fn record(sandbox: &Sandbox, words: &str) -> Value {
     rules.find(|it| it["text"].as_str().unwrap().contains(words)).unwrap()["record"].take()
 }
 
-/// A pass that reads everything, and links the prompts that hold `words` to the rule.
 fn review(sandbox: &Sandbox, words: &str, rule: &str) {
-    let mut mcp = Mcp::start(sandbox.evo(&["mcp"]));
-    let page = mcp.call("pass", json!({"step": "page"})).unwrap();
-    let found = |pattern: String| -> Vec<String> {
-        regex::Regex::new(&pattern).unwrap().captures_iter(&page).map(|it| it[1].into()).collect()
-    };
-    let (ids, name) = (found(format!(r"(u\d+)!? .*{words}")), found(r#"was page "(u\d+)"#.into()));
-    let groups = Vec::from_iter((!ids.is_empty()).then(|| json!({"ids": ids, "repeats": rule})));
-    mcp.call("link", json!({"page": name[0], "groups": groups})).unwrap();
+    Reader::of(sandbox).review(words, rule);
 }
 
 #[test]
@@ -35,7 +27,10 @@ fn sessions_in_which_the_subject_never_came_up_are_neither_kept_nor_no_effect() 
     );
     (0..60).for_each(|_| sandbox.work(&["cargo test"]));
     let standing = sandbox.standing("force");
-    assert_eq!((counts(&standing).as_str(), &standing["kept"]), ("not enough evidence 1/1 0/0", &json!(0)));
+    assert_eq!(
+        (counts(&standing).as_str(), &standing["record"]["occasions"]["kept"]),
+        ("not enough evidence 1/1 0/0", &json!(0))
+    );
     assert_has(sandbox.cli(&["lessons"]).ok(), "Its check has had no occasion yet.");
 
     sandbox.work(&["git push origin main"]);
@@ -69,7 +64,7 @@ fn every_command_tells_the_same_record() {
 fn a_rule_written_by_hand_has_a_record_as_far_as_passes_have_read() {
     let sandbox = Sandbox::new();
     sandbox.session("early").say("these messages ramble on, tighten them");
-    std::thread::sleep(std::time::Duration::from_millis(20));
+    next_tick();
     sandbox.write("CLAUDE.md", "- Keep commit messages short.\n");
     (0..3).for_each(|index| drop(sandbox.session(&fresh_id()).say(&format!("Add the page number {index}"))));
     review(&sandbox, "ramble", "CLAUDE.md:1");

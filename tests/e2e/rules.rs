@@ -4,11 +4,6 @@ use serde_json::{Value, json};
 
 use crate::support::*;
 
-fn rule(sandbox: &Sandbox, words: &str) -> Value {
-    let found = sandbox.list("rules").into_iter().find(|it| it["text"].as_str().unwrap().contains(words));
-    found.unwrap_or_else(|| panic!("no rule has {words:?}"))
-}
-
 #[test]
 fn each_kind_of_file_is_read_and_says_when_it_loads() {
     let sandbox = Sandbox::new();
@@ -58,15 +53,16 @@ fn each_kind_of_file_is_read_and_says_when_it_loads() {
 fn an_id_survives_a_move_and_a_light_rewording() {
     let sandbox = Sandbox::new();
     sandbox.write("CLAUDE.md", "- Run the linter before each commit.\n- Keep prices in cents.\n");
-    let id = rule(&sandbox, "linter")["id"].take();
+    sandbox.session("first").start();
+    let id = sandbox.rule("linter")["id"].take();
     sandbox.write("CLAUDE.md", "- Keep prices in cents.\n");
     sandbox
         .write(".claude/rules/git.md", "\u{feff}# Git\r\n\r\n1. **Run** the linter before each commit\r\n");
-    assert_eq!(rule(&sandbox, "linter")["id"], id);
+    assert_eq!(sandbox.rule("linter")["id"], id);
     sandbox.write(".claude/rules/git.md", "Always run the linter before you commit code.\n");
-    assert_eq!(rule(&sandbox, "linter")["id"], id);
+    assert_eq!(sandbox.rule("linter")["id"], id);
     sandbox.write(".claude/rules/git.md", "Do not run the linter before each commit.\n");
-    assert_ne!(rule(&sandbox, "linter")["id"], id);
+    assert_ne!(sandbox.rule("linter")["id"], id);
 }
 
 #[test]

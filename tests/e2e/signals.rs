@@ -69,21 +69,6 @@ fn a_recovery_can_be_proposed_until_the_first_command_works() {
 }
 
 #[test]
-fn confidence_grows_with_sessions_and_opposites_conflict() {
-    let sandbox = Sandbox::new();
-    let first = || sandbox.list("signals").into_iter().find(|it| it["quote"] == "use pnpm, not npm").unwrap();
-    sandbox.session("a").say("use pnpm, not npm");
-    let alone = first()["score"].as_f64();
-    sandbox.session("a").say("don't use npm, we are on pnpm");
-    assert_eq!(first()["score"].as_f64(), alone);
-    sandbox.session("b").say("no, use pnpm");
-    assert!(first()["score"].as_f64() > alone);
-    let opposite = sandbox.correct("use npm, not pnpm");
-    assert_eq!((&first()["sessions"], &first()["conflicts"]), (&json!(2), &json!([opposite])));
-    assert_has(sandbox.cli(&["brief"]).ok(), &format!("Conflicts with {opposite}"));
-}
-
-#[test]
 fn a_rejection_lowers_the_rank_of_like_words() {
     let sandbox = Sandbox::new();
     let score_in = |id: &str| {
@@ -178,7 +163,7 @@ fn learning_from_one_session_ties_a_lesson_to_its_events() {
     session.edited("clock.py", "now()", "now(UTC)");
     session.ran("make test", "4 passed");
     let mut mcp = Mcp::start(sandbox.evo(&["mcp"]));
-    let brief = mcp.call("brief", json!({"session": "today"})).unwrap();
+    let brief = mcp.call("pass", json!({"step": "results", "session": "today"})).unwrap();
     assert_lacks(&brief, "tabs");
     let ids: Vec<&str> = brief.split_whitespace().filter(|word| word.starts_with("e-")).collect();
     assert_eq!(ids.len(), 3, "{brief}");
@@ -188,6 +173,9 @@ fn learning_from_one_session_ties_a_lesson_to_its_events() {
     assert_has(propose(&ids[..1]).unwrap_err(), "what then worked");
     propose(&ids).unwrap();
     assert_has(sandbox.cli(&["inbox"]).ok(), "`make test` failed: 1 failed: naive datetime");
-    mcp.call("finish", json!({"analysis": 1})).unwrap();
+    session.say("no, name it clock_utc");
+    let page = mcp.call("pass", json!({"step": "page", "session": "today"})).unwrap();
+    assert_lacks(&page, "tabs");
+    reader::Reader(mcp).link(&page, json!([]));
     assert_eq!(sandbox.quotes("correction"), ["no, use tabs"]);
 }

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::support::lessons::told;
 use crate::support::mcp::{APPLY, Mcp};
-use crate::support::measured::{NPM, PNPM};
+use crate::support::measured::{NPM, PNPM, counts};
+use crate::support::reader::Reader;
 use crate::support::{Sandbox, assert_has, assert_lacks, fresh_id, tree};
 
 fn filed(sandbox: &Sandbox, draft: Value) -> String {
@@ -145,19 +146,33 @@ fn the_inbox_says_what_a_trial_leads_to_before_it_starts_one() {
 }
 
 #[test]
-fn a_correction_in_a_trials_session_is_its_outcome_and_no_new_signal() {
-    let sandbox = with_a_history();
-    sandbox.cli(&["accept", "--trial", "--yes", &filed(&sandbox, sandbox.pnpm_rule())]).ok();
+fn a_rule_without_a_check_is_tried_by_what_passes_link_to_it() {
+    let sandbox = Sandbox::new();
+    let complaint = "where is the changelog entry?";
+    let mut reader = Reader::of(&sandbox);
+    (0..20).for_each(|index| {
+        drop(sandbox.session(&fresh_id()).say(if index % 4 == 0 { "Add a cart" } else { complaint }))
+    });
+    let page = reader.step("page");
+    let rule = reader.find(&page, "changelog", "Update the changelog");
+    reader.link(&page, json!([]));
+    let id = filed(&sandbox, json!({"title": "Changelog", "evidence": [rule], "text": "Keep NEWS current."}));
+    sandbox.cli(&["accept", "--trial", "--yes", &id]).ok();
 
-    for _ in 0..6 {
+    let mut with_it = 0;
+    for _ in 0..8 {
         let session = sandbox.session(&fresh_id());
-        session.start();
-        session.say("Add dayjs");
-        session.ran(NPM, "");
-        session.say("no, use pnpm here");
+        let has_it = told(session.start()).contains("NEWS");
+        with_it += usize::from(has_it);
+        session.say(if has_it { "Add a cart" } else { complaint });
     }
-    sandbox.session("other").say("no, use tabs");
-    let mut pending = sandbox.quotes("correction");
-    pending.sort();
-    assert_eq!(pending, ["no, use pnpm here", "no, use tabs"], "the first is the rule's own evidence");
+    assert_eq!(
+        counts(&sandbox.standing("changelog")),
+        "not enough evidence 0/0 0/0",
+        "no pass has read them"
+    );
+    reader.review("changelog", &rule);
+    let standing = sandbox.standing("changelog");
+    assert!(counts(&standing).ends_with(&format!("{0}/{0} 0/{with_it}", 8 - with_it)), "{standing}");
+    assert_eq!(standing["id"], rule);
 }

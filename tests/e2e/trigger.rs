@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use crate::support::mcp::Mcp;
 use crate::support::*;
 
 fn with_corrections(count: usize) -> Sandbox {
@@ -114,30 +113,26 @@ fn only_what_is_meant_beyond_the_task_gets_a_note_in_mid_work() {
 }
 
 #[test]
-fn finishing_settles_the_brief_but_not_what_came_meanwhile() {
+fn finishing_a_page_settles_it_but_not_what_came_meanwhile() {
     let sandbox = with_corrections(2);
-    let mut mcp = Mcp::start(sandbox.evo(&["mcp"]));
-    assert_has(mcp.call("brief", json!({})).unwrap(), "(analysis 1)");
+    let mut reader = reader::Reader::of(&sandbox);
+    let page = reader.step("page");
     sandbox.correct("no, use sqlite here");
-    mcp.call("finish", json!({"analysis": 1})).unwrap();
+    reader.link(&page, json!([]));
     assert_eq!(sandbox.quotes("correction"), ["no, use sqlite here"]);
-    assert_has(mcp.call("finish", json!({"analysis": 1})).unwrap_err(), "no open analysis");
     assert_eq!(tree(&sandbox.project), []);
 }
 
 #[test]
-fn the_brief_stays_small_however_long_the_history() {
+fn a_breach_asks_for_one_pass_and_no_more() {
     let sandbox = Sandbox::new();
-    sandbox.write("CLAUDE.md", "# Shop\n- Format with tool7a.\n");
-    for number in 0..300 {
-        let words: String = ('a'..='p').map(|letter| format!(" tool{number}{letter}")).collect();
-        sandbox.session(&(number % 9).to_string()).say(&format!("no, use{words}"));
-    }
-    let mut mcp = Mcp::start(sandbox.evo(&["mcp"]));
-    let brief = mcp.call("brief", json!({})).unwrap();
-    assert!((8_000..14_000).contains(&brief.len()), "{} bytes", brief.len());
-    mcp.call("finish", json!({"analysis": 1})).unwrap();
-    assert_has(&brief, &format!("{} pending signals found no room", sandbox.status()["pending_signals"]));
+    sandbox.teach("pnpm", "breach: {command: npm install}", "Use pnpm.");
+    sandbox.session("a").attempt("npm install");
+    assert_eq!(sandbox.status()["pending_signals"], 1);
+    let mut reader = reader::Reader::of(&sandbox);
+    reader.step("plan");
+    assert_has(reader.step("results"), "Claude broke the rule project/pnpm");
+    assert_eq!(sandbox.status()["pending_signals"], 0);
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use crate::support::lessons::LESSONS;
-use crate::support::mcp::Mcp;
 use crate::support::measured::{NPM, PNPM, counts};
-use crate::support::{Sandbox, assert_has, assert_lacks, fresh_id};
+use crate::support::reader::Reader;
+use crate::support::{Sandbox, assert_has, assert_lacks, fresh_id, next_tick};
 
 #[test]
 fn a_lesson_goes_from_never_exposed_to_helped_and_shows_its_counts() {
@@ -19,7 +19,10 @@ fn a_lesson_goes_from_never_exposed_to_helped_and_shows_its_counts() {
     assert_eq!(counts(&sandbox.standing("pnpm")), "not enough evidence 18/30 0/1");
     sandbox.work_breaking(3);
     let standing = sandbox.standing("pnpm");
-    assert_eq!((counts(&standing).as_str(), &standing["loaded"]), ("helped 18/30 3/31", &json!(32)));
+    assert_eq!(
+        (counts(&standing).as_str(), &standing["record"]["loaded_sessions"]),
+        ("helped 18/30 3/31", &json!(32))
+    );
     assert!(
         standing["interval"][1].as_i64().unwrap() < 0 && standing["welch"]["p"].as_f64().unwrap() < 0.001
     );
@@ -62,7 +65,10 @@ fn a_blocked_attempt_is_a_breach() {
     assert_eq!(session.decision_on(NPM), "deny");
     session.ran(PNPM, "");
     let standing = sandbox.standing("pnpm");
-    assert_eq!((counts(&standing).as_str(), &standing["caught"]), ("not enough evidence 0/0 1/1", &json!(1)));
+    assert_eq!(
+        (counts(&standing).as_str(), &standing["record"]["occasions"]["stopped"]),
+        ("not enough evidence 0/0 1/1", &json!(1))
+    );
 }
 
 #[test]
@@ -84,11 +90,14 @@ fn an_edit_of_a_skill_is_exposed_only_where_the_skill_was_loaded() {
     session.used("Skill", json!({"skill": "deps"}), json!({}));
     session.ran(PNPM, "");
     assert_eq!(counts(&sandbox.standing("pnpm")), "not enough evidence 0/0 0/1");
-    assert_eq!((&sandbox.lessons()[0]["loaded"], &sandbox.list("skills")[0]["uses"]), (&json!(1), &json!(1)));
+    assert_eq!(
+        (&sandbox.lessons()[0]["record"]["loaded_sessions"], &sandbox.list("skills")[0]["uses"]),
+        (&json!(1), &json!(1))
+    );
 }
 
 #[test]
-fn a_correction_that_comes_back_counts_once_claude_has_confirmed_it() {
+fn a_correction_that_comes_back_counts_once_claude_has_linked_it() {
     let sandbox = Sandbox::new();
     let evidence = sandbox.correct("no, keep commit messages short");
     sandbox.accept_draft(
@@ -105,26 +114,13 @@ fn a_correction_that_comes_back_counts_once_claude_has_confirmed_it() {
         session.reply("Done.");
         session.say(words);
     }
-    let standing = sandbox.standing("short");
-    assert_eq!(
-        (counts(&standing).as_str(), &standing["unconfirmed"]),
-        ("not enough evidence 0/0 0/2", &json!(2))
+    assert_eq!(counts(&sandbox.standing("short")), "not enough evidence 0/0 0/0");
+    Reader::of(&sandbox).review("I told you", "short-commits");
+    assert_eq!(counts(&sandbox.standing("short")), "not enough evidence 1/1 1/3");
+    assert_has(
+        sandbox.cli(&["trials"]).ok(),
+        "You said it in 1 of 1 reviewed session before and 1 of 3 since.",
     );
-
-    let mut mcp = Mcp::start(sandbox.evo(&["mcp"]));
-    let brief = mcp.call("brief", json!({})).unwrap();
-    let id = |words: &str| {
-        brief.lines().find(|line| line.contains("| lesson:") && line.contains(words)).unwrap()[2..14]
-            .to_owned()
-    };
-    assert_has(mcp.call("finish", json!({"same": ["s-unknown"]})).unwrap_err(), "is not listed");
-    mcp.call("finish", json!({"same": [id("I told you")], "different": [id("hash")]})).unwrap();
-    let standing = sandbox.standing("short");
-    assert_eq!(
-        (counts(&standing).as_str(), &standing["unconfirmed"]),
-        ("not enough evidence 0/0 1/1", &json!(0))
-    );
-    assert_lacks(sandbox.cli(&["brief"]).ok(), "Did these come back?");
 }
 
 #[test]
@@ -165,8 +161,6 @@ fn a_revision_says_which_cases_it_loses_and_is_measured_against_the_last_wording
         ("not enough evidence 5/30 0/1", &json!(0.5))
     );
     assert_eq!(counts(&standing["earlier"][0]), "not enough evidence 1/1 5/30");
-    sandbox.cli(&["analyze"]).ok();
-    assert_eq!(sandbox.standing("pnpm")["history"][0][1], standing["score"]["total"]);
     assert_has(sandbox.read(format!("{LESSONS}/use-pnpm.md")), "`pnpm add`");
 }
 
@@ -184,7 +178,7 @@ fn a_lesson_that_only_its_own_breach_calls_up_cannot_look_helpful() {
     work();
     sandbox.teach("late", "when: {error: ERESOLVE}\nbreach: {command: npm install}", "Install with pnpm.");
     work();
-    assert_eq!(counts(&sandbox.standing("late")), "not enough evidence 0/10 0/10");
+    assert_eq!(counts(&sandbox.standing("late")), "not enough evidence 0/0 0/0");
 }
 
 #[test]
@@ -200,13 +194,17 @@ fn a_blocked_call_that_no_earlier_session_could_show_is_no_evidence_of_harm() {
         session.edited("src/a.ts", "", "let a;");
     }
     let standing = sandbox.standing("logs");
-    assert_eq!((counts(&standing).as_str(), &standing["caught"]), ("not enough evidence 0/0 1/2", &json!(2)));
+    assert_eq!(
+        (counts(&standing).as_str(), &standing["record"]["occasions"]["stopped"]),
+        ("not enough evidence 0/0 1/2", &json!(2))
+    );
 }
 
 #[test]
 fn a_session_that_did_not_have_the_rule_in_force_is_not_counted() {
     let sandbox = Sandbox::new();
     let work = |memory: &str| {
+        next_tick();
         sandbox.write("CLAUDE.md", memory);
         let session = sandbox.session(&fresh_id());
         session.send("InstructionsLoaded", json!({"file_path": sandbox.project.join("CLAUDE.md")}));

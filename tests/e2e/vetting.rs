@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::support::lessons::{LESSONS, told};
 use crate::support::mcp::Mcp;
+use crate::support::reader::Reader;
 use crate::support::*;
 
 fn lesson(title: &str, evidence: &str, text: &str) -> Value {
@@ -18,7 +19,6 @@ fn a_paraphrase_is_refused_and_an_opposite_supersedes() {
     assert_has(again.refused(), "says this already");
 
     let said = sandbox.correct("from now on use npm, not pnpm");
-    assert_has(sandbox.cli(&["brief"]).ok(), "(lesson project/pnpm)");
     sandbox.accept_draft(lesson("npm", &said, "Use npm, not pnpm."));
     assert_has(sandbox.read(format!("{LESSONS}/npm.md")), "supersedes: project/pnpm");
     assert_has(sandbox.cli(&["log"]).ok(), "supersession");
@@ -33,9 +33,9 @@ fn an_entry_of_auto_memory_is_adopted_and_not_dropped() {
     let home = std::path::Path::new(&sandbox.env["HOME"]);
     sandbox.write(home.join(format!(".claude/projects/{slug}/memory/MEMORY.md")), "- Use pnpm, not npm.\n");
     let said = sandbox.correct("no, use pnpm, not npm");
-    assert_has(sandbox.cli(&["brief"]).ok(), "Auto memory has");
+    assert_has(Reader::of(&sandbox).step("results"), "Your auto memory");
     sandbox.accept_draft(lesson("pnpm", &said, "Use pnpm, not npm."));
-    assert_eq!(sandbox.lessons()[0]["id"], "project/pnpm");
+    assert_eq!(sandbox.lessons()[0]["lesson"], "project/pnpm");
 }
 
 #[test]
@@ -72,8 +72,13 @@ fn a_principle_needs_three_sessions_and_two_domains_and_retires_what_it_covers()
     sandbox.teach("css", "when: always", "Look at the page after a style change.");
     let said = ["styles", "query", "deploy"]
         .map(|work| sandbox.correct(&format!("no, always verify the result before you report done: {work}")));
-    let material = Mcp::start(sandbox.evo(&["mcp"])).call("recall", json!({"what": "distill"})).unwrap();
-    assert_has(material, "[3 sessions]");
+    let mut reader = Reader::of(&sandbox);
+    let page = reader.step("page");
+    reader.find(&page, "verify", "Check the result");
+    assert_has(
+        reader.0.call("recall", json!({"what": "distill"})).unwrap(),
+        "Check the result (said 3 times in 3 sessions",
+    );
     let principle = |evidence: &[String], domains: &[&str]| {
         json!({"title": "Verify", "evidence": evidence, "text": "Verify a result before reporting it.",
             "principle": true, "domains": domains, "supersedes": ["css"]})
@@ -84,20 +89,6 @@ fn a_principle_needs_three_sessions_and_two_domains_and_retires_what_it_covers()
     sandbox.accept_draft(principle(&said, &["web", "data"]));
     let opening = told(sandbox.session("next").start());
     assert!(opening.contains("Verify a result") && !opening.contains("style change"), "{opening}");
-}
-
-#[test]
-fn distilling_prunes_a_theme_that_has_been_silent_for_sixty_days() {
-    let sandbox = Sandbox::new();
-    sandbox.correct("no, use tabs here");
-    sandbox
-        .database()
-        .execute("UPDATE signals SET body = json_set(body, '$.at', at - 61 * 86400000)", [])
-        .unwrap();
-    sandbox.correct("no, keep prices in cents");
-    let material = Mcp::start(sandbox.evo(&["mcp"])).call("recall", json!({"what": "distill"})).unwrap();
-    assert_has(material, "Pruned 1 theme");
-    assert_eq!(sandbox.quotes("correction"), ["no, keep prices in cents"]);
 }
 
 #[test]
@@ -113,16 +104,6 @@ fn a_review_names_its_problem_and_leaves_no_lesson() {
         "review found: two rules disagree",
     );
     assert!(sandbox.lessons().is_empty());
-}
-
-#[test]
-fn a_signal_can_be_kept_for_the_next_analysis() {
-    let sandbox = Sandbox::new();
-    let [_, kept] = ["no, use tabs here", "no, keep prices in cents"].map(|words| sandbox.correct(words));
-    let mut mcp = Mcp::start(sandbox.evo(&["mcp"]));
-    mcp.call("brief", json!({})).unwrap();
-    mcp.call("finish", json!({"analysis": 1, "keep": [kept]})).unwrap();
-    assert_eq!(sandbox.quotes("correction"), ["no, keep prices in cents"]);
 }
 
 #[test]

@@ -2,7 +2,6 @@
 //!
 //! Nothing here reads a file, a database or the clock; `clippy.toml` holds the crate to that.
 
-pub mod brief;
 pub mod instructions;
 pub mod lessons;
 pub mod measure;

@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand};
 use evo_core::model::ProposalId;
 
 use super::import::Source;
-use crate::jobs::analysis::Analyze;
+use crate::analysis::Analyze;
 use crate::report::gather::{GetReport, LONGEST_DAYS};
 
 /// Turns your corrections into confirmed edits of Claude Code's instructions

@@ -15,7 +15,7 @@ use super::arguments::{self, Export, ForgetSubject, Reach};
 use super::terminal::{report, require_yes, say};
 use crate::jobs::cleanup::Cleanup;
 use crate::ops::client::Client;
-use crate::ops::forget::{Forget, Forgotten, Subject};
+use crate::ops::forget::{Forget, Forgotten, Target};
 use crate::ops::lessons::GetLessons;
 use crate::ops::settings::Pause;
 use crate::ops::snooze::Snooze;
@@ -47,24 +47,24 @@ pub fn forget(client: &Client, subject: ForgetSubject, yes: bool) -> Result<()> 
     let subject = match subject {
         ForgetSubject::Project { path } => {
             client.folder.extend(path);
-            Subject::Project
+            Target::Project
         }
-        ForgetSubject::Session { id } => Subject::Session(id),
-        ForgetSubject::Phrase { text } => Subject::Phrase(text),
+        ForgetSubject::Session { id } => Target::Session(id),
+        ForgetSubject::Phrase { text } => Target::Phrase(text),
     };
     let describe = |Forgotten { erased, .. }: &Forgotten| {
         let (events, signals) = (counted(erased.events, "event"), counted(erased.signals, "signal"));
         format!("{events}, {signals} and {}", counted(erased.proposals, "proposal"))
     };
     if !yes {
-        let found = client.call(Forget { subject: subject.clone(), dry_run: true })?;
+        let found = client.call(Forget { target: subject.clone(), dry_run: true })?;
         say(format!("This erases {}, and the database's backups.", describe(&found)))?;
         if found.erased.proposals > 0 {
             say("Changes among them stay in your files, and can no longer be undone.")?;
         }
         require_yes("Erase them for good?")?;
     }
-    let forgotten = client.call(Forget { subject, dry_run: false })?;
+    let forgotten = client.call(Forget { target: subject, dry_run: false })?;
     say(format!("Erased {}.", describe(&forgotten)))?;
     match forgotten.unsearched {
         Some(folder) => say(format!(

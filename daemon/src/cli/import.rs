@@ -242,16 +242,8 @@ fn describe(Imported { files, tally, refused, empty, found, following }: &Import
     }
 }
 
-fn highlight(Highlight { project, kind, quote, times, sessions, .. }: &Highlight) -> String {
-    let often = if *times == 1 {
-        "once".into()
-    } else {
-        format!("{times} times in {}", counted(*sessions, "session"))
-    };
-    let (quote, project) = (one_line(quote, 140), project.display());
-    let verb = if *kind == evo_core::model::SignalKind::Correction { "corrected" } else { "said" };
-    match kind.is_stated() {
-        true => format!("  \"{quote}\"\n      you {verb} this {often} ({project})\n"),
-        false => format!("  {quote}\n      this happened {often} ({project})\n"),
-    }
+fn highlight(Highlight { project, kind, quote, .. }: &Highlight) -> String {
+    let quote = one_line(quote, 140);
+    let mark = if kind.is_stated() { "\"" } else { "" };
+    format!("  {mark}{quote}{mark}\n      in {}\n", project.display())
 }

@@ -14,11 +14,10 @@ use serde_json::json;
 use super::arguments::{Format, RuleAndPrompts};
 use super::terminal::{self, json_lines, report, say};
 use crate::config::SkillCheck;
-use crate::ops::brief::GetBrief;
 use crate::ops::client::Client;
-use crate::ops::lessons::ListLessons;
 use crate::ops::link::{Group, LinkRemarks};
-use crate::ops::pass::{Pass, Step, WholePass};
+use crate::ops::pass::{Look, Pass, Step};
+use crate::ops::rules::ListRules;
 use crate::ops::search::{Depth, Search, describe_matches};
 use crate::ops::settings::SetSkillCheck;
 use crate::ops::skills;
@@ -26,8 +25,16 @@ use crate::ops::waive::Waive;
 use crate::ops::why::Why;
 use crate::store::open;
 
+pub fn rules(client: &Client, format: Format) -> Result<()> {
+    let list = client.call(ListRules)?;
+    report(format, &list.in_force(), |_| list.describe_rules())
+}
+
 pub fn lessons(client: &Client, format: Format) -> Result<()> {
-    report(format, &client.call(ListLessons)?, |learned| learned.describe(usize::MAX))
+    let list = client.call(ListRules)?;
+    report(format, &json!({"lessons": list.with_lessons(), "concerns": list.concerns}), |_| {
+        list.describe_lessons(usize::MAX)
+    })
 }
 
 pub fn search(client: &Client, words: &[String], depth: Depth, format: Format) -> Result<()> {
@@ -96,10 +103,9 @@ pub fn route(client: &Client) -> Result<()> {
 }
 
 pub fn brief(client: &Client, session: Option<String>, all: bool, around: Vec<String>) -> Result<()> {
-    let text = match all {
-        true => client.call(WholePass)?,
-        false if around.is_empty() => client.call(GetBrief { begin_analysis: false, session })?,
-        false => client.call(Pass { step: Step::Around, number: None, ids: around })?,
+    let text = match around.is_empty() {
+        true => client.call(Look { session, all_pages: all })?,
+        false => client.call(Pass { step: Step::Around, session: None, number: None, ids: around })?,
     };
     say(text.trim_end())
 }

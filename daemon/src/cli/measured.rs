@@ -3,22 +3,23 @@
 use std::fmt::Write;
 
 use anyhow::Result;
-use evo_core::measure::quality::SkillQuality;
 use evo_core::patterns::Insights;
+use evo_core::patterns::quality::SkillQuality;
 use evo_core::patterns::{Pattern, Patterns, names};
 use evo_core::text::{counted, one_line};
 
 use super::arguments::Format;
 use super::terminal::{report, say};
-use crate::jobs::analysis::{Analysed, Analyze};
+use crate::analysis::{Analysed, Analyze};
 use crate::ops::client::Client;
 use crate::ops::rate::Rate;
-use crate::ops::trials::{self, ListResults};
+use crate::ops::rules::ListRules;
 
 const SHOWN: usize = 3;
 
 pub fn trials(client: &Client, details: bool, format: Format) -> Result<()> {
-    report(format, &client.call(ListResults)?, |it| trials::describe(it, details))
+    let list = client.call(ListRules)?;
+    report(format, &list.with_verdicts(), |_| list.describe_verdicts(usize::MAX, details))
 }
 
 pub fn rate(client: &Client, skill: String, stars: u8) -> Result<()> {

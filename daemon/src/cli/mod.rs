@@ -31,7 +31,6 @@ use skill_evo_hook::version::Version;
 use crate::inbox::question::Decision;
 use crate::ops::client::Client;
 use crate::ops::ids::CompleteId;
-use crate::ops::rules::ListRules;
 use crate::{findings, install, mcp, server};
 use arguments::{Arguments, Command, DaemonCommand};
 use terminal::say;
@@ -92,9 +91,7 @@ fn run(Arguments { folder, mut command }: Arguments) -> Result<ExitCode> {
         Command::Inspect { staged } => {
             terminal::json(&findings::report(&client.home, &Project::of(&client.folder), staged))
         }
-        Command::Rules(format) => {
-            terminal::report(format, &client.call(ListRules)?, |it| crate::ops::rules::describe(it))
-        }
+        Command::Rules(format) => learned::rules(&client, format),
         Command::Lessons(format) => learned::lessons(&client, format),
         Command::Search { words, depth, format } => learned::search(&client, &words, depth, format),
         Command::Why { subject } => learned::why(&client, subject),

@@ -83,11 +83,11 @@ fn describe_trigger(project: &ProjectStatus) -> String {
     }
 }
 
-pub fn signals(client: &Client, with_candidates: bool, format: Format) -> Result<()> {
+pub fn signals(client: &Client, with_low_ranked: bool, format: Format) -> Result<()> {
     let line = |row: &SignalRow| {
         format!("{}  {:.2}  {:<16}  {}\n", row.id, row.score, row.kind.to_string(), one_line(&row.quote, 100))
     };
-    report(format, &client.call(ListSignals { with_candidates })?, |rows| match rows.is_empty() {
+    report(format, &client.call(ListSignals { with_low_ranked })?, |rows| match rows.is_empty() {
         true => "No open signals in this project.".into(),
         false => rows.iter().map(line).collect(),
     })

@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use evo_core::lessons::delivery::same_skill;
-use evo_core::measure::quality;
 use evo_core::model::{Dimensions, TrialTerms};
+use evo_core::patterns::quality;
 use evo_workspace::project::Project;
 use skill_evo_hook::home::Home;
 

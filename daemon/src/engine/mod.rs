@@ -43,8 +43,6 @@ pub struct Engine {
     pub pending: PendingCalls,
     pub stale: StaleStatements,
     pub own_calls: OwnCalls,
-    /// The checkouts in which a lesson has been broken since escalation last looked.
-    pub lapsed: Mutex<BTreeSet<PathBuf>>,
     /// The projects in which a warm lesson has been of use since their snapshots were loaded.
     pub warmed: Mutex<BTreeSet<PathBuf>>,
     /// Worked out when it is first needed, and again after each decision.
@@ -62,8 +60,9 @@ pub struct Engine {
 
     // Hooks take none of these. Whoever needs several takes them in this order.
     pub catching_up: Mutex<()>,
-    pub measuring: Mutex<()>,
-    /// Held from planning a change until its files are written.
+    /// Held while results are drawn from the record: by the analysis, and by the end of a trial.
+    pub concluding: Mutex<()>,
+    /// Held from planning a change until its files are written and its rules are noted.
     pub changing_files: Mutex<()>,
     pub checking: Mutex<()>,
 }
@@ -89,14 +88,13 @@ impl Engine {
             pending: PendingCalls::default(),
             stale: StaleStatements::default(),
             own_calls: OwnCalls::default(),
-            lapsed: Mutex::default(),
             warmed: Mutex::default(),
             user_bias: Mutex::default(),
             is_awaited: AtomicBool::new(false),
             activity: Notify::new(),
             stopping: Notify::new(),
             catching_up: Mutex::default(),
-            measuring: Mutex::default(),
+            concluding: Mutex::default(),
             changing_files: Mutex::default(),
             checking: Mutex::default(),
         }

@@ -7,8 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use evo_clients::capture::{CapturedEvent, Origin};
-use evo_core::lessons::set::LoadedLesson;
-use evo_core::model::{Encounter, Event, ProposalId, Signal, Time};
+use evo_core::model::{Event, ProposalId, Signal, Time};
 use evo_core::offers::backoff::OfferKind;
 use evo_workspace::project::Project;
 use parking_lot::Mutex;
@@ -17,22 +16,18 @@ use crate::store::milestones::Milestone;
 
 /// Something to record because an answer was given.
 pub enum Effect {
-    Encounter {
-        lesson: LessonRef,
-        what: Encounter,
-        key: String,
+    /// A lesson or a trial was given to this agent. The main one's name is empty.
+    Delivered {
+        lesson: String,
+        agent: String,
     },
-    /// The lesson's occasion came, which may make a warm one hot.
+    /// The lesson was of use, which may make a warm one hot.
     Used {
-        lesson: LessonRef,
+        lesson: String,
         is_warm: bool,
     },
     /// Recorded once for a call, though two hooks see it.
-    Breach {
-        lesson: LessonRef,
-        call: String,
-        event: CapturedEvent,
-    },
+    Breach(CapturedEvent),
     WaiverUsed {
         lesson: String,
         call: String,
@@ -53,19 +48,6 @@ pub enum Effect {
     ReviewOffered,
     TrialNewsTold(ProposalId),
     Milestone(Milestone),
-}
-
-/// A lesson or a trial, in one wording.
-#[derive(Clone)]
-pub struct LessonRef {
-    pub id: String,
-    pub wording: String,
-}
-
-impl From<&LoadedLesson> for LessonRef {
-    fn from(loaded: &LoadedLesson) -> Self {
-        Self { id: loaded.id.clone(), wording: loaded.wording.clone() }
-    }
 }
 
 pub struct PendingCall {

@@ -1,25 +1,19 @@
 //! The project and the checkout that an operation or a job acts on.
 
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
 use evo_clients::user_home;
 use evo_core::lessons::set::LessonSet;
-use evo_core::model::RuleId;
-use evo_core::rules::{RuleSet, rewording};
 use evo_workspace::edit::checkout::Checkout;
-use evo_workspace::instructions::rules::{all_files, date_by_git};
 use evo_workspace::project::Project;
 use evo_workspace::project::resolved;
 
 use super::Engine;
 use crate::config::ProjectSettings;
 use crate::store::moves;
-use crate::store::{Db, ProjectId, Store, rules, sessions};
-
-const WORDINGS_A_TRANSACTION: usize = 200;
+use crate::store::{Db, ProjectId, Store, sessions};
 
 pub struct Scope<'a> {
     pub engine: &'a Engine,
@@ -55,28 +49,9 @@ impl<'a> Scope<'a> {
         Ok(self.engine.snapshots.current(&self.project)?.lessons)
     }
 
-    /// All of the checkout's rules as they are now, each with the id that it had before any rewording.
-    pub fn rules(&self) -> Result<RuleSet> {
-        let (checkout, lessons) = (&self.project.checkout, self.lessons()?);
-        let files = all_files(checkout, &lessons);
-        let mut rules = RuleSet::new(&files, &lessons);
-        if self.settings().excluded {
-            return Ok(rules);
-        }
-        let known = self.store().read(|db| rules::wordings(db, self.id))?;
-        let own_ids: HashSet<&RuleId> = known.iter().map(|wording| &wording.own_id).collect();
-        if rules.all.iter().any(|rule| !own_ids.contains(&rule.id)) {
-            date_by_git(checkout, &files, &mut rules.all);
-        }
-        let new = rewording::follow(&mut rules.all, &known);
-        for slice in new.chunks(WORDINGS_A_TRANSACTION) {
-            self.store().write(|db| {
-                let project = sessions::ensure_project(db, &self.project.identity)?;
-                slice.iter().try_for_each(|wording| rules::add_wording(db, project, wording))
-            })?;
-        }
-        rewording::date(&mut rules.all, known.iter().chain(&new));
-        Ok(rules)
+    /// What ids are hashed with.
+    pub fn seed(&self) -> Result<String> {
+        self.store().read(|db| sessions::seed(db, &self.project.identity))
     }
 
     pub fn settings(&self) -> ProjectSettings {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use evo_core::model::{Happening, SignalKind, Time};
-use evo_core::patterns::know_how::{self, KnowHow};
+use evo_core::signals::know_how::{self, KnowHow};
 use evo_core::text::shell::simple_commands;
 use evo_workspace::check::{Experience, Replacement};
 use evo_workspace::project::Project;

@@ -111,9 +111,9 @@ fn ask_about_command(
 fn recognise(intent: &Intent) -> Option<OwnCall> {
     match intent.tool.strip_prefix(OWN_TOOLS) {
         Some("apply") => Some(OwnCall::Apply(intent.id.clone().unwrap_or_default().into())),
-        Some(
-            "brief" | "propose" | "finish" | "check" | "scan" | "recall" | "forge" | "pass" | "link" | "try",
-        ) => Some(OwnCall::Harmless),
+        Some("propose" | "reject" | "check" | "scan" | "recall" | "forge" | "pass" | "link" | "try") => {
+            Some(OwnCall::Harmless)
+        }
         Some(_) => None,
         None => deciding_command(intent.command.as_deref().filter(|line| line.contains("skill-evo"))?),
     }

@@ -10,39 +10,42 @@ use evo_clients::claude_code::answer::{Answer, Permission};
 use evo_clients::claude_code::payload::{HookEvent, ToolUse};
 use evo_core::lessons::matcher::{CompiledMatcher, Fit, LOOKBACK, Surroundings};
 use evo_core::lessons::set::LoadedLesson;
-use evo_core::model::{Call, Encounter, Enforcement, Event, Happening};
+use evo_core::model::{Call, Enforcement, Event, Happening};
 use evo_core::text::one_line;
 use evo_workspace::project::{self, Project};
 
 use super::{Request, lesson_wording};
 use crate::engine::pending::Effect;
+use crate::store::sessions;
 
 /// Before the call has run, the strictest lesson that it breaks answers. Afterwards it is only counted.
 pub(super) fn check(request: &mut Request, used: &ToolUse) -> Result<Answer> {
     let Matches { broken, kept } = matching_lessons(request, &used.call);
-    for loaded in kept {
-        request.effects.push(Effect::Encounter {
-            lesson: loaded.into(),
-            what: Encounter::Kept,
-            key: used.id.clone(),
-        });
-        request.note_used(loaded);
+    kept.into_iter().for_each(|loaded| request.note_used(loaded));
+    if broken.is_empty() {
+        return Ok(Answer::default());
     }
 
     let is_to_come = matches!(request.call.event, HookEvent::PreToolUse | HookEvent::Stop);
+    let call = used.key.id_in(&sessions::seed(request.history.db, &request.project.identity)?).to_string();
+    let target = one_line(&clean_command(used.call.target(), 4_000), 200);
     let mut unwaived = Vec::new();
     for (loaded, is_past_preview) in broken {
-        let (lesson, target) = (loaded.id.clone(), one_line(&clean_command(used.call.target(), 4_000), 200));
+        let (lesson, target, call) = (loaded.id.clone(), target.clone(), Some(call.clone()));
         if request.history.is_waived(&lesson, &used.id)? {
-            let event = request
-                .event(&["waived", &used.id, &lesson], Happening::Waived { lesson: lesson.clone(), target });
-            request.effects.push(Effect::WaiverUsed { lesson, call: used.id.clone(), event });
+            let event =
+                request.event(&["waived", &used.id, &loaded.id], Happening::Waived { lesson, target, call });
+            request.effects.push(Effect::WaiverUsed {
+                lesson: loaded.id.clone(),
+                call: used.id.clone(),
+                event,
+            });
             continue;
         }
-        let what =
-            Happening::Breach { lesson, target, caught: is_to_come && loaded.is_guard(), is_past_preview };
-        let event = request.event(&["breach", &used.id, &loaded.id], what);
-        request.effects.push(Effect::Breach { lesson: loaded.into(), call: used.id.clone(), event });
+        let caught = is_to_come && loaded.is_guard();
+        let asked = caught && loaded.enforcement() == Enforcement::Ask;
+        let what = Happening::Breach { lesson, target, call, caught, asked, is_past_preview };
+        request.effects.push(Effect::Breach(request.event(&["breach", &used.id, &loaded.id], what)));
         request.note_used(loaded);
         unwaived.push(loaded);
     }
@@ -70,7 +73,7 @@ fn matching_lessons<'a>(request: &Request<'a>, call: &Call) -> Matches<'a> {
         matcher.as_ref().is_some_and(|it| it.fit(call, &around) == Fit::Yes)
     };
     let as_recorded = || {
-        let content = call.content.as_deref().filter(|_| call.path.is_some()).map(preview)?;
+        let content = preview(call.path.as_deref()?, call.content.as_deref()?);
         Some(Call {
             tool: call.tool.clone(),
             path: call.path.clone(),

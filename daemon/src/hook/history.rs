@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use evo_core::lessons::delivery::same_skill;
-use evo_core::model::{Encounter, Event, EventId, Happening, Signal};
+use evo_core::model::{Event, EventId, Happening, Signal};
 use evo_workspace::project::Project;
 
 use crate::engine::pending::{Effect, PendingCall};
@@ -81,9 +81,7 @@ impl<'a> History<'a> {
     /// The lessons and trials that an agent has been given. The main agent's name is empty.
     pub fn given_to(&self, agent: &str) -> Result<HashSet<String>> {
         let pending = self.effects_in_session().filter_map(|effect| match effect {
-            Effect::Encounter { lesson, what: Encounter::Loaded, key } if key == agent => {
-                Some(lesson.id.clone())
-            }
+            Effect::Delivered { lesson, agent: given } if given == agent => Some(lesson.clone()),
             _ => None,
         });
         Ok(self

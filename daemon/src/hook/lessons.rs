@@ -1,16 +1,16 @@
-//! Giving Claude the lessons that apply: when a context opens, and when an occasion comes.
+//! Giving Claude the lessons that apply: when a context opens, and when a cue comes.
 
 use anyhow::Result;
 use evo_clients::claude_code::answer::Answer;
-use evo_core::lessons::delivery::{self, Delivery, OCCASION_TOKENS, OPENING_TOKENS, Occasion, same_skill};
+use evo_core::lessons::delivery::{self, CUE_TOKENS, Cue, Delivery, OPENING_TOKENS, same_skill};
 use evo_core::lessons::set::LoadedLesson;
-use evo_core::model::{Encounter, SessionSource};
+use evo_core::model::SessionSource;
 
 use super::Request;
-use crate::engine::pending::{Effect, LessonRef};
+use crate::engine::pending::Effect;
 
-/// More lessons than this on one occasion say nothing about any one of them.
-const USES_AN_OCCASION: usize = 20;
+/// More lessons than this on one cue say nothing about any one of them.
+const USES_A_CUE: usize = 20;
 
 /// `source` is `None` for a subagent, which starts with nothing, as does a compacted session.
 pub(super) fn opening(request: &mut Request, source: Option<SessionSource>) -> Result<Answer> {
@@ -40,16 +40,16 @@ pub(super) fn opening(request: &mut Request, source: Option<SessionSource>) -> R
     })
 }
 
-pub(super) fn for_occasion(request: &mut Request, occasion: &Occasion) -> Result<Answer> {
+pub(super) fn for_cue(request: &mut Request, cue: &Cue) -> Result<Answer> {
     let checkout = request.project.checkout.to_string_lossy();
-    let due = delivery::called_up(&request.snapshot.lessons, occasion, &checkout, request.now);
+    let due = delivery::called_up(&request.snapshot.lessons, cue, &checkout, request.now);
     if due.is_empty() {
         return Ok(Answer::default());
     }
-    due.iter().take(USES_AN_OCCASION).for_each(|loaded| request.note_used(loaded));
+    due.iter().take(USES_A_CUE).for_each(|loaded| request.note_used(loaded));
     let given = request.history.given_to(&request.call.agent)?;
     let new = due.into_iter().filter(|loaded| delivery::has_words(loaded) && !given.contains(&loaded.id));
-    Ok(give(request, delivery::pack(new, &[], OCCASION_TOKENS)))
+    Ok(give(request, delivery::pack(new, &[], CUE_TOKENS)))
 }
 
 /// Enters the session in the trials that begin with this skill, or with a fresh context. Both sides
@@ -57,16 +57,17 @@ pub(super) fn for_occasion(request: &mut Request, occasion: &Occasion) -> Result
 pub(super) fn enrol_in_trials(request: &mut Request, skill: Option<&str>) -> Result<Answer> {
     let mut told = String::new();
     for trial in &request.snapshot.lessons.trials {
-        let (subject, own_skills) = (trial.subject(), &trial.lesson.when.skill);
+        let trial_name = trial.name();
+        let own_skills = &trial.lesson.when.skill;
         let is_due = match skill {
             Some(name) => {
                 own_skills.iter().any(|own| same_skill(own, name))
-                    && !request.history.given_to(&request.call.agent)?.contains(&subject)
+                    && !request.history.given_to(&request.call.agent)?.contains(&trial_name)
             }
-            None => own_skills.is_empty() || request.history.given_to("")?.contains(&subject),
+            None => own_skills.is_empty() || request.history.given_to("")?.contains(&trial_name),
         };
         if is_due {
-            note_given(request, LessonRef { id: subject, wording: trial.lesson.wording() });
+            note_given(request, trial_name);
             told.extend(trial.chooses(&request.call.origin.session).then_some(&*trial.variant));
         }
     }
@@ -74,14 +75,10 @@ pub(super) fn enrol_in_trials(request: &mut Request, skill: Option<&str>) -> Res
 }
 
 fn give(request: &mut Request, delivery: Delivery) -> Answer {
-    delivery.lessons.into_iter().for_each(|loaded| note_given(request, loaded.into()));
+    delivery.lessons.into_iter().for_each(|loaded| note_given(request, loaded.id.clone()));
     Answer::context(delivery.text)
 }
 
-fn note_given(request: &mut Request, lesson: LessonRef) {
-    request.effects.push(Effect::Encounter {
-        lesson,
-        what: Encounter::Loaded,
-        key: request.call.agent.clone(),
-    });
+fn note_given(request: &mut Request, lesson: String) {
+    request.effects.push(Effect::Delivered { lesson, agent: request.call.agent.clone() });
 }

@@ -23,7 +23,7 @@ use anyhow::Result;
 use evo_clients::capture::{CapturedEvent, NaturalKey, Skip};
 use evo_clients::claude_code::answer::Answer;
 use evo_clients::claude_code::payload::{HookCall, HookEvent};
-use evo_core::lessons::delivery::Occasion;
+use evo_core::lessons::delivery::Cue;
 use evo_core::lessons::parsed::ParsedLesson;
 use evo_core::lessons::set::LoadedLesson;
 use evo_core::lessons::tier::Tier;
@@ -41,7 +41,7 @@ use crate::engine::Engine;
 use crate::engine::pending::{Effect, PendingCall};
 use crate::ingest::{effects, hook_call};
 use crate::snapshot::{InTime, Snapshot, Stage};
-use crate::store::{Db, counters};
+use crate::store::{Db, counters, sessions};
 use history::History;
 use moment::Moment;
 
@@ -107,18 +107,18 @@ pub fn serve(engine: &Engine, frame: &[u8], reply: impl FnOnce(&[u8]) -> io::Res
     };
 
     let in_turn = take_turn(&call.origin.session);
-    let (spooled, now) = (storage.spooled_events(&call, &project, settings), clock::now());
+    let spooled = engine.store.read(|db| storage.spooled_events(db, &call, &project, settings))?;
+    let now = clock::now();
     let (answer, effects) = engine.store.read(|db| {
         let history = History::new(db, engine.pending.list(), &call.origin.session, &project, &spooled);
-        let (call, project, snapshot, is_attended) = (&call, &project, &snapshot, frame.is_attended());
         let mut request = Request {
             engine,
-            call,
-            project,
+            call: &call,
+            project: &project,
             settings,
-            snapshot,
+            snapshot: &snapshot,
             history,
-            is_attended,
+            is_attended: frame.is_attended(),
             arrived,
             now,
             effects: Vec::new(),
@@ -192,18 +192,24 @@ fn record_or_leave(engine: &Engine, pending: &Arc<PendingCall>) {
 }
 
 impl Storage {
-    fn spooled_events(&self, call: &HookCall, project: &Project, settings: ProjectSettings) -> Vec<Event> {
+    fn spooled_events(
+        &self,
+        db: &Db,
+        call: &HookCall,
+        project: &Project,
+        settings: ProjectSettings,
+    ) -> Result<Vec<Event>> {
         if matches!(self, Self::Stored(_)) || settings.paused || settings.excluded {
-            return Vec::new();
+            return Ok(Vec::new());
         }
-        let identity = project.identity.to_string_lossy();
+        let seed = sessions::seed(db, &project.identity)?;
         let event = |it: &CapturedEvent| Event {
-            id: it.key.id_in(&identity),
+            id: it.key.id_in(&seed),
             at: it.at,
             skill: None,
             what: it.what.clone(),
         };
-        call.events.iter().map(event).collect()
+        Ok(call.events.iter().map(event).collect())
     }
 
     fn has_kept_an_event(&self, settings: ProjectSettings) -> bool {
@@ -233,26 +239,26 @@ impl Request<'_> {
     }
 
     fn answer_from_lessons(&mut self, moment: &Moment) -> Result<Answer> {
-        let mut occasion = Occasion::default();
+        let mut cue = Cue::default();
         let mut answer = match moment {
             Moment::SessionStart(source) => return lessons::opening(self, Some(*source)),
             Moment::SubagentStart => return lessons::opening(self, None),
             Moment::Prompt(prompt) => {
-                occasion.prompt = Some(prompt);
+                cue.prompt = Some(prompt);
                 skill_hint::answer(self, prompt)?
             }
             Moment::SkillLoaded(name) => {
-                occasion.skill = Some(name);
+                cue.skill = Some(name);
                 lessons::enrol_in_trials(self, Some(name))?
             }
             _ => Answer::default(),
         };
         if let Some(used) = &self.call.tool_use {
-            occasion.call = Some(&used.call);
-            occasion.error = used.output.as_deref().filter(|_| matches!(moment, Moment::Failure));
+            cue.call = Some(&used.call);
+            cue.error = used.output.as_deref().filter(|_| matches!(moment, Moment::Failure));
             answer = answer.and(guards::check(self, used)?);
         }
-        Ok(lessons::for_occasion(self, &occasion)?.and(answer))
+        Ok(lessons::for_cue(self, &cue)?.and(answer))
     }
 
     fn stale_statements(&self, skill: &str) -> Answer {
@@ -270,7 +276,7 @@ impl Request<'_> {
 
     fn note_used(&mut self, loaded: &LoadedLesson) {
         self.effects
-            .push(Effect::Used { lesson: loaded.into(), is_warm: loaded.tier(self.now) == Tier::Warm });
+            .push(Effect::Used { lesson: loaded.id.clone(), is_warm: loaded.tier(self.now) == Tier::Warm });
     }
 }
 

@@ -26,18 +26,12 @@ pub fn trigger(pending: u32, best: &Signal) -> Answer {
 
 pub fn nudge(signal: &Signal) -> Answer {
     let (kind, id) = (signal.kind, &signal.id);
-    if kind == evo_core::model::SignalKind::Lapse {
-        return Answer::context(format!(
-            "skill-evo: the user has just had to repeat a rule (signal {id}): {}. Fix the work and keep to it. Do not write it down again.",
-            signal.context.trim_end_matches(['.', '。'])
-        ));
-    }
     let context = format!(
         "skill-evo: the user's last words look like a possible {kind} (signal {id}). Fix the work first. Afterwards, \
          only if they hold a rule that will matter again in other sessions and is not written down yet, say the \
          rule in one line and offer it: call skill-evo's `propose` tool with evidence [\"{id}\"] and the smallest \
          edit to CLAUDE.md or the skill concerned, then its `apply` tool, which asks the user. Do not ask them \
-         yourself, or edit those files directly. If it was a one-off, say nothing about this."
+         yourself, or edit those files directly. If it was a one-off, or a rule says it already, say nothing about this."
     );
     Answer { context: Some(context), ..Answer::default() }
 }

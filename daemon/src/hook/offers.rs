@@ -19,7 +19,7 @@ use crate::engine::notices;
 use crate::engine::pending::Effect;
 use crate::engine::trigger::trigger_state;
 use crate::store::milestones::{self, Milestone};
-use crate::store::{backoffs, lessons, proposals, sessions, signals, trials};
+use crate::store::{backoffs, occasions, proposals, sessions, signals, trials};
 
 /// The events that a prompt is judged by while the hook waits.
 const RECENT_EVENTS: u32 = 30;
@@ -127,9 +127,8 @@ fn heartbeat(request: &mut Request) -> Offer {
         return Ok(None);
     }
     request.effects.push(Effect::Snoozed(OfferKind::Heartbeat, now.plus_days(7)));
-    let recent =
-        lessons::tallies(request.history.db, request.history.project()?, now.minus_days(audit::RECENT_DAYS))?;
-    match &audit::concerns(lessons, &recent, now)[..] {
+    let breaches = occasions::breaches(request.history.db, request.history.project()?)?;
+    match &audit::concerns(lessons, &breaches, now)[..] {
         [] => Ok(None),
         concerns => request.offer(OfferKind::Offer, offer_wording::heartbeat(concerns)),
     }
@@ -147,7 +146,6 @@ fn nudge(request: &mut Request) -> Offer {
         events: &recent,
         attempts: &[],
         user_bias: &*request.engine.user_bias(request.history.db)?,
-        rules: &request.snapshot.rules,
     };
     let is_words =
         |event: &Event| matches!(event.what, Happening::Prompt { .. } | Happening::Rejection { .. });

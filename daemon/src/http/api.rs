@@ -18,12 +18,10 @@ use crate::inbox::question::Decision;
 use crate::jobs::catch_up;
 use crate::ops::decide::{Confirm, Preview, Reject};
 use crate::ops::ledger::{ListInbox, ListLedger};
-use crate::ops::lessons::ListLessons;
 use crate::ops::rules::ListRules;
 use crate::ops::signals::ListSignals;
 use crate::ops::skills::ListSkills;
 use crate::ops::status::{self, GetStatus};
-use crate::ops::trials::ListResults;
 use crate::report::gather::GetReport;
 
 const LONGEST_PAGE: usize = 500;
@@ -46,7 +44,7 @@ pub fn routes() -> Router<Arc<Engine>> {
             |at, Nothing {}| async move { at.perform(GetStatus).await },
         )
         .get("/api/v1/signals", "Signals that are not reviewed yet", |at, page: Paging| async move {
-            page.of(at.perform(ListSignals { with_candidates: false }).await?)
+            page.of(at.perform(ListSignals { with_low_ranked: false }).await?)
         })
         .get("/api/v1/proposals", "Proposals that are waiting", |at, page: Paging| async move {
             page.of(at.perform(ListInbox).await?)
@@ -75,13 +73,13 @@ pub fn routes() -> Router<Arc<Engine>> {
             page.of(at.perform(ListSkills).await?)
         })
         .get("/api/v1/rules", "Rules, wherever they stand", |at, page: Paging| async move {
-            page.of(at.perform(ListRules).await?)
+            page.of(at.perform(ListRules).await?.in_force().into_iter().cloned().collect())
         })
         .get("/api/v1/lessons", "Lessons", |at, page: Paging| async move {
-            page.of(at.perform(ListLessons).await?.lessons)
+            page.of(at.perform(ListRules).await?.with_lessons().into_iter().cloned().collect())
         })
         .get("/api/v1/trials", "The verdict on each trial and lesson", |at, page: Paging| async move {
-            page.of(at.perform(ListResults).await?)
+            page.of(at.perform(ListRules).await?.with_verdicts().into_iter().cloned().collect())
         })
         .get("/api/v1/report", "The report of a stretch of time", |at, window: GetReport| async move {
             window.validate().map_err(|error| Refusal(StatusCode::BAD_REQUEST, error.to_string()))?;

@@ -2,16 +2,18 @@
 
 use anyhow::{Result, ensure};
 use evo_core::lessons::parsed::guard_hash;
-use evo_core::model::{FileChange, Proposal, ProposalId, ProposalState, Proposer, Review};
+use evo_core::model::{FileChange, Proposal, ProposalId, ProposalState, Proposer};
 use evo_core::offers::backoff::{Backoff, OfferKind};
 use evo_workspace::edit::checkout::Checkout;
 use evo_workspace::edit::plan;
 
+use super::heirs::Succession;
 use super::question::{Decision, Intended, fingerprint, intended};
 use super::{entry, trials};
 use crate::engine::Scope;
+use crate::rules::{noting, topics};
 use crate::store::proposals::{self, Entry};
-use crate::store::{Db, backoffs, lessons, signals};
+use crate::store::{Db, backoffs, lessons, links, signals};
 
 /// `shown` is the fingerprint of what the user agreed to. A trial's end has none: it was agreed at its start.
 pub fn carry_out(
@@ -20,7 +22,7 @@ pub fn carry_out(
     decision: Decision,
     shown: Option<&str>,
 ) -> Result<Vec<String>> {
-    let _one_at_a_time = scope.engine.changing_files.lock();
+    let changing_files = scope.engine.changing_files.lock();
     let Intended { proposal, checkout, files } =
         scope.store().read(|db| intended(db, scope.id, &scope.checkout(), id, decision))?;
     ensure!(
@@ -30,6 +32,8 @@ pub fn carry_out(
     if decision == Decision::Accept {
         super::fixes::check_premise(scope, &proposal)?;
     }
+    // The sessions so far belong to the files as they are now.
+    let before = noting::note_amended(scope, &changing_files, |_| {})?;
     match (decision, &proposal.by) {
         (Decision::Try, _) => trials::start(scope, &proposal, &files)?,
         (Decision::Accept, Proposer::Undo { change }) => undo(scope, change, &checkout, &files)?,
@@ -37,8 +41,19 @@ pub fn carry_out(
         (Decision::Undo, _) => undo(scope, id, &checkout, &files)?,
     }
     scope.engine.note_ledger_changed();
-    // The very next hook must find what has just been accepted.
-    scope.lessons()?;
+    let succession = Succession {
+        before: &before,
+        files: &files,
+        reflection: proposal.reflection,
+        filed_under: scope.store().read(|db| links::filed_under(db, id))?,
+        topics: &topics::all(scope, &before)?,
+    };
+    // This also loads the lessons, so that the very next hook finds what has just been accepted.
+    noting::note_amended(scope, &changing_files, |rules| {
+        if decision == Decision::Accept {
+            succession.hand_over(rules);
+        }
+    })?;
     Ok(files.into_iter().filter(|_| decision != Decision::Try).map(|file| file.path).collect())
 }
 
@@ -46,7 +61,7 @@ fn undo(scope: &Scope, id: &ProposalId, checkout: &Checkout, files: &[FileChange
     checkout.apply(files)?;
     scope.store().write(|db| {
         proposals::withdraw(db, scope.id, &id.undoing())?;
-        settle(db, &entry(db, scope.id, id)?.proposal, ProposalState::Undone, Review::Reviewed)
+        settle(db, &entry(db, scope.id, id)?.proposal, ProposalState::Undone)
     })
 }
 
@@ -67,27 +82,27 @@ fn accept(scope: &Scope, proposal: &Proposal, checkout: &Checkout, files: &[File
             OfferKind::SEEN
                 .into_iter()
                 .try_for_each(|kind| backoffs::update(db, scope.id, kind, Backoff::note_taken_up))?;
-            settle(db, proposal, ProposalState::Accepted, Review::Accepted)
+            settle(db, proposal, ProposalState::Accepted)
         }
         Err(_) => proposals::set_state(db, &proposal.id, ProposalState::Waiting),
     })?;
     written
 }
 
-pub fn settle(db: &Db, proposal: &Proposal, state: ProposalState, review: Review) -> Result<()> {
-    proposal.evidence.iter().try_for_each(|evidence| signals::set_review(db, &evidence.id, review))?;
+pub fn settle(db: &Db, proposal: &Proposal, state: ProposalState) -> Result<()> {
+    proposal.evidence.iter().try_for_each(|evidence| signals::close(db, &evidence.id))?;
     proposals::set_state(db, &proposal.id, state)
 }
 
 pub fn reject(scope: &Scope, id: &ProposalId) -> Result<()> {
-    let _no_trial_ends = scope.engine.measuring.lock();
+    let _no_trial_ends = scope.engine.concluding.lock();
     scope.store().write(|db| {
         let Entry { proposal, state, .. } = entry(db, scope.id, id)?;
         ensure!(
             state != ProposalState::Accepted,
             "{id} has been accepted; `skill-evo undo {id}` takes it back"
         );
-        settle(db, &proposal, ProposalState::Rejected, Review::Dismissed)
+        settle(db, &proposal, ProposalState::Rejected)
     })?;
     scope.engine.note_ledger_changed();
     Ok(())

@@ -1,9 +1,9 @@
 //! The calls and words that gave rise to a lesson, which each revision of it is held against.
 
 use anyhow::Result;
-use evo_core::lessons::delivery::{Cue, Occasion};
-use evo_core::lessons::set::LoadedLesson;
-use evo_core::model::{Call, Evidence, FileChange, Happening, Proposal, Time, When};
+use evo_core::lessons::delivery::{Cue, PreparedCue};
+use evo_core::lessons::parsed::ParsedLesson;
+use evo_core::model::{Call, Evidence, FileChange, Happening, Proposal, When};
 use evo_core::text::one_line;
 use evo_core::text::path::relative;
 use evo_core::text::stance::Stance;
@@ -15,7 +15,7 @@ use crate::store::{Db, events, lessons, sessions};
 
 const EVENTS_SEARCHED: u32 = 40;
 
-fn is_breach(loaded: &LoadedLesson, case: &Happening, checkout: &str) -> bool {
+fn is_breach(loaded: &ParsedLesson, case: &Happening, checkout: &str) -> bool {
     Call::of(case)
         .zip(loaded.breach.as_ref())
         .is_some_and(|(call, breach)| breach.fits_alone(&call, checkout))
@@ -23,10 +23,7 @@ fn is_breach(loaded: &LoadedLesson, case: &Happening, checkout: &str) -> bool {
 
 /// Gives each piece of evidence the call before it that broke the lesson, or else the last call.
 pub fn attach(db: &Db, scope: &Scope, proposal: &mut Proposal, files: &[FileChange]) -> Result<()> {
-    let Some(loaded) = files
-        .iter()
-        .find_map(plan::changed_lesson)
-        .and_then(|(_, new)| LoadedLesson::proposed(&new, Time(0)))
+    let Some(loaded) = files.iter().find_map(plan::changed_lesson).map(|(_, new)| ParsedLesson::of(new))
     else {
         return Ok(());
     };
@@ -55,15 +52,14 @@ enum Service {
     SpeaksOf,
 }
 
-fn serves(loaded: &LoadedLesson, service: Service, evidence: &Evidence, checkout: &str) -> bool {
+fn serves(loaded: &ParsedLesson, service: Service, evidence: &Evidence, checkout: &str) -> bool {
     let said = terms(&evidence.quote);
     match service {
         Service::Catches => evidence.case.as_ref().is_some_and(|case| is_breach(loaded, case, checkout)),
         Service::LoadsFor => {
             let call = evidence.case.as_ref().and_then(Call::of);
-            let occasion =
-                Occasion { call: call.as_ref(), prompt: Some(&evidence.quote), ..Occasion::default() };
-            loaded.lesson.when == When::default() || Cue::new(&occasion, &said, checkout).calls_up(loaded)
+            let cue = Cue { call: call.as_ref(), prompt: Some(&evidence.quote), ..Cue::default() };
+            loaded.lesson.when == When::default() || PreparedCue::new(&cue, &said, checkout).calls_up(loaded)
         }
         Service::SpeaksOf => {
             evidence.kind.is_stated()
@@ -74,7 +70,7 @@ fn serves(loaded: &LoadedLesson, service: Service, evidence: &Evidence, checkout
 }
 
 /// What the old lesson did for this evidence and the new one does not.
-fn loss(old: &LoadedLesson, new: &LoadedLesson, evidence: &Evidence, checkout: &str) -> Option<String> {
+fn loss(old: &ParsedLesson, new: &ParsedLesson, evidence: &Evidence, checkout: &str) -> Option<String> {
     let is_lost = |service: &Service| {
         serves(old, *service, evidence, checkout) && !serves(new, *service, evidence, checkout)
     };
@@ -92,9 +88,7 @@ pub fn lost(db: &Db, scope: &Scope, files: &[FileChange]) -> Result<Vec<String>>
         (lessons::evidence(db, scope.id)?, scope.project.checkout.to_string_lossy(), Vec::new());
     for file in files {
         let Some((Some(old), new)) = plan::changed_lesson(file) else { continue };
-        let [Some(old), Some(new)] = [old, new].map(|lesson| LoadedLesson::proposed(&lesson, Time(0))) else {
-            continue;
-        };
+        let [old, new] = [old, new].map(ParsedLesson::of);
         let cases = by_path.remove(&file.path).unwrap_or_default();
         notes.extend(cases.iter().filter_map(|evidence| loss(&old, &new, evidence, &checkout)));
     }

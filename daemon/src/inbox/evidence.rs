@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use evo_core::brief::recap;
 use evo_core::model::{
     Conversation, Event, Evidence, Filed, Happening, RemarkId, SignalKind, StoredRemark, Time,
 };
+use evo_core::pass::recap;
 use evo_core::pass::topics::Topic;
 use evo_core::signals::words;
 use evo_core::text::one_line;
@@ -15,7 +15,7 @@ use evo_workspace::edit::draft::Grounds;
 
 use crate::engine::Scope;
 use crate::findings;
-use crate::store::{Db, events, signals};
+use crate::store::{Db, events, remarks, signals};
 
 /// Stands for the prompt in which the user has just asked for the edit.
 pub const LAST_PROMPT: &str = "last-prompt";
@@ -27,7 +27,7 @@ const SHORT_QUOTE: usize = 200;
 pub fn look_up(db: &Db, scope: &Scope, ids: &[String], topics: &[Topic]) -> Result<Grounds> {
     ensure!(
         (1..=EVIDENCE_LIMIT).contains(&ids.len()),
-        "a proposal needs evidence: 1 to {EVIDENCE_LIMIT} signal ids, or \"{LAST_PROMPT}\" if the user has just asked for it"
+        "a proposal needs evidence: 1 to {EVIDENCE_LIMIT} ids, or \"{LAST_PROMPT}\" if the user has just asked for it"
     );
     let findings = match ids.iter().any(|id| id.starts_with("f-")) {
         true => findings::in_child_process(&scope.engine.home, &scope.project, true)?.findings,
@@ -37,10 +37,10 @@ pub fn look_up(db: &Db, scope: &Scope, ids: &[String], topics: &[Topic]) -> Resu
     for id in ids {
         if let Some(finding) = findings.iter().find(|finding| finding.id == *id) {
             cited.add(evo_workspace::check::fixes::evidence(finding));
-        } else if let Some(topic) = topics.iter().find(|topic| topic.has_id(id)) {
+        } else if let Some(topic) = topics.iter().find(|topic| topic.id.0 == *id) {
             cited.add_topic(topic)?;
         } else if id.parse::<RemarkId>().is_ok() {
-            cited.add_remark(&crate::topics::remark(db, scope, id)?);
+            cited.add_remark(&crate::rules::topics::remark(db, scope, id)?);
         } else {
             cited.add_from_record(db, scope, id)?;
         }
@@ -50,6 +50,26 @@ pub fn look_up(db: &Db, scope: &Scope, ids: &[String], topics: &[Topic]) -> Resu
         "a pattern that nobody stated needs evidence from two independent sessions, or a failure with what then worked; cite more, or leave it for now"
     );
     Ok(Grounds { evidence: cited.evidence, conversations: cited.conversations.len() })
+}
+
+/// What the draft itself cites of the user's words, and of recoveries. Citing one links it.
+pub fn cited_remarks(db: &Db, scope: &Scope, ids: &[String]) -> Result<Vec<StoredRemark>> {
+    let of_event = |event: Option<(Event, String)>| {
+        event.map(|(event, _)| words::signal_id(&event).0).unwrap_or_default()
+    };
+    let remark = |id: &String| match id.parse() {
+        Ok(id) => remarks::find(db, scope.id, id),
+        // It may be no more than "yes, add that".
+        Err(()) if id == LAST_PROMPT => {
+            Ok(remarks::of_signal(db, &of_event(events::last_prompt(db, scope.id)?))?
+                .filter(|it| it.remark.is_marked))
+        }
+        Err(()) if id.starts_with("e-") => {
+            remarks::of_signal(db, &of_event(events::cited(db, scope.id, id)?))
+        }
+        Err(()) => remarks::of_signal(db, id),
+    };
+    ids.iter().filter_map(|id| remark(id).transpose()).collect()
 }
 
 #[derive(Default)]
@@ -92,14 +112,14 @@ impl Cited {
         if id == LAST_PROMPT {
             let (event, session) =
                 events::last_prompt(db, scope.id)?.context("no prompt of the user's is on record here")?;
-            self.add(Evidence::of(words::as_candidate(&event), session));
+            self.add(Evidence::of(words::as_evidence(&event), session));
         } else if let Some((event, session)) = events::cited(db, scope.id, id)? {
             self.calls.extend(event.what.outcome().map(|_| (event.at, event.what.has_failed())));
             self.add(of_event(&event, session, &scope.project.checkout)?);
         } else {
             let Some(Filed { signal, session, conversation }) = signals::find(db, scope.id, id)? else {
                 bail!(
-                    "the evidence `{}` is not a signal of this project, nor an event or a finding; cite ids from the brief or from `check`",
+                    "the evidence `{}` is not a signal of this project, nor an event or a finding; cite ids from the pass or from `check`",
                     one_line(id, 40)
                 );
             };
@@ -129,7 +149,7 @@ fn of_event(event: &Event, session: String, checkout: &Path) -> Result<Evidence>
     let quote = recap::describe(event, &checkout.to_string_lossy())
         .with_context(|| format!("the event {id} shows nothing that a rule could rest on"))?;
     Ok(match event.what {
-        Happening::Prompt { .. } => Evidence::of(words::as_candidate(event), session),
+        Happening::Prompt { .. } => Evidence::of(words::as_evidence(event), session),
         _ => Evidence { id, kind: SignalKind::Event, quote, at: event.at, session, case: None },
     })
 }

@@ -4,6 +4,7 @@ pub mod apply;
 mod cases;
 mod evidence;
 pub mod fixes;
+mod heirs;
 pub mod propose;
 pub mod question;
 pub mod replay;
@@ -40,12 +41,18 @@ impl std::fmt::Display for UnknownProposal {
 
 /// The daemon makes each of its own proposals once, whatever the answer was.
 pub fn is_new_and_applies(scope: &Scope, proposal: &Proposal) -> Result<bool> {
-    let is_known = scope.store().read(|db| proposals::is_known(db, &proposal.id))?;
-    Ok(!is_known && plan::plan(proposal, &scope.checkout()).is_ok())
+    let earlier = scope
+        .store()
+        .read(|db| proposals::find(db, scope.id, &proposals::own_id(db, scope.id, &proposal.id)?))?;
+    Ok(earlier.is_none() && plan::plan(proposal, &scope.checkout()).is_ok())
 }
 
-pub fn file(scope: &Scope, proposal: &Proposal) -> Result<()> {
+/// Returns it with the id that it has in this project.
+pub fn file(scope: &Scope, mut proposal: Proposal) -> Result<Proposal> {
     scope.store().write(|db| {
-        proposals::save_waiting(db, sessions::ensure_project(db, &scope.project.identity)?, proposal)
-    })
+        let project = sessions::ensure_project(db, &scope.project.identity)?;
+        proposal.id = proposals::own_id(db, project, &proposal.id)?;
+        proposals::save_waiting(db, project, &proposal)
+    })?;
+    Ok(proposal)
 }

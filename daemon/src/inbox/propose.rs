@@ -1,11 +1,14 @@
 //! Turning a draft into a waiting proposal. No file changes.
 
-use anyhow::Context;
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use evo_core::instructions::{InstructionFile, Role, skill_of};
-use evo_core::model::ProposalId;
-use evo_core::model::{FileChange, Loading, Proposal, ProposalState};
+use evo_core::model::{
+    Candidate, FileChange, Loading, Proposal, ProposalId, ProposalState, Reflection, RuleId, StoredRemark,
+};
 use evo_core::pass::topics::{Status, Topic};
+use evo_core::privacy::redact::redact_known;
+use evo_core::rules::RuleSet;
+use evo_core::text::one_line;
 use evo_workspace::edit::draft::{self, Draft};
 use evo_workspace::edit::revision::Revision;
 use evo_workspace::edit::{cost, plan, vetting};
@@ -14,22 +17,28 @@ use evo_workspace::instructions;
 use super::evidence::{self, LAST_PROMPT};
 use super::{cases, replay};
 use crate::engine::Scope;
+use crate::rules::{noting, topics};
 use crate::store::{Db, ProjectId, events, links, proposals};
-use crate::topics;
 
 pub fn file(scope: &Scope, draft: Draft) -> Result<Proposal> {
-    let (store, checkout, lesson_set) = (scope.store(), scope.checkout(), scope.lessons()?);
-    let rules = scope.rules()?;
+    let store = scope.store();
+    let checkout = scope.checkout();
+    let lesson_set = scope.lessons()?;
+    let rules = noting::note(scope)?;
     let mut topics = topics::all(scope, &rules)?;
     let grounds = store.read(|db| evidence::look_up(db, scope, &draft.evidence, &topics))?;
-    topics.retain(|topic| is_about(&draft, topic));
-    let is_asked_for = draft.evidence.iter().any(|id| id == LAST_PROMPT);
+    let cited = store.read(|db| evidence::cited_remarks(db, scope, &draft.evidence))?;
+    let named = draft.evidence.clone();
     let mut proposal = draft.into_proposal(grounds, &checkout, &lesson_set, &rules)?;
+    proposal.id = store.read(|db| proposals::own_id(db, scope.id, &proposal.id))?;
+    topics.retain(|topic| named.contains(&topic.id.0) || is_made_of(topic, &cited, named.len()));
+
     let files = plan::plan(&proposal, &checkout)?;
     plan::test_examples(&files)?;
     vetting::placement(&files, checkout.root())?;
     topics.iter().try_for_each(|topic| refuse_second_line(topic, &proposal, &files))?;
     let uses = store.read(|db| events::skill_uses(db, scope.id))?;
+    let is_asked_for = named.iter().any(|id| id == LAST_PROMPT);
     vetting::skills(&files, |name| (!is_asked_for).then(|| in_use(scope, name, uses.get(name)))?)?;
 
     store.read(|db| cases::attach(db, scope, &mut proposal, &files))?;
@@ -37,40 +46,76 @@ pub fn file(scope: &Scope, draft: Draft) -> Result<Proposal> {
     let replays = replay::notes(scope, &proposal, &lesson_set)?;
     let costs = cost::notes(&files, &scope.project.checkout);
     proposal.notes.extend(topics.iter().filter_map(how_often).chain(lost_cases).chain(replays).chain(costs));
-    proposal.trial_days = super::trials::forecast(scope, &proposal)?;
+    let support: Vec<&StoredRemark> = topics.iter().flat_map(Topic::support).chain(&cited).collect();
+    proposal.trial_days = super::trials::forecast(scope, &proposal, support)?;
     store.write(|db| {
         refuse_repeats(db, scope.id, &proposal)?;
         proposals::save_waiting(db, scope.id, &proposal)?;
         for topic in &topics {
             // A new wording takes the place of the one that was waiting.
             if let Some(earlier) = topic.filing.as_ref().filter(|it| it.proposal.id != proposal.id) {
-                proposals::remove_waiting(db, scope.id, &earlier.proposal.id)?;
+                proposals::withdraw(db, scope.id, &earlier.proposal.id)?;
             }
             links::add_filing(db, &proposal.id, &topic.id)?;
         }
-        Ok(())
+        let Some(rule) = rule_in(db, scope.id, &proposal, &files, &rules, &topics)? else { return Ok(()) };
+        cited.iter().try_for_each(|remark| links::add_if_new(db, remark.id, &rule))?;
+        links::add_filing(db, &proposal.id, &rule)?;
+        links::drop_unlinked_candidates(db)
     })?;
     Ok(proposal)
 }
 
 /// Files a change to one rule that the user has spelled out themselves, and so needs no other evidence.
 pub fn file_revision(scope: &Scope, rule: &str, revision: &Revision) -> Result<ProposalId> {
-    let (checkout, lesson_set, rules) = (scope.checkout(), scope.lessons()?, scope.rules()?);
+    let checkout = scope.checkout();
+    let lesson_set = scope.lessons()?;
+    let rules = noting::note(scope)?;
     let rule = rules.find(rule).context("that rule is no longer in any file")?;
     let lesson = rule.lesson.as_ref().and_then(|id| lesson_set.find(id)).map(|it| &it.lesson);
     let mut proposal = revision.proposal(rule, lesson, &checkout)?;
     let files = plan::plan(&proposal, &checkout)?;
     proposal.notes =
         [replay::notes(scope, &proposal, &lesson_set)?, cost::notes(&files, checkout.root())].concat();
-    super::file(scope, &proposal).map(|()| proposal.id)
+    let id = super::file(scope, proposal)?.id;
+    scope.store().write(|db| links::add_filing(db, &id, &rule.id)).map(|()| id)
 }
 
-/// The draft names the topic, or cites nothing but what is linked to it.
-fn is_about(draft: &Draft, topic: &Topic) -> bool {
-    let is_linked =
-        |id: &String| topic.support().iter().any(|it| it.id.to_string() == *id || it.remark.signal.0 == *id);
-    draft.evidence.iter().any(|id| topic.has_id(id))
-        || (topic.rule.is_none() && draft.evidence.iter().all(is_linked))
+/// The id of the rule whose lesson the proposal writes. One that is new is a candidate from here on.
+fn rule_in(
+    db: &Db,
+    project: ProjectId,
+    proposal: &Proposal,
+    files: &[FileChange],
+    rules: &RuleSet,
+    topics: &[Topic],
+) -> Result<Option<RuleId>> {
+    let Some((old, new)) = files.iter().find_map(plan::changed_lesson) else { return Ok(None) };
+    let written = match old {
+        Some(old) => rules.find(&old.id.to_string()),
+        None if proposal.reflection == Reflection::Supersession => None,
+        None => vetting::same_rule(rules, &new, &files[..files.len() - 1]),
+    };
+    let is_taken_back =
+        |id: &RuleId| topics.iter().any(|topic| topic.id == *id && topic.reversal().is_some());
+    let candidate = topics.iter().find(|topic| topic.rule.is_none()).map(|topic| &topic.id);
+    if let Some(id) = written.map(|rule| &rule.id).filter(|id| !is_taken_back(id)).or(candidate) {
+        return Ok(Some(id.clone()));
+    }
+    let id = topics::id_for(db, project, &new.text)?;
+    let text = one_line(&redact_known(&new.text), 1_000);
+    links::add_candidate(
+        db,
+        project,
+        &Candidate { id: id.clone(), text, is_procedure: false, is_personal: false },
+    )?;
+    Ok(Some(id))
+}
+
+/// All that the draft cites is linked to a candidate that has not been proposed.
+fn is_made_of(topic: &Topic, cited: &[StoredRemark], citations: usize) -> bool {
+    let is_linked = |remark: &StoredRemark| topic.support().iter().any(|it| it.id == remark.id);
+    topic.rule.is_none() && topic.filing.is_none() && cited.len() == citations && cited.iter().all(is_linked)
 }
 
 fn how_often(topic: &Topic) -> Option<String> {

@@ -4,18 +4,17 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use anyhow::{Context, Result, bail};
-use evo_core::model::Rehearsal;
-use evo_core::model::{FileChange, Proposal, ProposalId, ProposalState, Proposer};
+use evo_core::lessons::file;
+use evo_core::model::{FileChange, LessonId, Proposal, ProposalId, ProposalState, Proposer, Rehearsal};
 use evo_core::text::one_line;
 use evo_workspace::edit::checkout::Checkout;
 use evo_workspace::edit::preview::{self, Shown};
-use evo_workspace::edit::{plan, revert};
+use evo_workspace::edit::{lesson_draft, plan, revert};
 use serde::{Deserialize, Serialize};
 
 use super::{entry, trials};
 use crate::store::proposals::{self, Entry};
-use crate::store::rehearsals;
-use crate::store::{Db, ProjectId};
+use crate::store::{Db, ProjectId, rehearsals, rules};
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema, strum::Display,
@@ -83,7 +82,8 @@ pub fn intended(
             ProposalState::Waiting | ProposalState::Undone | ProposalState::Trying,
         ) => (
             here.root().to_owned(),
-            plan::plan(&proposal, here).with_context(|| format!("{id} no longer applies"))?,
+            plan::plan(&with_one_lesson(db, project, &proposal, here)?, here)
+                .with_context(|| format!("{id} no longer applies"))?,
         ),
         (Decision::Undo, ProposalState::Accepted | ProposalState::Undone) => {
             undoing(db, project, here, id, state)?
@@ -94,6 +94,31 @@ pub fn intended(
         _ => bail!("{id} has already been {state}"),
     };
     Ok(Intended { proposal, checkout: Checkout::at(&root), files })
+}
+
+/// A rule has one lesson. Where it has got one while the proposal waited, the proposal changes that.
+fn with_one_lesson(db: &Db, project: ProjectId, proposal: &Proposal, here: &Checkout) -> Result<Proposal> {
+    let mut proposal = proposal.clone();
+    let Some(new) = proposal.lesson.clone().filter(|it| it.supersedes.is_empty()) else {
+        return Ok(proposal);
+    };
+    let read = |lesson: String| {
+        let (scope, name) = lesson.split_once('/')?;
+        let id = LessonId { is_global: scope == "global", name: name.into() };
+        file::parse(id.clone(), &here.open(&file::path(&id)).ok()?.before?).ok()
+    };
+    let mut existing = rules::lessons_filed_under(db, project, &proposal.id)?.into_iter().filter_map(read);
+    if let Some(old) = existing.find(|old| old.home == new.home && old.id.is_global == new.id.is_global) {
+        proposal.lesson = None;
+        proposal.edits.extend(lesson_draft::revise(&old, &lesson_draft::combined(&old, &new), here)?);
+        ensure!(
+            !proposal.edits.is_empty(),
+            "{} has all that {} would give it; reject the proposal",
+            old.id,
+            proposal.id
+        );
+    }
+    Ok(proposal)
 }
 
 /// Where a change is taken back, and how. Once undone, it can still be undone on another branch that has it.

@@ -22,7 +22,6 @@ use crate::store::sessions::Session;
 use crate::store::{events, sessions};
 
 const REPLAYED_SESSIONS: u32 = 200;
-const EVENTS_A_SESSION: u32 = 20_000;
 const HITS_IN_A_PROMPT: usize = 4;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -104,8 +103,9 @@ pub fn notes(scope: &Scope, proposal: &Proposal, lesson_set: &LessonSet) -> Resu
 pub fn run(scope: &Scope, breach: &Matcher) -> Result<Replay> {
     let replayer = Replayer {
         scope,
+        seed: scope.seed()?,
         breach: CompiledMatcher::new(breach),
-        occasion: CompiledMatcher::new(&breach.occasion().unwrap_or_else(|| breach.clone())),
+        unconditional: CompiledMatcher::new(&breach.unconditional().unwrap_or_else(|| breach.clone())),
         logs: OnceCell::new(),
     };
     let mut replay = Replay::default();
@@ -118,15 +118,16 @@ pub fn run(scope: &Scope, breach: &Matcher) -> Result<Replay> {
 
 struct Replayer<'a> {
     scope: &'a Scope<'a>,
+    seed: String,
     breach: CompiledMatcher,
-    occasion: CompiledMatcher,
+    unconditional: CompiledMatcher,
     /// By session.
     logs: OnceCell<HashMap<String, PathBuf>>,
 }
 
 impl Replayer<'_> {
     fn add_session(&self, session: &Session, replay: &mut Replay) -> Result<()> {
-        let events = self.scope.store().read(|db| events::latest(db, session.id, EVENTS_A_SESSION))?;
+        let events = self.scope.store().read(|db| events::whole_session(db, session.id))?;
         let (checkout, whole_calls) = (session.project.checkout.to_string_lossy(), OnceCell::new());
         let (mut is_concerned, mut has_finished_badly) = (false, false);
         for (index, event) in events.iter().enumerate() {
@@ -134,7 +135,7 @@ impl Replayer<'_> {
             let Some(recorded) = Call::or_finishing(&event.what) else { continue };
             let around = Recorded { checkout: &checkout, earlier: &events[..index] };
             replay.calls += 1;
-            is_concerned = is_concerned || self.occasion.fit(&recorded, &around) == Fit::Yes;
+            is_concerned = is_concerned || self.unconditional.fit(&recorded, &around) == Fit::Yes;
             if self.breach.fit(&recorded, &around) == Fit::No {
                 continue;
             }
@@ -169,9 +170,7 @@ impl Replayer<'_> {
         let logs = self.logs.get_or_init(|| {
             transcripts::logs_by_session(self.scope.engine, &self.scope.project).unwrap_or_default()
         });
-        logs.get(&session.client_id)
-            .map(|log| transcripts::whole_calls(log, &session.project))
-            .unwrap_or_default()
+        logs.get(&session.client_id).map(|log| transcripts::whole_calls(log, &self.seed)).unwrap_or_default()
     }
 
     fn detail(&self, call: &Call, earlier: &[Event], checkout: &str) -> Option<String> {

@@ -1,25 +1,22 @@
 //! Putting a proposal on trial, and foreseeing how long that would take.
 
 use anyhow::{Context, Result};
-use evo_core::lessons::set::LoadedLesson;
-use evo_core::measure::observe::Reading;
-use evo_core::measure::subject::Subject;
+use evo_core::lessons::parsed::ParsedLesson;
+use evo_core::measure::judge::{Judge, SessionCalls, Watch};
+use evo_core::measure::past::{Past, Yardstick};
 use evo_core::measure::trial_outcome::{self, LONGEST_TRIAL_DAYS};
 use evo_core::measure::{trial_overlap, trial_wording};
-use evo_core::model::{FileChange, Lesson, Proposal, ProposalState, Trial, When};
-use evo_core::model::{ProposalId, RuleId};
+use evo_core::model::{FileChange, Lesson, Proposal, ProposalId, ProposalState, StoredRemark, Trial, When};
 use evo_core::text::one_line;
 use evo_workspace::clock;
 use evo_workspace::edit::draft;
 use evo_workspace::edit::plan;
 
 use crate::engine::Scope;
-use crate::measuring::record_of;
-use crate::store::{Db, ProjectId};
-use crate::store::{Revision, proposals, sessions, trials};
+use crate::rules::topics;
+use crate::store::{Db, ProjectId, events, links, past, proposals, sessions, trials};
 
 const PACE_DAYS: u32 = 28;
-const PACE_SESSIONS: usize = 400;
 
 /// The lesson that the files would leave, and the words that stand in for them during a trial.
 /// Hooks can only add text, so what would be taken out is named as no longer holding.
@@ -41,27 +38,27 @@ fn variant(files: &[FileChange]) -> Option<(Lesson, String)> {
     Some((lesson, format!("skill-evo: follow this too. {}{reminder}{replaced}\n", one_line(&new.text, 900))))
 }
 
-/// How many days a trial would take, if that is few enough to offer one.
-pub fn forecast(scope: &Scope, proposal: &Proposal) -> Result<Option<u32>> {
-    let lesson = plan::plan(proposal, &scope.checkout()).ok().and_then(|files| variant(&files));
-    let Some(loaded) = lesson.and_then(|(lesson, _)| LoadedLesson::proposed(&lesson, clock::now())) else {
+/// How many days a trial would take, if that is few enough to offer one. `support` is what asks for its rule.
+pub fn forecast(scope: &Scope, proposal: &Proposal, support: Vec<&StoredRemark>) -> Result<Option<u32>> {
+    let Some((lesson, _)) = plan::plan(proposal, &scope.checkout()).ok().and_then(|files| variant(&files))
+    else {
         return Ok(None);
     };
-    let (subject, from) =
-        (Subject::new(&loaded, String::new(), proposal.evidence.clone()), clock::now().minus_days(PACE_DAYS));
-    let observed = scope.store().read(|db| {
-        let all = sessions::changed(db, scope.id, Revision::default())?;
-        let recent = all
-            .iter()
-            .rev()
-            .filter(|it| !it.is_fork && !it.is_foreign && it.started >= from)
-            .take(PACE_SESSIONS);
-        recent
-            .filter_map(|it| {
-                record_of(db, &it.session).map(|record| Reading::of(&record).observe(&subject)).transpose()
-            })
-            .collect::<Result<Vec<_>>>()
-    })?;
+    let from = clock::now().minus_days(PACE_DAYS);
+    let watch = Watch::new(&lesson, None);
+    let mut occasions = Vec::new();
+    if watch.is_needed() {
+        let judge = Judge::new(watch);
+        for session in scope.store().read(|db| sessions::since(db, scope.id, from))? {
+            let events = scope.store().read(|db| events::whole_session(db, session.id))?;
+            let checkout = session.project.checkout.to_string_lossy();
+            occasions.extend(judge.occasions(&SessionCalls::new(session.conversation, &checkout, &events)));
+        }
+    }
+    let sessions = scope.store().read(|db| past::sessions(db, scope.id))?;
+    let mut observed = Past::new(&sessions, &[], support, &occasions)
+        .observations(&Yardstick::of(&ParsedLesson::of(lesson), None));
+    observed.retain(|it| it.at >= from);
     Ok(trial_outcome::forecast(&observed, scope.engine.config.current().config.trial_terms(), clock::now()))
 }
 
@@ -97,10 +94,10 @@ pub fn spoiled_by(db: &Db, project: ProjectId, id: &ProposalId, files: &[FileCha
 pub fn start(scope: &Scope, proposal: &Proposal, files: &[FileChange]) -> Result<()> {
     let (lesson, variant) = variant(files).context("it holds no single rule to try")?;
     let terms = scope.engine.config.current().config.trial_terms();
-    let alike =
-        trial_overlap::alike(&lesson, &scope.rules()?).map(|rule| RuleId::of_words(&rule.text)).collect();
+    let filed = scope.store().read(|db| links::filed_under(db, &proposal.id))?.into_iter().next();
     let trial = Trial {
-        alike,
+        rule: filed
+            .map_or_else(|| scope.store().read(|db| topics::id_for(db, scope.id, &lesson.text)), Ok)?,
         branch: evo_workspace::project::branch(&scope.project.checkout),
         proposal: proposal.id.clone(),
         checkout: scope.project.checkout.clone(),
@@ -110,6 +107,8 @@ pub fn start(scope: &Scope, proposal: &Proposal, files: &[FileChange]) -> Result
         variant,
     };
     scope.store().write(|db| {
-        trials::save(db, &trial).and_then(|()| proposals::set_state(db, &proposal.id, ProposalState::Trying))
+        trials::save(db, &trial)?;
+        links::add_filing(db, &proposal.id, &trial.rule)?;
+        proposals::set_state(db, &proposal.id, ProposalState::Trying)
     })
 }

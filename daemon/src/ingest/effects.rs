@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use evo_clients::capture::CapturedEvent;
-use evo_core::model::{Encounter, Happening, Time};
+use evo_core::model::{Encounter, Time};
 
 use super::Recorder;
 use crate::engine::Engine;
-use crate::engine::pending::{Effect, LessonRef, PendingCall};
+use crate::engine::pending::{Effect, PendingCall};
 use crate::store::sessions::{self, Session};
 use crate::store::{Db, ProjectId, backoffs, lessons, milestones, proposals, signals, trials};
 
@@ -32,14 +32,13 @@ impl EffectWriter<'_> {
     fn write(&mut self, effect: &Effect) -> Result<()> {
         let (db, at) = (self.db, self.at);
         match effect {
-            Effect::Encounter { lesson, what, key } => self.encounter(lesson, *what, key).map(drop),
+            Effect::Delivered { lesson, agent } => self.encounter(lesson, Encounter::Loaded, agent).map(drop),
             Effect::Used { lesson, is_warm } => self.used(lesson, *is_warm),
-            Effect::Breach { lesson, call, event } => self.breach(lesson, call, event),
+            Effect::Breach(event) | Effect::Hint(event) => self.event(event),
             Effect::WaiverUsed { lesson, call, event } => {
                 lessons::use_waiver(db, self.session()?.project_id, lesson, call)?;
                 self.event(event)
             }
-            Effect::Hint(event) => self.event(event),
             Effect::Grant { tool_use_id, proposal, fingerprint } => {
                 proposals::grant(db, tool_use_id, proposal, fingerprint, &self.recorder.project.checkout)
             }
@@ -64,11 +63,11 @@ impl EffectWriter<'_> {
     }
 
     /// Returns whether it is new.
-    fn encounter(&mut self, lesson: &LessonRef, what: Encounter, key: &str) -> Result<bool> {
-        lessons::record(self.db, self.session()?.id, (&lesson.id, &lesson.wording), what, key, self.at)
+    fn encounter(&mut self, lesson: &str, what: Encounter, key: &str) -> Result<bool> {
+        lessons::record(self.db, self.session()?.id, lesson, what, key, self.at)
     }
 
-    fn used(&mut self, lesson: &LessonRef, is_warm: bool) -> Result<()> {
+    fn used(&mut self, lesson: &str, is_warm: bool) -> Result<()> {
         if self.encounter(lesson, Encounter::Used, "")? && is_warm {
             self.engine.warmed.lock().insert(self.recorder.project.identity.clone());
             self.engine.has_work.notify_one();
@@ -76,18 +75,8 @@ impl EffectWriter<'_> {
         Ok(())
     }
 
-    fn breach(&mut self, lesson: &LessonRef, call: &str, event: &CapturedEvent) -> Result<()> {
-        if !self.encounter(lesson, Encounter::Broken, call)? {
-            return Ok(());
-        }
-        if matches!(event.what, Happening::Breach { caught: true, .. }) {
-            self.encounter(lesson, Encounter::Caught, call)?;
-        }
-        self.event(event)
-    }
-
     fn event(&mut self, event: &CapturedEvent) -> Result<()> {
         self.engine.has_work.notify_one();
-        self.recorder.record(event.clone()).map(drop)
+        self.recorder.record_once(event.clone())
     }
 }

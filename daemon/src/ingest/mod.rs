@@ -6,23 +6,19 @@ pub mod log_source;
 pub mod transcripts;
 pub mod watched;
 
-use std::fs;
 use std::ops::RangeInclusive;
 
 use crate::store;
 use anyhow::Result;
-use evo_clients::capture::{CapturedEvent, Occurrence, Origin, Place, Skip};
-use evo_clients::claude_code::paths;
+use evo_clients::capture::{CapturedEvent, NaturalKey, Occurrence, Origin, Place, Skip};
 use evo_core::model::{Author, Event, EventId, Happening, Outcome, SessionSource, Time, Usage};
 use evo_core::privacy::tombstone::Tombstone;
-use evo_core::text::hex_digest;
-use evo_workspace::instructions;
 use evo_workspace::project::Project;
 
 use crate::config::{Config, ProjectSettings};
 use crate::store::events::{self, Known, Witness};
 use crate::store::sessions::{self, Session};
-use crate::store::{Db, SessionId, counters, forget};
+use crate::store::{Db, ProjectId, SessionId, counters, forget, moves};
 
 /// Stores what one session did, inside the caller's transaction.
 pub struct Recorder<'a> {
@@ -31,6 +27,9 @@ pub struct Recorder<'a> {
     pub project: Project,
     pub settings: ProjectSettings,
     tombstones: Vec<Tombstone>,
+    seed: String,
+    /// An earlier release hashed a moved project's events with each identity in turn.
+    other_seeds: Vec<String>,
     /// Made with the first event that is kept, so that what is skipped leaves no trace.
     pub session: Option<Session>,
     /// The session's signals were up to date, and no longer are.
@@ -45,13 +44,20 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn in_project(db: &'a Db, config: &Config, origin: &'a Origin, project: Project) -> Result<Self> {
-        let (settings, tombstones) = (config.for_project(&project), forget::tombstones(db)?);
+        let seed = sessions::seed(db, &project.identity)?;
+        let mut other_seeds = moves::former_identities(
+            db,
+            sessions::find_project(db, &project.identity)?.unwrap_or(ProjectId::UNSEEN),
+        )?;
+        other_seeds.retain(|former| *former != seed);
         Ok(Self {
             db,
             client_id: &origin.session,
+            settings: config.for_project(&project),
             project,
-            settings,
-            tombstones,
+            tombstones: forget::tombstones(db)?,
+            seed,
+            other_seeds,
             session: None,
             became_dirty: false,
             is_log: false,
@@ -77,6 +83,23 @@ impl<'a> Recorder<'a> {
         Ok(skip)
     }
 
+    /// For an event that the daemon gives rise to, and may do so twice.
+    pub fn record_once(&mut self, captured: CapturedEvent) -> Result<()> {
+        if events::find(self.db, self.id_of(&captured.key)?)?.is_none() {
+            self.record(captured)?;
+        }
+        Ok(())
+    }
+
+    fn id_of(&self, key: &NaturalKey) -> Result<EventId> {
+        for id in self.other_seeds.iter().map(|seed| key.id_in(seed)) {
+            if events::find(self.db, id)?.is_some() || events::is_retired(self.db, id)? {
+                return Ok(id);
+            }
+        }
+        Ok(key.id_in(&self.seed))
+    }
+
     pub fn record_usage(&mut self, usage: &Usage) -> Result<()> {
         let what = Happening::Reply { end: usage.skill.clone().unwrap_or_default() };
         let event = Event { id: EventId { key: usage.key, occurrence: 0 }, at: usage.at, skill: None, what };
@@ -97,7 +120,7 @@ impl<'a> Recorder<'a> {
     }
 
     fn store(&mut self, CapturedEvent { key, at, skill, what }: CapturedEvent) -> Result<Option<Skip>> {
-        let mut event = Event { id: key.id_in(&self.project.identity.to_string_lossy()), at, skill, what };
+        let mut event = Event { id: self.id_of(&key)?, at, skill, what };
         if let Some(skip) = self.reason_to_skip(&event) {
             return Ok(Some(skip));
         }
@@ -132,9 +155,7 @@ impl<'a> Recorder<'a> {
             Happening::SessionStart { .. } => {}
             _ => self.became_dirty |= sessions::mark_dirty(self.db, session)?,
         }
-        if let Some((path, version)) = self.loaded_version(&event) {
-            sessions::record_exposure(self.db, session, &path, &version, at)?;
-        }
+        store::past::note_load(self.db, session, &event)?;
         Ok(None)
     }
 
@@ -190,29 +211,17 @@ impl<'a> Recorder<'a> {
         ];
         reasons.into_iter().find_map(|(applies, skip)| applies.then_some(skip))
     }
-
-    /// The instruction file that the event loaded, if it has not been written since.
-    fn loaded_version(&self, event: &Event) -> Option<(String, String)> {
-        let file = match &event.what {
-            Happening::Loaded { path } => path.into(),
-            Happening::Skill { name, outcome: Outcome::Ok, .. } => {
-                paths::skill_file(&self.project.checkout, name)?
-            }
-            _ => return None,
-        };
-        let written = Time::from(fs::metadata(&file).ok()?.modified().ok()?);
-        let text = (written <= event.at).then(|| instructions::read_small(&file))??;
-        let path = file.strip_prefix(&self.project.checkout).unwrap_or(&file);
-        Some((path.to_string_lossy().into(), hex_digest(&[&text])))
-    }
 }
 
 /// A working directory moves, so a session that is known stays in its project.
 pub fn project_of(db: &Db, origin: &Origin) -> Result<Project> {
-    Ok(match &origin.place {
-        Place::Started(folder) => Project::of(folder),
-        Place::Working(folder) => {
-            sessions::find(db, &origin.session)?.map_or_else(|| Project::of(folder), |known| known.project)
-        }
-    })
+    let folder = match &origin.place {
+        Place::Started(folder) => folder,
+        Place::Working(folder) => match sessions::find(db, &origin.session)? {
+            Some(known) => return Ok(known.project),
+            None => folder,
+        },
+    };
+    let moved = if folder.exists() { None } else { moves::moved_from(db, folder)? };
+    Ok(moved.unwrap_or_else(|| Project::of(folder)))
 }

@@ -101,11 +101,13 @@ impl Reading<'_> {
                 .iter()
                 .filter(|usage| usage.at >= self.since)
                 .try_for_each(|usage| recorder.record_usage(usage))?;
-            if *self.agent != claude_code::AGENT {
-                recorder
-                    .known_session()?
-                    .into_iter()
-                    .try_for_each(|session| sessions::mark_foreign(db, session))?;
+            if let Some(session) = recorder.known_session()? {
+                if *self.agent != claude_code::AGENT {
+                    sessions::mark_foreign(db, session)?;
+                }
+                if self.asked_in.is_some() {
+                    sessions::mark_imported(db, session)?;
+                }
             }
             tally.projects.insert(recorder.project.main_folder().to_owned());
             Ok(())
@@ -145,8 +147,8 @@ pub fn logs_of_project(engine: &Engine, project: &Project) -> Result<Vec<(PathBu
 }
 
 /// Each call in a log of Claude Code and those of its subagents, unredacted. What cannot be read is left out.
-pub fn whole_calls(log: &Path, project: &Project) -> HashMap<EventId, Call> {
-    let (identity, mut calls) = (project.identity.to_string_lossy(), HashMap::new());
+pub fn whole_calls(log: &Path, seed: &str) -> HashMap<EventId, Call> {
+    let mut calls = HashMap::new();
     let of_subagents = evo_clients::transcript::files::logs(&log.with_extension(""));
     for file in [log.to_owned()].into_iter().chain(of_subagents).filter_map(|log| File::open(log).ok()) {
         let (mut input, mut line) = (BufReader::new(file), Vec::new());
@@ -154,7 +156,7 @@ pub fn whole_calls(log: &Path, project: &Project) -> HashMap<EventId, Call> {
         reader.found.whole_calls = Some(Vec::new());
         while reader.advance(&mut input, &mut line, false).unwrap_or(false) {}
         calls.extend(
-            reader.found.whole_calls.into_iter().flatten().map(|(key, call)| (key.id_in(&identity), call)),
+            reader.found.whole_calls.into_iter().flatten().map(|(key, call)| (key.id_in(seed), call)),
         );
     }
     calls

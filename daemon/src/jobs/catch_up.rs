@@ -1,13 +1,15 @@
-//! Bringing the record up to date: the spool, transcripts, signals, and what lessons then propose.
+//! Bringing the record up to date: the spool, transcripts, rules, signals, occasions, and what lessons then propose.
 
 use evo_workspace::clock;
+use evo_workspace::project::Project;
 
-use super::{escalation, extraction, isolated, spool};
+use super::{escalation, extraction, isolated, judging, spool};
 use crate::engine::Engine;
 use crate::engine::Scope;
 use crate::ingest::transcripts;
+use crate::rules::noting;
 use crate::snapshot::Urgency;
-use crate::store::sessions;
+use crate::store::{sessions, watches};
 use crate::watch::Message;
 
 /// What fails stays in the spool, or stays dirty, for the next time.
@@ -28,12 +30,27 @@ pub fn run_over(engine: &Engine, days: u32) {
         engine.snapshots.invalidate(Some(&identity), Urgency::Later);
     }
 
-    let dirty = isolated(engine, "list new sessions", || engine.store.write(sessions::take_dirty));
-    for session in dirty.unwrap_or_default() {
+    let take_new = |db: &_| Ok((sessions::take_dirty(db)?, sessions::take_needing_rules(db)?));
+    let (dirty, visited) =
+        isolated(engine, "list new sessions", || engine.store.write(take_new)).unwrap_or_default();
+    let reloaded = engine.snapshots.take_reloaded();
+    let place = |it: Project| if it.checkout.is_dir() { it.checkout } else { it.main_folder().to_owned() };
+    for checkout in &reloaded | &visited.into_iter().map(place).collect() {
+        let _ = isolated(engine, "note a checkout's rules", || noting::note(&Scope::of(engine, &checkout)?));
+    }
+    for session in dirty {
         let _ = isolated(engine, "extract signals", || extraction::extract(engine, &session));
     }
-    let lapsed = std::mem::take(&mut *engine.lapsed.lock());
-    for checkout in &lapsed | &engine.snapshots.take_reloaded() {
+
+    let mut to_review = reloaded;
+    for project in isolated(engine, "list new sessions", || engine.store.read(watches::projects_to_judge))
+        .unwrap_or_default()
+    {
+        to_review.extend(
+            isolated(engine, "judge calls", || judging::catch_up(&engine.store, project)).unwrap_or_default(),
+        );
+    }
+    for checkout in to_review {
         let _ = isolated(engine, "look at a checkout's lessons", || {
             escalation::propose(&Scope::of(engine, &checkout)?)
         });

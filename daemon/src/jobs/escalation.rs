@@ -1,14 +1,14 @@
 //! What lessons propose for themselves: a guard that waits for a yes, and stricter enforcement after lapses.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use anyhow::Result;
 use evo_core::lessons::file;
 use evo_core::lessons::parsed::guard_hash;
 use evo_core::lessons::set::{LessonSet, LoadedLesson};
 use evo_core::model::{
-    Encode, Enforcement, Evidence, Lesson, Proposal, ProposalId, ProposalState, Proposer, Reflection,
-    SignalKind, Time,
+    Conversation, Encode, Enforcement, Evidence, Lesson, Proposal, ProposalState, Proposer, Reflection,
+    SignalKind,
 };
 use evo_core::text::{counted, one_line};
 use evo_workspace::clock;
@@ -17,14 +17,12 @@ use evo_workspace::edit::lesson_draft;
 use super::narrowing;
 use crate::engine::Scope;
 use crate::inbox::{self, replay};
-use crate::measuring;
-use crate::snapshot::Snapshot;
-use crate::store::{Db, SessionId, lessons, proposals};
+use crate::store::{Db, lessons, occasions, proposals};
 
 /// For a checkout whose lessons have changed or lapsed.
 pub fn propose(scope: &Scope) -> Result<()> {
-    let Snapshot { lessons: lesson_set, .. } = scope.engine.snapshots.current(&scope.project)?;
-    measuring::watched(scope, &lesson_set, &[])?;
+    let lesson_set = scope.lessons()?;
+    let seed = scope.seed()?;
     mark_landed(scope)?;
 
     let untrusted = lesson_set.all.iter().filter(|loaded| !loaded.is_trusted && !loaded.is_retired);
@@ -33,12 +31,12 @@ pub fn propose(scope: &Scope) -> Result<()> {
     if scope.settings().excluded {
         return Ok(());
     }
-    wanted.extend(scope.store().read(|db| stricter_lessons(db, scope, &lesson_set))?);
-    wanted.extend(scope.store().read(|db| narrowing::proposals(db, scope, &lesson_set))?);
+    wanted.extend(scope.store().read(|db| stricter_lessons(db, scope, &seed, &lesson_set))?);
+    wanted.extend(scope.store().read(|db| narrowing::proposals(db, scope, &seed, &lesson_set))?);
     for mut proposal in wanted {
         if inbox::is_new_and_applies(scope, &proposal)? {
             proposal.notes = replay::notes(scope, &proposal, &lesson_set)?;
-            inbox::file(scope, &proposal)?;
+            inbox::file(scope, proposal)?;
         }
     }
     Ok(())
@@ -55,11 +53,10 @@ fn mark_landed(scope: &Scope) -> Result<()> {
 }
 
 fn withdraw_obsolete_guards(scope: &Scope, wanted: &[Proposal]) -> Result<()> {
-    let wanted: HashSet<&ProposalId> = wanted.iter().map(|it| &it.id).collect();
     for waiting in scope.store().read(|db| proposals::in_state(db, scope.id, ProposalState::Waiting))? {
         let is_own_guard =
             matches!(&waiting.by, Proposer::Guard { checkout, .. } if *checkout == scope.project.checkout);
-        if is_own_guard && !wanted.contains(&waiting.id) {
+        if is_own_guard && wanted.iter().all(|it| it.by != waiting.by) {
             scope.store().write(|db| proposals::withdraw(db, scope.id, &waiting.id))?;
         }
     }
@@ -97,22 +94,25 @@ fn trust_guard(scope: &Scope, loaded: &LoadedLesson) -> Proposal {
 }
 
 /// Lapses count since the file last changed, so that each level has its own chance.
-fn stricter_lessons(db: &Db, scope: &Scope, lesson_set: &LessonSet) -> Result<Vec<Proposal>> {
-    let mut breaches = HashMap::<String, Vec<(SessionId, Time)>>::new();
-    for (lesson, session, at) in lessons::breaches(db, scope.id)? {
-        breaches.entry(lesson).or_default().push((session, at));
-    }
+fn stricter_lessons(db: &Db, scope: &Scope, seed: &str, lesson_set: &LessonSet) -> Result<Vec<Proposal>> {
+    let breaches = occasions::breaches(db, scope.id)?;
     let stricter = |loaded: &LoadedLesson| {
-        let since_change = breaches.get(&loaded.id)?.iter().filter(|(_, at)| *at >= loaded.modified);
-        let lapses: Vec<SessionId> = since_change.map(|(session, _)| *session).collect();
-        next_level(scope, loaded, lapses.len(), lapses.iter().collect::<HashSet<_>>().len())
+        let since_change = breaches.get(&loaded.id)?.iter().filter(|it| it.at >= loaded.modified);
+        let lapses: Vec<Conversation> = since_change.map(|it| it.conversation).collect();
+        next_level(scope, seed, loaded, lapses.len(), lapses.iter().collect::<HashSet<_>>().len())
     };
     let in_force =
         lesson_set.all.iter().filter(|it| it.breach.is_some() && it.is_trusted && it.yields_to.is_none());
     Ok(in_force.filter_map(stricter).collect())
 }
 
-fn next_level(scope: &Scope, loaded: &LoadedLesson, lapses: usize, sessions: usize) -> Option<Proposal> {
+fn next_level(
+    scope: &Scope,
+    seed: &str,
+    loaded: &LoadedLesson,
+    lapses: usize,
+    sessions: usize,
+) -> Option<Proposal> {
     let lesson = &loaded.lesson;
     let levels = [Enforcement::Remind, Enforcement::Ask, Enforcement::Deny];
     let next =
@@ -127,7 +127,7 @@ fn next_level(scope: &Scope, loaded: &LoadedLesson, lapses: usize, sessions: usi
         lesson.enforce
     );
     let evidence = Evidence::observed(&loaded.id, SignalKind::Scan, quote, clock::now());
-    let name = format!("{}{}", scope.project.identity.display(), edit.encoded());
+    let name = format!("{seed}{}", edit.encoded());
     let title = format!("Raise the check of the rule {} to {next}", lesson.id.name);
     let proposal =
         Proposal::new(&name, Proposer::Escalation, title, vec![evidence], vec![edit], clock::now());

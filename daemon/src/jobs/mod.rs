@@ -1,15 +1,13 @@
-//! What the daemon does in the background: catching up on events, and the daily and weekly jobs.
+//! What the daemon does in the background: catching up on events, and acting on what they show.
 
-pub mod analysis;
 pub mod catch_up;
 pub mod cleanup;
 mod escalation;
 mod extraction;
+mod judging;
 mod narrowing;
 mod remask;
-pub mod schedule;
 mod spool;
-mod suggestions;
 pub mod trial_results;
 pub mod weekly_report;
 

@@ -19,23 +19,23 @@ use crate::store::{Db, events};
 /// Since the lesson's file last changed.
 const WAIVERS: usize = 3;
 
-pub fn proposals(db: &Db, scope: &Scope, lesson_set: &LessonSet) -> Result<Vec<Proposal>> {
+pub fn proposals(db: &Db, scope: &Scope, seed: &str, lesson_set: &LessonSet) -> Result<Vec<Proposal>> {
     let waived = events::waived(db, scope.id)?;
     let checkout = scope.project.checkout.to_string_lossy();
     let of_lesson = |loaded: &LoadedLesson| {
         let target = |Event { at, what, .. }: &Event| match what {
-            Happening::Waived { lesson, target } if *lesson == loaded.id && *at >= loaded.modified => {
+            Happening::Waived { lesson, target, .. } if *lesson == loaded.id && *at >= loaded.modified => {
                 Some(relative(target, &checkout).to_owned())
             }
             _ => None,
         };
         let targets: Vec<String> = waived.iter().filter_map(target).collect();
-        (targets.len() >= WAIVERS).then(|| proposal(scope, loaded, &targets))?
+        (targets.len() >= WAIVERS).then(|| proposal(scope, seed, loaded, &targets))?
     };
     Ok(lesson_set.all.iter().filter_map(of_lesson).collect())
 }
 
-fn proposal(scope: &Scope, loaded: &LoadedLesson, targets: &[String]) -> Option<Proposal> {
+fn proposal(scope: &Scope, seed: &str, loaded: &LoadedLesson, targets: &[String]) -> Option<Proposal> {
     let (old, name) = (&loaded.lesson, &loaded.lesson.id.name);
     let (new, title) = match narrowed(old, targets) {
         Some(new) => (new, format!("Narrow the check of the rule {name}")),
@@ -51,7 +51,7 @@ fn proposal(scope: &Scope, loaded: &LoadedLesson, targets: &[String]) -> Option<
         one_line(targets.last()?, 80)
     );
     let evidence = Evidence::observed(&loaded.id, SignalKind::Scan, quote, clock::now());
-    let key = format!("{}{}", scope.project.identity.display(), edit.encoded());
+    let key = format!("{seed}{}", edit.encoded());
     let proposal = Proposal::new(&key, Proposer::Escalation, title, vec![evidence], vec![edit], clock::now());
     Some(Proposal { reflection: Reflection::Optimization, ..proposal })
 }

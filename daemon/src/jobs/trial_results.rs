@@ -4,12 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use evo_core::measure::evaluation::Evaluation;
 use evo_core::measure::trial_outcome::{self, Conclusion, LONGEST_TRIAL_DAYS};
-use evo_core::measure::verdict::figures;
 use evo_core::measure::{trial_overlap, trial_wording};
-use evo_core::model::{
-    Assessment, Evidence, Proposal, ProposalId, ProposalState, Proposer, Review, SignalKind, Trial,
-};
+use evo_core::model::{Evidence, Proposal, ProposalId, ProposalState, Proposer, SignalKind, Trial};
 use evo_core::text::one_line;
 use evo_workspace::clock;
 use evo_workspace::project::branch;
@@ -19,8 +17,7 @@ use super::isolated;
 use crate::engine::{Engine, Scope};
 use crate::inbox::question::Decision;
 use crate::inbox::{self, apply};
-use crate::measuring::Measurer;
-use crate::measuring::results::compare_trial;
+use crate::rules::rows::Records;
 use crate::store::{Db, ProjectId, proposals, trials};
 
 pub fn end_decided(engine: &Engine) -> Result<()> {
@@ -57,23 +54,21 @@ fn end_decided_in(scope: &Scope, proposals: &[ProposalId]) -> Result<()> {
     if scope.settings().excluded {
         return Ok(());
     }
-    let measurer = Measurer::catch_up(scope)?;
-    let compared = measurer.with_trials(|trial, state, _, _, observations| {
-        let is_own = state == ProposalState::Trying && proposals.contains(&trial.proposal);
-        Ok(is_own.then(|| (trial.clone(), compare_trial(trial, &observations))))
-    })?;
-    let rules = scope.engine.snapshots.current(&scope.project)?.rules;
-    for (trial, comparison) in compared.into_iter().flatten() {
+    let _alone = scope.engine.concluding.lock();
+    let records = Records::of(scope)?;
+    for trial in records.lessons.trials.iter().filter(|trial| proposals.contains(&trial.proposal)) {
         let is_overdue = trial.started.plus_days(LONGEST_TRIAL_DAYS) < clock::now();
-        if let Some(rule) = trial_overlap::duplicate(&trial, &rules).filter(|_| !is_overdue) {
+        if let Some(rule) = trial_overlap::duplicate(trial, &records.rules).filter(|_| !is_overdue) {
             let warning = format!(
                 "\"{}\" is on trial. {}",
                 one_line(&trial.lesson.text, 60),
-                trial_wording::spoiled_by(&trial, rule)
+                trial_wording::spoiled_by(trial, rule)
             );
             scope.store().write(|db| trials::warn_once(db, &trial.proposal, &warning))?;
-        } else if let Some(conclusion) = trial_outcome::conclude(comparison, trial.terms, is_overdue) {
-            end(scope, &trial, conclusion, is_overdue, &comparison.assess(trial.terms.significance, true))?;
+        } else if let Some(conclusion) =
+            trial_outcome::conclude(records.compare_trial(trial), trial.terms, is_overdue)
+        {
+            end(scope, trial, conclusion, is_overdue, &records.evaluate_trial(trial, ProposalState::Trying))?;
         }
     }
     Ok(())
@@ -84,7 +79,7 @@ fn end(
     trial: &Trial,
     conclusion: Conclusion,
     is_overdue: bool,
-    assessment: &Assessment,
+    evaluation: &Evaluation,
 ) -> Result<()> {
     let (store, id) = (scope.store(), &trial.proposal);
     let proposal = store.read(|db| inbox::entry(db, scope.id, id))?.proposal;
@@ -116,11 +111,11 @@ fn end(
             ))?,
         },
         Conclusion::Withdraw if !is_preference => {
-            store.write(|db| apply::settle(db, &proposal, ProposalState::Rejected, Review::Reviewed))?;
+            store.write(|db| apply::settle(db, &proposal, ProposalState::Rejected))?;
             "lost its trial and is withdrawn".into()
         }
         Conclusion::Withdraw if !is_overdue => match store
-            .write(|db| propose_undo(db, scope.id, &proposal, assessment))?
+            .write(|db| propose_undo(db, scope.id, &proposal, evaluation))?
         {
             true => {
                 "is losing its trial. It is your own preference, so an undo waits in `skill-evo inbox`".into()
@@ -131,22 +126,25 @@ fn end(
     };
     scope.engine.note_ledger_changed();
     store.write(|db| {
-        trials::leave_news(db, id, &format!("\"{}\" {outcome}. {}", proposal.title, figures(assessment)))
+        trials::leave_news(db, id, &format!("\"{}\" {outcome}. {}", proposal.title, evaluation.figures()))
     })
 }
 
 /// Files an undo of the change, unless one has been offered before.
-pub fn propose_undo(db: &Db, project: ProjectId, change: &Proposal, assessment: &Assessment) -> Result<bool> {
+pub fn propose_undo(db: &Db, project: ProjectId, change: &Proposal, evaluation: &Evaluation) -> Result<bool> {
     let id: ProposalId = change.id.undoing();
     if proposals::is_known(db, &id)? {
         return Ok(false);
     }
-    let caveat =
-        if assessment.controlled { "" } else { " This is before and after, no controlled comparison." };
+    let caveat = if evaluation.assessment.controlled {
+        ""
+    } else {
+        " This is before and after, no controlled comparison."
+    };
     let evidence = Evidence::observed(
         &change.id.0,
         SignalKind::Scan,
-        format!("It seems to hurt. {}{caveat}", figures(assessment)),
+        format!("It seems to hurt. {}{caveat}", evaluation.figures()),
         clock::now(),
     );
     let undo = Proposal::new(

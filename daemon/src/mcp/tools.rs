@@ -12,20 +12,17 @@ use serde_json::{Map, Value, from_value};
 
 use crate::inbox::fixes::{FileFixes, FiledFixes};
 use crate::inbox::question::Decision;
-use crate::ops::brief::GetBrief;
 use crate::ops::client::Client;
-use crate::ops::decide::Apply;
+use crate::ops::decide::{Apply, Reject};
 use crate::ops::distill::Distill;
-use crate::ops::finish::Finish;
 use crate::ops::forge::{ForgePiece, Survey};
-use crate::ops::lessons::ListLessons;
 use crate::ops::link::LinkRemarks;
 use crate::ops::pass::Pass;
 use crate::ops::propose::{Propose, Proposed};
 use crate::ops::rules::ListRules;
 use crate::ops::search::{Depth, Search, describe_matches};
+use crate::ops::skills;
 use crate::ops::why::Why;
-use crate::ops::{skills, trials};
 
 pub struct Described {
     pub name: &'static str,
@@ -34,9 +31,8 @@ pub struct Described {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct BriefInput {
-    /// A session id, to cover that session alone and list its events.
-    session: Option<String>,
+struct RejectInput {
+    id: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -44,7 +40,7 @@ struct ApplyInput {
     /// Try it on some sessions first, and apply it if it helps. Only if the user wants that.
     #[serde(default)]
     trial: bool,
-    /// The id that `propose` returned, or that the brief lists as waiting.
+    /// The id that `propose` returned, or that the pass lists as waiting.
     id: String,
 }
 
@@ -59,7 +55,7 @@ struct NoInput {}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum Subject {
+enum Recalled {
     Search,
     Why,
     Rules,
@@ -72,7 +68,7 @@ enum Subject {
 
 #[derive(Deserialize, JsonSchema)]
 struct RecallInput {
-    what: Subject,
+    what: Recalled,
     /// For search, the words. For why, a lesson's name or FILE:LINE.
     #[serde(default)]
     query: String,
@@ -83,20 +79,17 @@ struct RecallInput {
 
 fn recall(client: &Client, RecallInput { what, query, depth }: RecallInput) -> Result<String> {
     Ok(match what {
-        Subject::Search => describe_matches(&client.call(Search { query, depth })?),
-        Subject::Why => client.call(Why(query))?,
-        Subject::Rules => crate::ops::rules::describe(&client.call(ListRules)?),
-        Subject::Lessons => client.call(ListLessons)?.describe(60),
-        Subject::Skills => skills::describe(&client.call(skills::ListSkills)?),
-        Subject::Distill => client.call(Distill)?,
-        Subject::Trials => trials::describe(
-            &client.call(trials::ListResults)?.into_iter().take(40).collect::<Vec<_>>(),
-            false,
-        ),
+        Recalled::Search => describe_matches(&client.call(Search { query, depth })?),
+        Recalled::Why => client.call(Why(query))?,
+        Recalled::Rules => client.call(ListRules)?.describe_rules(),
+        Recalled::Lessons => client.call(ListRules)?.describe_lessons(60),
+        Recalled::Skills => skills::describe(&client.call(skills::ListSkills)?),
+        Recalled::Distill => client.call(Distill)?,
+        Recalled::Trials => client.call(ListRules)?.describe_verdicts(40, false),
     })
 }
 
-pub fn described() -> [Described; 11] {
+pub fn described() -> [Described; 10] {
     [
         describe::<Pass>(
             "pass",
@@ -105,11 +98,6 @@ pub fn described() -> [Described; 11] {
         describe::<LinkRemarks>(
             "link",
             "Records which of the user's prompts state a new rule, repeat a known one or take one back, and finishes a page of the pass. Changes no file.",
-        ),
-        describe::<BriefInput>(
-            "brief",
-            "Begins an analysis of one session, or of what the pass leaves: this project's new corrections and other signals, ranked, beside the instructions \
-             that they touch. End it with `finish`.",
         ),
         describe::<Draft>(
             "propose",
@@ -142,9 +130,9 @@ pub fn described() -> [Described; 11] {
             "recall",
             "Looks up what skill-evo has learned. Search here when the user refers to an earlier lesson or decision.",
         ),
-        describe::<Finish>(
-            "finish",
-            "Ends an analysis, so that its signals are not raised again, and records proposals that the user rejected.",
+        describe::<RejectInput>(
+            "reject",
+            "Drops a proposal that the user has said in words that they do not want. A plain No to `apply` is a skip, and no rejection.",
         ),
     ]
 }
@@ -159,8 +147,6 @@ fn describe<Input: JsonSchema>(name: &'static str, description: &'static str) ->
 
 pub fn call(client: &Client, tool: &str, arguments: Value) -> Result<String> {
     Ok(match tool {
-        "brief" => client
-            .call(GetBrief { begin_analysis: true, session: from_value::<BriefInput>(arguments)?.session })?,
         "pass" => client.call(from_value::<Pass>(arguments)?)?,
         "link" => client.call(from_value::<LinkRemarks>(arguments)?)?,
         "try" if arguments.as_object().is_none_or(Map::is_empty) => include_str!("writing_a_check.md").into(),
@@ -192,14 +178,9 @@ pub fn call(client: &Client, tool: &str, arguments: Value) -> Result<String> {
                 false => format!("The user said yes. Written: {}. `skill-evo undo {id}` takes it back.", written.join(", ")),
             }
         }
-        "finish" => {
-            let remaining = client.call(from_value::<Finish>(arguments)?)?;
-            let (signals, proposals) = (remaining.pending_signals, remaining.waiting_proposals);
-            format!(
-                "Done. {} pending, {} waiting in `skill-evo inbox`.",
-                counted(signals, "signal"),
-                counted(proposals, "proposal")
-            )
+        "reject" => {
+            client.call(Reject { id: from_value::<RejectInput>(arguments)?.id.into() })?;
+            "It is rejected, and returns only with new evidence.".into()
         }
         "check" => {
             let within = from_value::<CheckInput>(arguments)?

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::Operation;
+use crate::analysis::{Analysed, Analyze};
 use crate::engine::Scope;
-use crate::jobs::analysis::{Analysed, Analyze};
 
 impl Operation for Analyze {
     const NAME: &str = "analyze";

@@ -10,7 +10,6 @@ use crate::engine::Scope;
 use crate::inbox;
 use crate::inbox::apply::{self, carry_out};
 use crate::inbox::question::{Decision, Question, question};
-use crate::measuring::Measurer;
 use crate::store::proposals;
 
 #[derive(Serialize, Deserialize)]
@@ -49,8 +48,6 @@ impl Operation for Confirm {
     type Output = Vec<String>;
 
     fn run(self, scope: &Scope) -> Result<Self::Output> {
-        // The sessions so far belong to the files as they are now.
-        let _measured = Measurer::catch_up(scope)?;
         carry_out(scope, &self.id, self.decision, Some(&self.fingerprint))
     }
 }

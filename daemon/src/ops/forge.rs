@@ -6,7 +6,7 @@ use evo_core::lessons::set::LoadedLesson;
 use evo_core::model::{Call, ProposalId, ProposalState, Proposer, Severity};
 use evo_core::model::{FileChange, Proposal};
 use evo_core::pass::topics::{Status, Topic};
-use evo_core::patterns::know_how::KnowHow;
+use evo_core::signals::know_how::KnowHow;
 use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::path::name_of;
 use evo_workspace::edit::plan;
@@ -23,8 +23,8 @@ use super::Operation;
 use crate::engine::Scope;
 use crate::findings;
 use crate::findings::experience;
+use crate::rules::{self, topics};
 use crate::store::{events, proposals, sessions, signals};
-use crate::topics;
 
 /// The pieces that the user has rejected, which are made again only if asked for by name.
 fn declined(scope: &Scope) -> Result<Vec<Piece>> {
@@ -122,9 +122,9 @@ impl Operation for Survey {
         let is_procedure = |it: &Topic| {
             it.status() == Status::New && it.candidate.as_ref().is_some_and(|it| it.is_procedure)
         };
-        let topics = topics::all(scope, &scope.rules()?)?;
+        let topics = topics::all(scope, &rules::read(scope)?)?;
         let procedures: Vec<_> =
-            topics.into_iter().filter(is_procedure).take(5).map(|it| (it.id, it.text)).collect();
+            topics.into_iter().filter(is_procedure).take(5).map(|it| (it.id.0, it.text)).collect();
         let mut findings = findings::in_child_process(&scope.engine.home, &scope.project, true)?.findings;
         findings.retain(|finding| finding.severity != Severity::Info);
         let history = super::pass::offer(scope)?.map_or(String::new(), |line| format!("{line}\n\n"));

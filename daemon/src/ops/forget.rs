@@ -25,7 +25,7 @@ use crate::store::{ProjectId, sessions};
 const SHORTEST_PHRASE: usize = 4;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub enum Subject {
+pub enum Target {
     Project,
     Session(String),
     Phrase(String),
@@ -33,7 +33,7 @@ pub enum Subject {
 
 #[derive(Serialize, Deserialize)]
 pub struct Forget {
-    pub subject: Subject,
+    pub target: Target,
     /// Count what would go, and keep it.
     pub dry_run: bool,
 }
@@ -54,22 +54,23 @@ impl Operation for Forget {
         let engine = scope.engine;
         // An extraction that has read the events already would write their signals back.
         let _no_extraction = engine.catching_up.lock();
-        let _no_measuring = engine.measuring.lock();
+        let _no_analysis = engine.concluding.lock();
+        let _no_noting = engine.changing_files.lock();
         let identity = scope.project.identity.to_string_lossy();
-        let subject = match self.subject {
-            Subject::Session(written) => Subject::Session(session_meant(engine, written)?),
-            Subject::Project if scope.id == ProjectId::UNSEEN && !scope.project.checkout.exists() => {
+        let target = match self.target {
+            Target::Session(written) => Target::Session(session_meant(engine, written)?),
+            Target::Project if scope.id == ProjectId::UNSEEN && !scope.project.checkout.exists() => {
                 bail!(
                     "{} does not exist, and no project is on record there",
                     scope.project.checkout.display()
                 )
             }
-            subject => subject,
+            target => target,
         };
-        let tombstone = match &subject {
-            Subject::Project => Tombstone::project(&identity, clock::now()),
-            Subject::Session(id) => Tombstone::session(id),
-            Subject::Phrase(phrase) => {
+        let tombstone = match &target {
+            Target::Project => Tombstone::project(&identity, clock::now()),
+            Target::Session(id) => Tombstone::session(id),
+            Target::Phrase(phrase) => {
                 ensure!(
                     phrase.trim().len() >= SHORTEST_PHRASE,
                     "that is so short that it would match nearly everything"
@@ -79,12 +80,12 @@ impl Operation for Forget {
         };
         let erase = |db: &Db| {
             forget::add_tombstone(db, &tombstone)?;
-            let erased = match &subject {
-                Subject::Project => forget::project(db, scope.id),
-                Subject::Session(id) => forget::session(db, id),
-                Subject::Phrase(phrase) => forget::phrase(db, &Phrase::new(phrase)),
+            let erased = match &target {
+                Target::Project => forget::project(db, scope.id),
+                Target::Session(id) => forget::session(db, id),
+                Target::Phrase(phrase) => forget::phrase(db, &Phrase::new(phrase)),
             }?;
-            links::drop_loose_ends(db).map(|()| erased)
+            links::drop_unlinked_candidates(db).map(|()| erased)
         };
         let unsearched = Some(open::damaged(&engine.home)).filter(|folder| folder.exists());
         if self.dry_run {

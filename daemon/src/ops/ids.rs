@@ -31,7 +31,11 @@ impl Operation for CompleteId {
         let mut ids = scope.store().read(|db| proposals::beginning_with(db, scope.id, &start('p')))?;
         if may_be_rule {
             ids.extend(
-                scope.rules()?.all.into_iter().map(|rule| rule.id.0).filter(|id| id.starts_with(&start('r'))),
+                crate::rules::read(scope)?
+                    .all
+                    .into_iter()
+                    .map(|rule| rule.id.0)
+                    .filter(|id| id.starts_with(&start('r'))),
             );
         }
         Ok(only_one(&written, ids)?.unwrap_or(written))

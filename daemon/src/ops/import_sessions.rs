@@ -7,8 +7,7 @@ use std::sync::atomic::Ordering;
 use anyhow::{Context, Result};
 use evo_clients::Agent;
 use evo_clients::transcript::Cursor;
-use evo_core::model::{SignalKind, Time};
-use evo_core::signals::cluster::{Cluster, cluster};
+use evo_core::model::{Filed, Signal, SignalKind, Time};
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
@@ -82,8 +81,6 @@ pub struct Highlight {
     pub project: PathBuf,
     pub kind: SignalKind,
     pub quote: String,
-    pub times: usize,
-    pub sessions: usize,
     pub score: f64,
 }
 
@@ -100,18 +97,18 @@ impl Operation for FinishImport {
                 continue;
             }
             found.pending_signals += scope.store().read(|db| signals::pending(db, project))?;
-            let open = scope.store().read(|db| signals::open(db, project, true, super::brief::CONSIDERED))?;
-            let highlight = |cluster: &Cluster| Highlight {
+            let open = scope.store().read(|db| signals::open(db, project, true, 10 * HIGHLIGHTS as u32))?;
+            let highlight = |Filed { signal: Signal { kind, quote, score, .. }, .. }| Highlight {
                 project: folder.clone(),
-                kind: cluster.members[0].kind,
-                quote: cluster.members[0].quote.clone(),
-                times: cluster.members.len(),
-                sessions: cluster.conversations.len(),
-                score: cluster.confidence_in(cluster.members[0]),
+                kind,
+                quote,
+                score,
             };
-            found.highlights.extend(cluster(&open).iter().take(HIGHLIGHTS).map(highlight));
+            found.highlights.extend(open.into_iter().map(highlight));
         }
         found.highlights.sort_by(|a, b| b.score.total_cmp(&a.score));
+        let mut quoted = HashSet::new();
+        found.highlights.retain(|it| quoted.insert(it.quote.clone()));
         found.highlights.truncate(HIGHLIGHTS);
         Ok(found)
     }

@@ -18,7 +18,6 @@ use super::Operation;
 use crate::engine::Scope;
 use crate::inbox;
 use crate::ingest::Recorder;
-use crate::snapshot::Snapshot;
 use crate::store::proposals;
 
 const FILE_LIMIT: u64 = 64 << 20;
@@ -137,14 +136,14 @@ fn take(scope: &Scope, tool: Tool, file: &Path, data: ToolData, adopted: &mut Ad
     );
     let title = format!("Import {} from {tool}", counted(edits.len(), "rule"));
     let proposal = Proposal::new(
-        &format!("{}{}", edits.encoded(), scope.project.identity.display()),
+        &format!("{}{}", edits.encoded(), scope.seed()?),
         Proposer::Import,
         title,
         vec![evidence],
         edits,
         clock::now(),
     );
-    inbox::file(scope, &proposal)
+    inbox::file(scope, proposal).map(drop)
 }
 
 /// Without what is in force already, or has been offered before.
@@ -167,7 +166,8 @@ fn new_lessons(
         .filter(|it| it.by == Proposer::Import)
         .flat_map(|it| it.edits)
         .collect();
-    let Snapshot { lessons: lesson_set, rules, .. } = scope.engine.snapshots.current(&scope.project)?;
+    let lesson_set = scope.lessons()?;
+    let rules = crate::rules::read(scope)?;
     let first_new = offered.len();
     for mut lesson in lessons {
         lesson.id.is_global = is_global;

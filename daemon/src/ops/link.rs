@@ -6,14 +6,14 @@ use evo_core::offers::backoff::{Backoff, OfferKind};
 use evo_core::pass::topics::Topic;
 use evo_core::privacy::redact::redact_known;
 use evo_core::rules::RuleSet;
-use evo_core::text::{counted, one_line, short_id, unwrapped, words_of};
+use evo_core::text::{counted, one_line, unwrapped};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
 use crate::engine::Scope;
+use crate::rules::{noting, topics};
 use crate::store::{Db, backoffs, links, proposals, remarks, sessions};
-use crate::topics;
 
 const CANDIDATE_CHARS: usize = 600;
 
@@ -52,26 +52,26 @@ impl Operation for LinkRemarks {
     type Output = String;
 
     fn run(self, scope: &Scope) -> Result<String> {
-        let rules = scope.rules()?;
+        let rules = noting::note(scope)?;
         let known = topics::all(scope, &rules)?;
-        let subjects = scope.store().write(|db| {
+        let linked = scope.store().write(|db| {
             let linker = Linker { db, scope, rules: &rules, known: &known };
             let store = |(index, group): (usize, &Group)| {
                 linker
                     .store(group)
                     .with_context(|| format!("nothing was stored, because of group {}", index + 1))
             };
-            let subjects = self.groups.iter().enumerate().map(store).collect::<Result<Vec<String>>>()?;
+            let linked = self.groups.iter().enumerate().map(store).collect::<Result<Vec<RuleId>>>()?;
             self.page.iter().try_for_each(|page| linker.finish_page(page))?;
-            links::drop_loose_ends(db).map(|()| subjects)
+            links::drop_unlinked_candidates(db).map(|()| linked)
         })?;
 
         let topics = topics::all(scope, &rules)?;
         withdraw_reversed(scope, &topics)?;
-        let touched = topics.iter().filter(|topic| subjects.iter().any(|subject| topic.has_id(subject)));
+        let touched = topics.iter().filter(|topic| linked.contains(&topic.id));
         let mut text: String = touched.map(summary).collect();
         if self.page.is_some() {
-            text += &match topics::unreviewed(scope)?.len() {
+            text += &match scope.store().read(|db| remarks::unreviewed(db, scope.id, None))?.len() {
                 0 => "Nothing is left to read.".into(),
                 left => format!("{} left to read.", counted(left, "prompt")),
             };
@@ -91,7 +91,7 @@ fn withdraw_reversed(scope: &Scope, topics: &[Topic]) -> Result<()> {
     let mut waiting =
         unwritten.filter_map(|topic| topic.filing.as_ref()).filter(|it| it.state == ProposalState::Waiting);
     waiting.try_for_each(|filing| {
-        scope.store().write(|db| proposals::remove_waiting(db, scope.id, &filing.proposal.id))
+        scope.store().write(|db| proposals::withdraw(db, scope.id, &filing.proposal.id))
     })
 }
 
@@ -104,27 +104,27 @@ struct Linker<'a> {
 
 impl Linker<'_> {
     /// Returns the id of the group's rule or candidate.
-    fn store(&self, group: &Group) -> Result<String> {
+    fn store(&self, group: &Group) -> Result<RuleId> {
         ensure!(!group.ids.is_empty(), "it has no `ids`");
         ensure!(
             group.new.is_some() || group.reversed_by.is_empty(),
             "`reversed_by` goes with `new`; for a known rule, add a group with `reverses`"
         );
-        let (subject, relation) = match (&group.new, &group.repeats, &group.reverses, &group.unlink) {
+        let (rule, relation) = match (&group.new, &group.repeats, &group.reverses, &group.unlink) {
             (Some(text), None, None, None) => (self.add_candidate(text, group)?, Relation::Says),
-            (None, Some(subject), None, None) => (self.subject(subject)?, Relation::Says),
-            (None, None, Some(subject), None) => (self.subject(subject)?, Relation::Reverses),
-            (None, None, None, Some(subject)) => return self.unlink(&self.subject(subject)?, &group.ids),
+            (None, Some(rule), None, None) => (self.rule_named(rule)?, Relation::Says),
+            (None, None, Some(rule), None) => (self.rule_named(rule)?, Relation::Reverses),
+            (None, None, None, Some(rule)) => return self.unlink(&self.rule_named(rule)?, &group.ids),
             _ => bail!("give exactly one of `new`, `repeats`, `reverses` and `unlink`"),
         };
-        self.link(&subject, &group.ids, relation)?;
-        self.link(&subject, &group.reversed_by, Relation::Reverses)?;
-        Ok(subject)
+        self.link(&rule, &group.ids, relation)?;
+        self.link(&rule, &group.reversed_by, Relation::Reverses)?;
+        Ok(rule)
     }
 
-    fn subject(&self, written: &str) -> Result<String> {
-        let topic = self.known.iter().find(|topic| topic.has_id(written)).map(|topic| topic.id.clone());
-        topic.or_else(|| self.rules.find(written).map(|rule| rule.id.0.clone())).with_context(|| {
+    fn rule_named(&self, written: &str) -> Result<RuleId> {
+        let topic = self.known.iter().find(|topic| topic.id.0 == written).map(|topic| topic.id.clone());
+        topic.or_else(|| self.rules.find(written).map(|rule| rule.id.clone())).with_context(|| {
             format!(
                 "`{}` is no rule or candidate here; `skill-evo rules` and the step `known` list them",
                 one_line(written, 60)
@@ -132,45 +132,39 @@ impl Linker<'_> {
         })
     }
 
-    fn add_candidate(&self, text: &str, group: &Group) -> Result<String> {
+    fn add_candidate(&self, text: &str, group: &Group) -> Result<RuleId> {
         let text = unwrapped(&redact_known(text));
         ensure!(
             (1..=CANDIDATE_CHARS).contains(&text.chars().count()),
             "`new` takes 1 to {CANDIDATE_CHARS} characters"
         );
-        if let Some(rule) = self.rules.find(&RuleId::of_words(&text).0) {
-            return Ok(rule.id.0.clone());
+        let id = topics::id_for(self.db, self.scope.id, &text)?;
+        if self.rules.get(&id).is_some() {
+            return Ok(id);
         }
-        let id = short_id('c', &[&self.scope.project.identity.to_string_lossy(), &words_of(&text).join(" ")]);
         let candidate = Candidate { id, text, is_procedure: group.procedure, is_personal: group.personal };
         links::save_candidate(self.db, self.scope.id, &candidate).map(|()| candidate.id)
     }
 
-    fn link(&self, subject: &str, ids: &[String], relation: Relation) -> Result<()> {
+    fn link(&self, rule: &RuleId, ids: &[String], relation: Relation) -> Result<()> {
         for id in ids {
             let stored = topics::remark(self.db, self.scope, id)?;
             let may_stand = stored.remark.is_users_words() || relation == Relation::Says;
             ensure!(may_stand, "{id} was seen and not said, and only the user can take a rule back");
-            links::add(self.db, stored.id, subject, relation)?;
+            links::add(self.db, stored.id, rule, relation)?;
         }
         Ok(())
     }
 
-    fn unlink(&self, subject: &str, ids: &[String]) -> Result<String> {
-        let stored_under =
-            self.known.iter().find(|topic| topic.has_id(subject)).map_or(&[][..], |topic| &topic.subjects);
+    fn unlink(&self, rule: &RuleId, ids: &[String]) -> Result<RuleId> {
         for id in ids {
             let remark = topics::remark(self.db, self.scope, id)?.id;
-            let removed = stored_under
-                .iter()
-                .map(|it| links::remove(self.db, remark, it))
-                .collect::<Result<Vec<_>>>()?;
             ensure!(
-                removed.contains(&true),
-                "{id} is not linked to {subject}; `skill-evo why {subject}` lists what is"
+                links::remove(self.db, remark, rule)?,
+                "{id} is not linked to {rule}; `skill-evo why {rule}` lists what is"
             );
         }
-        Ok(subject.into())
+        Ok(rule.clone())
     }
 
     fn finish_page(&self, page: &str) -> Result<()> {

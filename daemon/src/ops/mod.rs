@@ -4,13 +4,11 @@
 //! A new one is a file here, and a line in `dispatch`.
 
 pub mod analyze;
-pub mod brief;
 pub mod check;
 pub mod cleanup;
 pub mod client;
 pub mod decide;
 pub mod distill;
-pub mod finish;
 pub mod forge;
 pub mod forget;
 pub mod ids;
@@ -32,7 +30,6 @@ pub mod signals;
 pub mod skills;
 pub mod snooze;
 pub mod status;
-pub mod trials;
 pub mod try_check;
 pub mod waive;
 pub mod why;
@@ -45,9 +42,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use crate::analysis;
 use crate::engine::Engine;
 use crate::engine::Scope;
-use crate::jobs::{self, analysis, catch_up};
+use crate::jobs::{self, catch_up};
 use crate::report::gather;
 
 /// An MCP server outlives upgrades of the daemon, so an operation only ever gains optional fields.
@@ -84,7 +82,6 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
     }
     offer!(
         analysis::Analyze,
-        brief::GetBrief,
         check::ListFindings,
         fixes::FileFixes,
         jobs::cleanup::Cleanup,
@@ -94,7 +91,6 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         decide::Reject,
         decide::Withdraw,
         distill::Distill,
-        finish::Finish,
         forge::ForgePiece,
         forge::PlanPieces,
         forge::Survey,
@@ -106,10 +102,9 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         ledger::ListInbox,
         ledger::ListLedger,
         lessons::GetLessons,
-        lessons::ListLessons,
         link::LinkRemarks,
         pass::Pass,
-        pass::WholePass,
+        pass::Look,
         probe::TakeProbe,
         propose::Propose,
         rate::Rate,
@@ -125,7 +120,6 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         skills::ListSkills,
         snooze::Snooze,
         status::GetStatus,
-        trials::ListResults,
         try_check::TryCheck,
         waive::Waive,
         why::Why,

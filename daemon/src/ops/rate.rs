@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::Operation;
 use crate::engine::Scope;
-use crate::measuring::Measurer;
 use crate::store::runs;
 
 /// The user's mark, from 1 to 5, for a skill's latest run.
@@ -21,7 +20,7 @@ impl Operation for Rate {
     type Output = Time;
 
     fn run(self, scope: &Scope) -> Result<Time> {
-        let _measured = Measurer::catch_up(scope)?;
+        crate::analysis::runs::catch_up(scope.engine)?;
         let rated = scope.store().write(|db| {
             runs::rate(db, scope.id, self.skill.trim_start_matches('/'), self.stars.clamp(1, 5))
         })?;

@@ -11,9 +11,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
-use super::why::{changes_of, story};
+use super::why::{changes_of, standing, story};
 use crate::engine::Scope;
-use crate::measuring::records::Records;
+use crate::rules::rows;
 
 #[derive(
     Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
@@ -91,10 +91,13 @@ impl Operation for Search {
             .filter(|(score, _)| *score > 0.3)
             .collect();
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let records = (self.depth >= Depth::Timeline).then(|| Records::of(scope)).transpose()?;
+        let rows = (self.depth >= Depth::Timeline).then(|| rows::all(scope)).transpose()?;
         let describe = |(_, (loaded, path, text)): (f64, (Option<&LoadedLesson>, String, String))| {
-            let timeline = records.as_ref().map(|records| {
-                scope.store().read(|db| story(db, &changes_of(db, scope, &path, None)?, loaded, records))
+            let timeline = rows.as_ref().map(|rows| {
+                let row = loaded
+                    .and_then(|loaded| rows.iter().find(|row| row.rule.lesson.as_ref() == Some(&loaded.id)));
+                let story = scope.store().read(|db| story(db, &changes_of(db, scope, &path, None)?));
+                story.map(|story| story + &row.map(|row| standing(row, loaded)).unwrap_or_default())
             });
             Ok(Match {
                 id: loaded.map_or(path, |loaded| loaded.id.clone()),

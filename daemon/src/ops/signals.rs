@@ -1,10 +1,7 @@
 //! Listing the signals that have not been reviewed.
 
-use std::collections::HashMap;
-
 use anyhow::Result;
-use evo_core::model::{SignalId, SignalKind, Stamp};
-use evo_core::signals::cluster::cluster;
+use evo_core::model::{Filed, Signal, SignalId, SignalKind, Stamp};
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
@@ -13,7 +10,7 @@ use crate::store::signals;
 
 #[derive(Serialize, Deserialize)]
 pub struct ListSignals {
-    pub with_candidates: bool,
+    pub with_low_ranked: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
@@ -26,12 +23,6 @@ pub struct SignalRow {
     pub context: String,
     pub session: String,
     pub at: Stamp,
-    /// The best signal among those that say the same.
-    pub cluster: SignalId,
-    /// In how many independent sessions that was said. `score` has grown with each.
-    pub sessions: usize,
-    /// The clusters that say the opposite.
-    pub conflicts: Vec<SignalId>,
 }
 
 impl Operation for ListSignals {
@@ -40,27 +31,10 @@ impl Operation for ListSignals {
 
     fn run(self, scope: &Scope) -> Result<Self::Output> {
         let open = |teaching| scope.store().read(|db| signals::open(db, scope.id, teaching, u32::MAX));
-        let mut rows = Vec::new();
-        for mut filed in [open(true)?, open(false)?] {
-            filed.retain(|it| self.with_candidates || it.signal.kind != SignalKind::Candidate);
-            let sessions: HashMap<&SignalId, &String> =
-                filed.iter().map(|it| (&it.signal.id, &it.session)).collect();
-            for cluster in cluster(&filed) {
-                rows.extend(cluster.members.iter().map(|signal| SignalRow {
-                    id: signal.id.clone(),
-                    kind: signal.kind,
-                    score: cluster.confidence_in(signal),
-                    quote: signal.quote.clone(),
-                    pending: signal.kind.teaches(),
-                    context: signal.context.clone(),
-                    session: sessions[&signal.id].clone(),
-                    at: Stamp(signal.at),
-                    cluster: cluster.members[0].id.clone(),
-                    sessions: cluster.conversations.len(),
-                    conflicts: cluster.conflicts.iter().copied().cloned().collect(),
-                }));
-            }
-        }
-        Ok(rows)
+        let row = |Filed { signal: Signal { id, kind, score, quote, context, at, .. }, session, .. }| {
+            SignalRow { id, kind, score, quote, pending: kind.teaches(), context, session, at: Stamp(at) }
+        };
+        let rows = [open(true)?, open(false)?].into_iter().flatten().map(row);
+        Ok(rows.filter(|row| self.with_low_ranked || row.kind != SignalKind::LowRanked).collect())
     }
 }

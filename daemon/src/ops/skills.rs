@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use evo_core::lessons::delivery::same_skill;
-use evo_core::measure::quality::SkillQuality;
 use evo_core::model::SignalId;
+use evo_core::patterns::quality::SkillQuality;
 use evo_core::routing::{Owner, Skill};
 use evo_core::text::{counted, tokens};
 use serde::{Deserialize, Serialize};

@@ -59,7 +59,7 @@ pub struct Status {
     pub overview: Overview,
     pub project: ProjectStatus,
     pub problems: Vec<String>,
-    pub jobs: Vec<crate::jobs::schedule::JobRow>,
+    pub jobs: Vec<crate::schedule::JobRow>,
 }
 
 #[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
@@ -113,7 +113,7 @@ impl Operation for GetStatus {
             overview: overview(scope.engine)?,
             project,
             problems: problems.collect(),
-            jobs: scope.store().read(crate::jobs::schedule::list)?,
+            jobs: scope.store().read(crate::schedule::list)?,
         })
     }
 }

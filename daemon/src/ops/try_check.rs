@@ -70,16 +70,9 @@ impl Operation for TryCheck {
 }
 
 fn check_of(scope: &Scope, name: &str) -> Result<(Matcher, Examples)> {
-    let (lesson_set, shown) = (scope.lessons()?, one_line(name, 60));
-    let loaded = lesson_set
-        .find(name)
-        .with_context(|| format!("no rule is named `{shown}`; `skill-evo lessons` lists them"))?;
-    let breach = loaded
-        .lesson
-        .breach
-        .clone()
-        .with_context(|| format!("`{shown}` has no `breach`; /skill-evo review can write one"))?;
-    Ok((breach, loaded.lesson.examples.clone()))
+    let lesson = crate::rules::lesson_named(scope, name)?;
+    let unchecked = || format!("`{}` has no `breach`; /skill-evo review can write one", one_line(name, 60));
+    Ok((lesson.breach.with_context(unchecked)?, lesson.examples))
 }
 
 impl Tried {

@@ -1,8 +1,7 @@
 //! Letting one breach of a lesson through.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use evo_core::model::Time;
-use evo_core::text::one_line;
 use evo_workspace::clock;
 use serde::{Deserialize, Serialize};
 
@@ -20,14 +19,11 @@ impl Operation for Waive {
     type Output = String;
 
     fn run(self, scope: &Scope) -> Result<String> {
-        let lesson_set = scope.lessons()?;
-        let loaded = lesson_set.find(&self.lesson).with_context(|| {
-            format!("no rule is named `{}`; `skill-evo lessons` lists them", one_line(&self.lesson, 60))
-        })?;
+        let lesson = crate::rules::lesson_named(scope, &self.lesson)?.id.to_string();
         let until = Time(clock::now().0 + 3_600_000);
         scope.store().write(|db| {
-            lessons::waive(db, sessions::ensure_project(db, &scope.project.identity)?, &loaded.id, until)
+            lessons::waive(db, sessions::ensure_project(db, &scope.project.identity)?, &lesson, until)
         })?;
-        Ok(loaded.id.clone())
+        Ok(lesson)
     }
 }

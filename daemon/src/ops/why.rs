@@ -3,10 +3,9 @@
 use std::fmt::Write;
 
 use anyhow::{Context, Result, bail};
-use evo_core::instructions::role_of;
 use evo_core::lessons::file;
-use evo_core::lessons::set::{LessonSet, LoadedLesson};
-use evo_core::model::{FileChange, Link, ProposalId, ProposalState, Relation, StoredRemark};
+use evo_core::lessons::set::LoadedLesson;
+use evo_core::model::{FileChange, Link, ProposalId, ProposalState, Relation, Rule, StoredRemark};
 use evo_core::pass::topics::Topic;
 use evo_core::text::one_line;
 use evo_workspace::clock;
@@ -15,10 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Operation;
 use crate::engine::Scope;
-use crate::measuring::records::Records;
-use crate::store::{Db, lessons, proposals};
+use crate::rules::rows::{Records, RuleRow, Standing};
+use crate::store::{Db, links, proposals};
 
-/// A lesson's name, a change's id, or FILE:LINE.
+/// A rule's id or name, a change's id, or FILE:LINE.
 #[derive(Serialize, Deserialize)]
 pub struct Why(pub String);
 
@@ -27,43 +26,45 @@ impl Operation for Why {
     type Output = String;
 
     fn run(self, scope: &Scope) -> Result<String> {
-        let (records, lesson_set) = (Records::of(scope)?, &*scope.lessons()?);
-        let named = lesson_set.find(&self.0).map_or(&self.0, |loaded| &loaded.id);
-        let history = records.find(&scope.checkout().relative(named).unwrap_or_else(|_| named.clone()));
-        let rule = history.map(|it| &it.rule);
-        let record = history.map_or(String::new(), |it| it.record.in_full(clock::now()) + "\n");
-        let topic = records.topics.iter().find(|topic| topic.has_id(rule.map_or(&self.0, |rule| &rule.id.0)));
-        let said = topic.map(linked_remarks).unwrap_or_default();
-        let subject = match (rule, topic) {
-            (Some(rule), _)
-                if rule.lesson.is_none() && role_of(&rule.file).is_none_or(|_| rule.is_personal()) =>
-            {
-                return Ok(format!(
-                    "{}\n\nIt stands at {}:{}.\n{record}{said}",
-                    rule.text, rule.file, rule.line
-                ));
-            }
-            (Some(rule), _) if rule.id.0 == self.0 => {
-                rule.lesson.clone().unwrap_or_else(|| format!("{}:{}", rule.file, rule.line))
-            }
-            (None, Some(candidate)) => {
-                return Ok(format!(
-                    "{}\n\nIt is a candidate, and is written nowhere yet.\n{said}",
-                    candidate.text
-                ));
-            }
-            _ => self.0,
+        let records = Records::of(scope)?;
+        let rows = records.rows(scope)?;
+        let asked = scope.checkout().relative(&self.0).unwrap_or(self.0);
+        let in_force = records.rules.find(&asked).and_then(|rule| rows.iter().find(|row| row.rule == *rule));
+        let row = in_force.or_else(|| rows.iter().find(|row| row.rule.answers_to(&asked)));
+        let about = |row: &RuleRow| {
+            let loaded = row.rule.lesson.as_ref().and_then(|id| records.lessons.find(id));
+            let said = records.topic(&row.rule.id).map(linked_remarks).unwrap_or_default();
+            standing(row, loaded) + &said
         };
         scope.store().read(|db| {
-            let (heading, changes) = origin(db, scope, lesson_set, &subject)?;
-            let accepted = lessons::accepted_files(db, scope.id)?;
-            let mut written_by_them = accepted.iter().filter(|it| changes.contains(&it.change));
-            let lesson = lesson_set.find(&subject).or_else(|| {
-                written_by_them.find_map(|it| lesson_set.find(&file::id_at(&it.path)?.to_string()))
-            });
-            // The story of a lesson has its record.
-            let record = if lesson.is_some() { "" } else { &record };
-            Ok(format!("{}\n\n{}{record}{said}", heading.trim(), story(db, &changes, lesson, &records)?))
+            if let Some(row) = row {
+                return Ok(format!(
+                    "{}\n\n{}{}",
+                    row.rule.text,
+                    story(db, &origin_of_rule(db, scope, row)?)?,
+                    about(row)
+                ));
+            }
+            if let Some(candidate) = records.topic(&asked.clone().into()) {
+                return Ok(format!(
+                    "{}\n\nIt is a candidate, and stands in no file.\n{}",
+                    candidate.text,
+                    linked_remarks(candidate)
+                ));
+            }
+            let (heading, changes) = match proposals::find(db, scope.id, &ProposalId(asked.clone()))? {
+                Some(entry) => (entry.proposal.title, vec![entry.proposal.id]),
+                None => origin_of_place(db, scope, &asked)?,
+            };
+            let filed =
+                changes.last().map(|change| links::filed_under(db, change)).transpose()?.unwrap_or_default();
+            let made = rows.iter().find(|row| row.is_in_force() && filed.contains(&row.rule.id));
+            Ok(format!(
+                "{}\n\n{}{}",
+                heading.trim(),
+                story(db, &changes)?,
+                made.map(about).unwrap_or_default()
+            ))
         })
     }
 }
@@ -78,24 +79,19 @@ fn linked_remarks(topic: &Topic) -> String {
     format!("\nLinked to it, where `skill-evo unlink {} ID` removes a wrong one:\n{lines}", topic.id)
 }
 
-/// What the subject says, and the changes that it came from.
-fn origin(
-    db: &Db,
-    scope: &Scope,
-    lesson_set: &LessonSet,
-    subject: &str,
-) -> Result<(String, Vec<ProposalId>)> {
-    if let Some(loaded) = lesson_set.find(subject) {
-        return Ok((
-            loaded.lesson.text.clone(),
-            changes_of(db, scope, &file::path(&loaded.lesson.id), None)?,
-        ));
+/// The changes that wrote its lesson or its line.
+fn origin_of_rule(db: &Db, scope: &Scope, row: &RuleRow) -> Result<Vec<ProposalId>> {
+    let Rule { file, line, lesson, .. } = &row.rule;
+    if row.standing == Standing::Tried {
+        return Ok(Vec::from_iter(row.change().cloned()));
     }
-    let trial = lesson_set.trials.iter().find(|it| it.lesson.id.answers_to(subject));
-    let change = trial.map_or_else(|| ProposalId(subject.into()), |it| it.proposal.clone());
-    match proposals::find(db, scope.id, &change)? {
-        Some(entry) => Ok((entry.proposal.title, vec![entry.proposal.id])),
-        None => origin_of_place(db, scope, subject),
+    let lessons = scope.lessons()?;
+    match lesson.as_ref().and_then(|id| lessons.find(id)) {
+        Some(loaded) => changes_of(db, scope, &file::path(&loaded.lesson.id), None),
+        // A file that proposals cannot edit has no changes.
+        None => Ok(origin_of_place(db, scope, &format!("{file}:{line}"))
+            .map(|(_, changes)| changes)
+            .unwrap_or_default()),
     }
 }
 
@@ -129,12 +125,7 @@ pub fn changes_of(db: &Db, scope: &Scope, path: &str, line: Option<&str>) -> Res
         .collect())
 }
 
-pub fn story(
-    db: &Db,
-    changes: &[ProposalId],
-    loaded: Option<&LoadedLesson>,
-    records: &Records,
-) -> Result<String> {
+pub fn story(db: &Db, changes: &[ProposalId]) -> Result<String> {
     let mut text = String::new();
     for entry in changes.iter().filter_map(|id| proposals::find_anywhere(db, id).transpose()) {
         let proposals::Entry { proposal, state, decided_at } = entry?;
@@ -148,19 +139,23 @@ pub fn story(
     if text.is_empty() {
         text += "No change of skill-evo's wrote this. It was written by hand or came through git, whose log has more.\n";
     }
-    if let Some(loaded) = loaded {
-        text.extend(records.find(&loaded.id).map(|it| it.record.in_full(clock::now()) + "\n"));
-        if loaded.breach.is_some() {
-            writeln!(text, "Its check is set to {}.", loaded.enforcement())?;
-        }
-        text.extend(
-            loaded
-                .lesson
-                .supersedes
-                .iter()
-                .map(|old| format!("It supersedes {old}.\n"))
-                .chain(loaded.yields_to.iter().map(|new| format!("It gives way to {new}.\n"))),
-        );
-    }
     Ok(text)
+}
+
+/// Where the rule stands, and how it has fared.
+pub fn standing(RuleRow { rule, record, standing, .. }: &RuleRow, loaded: Option<&LoadedLesson>) -> String {
+    if *standing == Standing::Tried {
+        return String::new();
+    }
+    let mut lines = vec![format!("It stands at {}:{}.", rule.file, rule.line), record.in_full(clock::now())];
+    lines.extend(
+        loaded
+            .filter(|it| it.breach.is_some())
+            .map(|it| format!("Its check is set to {}.", it.enforcement())),
+    );
+    lines.extend(
+        loaded.iter().flat_map(|it| it.lesson.supersedes.iter()).map(|old| format!("It supersedes {old}.")),
+    );
+    lines.extend(rule.yields_to.iter().map(|new| format!("It gives way to {new}.")));
+    lines.join("\n") + "\n"
 }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use evo_core::lessons::matcher::CompiledMatcher;
-use evo_core::model::{FileChange, Matcher, ProposalId, ProposalState, Time};
+use evo_core::model::{FileChange, Matcher, ProposalId, ProposalState, Rule, Time};
 use evo_core::text::{one_line, words_of};
 use evo_workspace::edit::{draft, plan};
-use evo_workspace::instructions::rules::all_files;
+use evo_workspace::instructions::rules::files;
 use serde::{Deserialize, Serialize};
 
 use super::sides::{self, Sides};
@@ -15,8 +15,8 @@ use crate::engine::Scope;
 use crate::inbox::question::rehearsal_key;
 use crate::inbox::replay;
 use crate::ingest::transcripts;
-use crate::measuring::records::{Records, RuleHistory};
-use crate::store::proposals;
+use crate::rules::rows::Records;
+use crate::store::{links, proposals};
 
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
@@ -41,34 +41,38 @@ pub struct Moment {
 }
 
 /// A proposal or a rule, as a change from one side to the other.
-struct Subject<'a> {
+struct Rehearsed<'a> {
     title: String,
     key: String,
     change: Vec<FileChange>,
     check: Option<Matcher>,
     /// The rule that it is, or that it changes.
-    rule: Option<&'a RuleHistory>,
+    rule: Option<&'a Rule>,
     is_revision: bool,
     cited: Vec<(String, Time)>,
 }
 
 /// `id` is a proposal's or a rule's id, a lesson's name, or FILE:LINE.
 pub fn make(scope: &Scope, id: &str) -> Result<Plan> {
-    let (records, lessons) = (Records::of(scope)?, scope.lessons()?);
-    let files = all_files(&scope.project.checkout, &lessons);
+    let records = Records::of(scope)?;
+    let lessons = &records.lessons;
+    let files = files(&scope.project.checkout, lessons);
     let entry = scope.store().read(|db| proposals::find(db, scope.id, &ProposalId(id.into())))?;
-    let made_by_it =
-        records.results.iter().find(|it| it.is_in_force() && it.change.as_ref().is_some_and(|it| it.0 == id));
-    let name = made_by_it.map(|it| it.lesson.as_str()).or(lessons.find(id).map(|it| it.id.as_str()));
-    let subject = match (records.find(name.unwrap_or(id)), entry) {
-        (Some(history @ RuleHistory { rule, .. }), _) => {
+    let accepted = entry.as_ref().filter(|it| it.state == ProposalState::Accepted).map(|it| &it.proposal.id);
+    let made = accepted
+        .map(|id| scope.store().read(|db| links::filed_under(db, id)))
+        .transpose()?
+        .unwrap_or_default();
+    let rule = records.rules.find(id).or_else(|| made.iter().find_map(|id| records.rules.get(id)));
+    let rehearsed = match (rule, entry) {
+        (Some(rule), _) => {
             let lesson = rule.lesson.as_ref().and_then(|id| lessons.find(id)).map(|it| &it.lesson);
-            Subject {
+            Rehearsed {
                 title: rule.text.clone(),
                 key: lesson.map_or(rule.id.0.clone(), |it| it.wording()),
                 change: sides::as_change(rule, lesson, &files)?,
                 check: lesson.and_then(|it| it.breach.clone()),
-                rule: Some(history),
+                rule: Some(rule),
                 is_revision: false,
                 cited: Vec::new(),
             }
@@ -79,38 +83,38 @@ pub fn make(scope: &Scope, id: &str) -> Result<Plan> {
             one_line(id, 60)
         ),
     };
-    let sides = Sides::of(&subject.change, &files, &lessons);
+    let sides = Sides::of(&rehearsed.change, &files, lessons);
     ensure!(
         sides.without != sides.with,
         "it changes nothing that Claude reads; `skill-evo try` replays a check on your history"
     );
-    let is_measurable = subject.check.as_ref().is_none_or(|it| CompiledMatcher::new(it).can_be_measured());
+    let is_measurable = rehearsed.check.as_ref().is_none_or(|it| CompiledMatcher::new(it).can_be_measured());
     ensure!(is_measurable, "its check is about an MCP tool, and a rehearsal starts no MCP server");
     Ok(Plan {
-        moments: moments(scope, &subject)?,
-        title: one_line(&subject.title, 100),
-        key: subject.key,
-        is_revision: subject.is_revision,
+        moments: moments(scope, &records, &rehearsed)?,
+        title: one_line(&rehearsed.title, 100),
+        key: rehearsed.key,
+        is_revision: rehearsed.is_revision,
         sides,
-        check: subject.check,
+        check: rehearsed.check,
         checkout: scope.project.checkout.clone(),
     })
 }
 
-fn of_proposal<'r>(scope: &Scope, entry: proposals::Entry, records: &'r Records) -> Result<Subject<'r>> {
+fn of_proposal<'r>(scope: &Scope, entry: proposals::Entry, records: &'r Records) -> Result<Rehearsed<'r>> {
     let (proposal, lessons) = (entry.proposal, scope.lessons()?);
     let change = plan::plan(&proposal, &scope.checkout())
         .with_context(|| format!("{} no longer applies", proposal.id))?;
     let (old, new) = change.iter().find_map(plan::changed_lesson).unzip();
     let removed = words_of(&draft::removed_lines(&change).collect::<Vec<_>>().join(" ")).join(" ");
-    let is_changed = |it: &&RuleHistory| {
-        let has_its_file = change.iter().any(|file| file.path == it.rule.file);
-        has_its_file && !removed.is_empty() && removed.contains(&words_of(&it.rule.text).join(" "))
+    let is_changed = |it: &&Rule| {
+        let has_its_file = change.iter().any(|file| file.path == it.file);
+        has_its_file && !removed.is_empty() && removed.contains(&words_of(&it.text).join(" "))
     };
-    let revised = old.flatten().and_then(|old| records.find(&old.id.to_string()));
-    let rule = revised.or_else(|| records.rules.iter().find(is_changed));
-    let old_check = rule.and_then(|it| lessons.find(it.rule.lesson.as_ref()?)?.lesson.breach.clone());
-    Ok(Subject {
+    let revised = old.flatten().and_then(|old| records.rules.find(&old.id.to_string()));
+    let rule = revised.or_else(|| records.rules.all.iter().find(is_changed));
+    let old_check = rule.and_then(|it| lessons.find(it.lesson.as_ref()?)?.lesson.breach.clone());
+    Ok(Rehearsed {
         key: rehearsal_key(&proposal.id, &change),
         check: new.and_then(|it| it.breach).or(old_check),
         is_revision: rule.is_some() || !removed.is_empty(),
@@ -122,13 +126,14 @@ fn of_proposal<'r>(scope: &Scope, entry: proposals::Entry, records: &'r Records)
 }
 
 /// Those that it came from. Then, in other sessions, those where its check was broken.
-fn moments(scope: &Scope, subject: &Subject) -> Result<Vec<Moment>> {
-    let sayings = subject.rule.iter().flat_map(|it| &it.sayings).map(|it| (it.session.clone(), it.at));
+fn moments(scope: &Scope, records: &Records, rehearsed: &Rehearsed) -> Result<Vec<Moment>> {
+    let topic = rehearsed.rule.and_then(|rule| records.topic(&rule.id));
+    let sayings = topic.into_iter().flat_map(|it| it.sayings()).map(|it| (it.session.clone(), it.remark.at));
     let mut times: Vec<_> =
-        sayings.chain(subject.cited.iter().cloned()).filter(|it| !it.0.is_empty()).collect();
+        sayings.chain(rehearsed.cited.iter().cloned()).filter(|it| !it.0.is_empty()).collect();
     times.sort_by_key(|(_, at)| std::cmp::Reverse(*at));
     times.dedup();
-    let hits = subject.check.as_ref().map(|check| replay::run(scope, check)).transpose()?;
+    let hits = rehearsed.check.as_ref().map(|check| replay::run(scope, check)).transpose()?;
     for hit in hits.into_iter().flat_map(|replay| replay.hits) {
         if times.iter().all(|(session, _)| *session != hit.session) {
             times.push((hit.session, *hit.at));

@@ -1,7 +1,6 @@
 //! Gathering a report from the record.
 
 use anyhow::{Context, Result, ensure};
-use evo_core::measure::verdict::figures;
 use evo_core::model::{Category, Finding, ProposalState, Proposer, Severity, Stamp, Time, Verdict};
 use evo_core::text::{counted, one_line};
 use evo_workspace::clock;
@@ -13,8 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Entry, Period, Report};
 use crate::engine::Scope;
 use crate::findings;
-use crate::measuring::LessonResult;
-use crate::measuring::records::Records;
+use crate::rules::rows::{self, RuleRow};
 use crate::store::{proposals, sessions, signals};
 
 const PERIODS: u32 = 8;
@@ -54,7 +52,7 @@ impl GetReport {
                 .context("that date is out of range")
         };
         let (from, until, step) = (back(self.days)?, back(0)?, self.days.div_ceil(PERIODS));
-        let results = Records::of(scope)?.results;
+        let rows = rows::all(scope)?;
         let findings::Report { mut findings, fixes, .. } =
             findings::in_child_process(&scope.engine.home, &scope.project, false)?;
         findings.retain(|it| it.category == Category::Stale && it.severity != Severity::Info);
@@ -72,19 +70,15 @@ impl GetReport {
                 earlier: totals(back(2 * self.days)?, from)?,
                 trend: (0..self.days).step_by(step as usize).rev().map(period).collect::<Result<_>>()?,
                 learned: Vec::new(),
-                helped: results
-                    .iter()
-                    .filter(|it| it.assessment.verdict == Verdict::Helped)
-                    .map(verdict)
-                    .collect(),
+                helped: rows.iter().filter(|it| it.verdict() == Some(Verdict::Helped)).map(verdict).collect(),
                 reverted: Vec::new(),
                 stale: findings.iter().map(stale).collect(),
                 next: Vec::new(),
             };
-            add_changes(&mut report, proposals::decided(db, scope.id, from, until)?, &results);
+            add_changes(&mut report, proposals::decided(db, scope.id, from, until)?, &rows);
             let waiting = proposals::in_state(db, scope.id, ProposalState::Waiting)?.len();
             report.next = next(
-                &results,
+                &rows,
                 (findings.len(), fixes.len()),
                 waiting,
                 signals::pending(db, scope.id)?,
@@ -95,16 +89,14 @@ impl GetReport {
     }
 }
 
-fn verdict(it: &LessonResult) -> Entry {
-    Entry {
-        at: None,
-        subject: one_line(&it.text, 100),
-        detail: [record_in_words(it), figures(&it.assessment), it.method()].join(" ").trim_start().into(),
-    }
+fn verdict(row: &RuleRow) -> Entry {
+    let figures = row.evaluation.iter().flat_map(|it| [it.figures(), it.method()]);
+    let detail = [record_in_words(row)].into_iter().chain(figures).collect::<Vec<_>>().join(" ");
+    Entry { at: None, subject: one_line(&row.rule.text, 100), detail: detail.trim_start().into() }
 }
 
-fn record_in_words(result: &LessonResult) -> String {
-    result.record.as_ref().map(|record| record.summary(clock::now())).unwrap_or_default()
+fn record_in_words(row: &RuleRow) -> String {
+    row.record.summary(clock::now())
 }
 
 fn stale(it: &Finding) -> Entry {
@@ -115,17 +107,17 @@ fn stale(it: &Finding) -> Entry {
     }
 }
 
-fn add_changes(report: &mut Report, decided: Vec<proposals::Entry>, results: &[LessonResult]) {
+fn add_changes(report: &mut Report, decided: Vec<proposals::Entry>, rows: &[RuleRow]) {
     for proposals::Entry { proposal, state, decided_at } in decided {
-        let trial = results.iter().find(|it| it.trial.is_some() && it.change.as_ref() == Some(&proposal.id));
+        let own = || rows.iter().filter(|row| row.change() == Some(&proposal.id));
+        let trial = own().find(|row| row.evaluation.as_ref().is_some_and(|it| it.trial.is_some()));
         let grounds = proposal.evidence.first().map(citation).unwrap_or_default().trim_end().to_owned();
         let (list, detail) = match (state, trial) {
             (ProposalState::Accepted, _) if matches!(proposal.by, Proposer::Check { .. }) => {
                 (&mut report.stale, format!("Mended. {grounds}"))
             }
             (ProposalState::Accepted, _) => {
-                let made =
-                    results.iter().find(|it| it.is_in_force() && it.change.as_ref() == Some(&proposal.id));
+                let made = own().find(|row| row.is_in_force());
                 (
                     &mut report.learned,
                     format!("{grounds} {}", made.map(record_in_words).unwrap_or_default()).trim().into(),
@@ -141,31 +133,27 @@ fn add_changes(report: &mut Report, decided: Vec<proposals::Entry>, results: &[L
         };
         list.push(Entry { at: decided_at.map(Stamp), subject: proposal.title, detail });
     }
-    let arrived =
-        results.iter().filter(|it| it.change.is_none() && (report.from..report.until).contains(&it.since));
-    let entry = |it: &LessonResult| Entry {
-        at: Some(it.since),
-        subject: one_line(&it.text, 100),
-        detail: "Written by hand, or came through git.".into(),
+    let period = report.from..report.until;
+    let arrival = |row: &RuleRow| {
+        let since =
+            row.evaluation.as_ref().filter(|it| it.change.is_none() && period.contains(&it.since))?.since;
+        let detail = "Written by hand, or came through git.".into();
+        Some(Entry { at: Some(since), subject: one_line(&row.rule.text, 100), detail })
     };
-    report.learned.extend(arrived.map(entry).collect::<Vec<_>>());
+    report.learned.extend(rows.iter().filter_map(arrival));
     report.learned.sort_by_key(|it| std::cmp::Reverse(it.at));
 }
 
 /// Harm first, then what is wrong, then what is waiting.
 fn next(
-    results: &[LessonResult],
+    rows: &[RuleRow],
     (stale, fixes): (usize, usize),
     waiting: usize,
     pending: u32,
     sessions: u32,
 ) -> Vec<Entry> {
-    let in_force = |verdict| {
-        results
-            .iter()
-            .filter(|it| it.is_in_force() && !it.superseded && it.assessment.verdict == verdict)
-            .count()
-    };
+    let in_force =
+        |verdict| rows.iter().filter(|row| row.is_in_force() && row.verdict() == Some(verdict)).count();
     let steps = [
         (
             usize::from(sessions == 0),

@@ -9,7 +9,7 @@ use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
 use crate::engine::Engine;
-use crate::jobs;
+use crate::{analysis, jobs, schedule};
 
 /// Lets a burst of events gather before their session is read again.
 const GATHERING: Duration = Duration::from_millis(250);
@@ -28,8 +28,8 @@ pub async fn catch_up(engine: Arc<Engine>) {
         let _ = spawn_blocking(move || {
             jobs::catch_up::run_or_log(&engine);
             // Only here, so that looking at something never changes a file.
-            jobs::trial_results::end_decided(&engine)
-                .inspect_err(|error| tracing::warn!("cannot end a trial: {error:#}"))
+            let _ = jobs::isolated(&engine, "end a trial", || jobs::trial_results::end_decided(&engine));
+            jobs::isolated(&engine, "cut sessions into runs", || analysis::runs::catch_up(&engine))
         })
         .await;
         took = began.elapsed();
@@ -40,7 +40,7 @@ pub async fn catch_up(engine: Arc<Engine>) {
 pub async fn schedule(engine: Arc<Engine>) {
     loop {
         let worker = Arc::clone(&engine);
-        let next = match spawn_blocking(move || jobs::schedule::run_due(&worker)).await {
+        let next = match spawn_blocking(move || schedule::run_due(&worker)).await {
             Ok(Ok(next)) => next,
             _ => clock::now().plus_days(1),
         };

@@ -19,7 +19,6 @@ pub enum Stage {
     Guards,
     Lessons,
     Skills,
-    Rules,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,7 +41,7 @@ pub struct Entry {
     /// The last generation with an urgent change.
     pub required: Generation,
     /// The generation that each stage is from.
-    loaded: [Generation; 4],
+    loaded: [Generation; 3],
     stamps: Stamps,
     /// Those in which an edit is a change to this checkout.
     pub folders: HashSet<PathBuf>,

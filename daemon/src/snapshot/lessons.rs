@@ -33,16 +33,16 @@ pub fn folders(home: &Home, project: &Project) -> [(&'static str, PathBuf); 2] {
     [(LESSONS, project.checkout.join(LESSONS)), (GLOBAL_LESSONS, home.root().join("lessons"))]
 }
 
-/// As much of the record as decides what is enforced.
-pub struct LessonRecord {
+/// As much of the ledger as decides what is enforced.
+pub struct LessonLedger {
     project: ProjectId,
-    ledger: Vec<AcceptedFile>,
+    files: Vec<AcceptedFile>,
     trusted: HashSet<String>,
     /// The project's, with those from before its folder moved.
     identities: Vec<String>,
 }
 
-impl LessonRecord {
+impl LessonLedger {
     pub fn read(db: &Db, project: &Project) -> Result<Self> {
         let mut identities = vec![project.identity.to_string_lossy().into()];
         let project = sessions::find_project(db, &project.identity)?.unwrap_or(ProjectId::UNSEEN);
@@ -50,35 +50,35 @@ impl LessonRecord {
         Ok(Self {
             project,
             identities,
-            ledger: lessons::accepted_files(db, project)?,
+            files: lessons::accepted_files(db, project)?,
             trusted: lessons::trusted(db)?,
         })
     }
 }
 
 /// The lessons that may stop a call, and those that may have replaced one of them.
-pub fn load_guards(home: &Home, project: &Project, record: &LessonRecord, shared: &SharedParts) -> LessonSet {
+pub fn load_guards(home: &Home, project: &Project, ledger: &LessonLedger, shared: &SharedParts) -> LessonSet {
     let may_guard = |text: &str| text.contains("enforce") && (text.contains("ask") || text.contains("deny"));
-    let mut sources = sources(home, project, record);
+    let mut sources = sources(home, project, ledger);
     sources.retain(|_, it| it.text.as_ref().is_ok_and(|text| may_guard(text) || text.contains("supersedes")));
-    parse_all(sources, project, record, shared)
+    parse_all(sources, project, ledger, shared)
 }
 
 pub fn load_all(
     db: &Db,
     home: &Home,
     project: &Project,
-    record: &LessonRecord,
+    ledger: &LessonLedger,
     shared: &SharedParts,
 ) -> Result<LessonSet> {
-    let mut set = parse_all(sources(home, project, record), project, record, shared);
+    let mut set = parse_all(sources(home, project, ledger), project, ledger, shared);
     let (mut uses, weights) =
-        (lessons::uses(db, record.project)?, insights::weights(db, record.project)?.lessons);
+        (lessons::uses(db, ledger.project)?, insights::weights(db, ledger.project)?.lessons);
     for loaded in &mut set.all {
         loaded.uses = uses.remove(&loaded.id).unwrap_or_default();
         loaded.weight = weights.of(&loaded.id);
     }
-    let trials = trials::of_project(db, record.project)?.into_iter();
+    let trials = trials::of_project(db, ledger.project)?.into_iter();
     set.trials =
         trials.filter(|(_, state)| *state == ProposalState::Trying).map(|(trial, _)| trial).collect();
     set.domains = domains(&project.checkout);
@@ -97,13 +97,13 @@ struct Source {
 
 type Sources = BTreeMap<String, Source>;
 
-fn sources(home: &Home, project: &Project, record: &LessonRecord) -> Sources {
+fn sources(home: &Home, project: &Project, ledger: &LessonLedger) -> Sources {
     let mut sources = Sources::new();
     for (spelled, folder) in folders(home, project) {
         let may_read = |file: &Path| spelled == GLOBAL_LESSONS || is_own_markdown(&project.checkout, file);
         read_folder(spelled, &folder, may_read, &mut sources);
     }
-    for accepted in &record.ledger {
+    for accepted in &ledger.files {
         join_ledger(&mut sources, accepted, &project.checkout);
     }
     sources
@@ -178,9 +178,9 @@ fn join_ledger(sources: &mut Sources, file: &AcceptedFile, checkout: &Path) {
     };
 }
 
-fn parse_all(sources: Sources, project: &Project, record: &LessonRecord, shared: &SharedParts) -> LessonSet {
+fn parse_all(sources: Sources, project: &Project, ledger: &LessonLedger, shared: &SharedParts) -> LessonSet {
     let (mut lessons, mut malformed) = (Vec::new(), Vec::new());
-    let accepted_texts: HashSet<&String> = record.ledger.iter().filter_map(|it| it.text.as_ref()).collect();
+    let accepted_texts: HashSet<&String> = ledger.files.iter().filter_map(|it| it.text.as_ref()).collect();
     for (path, Source { text, modified, accepted, is_carried }) in sources {
         let Some(id) = file::id_at(&path) else { continue };
         let is_as_accepted = text.as_ref().is_ok_and(|text| accepted_texts.contains(text));
@@ -194,14 +194,15 @@ fn parse_all(sources: Sources, project: &Project, record: &LessonRecord, shared:
             }
         };
         if let Some((at, is_stated)) = accepted {
-            (loaded.created, loaded.is_stated, loaded.is_accepted) = (at, is_stated, true);
+            loaded.created = at;
+            loaded.is_stated = is_stated;
         }
         loaded.is_carried = is_carried;
         loaded.is_as_accepted = is_as_accepted;
         let is_trusted = |identity: &String| {
-            guard_hash(identity, &loaded.lesson).is_none_or(|hash| record.trusted.contains(&hash))
+            guard_hash(identity, &loaded.lesson).is_none_or(|hash| ledger.trusted.contains(&hash))
         };
-        loaded.is_trusted = record.identities.iter().any(is_trusted);
+        loaded.is_trusted = ledger.identities.iter().any(is_trusted);
         if !loaded.lesson.private || stands_in(&project.checkout, &loaded) {
             lessons.push(loaded);
         }

@@ -10,12 +10,11 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use evo_core::instructions::MEMORY_FILES;
 use evo_workspace::instructions;
-use evo_workspace::instructions::rules::top_files;
 use evo_workspace::project::Project;
 use skill_evo_hook::home::Home;
 
 use super::entry::{Entry, Generation};
-use super::lessons::{self, LessonRecord};
+use super::lessons::{self, LessonLedger};
 use super::{Snapshots, Stage, skills};
 
 /// A checkout or a save changes many files in a row.
@@ -35,7 +34,7 @@ pub fn stamps(home: &Home, project: &Project) -> Stamps {
 
 impl Snapshots {
     pub(super) fn start_loading(self: &Arc<Self>, project: &Project, entry: &mut Entry) {
-        if entry.is_loading || entry.has(Stage::Rules, entry.wanted) {
+        if entry.is_loading || entry.has(Stage::Skills, entry.wanted) {
             return;
         }
         let (this, project) = (Arc::clone(self), project.clone());
@@ -62,7 +61,7 @@ impl Snapshots {
     fn next_load(&self, project: &Project) -> Option<(Generation, bool)> {
         let mut entries = self.entries.lock();
         let entry = entries.get_mut(project)?;
-        if entry.has(Stage::Rules, entry.wanted) {
+        if entry.has(Stage::Skills, entry.wanted) {
             (entry.is_loading, entry.is_awaited) = (false, false);
             return None;
         }
@@ -81,15 +80,15 @@ impl Snapshots {
                 entry.mark_loaded(stage, generation);
             })
         };
-        let record = self.store.read(|db| LessonRecord::read(db, project))?;
+        let ledger = self.store.read(|db| LessonLedger::read(db, project))?;
         if is_urgent {
-            let guards = Arc::new(lessons::load_guards(&self.home, project, &record, &self.shared));
+            let guards = Arc::new(lessons::load_guards(&self.home, project, &ledger, &self.shared));
             publish(Stage::Guards, &|entry| entry.guards = Some(Arc::clone(&guards)));
         }
 
         // Each folder is watched before it is read, so that no edit falls between the two.
         self.watch(project, lessons::folders(&self.home, project).map(|(_, folder)| folder).into());
-        let lessons = self.store.read(|db| lessons::load_all(db, &self.home, project, &record, &self.shared));
+        let lessons = self.store.read(|db| lessons::load_all(db, &self.home, project, &ledger, &self.shared));
         let lessons = Arc::new(lessons?);
         publish(Stage::Lessons, &|entry| {
             (entry.snapshot.lessons, entry.guards) = (Arc::clone(&lessons), None)
@@ -97,12 +96,10 @@ impl Snapshots {
 
         self.watch(project, instructions::skills::own_folders(&project.checkout));
         let router = self.store.read(|db| Ok(skills::shared_router(db, project, &self.shared)))?;
-        publish(Stage::Skills, &|entry| entry.snapshot.router = Arc::clone(&router));
-
+        // Hooks need nothing of these, but the record of rules follows their changes.
         self.watch(project, vec![project.checkout.join(".claude/rules")]);
-        let rules = self.shared.rules(&top_files(&project.checkout, &lessons), &lessons);
         self.reloaded.lock().insert(project.checkout.clone());
-        publish(Stage::Rules, &|entry| entry.snapshot.rules = Arc::clone(&rules));
+        publish(Stage::Skills, &|entry| entry.snapshot.router = Arc::clone(&router));
 
         self.on_reload.notify_one();
         self.shared.drop_unused();

@@ -1,4 +1,4 @@
-//! What hooks answer from: a checkout's lessons, skills and rules, in memory and immutable.
+//! What hooks answer from: a checkout's lessons and skills, in memory and immutable.
 //!
 //! A thread of its own loads each checkout, guards first, so a slow or broken one holds up no other.
 
@@ -17,7 +17,6 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use evo_core::lessons::set::LessonSet;
 use evo_core::routing::Router;
-use evo_core::rules::RuleSet;
 use evo_workspace::project::Project;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use skill_evo_hook::home::Home;
@@ -41,8 +40,6 @@ const WAIT_BEYOND_GUARDS: Duration = Duration::from_millis(40);
 pub struct Snapshot {
     pub lessons: Arc<LessonSet>,
     pub router: Arc<Router>,
-    /// Without the CLAUDE.md files of subfolders.
-    pub rules: Arc<RuleSet>,
 }
 
 /// The best snapshot that there was by a hook's deadline.
@@ -62,7 +59,7 @@ pub struct Snapshots {
     progress: Condvar,
     shared: SharedParts,
     watcher: FolderWatcher,
-    /// The checkouts whose lessons may have changed since `take_reloaded`, and whom to tell.
+    /// The checkouts whose rules may have changed since `take_reloaded`, and whom to tell.
     reloaded: Mutex<BTreeSet<PathBuf>>,
     on_reload: Arc<Notify>,
 }
@@ -115,7 +112,7 @@ impl Snapshots {
                 drop(entries);
                 return self.current(project);
             };
-            if entry.has(Stage::Rules, wanted) {
+            if entry.has(Stage::Skills, wanted) {
                 return Ok(entry.best_snapshot());
             }
             if let Some(failure) = entry.failure.as_ref().filter(|_| !entry.is_loading) {

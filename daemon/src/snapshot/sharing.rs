@@ -5,11 +5,9 @@ use std::convert::Infallible;
 use std::sync::{Arc, Weak};
 
 use evo_core::lessons::parsed::ParsedLesson;
-use evo_core::lessons::set::LessonSet;
 use evo_core::model::LessonId;
 use evo_core::routing::Router;
 use evo_core::routing::Skill;
-use evo_core::rules::{RuleFile, RuleSet};
 use evo_core::text::digest;
 use evo_core::text::yaml::Malformed;
 use parking_lot::Mutex;
@@ -48,7 +46,6 @@ impl<T> Pool<T> {
 pub struct SharedParts {
     lessons: Pool<ParsedLesson>,
     routers: Pool<Router>,
-    rules: Pool<RuleSet>,
 }
 
 impl SharedParts {
@@ -61,31 +58,9 @@ impl SharedParts {
         self.routers.get(digest(&[&described]), || Router::new(skills))
     }
 
-    /// The rules keep the file times of the checkout that had them first.
-    pub fn rules(&self, files: &[RuleFile], lessons: &LessonSet) -> Arc<RuleSet> {
-        let when_loaded: String = files.iter().map(|file| file.loads.to_string()).collect();
-        let of_files = files.iter().flat_map(|file| [file.path.as_str(), &file.text]);
-        let in_force = lessons.all.iter().filter(|loaded| loaded.yields_to.is_none());
-        let mut of_lessons: Vec<[&str; 4]> = in_force
-            .map(|it| {
-                [
-                    it.id.as_str(),
-                    &it.wording,
-                    it.lesson.home.as_deref().unwrap_or_default(),
-                    if it.is_carried { "carried" } else { "" },
-                ]
-            })
-            .collect();
-        of_lessons.sort_unstable();
-        let sources: Vec<&str> =
-            of_files.chain(of_lessons.into_iter().flatten()).chain([&*when_loaded]).collect();
-        self.rules.get(digest(&sources), || RuleSet::new(files, lessons))
-    }
-
     pub fn drop_unused(&self) {
         self.lessons.drop_unused();
         self.routers.drop_unused();
-        self.rules.drop_unused();
     }
 }
 

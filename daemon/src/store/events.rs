@@ -128,6 +128,11 @@ pub fn of_session(db: &Db, session: SessionId, after: &mut Position, take: u32) 
     Ok(events)
 }
 
+/// Its last 20,000, which bounds the memory.
+pub fn whole_session(db: &Db, session: SessionId) -> Result<Vec<Event>> {
+    latest(db, session, 20_000)
+}
+
 /// The session's last events, in the order of time.
 pub fn latest(db: &Db, session: SessionId, take: u32) -> Result<Vec<Event>> {
     let sql = "SELECT * FROM events WHERE session = ?1 ORDER BY at DESC, id DESC LIMIT ?2";
@@ -223,6 +228,13 @@ pub fn words_of(db: &Db, session: SessionId) -> Result<Vec<Event>> {
 /// The first events of a session after a moment.
 pub fn after(db: &Db, session: SessionId, at: Time, take: u32) -> Result<Vec<Event>> {
     of_session(db, session, &mut Position { at, row: i64::MAX }, take)
+}
+
+/// The edits and commands that may have written to a Markdown file.
+pub fn markdown_edits(db: &Db, project: ProjectId) -> Result<Vec<Event>> {
+    let sql = "SELECT events.* FROM events INDEXED BY markdown_edits CROSS JOIN sessions ON session = sessions.id WHERE project = ?1
+        AND (kind = 'edit' AND body ->> 'path' LIKE '%.md' OR kind = 'command' AND body ->> 'command' LIKE '%.md%')";
+    all(db, sql, params![project], event)
 }
 
 /// The calls that the user let through against a lesson.

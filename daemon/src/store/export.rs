@@ -15,9 +15,9 @@ pub fn everything(db: &Db, out: &mut dyn Write) -> Result<()> {
         FROM usage JOIN sessions ON sessions.id = session JOIN projects ON projects.id = project";
     lines(db, usage, params![], out)?;
     let links = "SELECT json_object('type', 'link', 'project', identity, 'session', client_id, 'id', 'u' || remarks.id,
-            'at', at, 'text', remarks.body ->> 'text', 'relation', relation, 'subject', subject, 'candidate', candidates.body ->> 'text')
+            'at', at, 'text', remarks.body ->> 'text', 'relation', relation, 'rule', rule, 'candidate', candidates.body ->> 'text')
         FROM links JOIN remarks ON remarks.id = remark JOIN sessions ON sessions.id = session
-        JOIN projects ON projects.id = sessions.project LEFT JOIN candidates ON candidates.id = subject ORDER BY at";
+        JOIN projects ON projects.id = sessions.project LEFT JOIN candidates ON candidates.id = rule ORDER BY at";
     lines(db, links, params![], out)?;
     // A proposal's edits quote the user's files as they were, secrets and all, so only their paths go.
     let proposals = "SELECT json_object('type', 'proposal', 'project', identity, 'id', proposals.id, 'state', state,
@@ -39,7 +39,7 @@ pub fn events(db: &Db, condition: &str, values: Params, out: &mut dyn Write) -> 
 
 pub fn signals(db: &Db, condition: &str, values: Params, out: &mut dyn Write) -> Result<()> {
     let sql = format!(
-        "SELECT json_patch(json_object('type', 'signal', 'project', identity, 'session', client_id, 'review', review), body)
+        "SELECT json_patch(json_object('type', 'signal', 'project', identity, 'session', client_id, 'is_open', json(iif(is_open, 'true', 'false'))), body)
          FROM signals JOIN sessions ON sessions.id = session JOIN projects ON projects.id = signals.project
          WHERE {condition} ORDER BY signals.rowid"
     );

@@ -53,8 +53,6 @@ pub fn session(db: &Db, client_id: &str) -> Result<Erased> {
     let signals = run(db, &format!("DELETE FROM signals WHERE {own}"), params![client_id])? as u32;
     run(db, "DELETE FROM transcripts WHERE ?1 IN (client_id, cursor ->> 'session')", params![client_id])?;
     run(db, "DELETE FROM pauses WHERE client_id = ?1", params![client_id])?;
-    run(db, "DELETE FROM observations WHERE session = ?1", params![client_id])?;
-    run(db, "DELETE FROM occasions WHERE session = ?1", params![client_id])?;
     run(
         db,
         "DELETE FROM insights WHERE project IN (SELECT project FROM sessions WHERE client_id = ?1)",
@@ -77,25 +75,23 @@ pub fn phrase(db: &Db, phrase: &Phrase) -> Result<Erased> {
     let events = erase_events(db, &condition, params![])?;
     let signals = run(db, &format!("DELETE FROM signals WHERE {condition}"), params![])? as u32;
     run(db, &format!("DELETE FROM sessions WHERE id IN ({named})"), params![])?;
-    run(db, "DELETE FROM exposures WHERE has_phrase(json_quote(path))", params![])?;
+    super::links::delete_candidates(db, "has_phrase(body)", params![])?;
     run(db, "DELETE FROM transcripts WHERE has_phrase(json_quote(path)) OR has_phrase(cursor)", params![])?;
     run(db, "DELETE FROM toolchains WHERE has_phrase(json_quote(checkout)) OR has_phrase(body)", params![])?;
     for (table, text) in [
         ("runs", "body"),
         ("remarks", "body"),
-        ("candidates", "body"),
+        ("loads", "json_quote(name)"),
         ("former_identities", "json_quote(identity)"),
-        ("rule_wordings", "json_quote(text)"),
+        ("phases", "json_array(checkout, json(body))"),
         ("insights", "body"),
         ("trials", "body"),
         ("jobs", "json_quote(result)"),
-        ("watches", "json_quote(subject)"),
-        ("observations", "json_array(subject, session)"),
-        ("occasions", "json_array(subject, session)"),
+        ("watches", "json_array(checkout, json(body))"),
     ] {
         run(db, &format!("DELETE FROM {table} WHERE has_phrase({text})"), params![])?;
     }
-    for table in ["encounters", "waivers", "scores"] {
+    for table in ["encounters", "waivers"] {
         run(db, &format!("DELETE FROM {table} WHERE has_phrase(json_quote(lesson))"), params![])?;
     }
     for table in ["events", "usage"] {
@@ -109,6 +105,7 @@ pub fn phrase(db: &Db, phrase: &Phrase) -> Result<Erased> {
         params![],
     )?;
     run(db, "DELETE FROM projects WHERE has_phrase(json_quote(identity))", params![])?;
+    run(db, "UPDATE projects SET seed = identity WHERE has_phrase(json_quote(seed))", params![])?;
     Ok(Erased { events, signals, proposals: unsupported + quoting as u32 })
 }
 

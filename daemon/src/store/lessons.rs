@@ -4,7 +4,6 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use evo_core::lessons::audit::Tally;
 use evo_core::lessons::tier::Uses;
 use evo_core::model::{Encounter, Evidence, ProposalId, Time};
 use evo_workspace::clock;
@@ -69,13 +68,13 @@ pub fn trusted(db: &Db) -> Result<HashSet<String>> {
 pub fn record(
     db: &Db,
     session: SessionId,
-    (lesson, wording): (&str, &str),
+    lesson: &str,
     what: Encounter,
     key: &str,
     at: Time,
 ) -> Result<bool> {
-    let sql = "INSERT OR IGNORE INTO encounters VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
-    Ok(run(db, sql, params![session, what, key, lesson, at, wording])? > 0)
+    let sql = "INSERT OR IGNORE INTO encounters VALUES (?1, ?2, ?3, ?4, ?5)";
+    Ok(run(db, sql, params![session, what, key, lesson, at])? > 0)
 }
 
 /// What an agent has been given in a session, in order. The main agent's name is empty.
@@ -88,47 +87,13 @@ pub fn loaded(db: &Db, session: SessionId, agent: &str) -> Result<Vec<String>> {
     )
 }
 
-macro_rules! of_project {
-    ($columns:literal, $rest:literal) => {
-        concat!("SELECT ", $columns, " FROM encounters JOIN sessions ON sessions.id = session WHERE (project = ?1 OR lesson LIKE 'global/%') ", $rest)
-    };
-}
-
 pub fn uses(db: &Db, project: ProjectId) -> Result<HashMap<String, Uses>> {
     let mut uses = HashMap::<String, Uses>::new();
-    let rows =
-        all(db, of_project!("lesson, at", "AND what = 'used' ORDER BY at"), params![project], |row| {
-            Ok((row.get(0)?, row.get(1)?))
-        })?;
+    let sql = "SELECT lesson, at FROM encounters JOIN sessions ON sessions.id = session
+        WHERE (project = ?1 OR lesson LIKE 'global/%') AND what = 'used' ORDER BY at";
+    let rows = all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?)))?;
     rows.into_iter().for_each(|(lesson, at)| uses.entry(lesson).or_default().add(at));
     Ok(uses)
-}
-
-pub fn tallies(db: &Db, project: ProjectId, since: Time) -> Result<HashMap<String, Tally>> {
-    let sql = of_project!(
-        "lesson, what, count(DISTINCT coalesce(origin, session))",
-        "AND at >= ?2 GROUP BY lesson, what"
-    );
-    let mut tallies = HashMap::<String, Tally>::new();
-    for (lesson, what, count) in
-        all(db, sql, params![project, since], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?
-    {
-        let tally = tallies.entry(lesson).or_default();
-        *match what {
-            Encounter::Loaded => &mut tally.loaded,
-            Encounter::Used => &mut tally.used,
-            Encounter::Kept => &mut tally.kept,
-            Encounter::Broken => &mut tally.broken,
-            Encounter::Caught => &mut tally.caught,
-        } = count;
-    }
-    Ok(tallies)
-}
-
-/// Each lesson that has been broken, with the session and time of each breach.
-pub fn breaches(db: &Db, project: ProjectId) -> Result<Vec<(String, SessionId, Time)>> {
-    let sql = "SELECT lesson, coalesce(origin, session), at FROM encounters JOIN sessions ON sessions.id = session WHERE project = ?1 AND what = 'broken'";
-    all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
 }
 
 pub fn waive(db: &Db, project: ProjectId, lesson: &str, until: Time) -> Result<()> {
@@ -146,21 +111,6 @@ pub fn has_waiver(db: &Db, project: ProjectId, lesson: &str, call: &str) -> Resu
 pub fn use_waiver(db: &Db, project: ProjectId, lesson: &str, call: &str) -> Result<()> {
     let sql = "UPDATE waivers SET call = ?3 WHERE project = ?1 AND lesson = ?2 AND call IS NULL";
     run(db, sql, params![project, lesson, call]).map(drop)
-}
-
-/// In which words and when hooks first gave each lesson to the session's main agent.
-pub fn delivered(db: &Db, session: SessionId) -> Result<HashMap<String, (String, Time)>> {
-    let sql =
-        "SELECT lesson, wording, at FROM encounters WHERE session = ?1 AND what = 'loaded' AND key = ''";
-    Ok(all(db, sql, params![session], |row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?))))?
-        .into_iter()
-        .collect())
-}
-
-/// When the latest session that loaded each lesson began.
-pub fn last_loaded(db: &Db, project: ProjectId) -> Result<HashMap<String, Time>> {
-    let sql = of_project!("lesson, max(started_at)", "AND what = 'loaded' GROUP BY lesson");
-    Ok(all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
 }
 
 /// The evidence of the changes that wrote each lesson file.

@@ -11,9 +11,9 @@ pub mod lessons;
 pub mod links;
 pub mod milestones;
 pub mod moves;
-pub mod observations;
 pub mod occasions;
 pub mod open;
+pub mod past;
 pub mod proposals;
 pub mod rehearsals;
 pub mod remarks;
@@ -27,6 +27,7 @@ mod sql;
 pub mod toolchains;
 pub mod transcripts;
 pub mod trials;
+pub mod watches;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -117,9 +118,11 @@ impl ProjectId {
     pub const UNSEEN: Self = Self(0);
 }
 
+impl std::fmt::Display for ProjectId {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SessionId(i64);
-
-/// A place in the order in which sessions last changed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Revision(i64);

@@ -41,6 +41,17 @@ pub fn follow(db: &Db, project: ProjectId, from: &Path, to: &Path) -> Result<()>
     run(db, tied, params![project]).map(drop)
 }
 
+/// The project that had this folder, or one around it, before it moved. Its checkout is as it was then.
+pub fn moved_from(db: &Db, folder: &Path) -> Result<Option<Project>> {
+    let sql = "SELECT former_identities.identity, projects.identity FROM former_identities JOIN projects ON id = project";
+    let moves: Vec<(PathBuf, PathBuf)> = all(db, sql, params![], |row| Ok((row.get(0)?, row.get(1)?)))?;
+    let before = |(former, identity): (PathBuf, PathBuf)| Project {
+        identity,
+        checkout: Project::plain(&former).main_folder().into(),
+    };
+    Ok(moves.into_iter().map(before).find(|project| folder.starts_with(&project.checkout)))
+}
+
 pub fn former_identities(db: &Db, project: ProjectId) -> Result<Vec<String>> {
     all(db, "SELECT identity FROM former_identities WHERE project = ?1", params![project], column)
 }

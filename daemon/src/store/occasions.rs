@@ -1,37 +1,69 @@
-//! How each session's calls fared against each lesson's check.
+//! How each call fared against each rule.
 
 use std::collections::HashMap;
 
 use anyhow::Result;
-use evo_core::measure::occasions::Occasions;
+use evo_core::lessons::audit::Breaches;
+use evo_core::model::{Occasion, RuleId, Time};
 
-use super::sessions::Session;
-use super::sql::{Json, all, body, params, run};
-use super::{Db, ProjectId};
+use super::sql::{Params, Row, each, params, run};
+use super::{Db, ProjectId, SessionId};
 
-pub fn save(db: &Db, session: &Session, lesson: &str, occasions: Occasions) -> Result<()> {
-    let (project, session) = (session.project_id, &session.client_id);
-    match occasions.total() {
-        0 => run(
-            db,
-            "DELETE FROM occasions WHERE project = ?1 AND subject = ?2 AND session = ?3",
-            params![project, lesson, session],
-        ),
-        _ => run(
-            db,
-            "INSERT OR REPLACE INTO occasions VALUES (?1, ?2, ?3, ?4)",
-            params![project, lesson, session, Json(occasions)],
-        ),
-    }
-    .map(drop)
+const COLUMNS: &str = "coalesce(origin, session), call, at, fate, check_hash";
+
+fn occasion(row: &Row) -> Result<Occasion> {
+    Ok(Occasion {
+        conversation: row.get(1)?,
+        call: row.get(2)?,
+        at: row.get(3)?,
+        fate: row.get(4)?,
+        check: row.get(5)?,
+    })
 }
 
-/// By lesson, one entry for each session.
-pub fn of_project(db: &Db, project: ProjectId) -> Result<HashMap<String, Vec<Occasions>>> {
-    let mut by_lesson = HashMap::<String, Vec<Occasions>>::new();
-    let sql = "SELECT subject, body FROM occasions WHERE project = ?1";
-    for (lesson, occasions) in all(db, sql, params![project], |row| Ok((row.get(0)?, body(row)?)))? {
-        by_lesson.entry(lesson).or_default().push(occasions);
-    }
-    Ok(by_lesson)
+fn by_rule(db: &Db, condition: &str, values: Params) -> Result<HashMap<RuleId, Vec<Occasion>>> {
+    let sql = format!(
+        "SELECT rule, {COLUMNS} FROM sessions CROSS JOIN occasions ON session = id WHERE {condition} ORDER BY at, call"
+    );
+    let mut found = HashMap::<RuleId, Vec<Occasion>>::new();
+    each(db, &sql, values, |row| {
+        found.entry(row.get(0)?).or_default().push(occasion(row)?);
+        Ok(())
+    })?;
+    Ok(found)
+}
+
+/// Each rule's, in the order of time.
+pub fn of_project(db: &Db, project: ProjectId) -> Result<HashMap<RuleId, Vec<Occasion>>> {
+    by_rule(db, "project = ?1", params![project])
+}
+
+pub fn of_session(db: &Db, session: SessionId) -> Result<HashMap<RuleId, Vec<Occasion>>> {
+    by_rule(db, "id = ?1", params![session])
+}
+
+/// Those before `from` stay, since their events have expired.
+pub fn replace(db: &Db, session: SessionId, rule: &RuleId, from: Time, occasions: &[Occasion]) -> Result<()> {
+    run(
+        db,
+        "DELETE FROM occasions WHERE session = ?1 AND rule = ?2 AND at >= ?3",
+        params![session, rule, from],
+    )?;
+    occasions.iter().try_for_each(|Occasion { call, at, fate, check, .. }| {
+        let sql = "INSERT OR IGNORE INTO occasions VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
+        run(db, sql, params![session, rule, call, at, fate, check]).map(drop)
+    })
+}
+
+pub fn breaches(db: &Db, project: ProjectId) -> Result<Breaches> {
+    let sql = format!(
+        "SELECT body ->> '$.noted_as[0]', {COLUMNS} FROM watches CROSS JOIN occasions INDEXED BY breaches USING (rule)
+         JOIN sessions ON sessions.id = session AND sessions.project = ?1 WHERE watches.project = ?1 AND fate IN ('broken', 'stopped')"
+    );
+    let mut found = Breaches::new();
+    each(db, &sql, params![project], |row| {
+        found.entry(row.get(0)?).or_default().push(occasion(row)?);
+        Ok(())
+    })?;
+    Ok(found)
 }

@@ -14,10 +14,11 @@ use super::sql::{one, params, path_text};
 use super::{Db, Store};
 
 /// Released migrations are never edited.
-const MIGRATIONS: [&str; 3] = [
+const MIGRATIONS: [&str; 4] = [
     include_str!("../../../migrations/0001_initial.sql"),
     include_str!("../../../migrations/0002_measurement.sql"),
     include_str!("../../../migrations/0003_rules.sql"),
+    include_str!("../../../migrations/0004_one_record.sql"),
 ];
 const FILE: &str = "skill-evo.db";
 

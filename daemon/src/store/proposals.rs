@@ -20,6 +20,11 @@ fn entry(row: &Row) -> Result<Entry> {
     Ok(Entry { proposal: body(row)?, state: row.get("state")?, decided_at: row.get("decided_at")? })
 }
 
+/// The id that a new proposal has in this project. An earlier release stored it under the one that it comes with.
+pub fn own_id(db: &Db, project: ProjectId, id: &ProposalId) -> Result<ProposalId> {
+    Ok(if find(db, project, id)?.is_some() { id.clone() } else { id.in_project(project) })
+}
+
 pub fn save_waiting(db: &Db, project: ProjectId, proposal: &Proposal) -> Result<()> {
     let sql =
         "INSERT INTO proposals (id, project, state, created_at, body) VALUES (?1, ?2, 'waiting', ?3, ?4)
@@ -29,6 +34,7 @@ pub fn save_waiting(db: &Db, project: ProjectId, proposal: &Proposal) -> Result<
 
 /// The same edits may be needed again, after a revert say. They then get a new id, and the ledger keeps the first.
 pub fn save_anew(db: &Db, project: ProjectId, proposal: &mut Proposal) -> Result<()> {
+    proposal.id = own_id(db, project, &proposal.id)?;
     while find(db, project, &proposal.id)?.is_some_and(|it| it.state == ProposalState::Accepted) {
         proposal.id = proposal.id.successor();
     }
@@ -63,15 +69,7 @@ pub fn set_state(db: &Db, id: &ProposalId, state: ProposalState) -> Result<()> {
         .map(drop)
 }
 
-/// Its signals are open again, so that the next analysis sees them.
 pub fn withdraw(db: &Db, project: ProjectId, id: &ProposalId) -> Result<()> {
-    let reopen = "UPDATE signals SET review = 'open' WHERE review = 'reviewed' AND id IN (SELECT value ->> 'id'
-                  FROM proposals, json_each(proposals.body, '$.evidence') WHERE project = ?1 AND proposals.id = ?2)";
-    run(db, reopen, params![project, id])?;
-    remove_waiting(db, project, id)
-}
-
-pub fn remove_waiting(db: &Db, project: ProjectId, id: &ProposalId) -> Result<()> {
     run(
         db,
         "DELETE FROM proposals WHERE project = ?1 AND id = ?2 AND state = 'waiting'",

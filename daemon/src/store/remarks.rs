@@ -3,8 +3,8 @@
 use anyhow::Result;
 use evo_core::model::{Conversation, Remark, RemarkId, SignalId, StoredRemark};
 
-use super::sql::{Json, Row, all, body, column, first, params, run};
-use super::{Db, ProjectId, Revision, SessionId};
+use super::sql::{Json, Row, all, body, first, params, run};
+use super::{Db, ProjectId, SessionId};
 
 /// The columns that `stored` reads, of `remarks` joined with `sessions`.
 pub(super) const COLUMNS: &str = "remarks.id, remarks.body, client_id, coalesce(origin, session)";
@@ -24,14 +24,8 @@ pub(super) fn stored(row: &Row) -> Result<StoredRemark> {
     })
 }
 
-/// The sessions that have changed since their remarks were gathered, the earliest first, with their checkouts.
-pub fn ungathered(db: &Db, project: ProjectId) -> Result<Vec<(SessionId, Revision, String)>> {
-    let sql = "SELECT id, revision, checkout FROM sessions WHERE project = ?1 AND gathered < revision ORDER BY started_at";
-    all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))
-}
-
 /// A remark keeps its id and its review. One that has turned out not to be the user's goes, with its links.
-pub fn replace(db: &Db, session: SessionId, revision: Revision, remarks: &[Remark]) -> Result<()> {
+pub fn replace(db: &Db, session: SessionId, remarks: &[Remark]) -> Result<()> {
     let kept: Vec<&SignalId> = remarks.iter().map(|remark| &remark.signal).collect();
     let drop_others =
         "DELETE FROM remarks WHERE session = ?1 AND signal NOT IN (SELECT value FROM json_each(?2))
@@ -44,16 +38,16 @@ pub fn replace(db: &Db, session: SessionId, revision: Revision, remarks: &[Remar
             run(db, "INSERT INTO remarks (session, signal, at, body) VALUES (?1, ?2, ?3, ?4)", values)?;
         }
     }
-    run(db, concat!(note_review!(), ", gathered = ?2 WHERE id = ?1"), params![session, revision]).map(drop)
+    run(db, concat!(note_review!(), " WHERE id = ?1"), params![session]).map(drop)
 }
 
-/// By session, and within each in the order of time.
-pub fn unreviewed(db: &Db, project: ProjectId) -> Result<Vec<StoredRemark>> {
+/// The project's, or one session's. By session, and within each in the order of time.
+pub fn unreviewed(db: &Db, project: ProjectId, session: Option<SessionId>) -> Result<Vec<StoredRemark>> {
     let sql = format!(
         "SELECT {COLUMNS} FROM sessions CROSS JOIN remarks ON session = sessions.id
-         WHERE project = ?1 AND NOT remarks.is_reviewed ORDER BY started_at, sessions.id, at, remarks.id"
+         WHERE project = ?1 AND (?2 IS NULL OR session = ?2) AND NOT remarks.is_reviewed ORDER BY started_at, sessions.id, at, remarks.id"
     );
-    all(db, &sql, params![project], stored)
+    all(db, &sql, params![project, session], stored)
 }
 
 pub fn find(db: &Db, project: ProjectId, id: RemarkId) -> Result<Option<StoredRemark>> {
@@ -63,8 +57,10 @@ pub fn find(db: &Db, project: ProjectId, id: RemarkId) -> Result<Option<StoredRe
     first(db, &sql, params![project, id], stored)
 }
 
-pub fn of_signal(db: &Db, signal: &SignalId) -> Result<Option<RemarkId>> {
-    first(db, "SELECT id FROM remarks WHERE signal = ?1", params![signal], column)
+pub fn of_signal(db: &Db, signal: &str) -> Result<Option<StoredRemark>> {
+    let sql =
+        format!("SELECT {COLUMNS} FROM remarks JOIN sessions ON session = sessions.id WHERE signal = ?1");
+    first(db, &sql, params![signal], stored)
 }
 
 pub fn mark_page(db: &Db, page: RemarkId, remarks: &[StoredRemark]) -> Result<()> {
@@ -76,7 +72,7 @@ pub fn mark_page(db: &Db, page: RemarkId, remarks: &[StoredRemark]) -> Result<()
 
 /// Settles the page's signals too. `false` if no such page has been given out.
 pub fn finish_page(db: &Db, page: RemarkId) -> Result<bool> {
-    let settle = "UPDATE signals SET review = 'reviewed' WHERE review = 'open' AND id IN (SELECT signal FROM remarks WHERE page = ?1)";
+    let settle = "UPDATE signals SET is_open = 0 WHERE id IN (SELECT signal FROM remarks WHERE page = ?1)";
     run(db, settle, params![page])?;
     let finished = run(db, "UPDATE remarks SET is_reviewed = 1 WHERE page = ?1", params![page])?;
     run(

@@ -8,13 +8,15 @@ use super::Db;
 use super::sql::{one, params, run};
 
 const ROWS_A_SLICE: i64 = 200;
-/// The tables of the first release that hold captured text, each with a number to go through it by.
-const TABLES: [(&str, &str); 5] = [
+/// The tables that may hold text which the first release captured, each with a number to go through it by.
+const TABLES: [(&str, &str); 7] = [
     ("events", "rowid"),
     ("signals", "rowid"),
     ("proposals", "rowid"),
     ("runs", "session"),
     ("insights", "rowid"),
+    ("remarks", "rowid"),
+    ("candidates", "rowid"),
 ];
 
 /// A part of one table.

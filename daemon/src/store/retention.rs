@@ -68,24 +68,15 @@ pub fn expire_events(db: &Db, first_kept: i64) -> Result<bool> {
     Ok(run(db, "DELETE FROM events WHERE id < ?1", params![end])? > 0 && end < first_kept)
 }
 
-/// Proposals keep their own copy of the evidence, and do not expire.
+/// Proposals keep their own copy of the evidence, and do not expire. Nor does what a rule's record counts.
 pub fn expire_history(db: &Db, cutoffs: Cutoffs) -> Result<()> {
     run(db, &format!("DELETE FROM signals WHERE {OLD_SIGNALS}"), params![cutoffs.events, cutoffs.history])?;
     super::links::expire_candidates(db, cutoffs.history)?;
     super::remarks::expire(db)?;
     run(db, "DELETE FROM transcripts WHERE active_at < ?1", params![cutoffs.history])?;
-    run(db, "DELETE FROM analyses WHERE started_at < ?1", params![cutoffs.history])?;
     run(
         db,
         "DELETE FROM insights WHERE unixepoch(body ->> '$.insights.at') * 1000 < ?1",
-        params![cutoffs.history],
-    )?;
-    run(
-        db,
-        "DELETE FROM sessions WHERE ingested_at < ?1
-         AND NOT EXISTS (SELECT 1 FROM events WHERE session = sessions.id)
-         AND NOT EXISTS (SELECT 1 FROM signals WHERE session = sessions.id)
-         AND NOT EXISTS (SELECT 1 FROM remarks WHERE session = sessions.id)",
         params![cutoffs.history],
     )
     .map(drop)

@@ -3,19 +3,12 @@
 use anyhow::Result;
 use evo_core::model::{Run, Time};
 
-use super::sql::{Json, all, body, column, first, one, params, run};
-use super::{Db, ProjectId, Revision, SessionId};
-
-pub fn seen(db: &Db, project: ProjectId) -> Result<Revision> {
-    one(db, "SELECT coalesce(max(seen), 0) FROM projects WHERE id = ?1", params![project])
-}
-
-pub fn mark_seen(db: &Db, project: ProjectId, revision: Revision) -> Result<()> {
-    run(db, "UPDATE projects SET seen = max(seen, ?2) WHERE id = ?1", params![project, revision]).map(drop)
-}
+use super::sql::{Json, all, body, column, first, params, run};
+use super::{Db, ProjectId, SessionId};
 
 /// Ratings stay with their runs.
 pub fn replace(db: &Db, session: SessionId, runs: &[Run]) -> Result<()> {
+    run(db, "UPDATE sessions SET needs_runs = 0 WHERE id = ?1", params![session])?;
     let starts: Vec<Time> = runs.iter().map(|it| it.at).collect();
     run(
         db,

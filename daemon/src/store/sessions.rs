@@ -1,18 +1,15 @@
 //! Projects and their sessions.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use evo_core::measure::review::{ConversationState, Conversations};
 use evo_core::model::{Conversation, Time, Totals};
 use evo_workspace::clock;
-use evo_workspace::project::Project;
-use evo_workspace::project::folder_mark;
+use evo_workspace::project::{Project, folder_mark};
 
 use super::moves;
 use super::sql::{Row, all, column, first, one, params, path_text, run};
-use super::{Db, ProjectId, Revision, SessionId};
+use super::{Db, ProjectId, SessionId};
 
 #[derive(Clone, Debug)]
 pub struct Session {
@@ -20,12 +17,13 @@ pub struct Session {
     pub client_id: String,
     pub project_id: ProjectId,
     pub project: Project,
+    pub conversation: Conversation,
 }
 
 macro_rules! select_sessions {
     ($rest:literal) => {
         concat!(
-            "SELECT sessions.id, client_id, project, identity, checkout
+            "SELECT sessions.id, client_id, project, identity, checkout, coalesce(origin, sessions.id)
              FROM sessions JOIN projects ON projects.id = project ",
             $rest
         )
@@ -39,15 +37,34 @@ macro_rules! is_conversation {
             OR EXISTS (SELECT 1 FROM tallies WHERE session = sessions.id AND kind != 'loaded')))"
     };
 }
+pub(super) use is_conversation;
 
 fn session(row: &Row) -> Result<Session> {
     let path = |index| row.get::<String>(index).map(PathBuf::from);
     let project = Project { identity: path(3)?, checkout: path(4)? };
-    Ok(Session { id: row.get(0)?, client_id: row.get(1)?, project_id: row.get(2)?, project })
+    Ok(Session {
+        id: row.get(0)?,
+        client_id: row.get(1)?,
+        project_id: row.get(2)?,
+        project,
+        conversation: row.get(5)?,
+    })
 }
 
 pub fn find_project(db: &Db, identity: &Path) -> Result<Option<ProjectId>> {
     first(db, "SELECT id FROM projects WHERE identity = ?1", params![path_text(identity)], column)
+}
+
+/// What ids are hashed with: the identity that the project had first, so that a rename changes none.
+pub fn seed(db: &Db, identity: &Path) -> Result<String> {
+    let of = |identity: &Path| {
+        first(db, "SELECT seed FROM projects WHERE identity = ?1", params![path_text(identity)], column)
+    };
+    if let Some(seed) = of(identity)? {
+        return Ok(seed);
+    }
+    let before_move = moves::moved_to(db, identity)?.map(|(_, former)| of(&former)).transpose()?.flatten();
+    Ok(before_move.unwrap_or_else(|| path_text(identity).into()))
 }
 
 pub fn ensure_project(db: &Db, identity: &Path) -> Result<ProjectId> {
@@ -57,7 +74,7 @@ pub fn ensure_project(db: &Db, identity: &Path) -> Result<ProjectId> {
     if let Some((project, former)) = moves::moved_to(db, identity)? {
         return moves::follow(db, project, &former, identity).map(|()| project);
     }
-    let sql = "INSERT INTO projects (identity, folder_mark) VALUES (?1, ?2) RETURNING id";
+    let sql = "INSERT INTO projects (identity, seed, folder_mark) VALUES (?1, ?1, ?2) RETURNING id";
     one(db, sql, params![path_text(identity), folder_mark(identity)])
 }
 
@@ -85,7 +102,17 @@ pub fn ensure(db: &Db, client_id: &str, project: &Project, at: Time) -> Result<S
             params![project_id, client_id, path_text(&project.checkout), at, clock::now()],
         )?,
     };
-    Ok(Session { id, client_id: client_id.into(), project_id, project: project.clone() })
+    Ok(Session {
+        id,
+        client_id: client_id.into(),
+        project_id,
+        project: project.clone(),
+        conversation: Conversation(id.0),
+    })
+}
+
+pub fn conversation_of(db: &Db, session: SessionId) -> Result<Conversation> {
+    one(db, "SELECT coalesce(origin, id) FROM sessions WHERE id = ?1", params![session])
 }
 
 pub fn mark_fork(db: &Db, session: SessionId) -> Result<()> {
@@ -107,10 +134,46 @@ pub fn take_dirty(db: &Db) -> Result<Vec<Session>> {
     all(db, select_sessions!("WHERE dirty > 0"), params![], session)
 }
 
-pub fn mark_extracted(db: &Db, session: SessionId) -> Result<()> {
-    // The clock keeps a number from returning once its session has been deleted.
-    let sql = "UPDATE sessions SET dirty = 0, revision = max(?2, (SELECT max(revision) + 1 FROM sessions)) WHERE id = ?1 AND dirty = 2";
-    run(db, sql, params![session, clock::now()]).map(drop)
+/// The checkouts of the dirty sessions that are new, or have been imported into.
+pub fn take_needing_rules(db: &Db) -> Result<Vec<Project>> {
+    let sessions = all(db, select_sessions!("WHERE dirty > 0 AND needs_rules"), params![], session)?;
+    run(db, "UPDATE sessions SET needs_rules = 0 WHERE dirty > 0 AND needs_rules", params![])?;
+    Ok(sessions.into_iter().map(|session| session.project).collect())
+}
+
+pub fn mark_imported(db: &Db, session: SessionId) -> Result<()> {
+    run(db, "UPDATE sessions SET needs_rules = 1 WHERE id = ?1 AND NOT needs_rules", params![session])
+        .map(drop)
+}
+
+/// The counts are of all its events, so they stay as they are once some have expired.
+pub fn mark_extracted(db: &Db, session: SessionId, prompts: u32, corrections: u32) -> Result<()> {
+    let counts = "UPDATE sessions SET prompts = ?2, corrections = ?3, needs_runs = 1
+        WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM tallies WHERE session = ?1)";
+    run(db, counts, params![session, prompts, corrections])?;
+    run(
+        db,
+        "UPDATE sessions SET dirty = dirty % 2, needs_judging = NOT is_foreign WHERE id = ?1",
+        params![session],
+    )
+    .map(drop)
+}
+
+/// Claude Code's sessions that have new events, or else the others that have any.
+pub fn to_judge(db: &Db, project: ProjectId, has_new_events: bool) -> Result<Vec<Session>> {
+    let sql = select_sessions!(
+        "WHERE project = ?1 AND needs_judging = ?2 AND NOT is_foreign AND EXISTS (SELECT 1 FROM events WHERE session = sessions.id)"
+    );
+    all(db, sql, params![project, has_new_events], session)
+}
+
+pub fn mark_judged(db: &Db, project: ProjectId) -> Result<()> {
+    run(db, "UPDATE sessions SET needs_judging = 0 WHERE project = ?1 AND needs_judging", params![project])
+        .map(drop)
+}
+
+pub fn needing_runs(db: &Db) -> Result<Vec<Session>> {
+    all(db, select_sessions!("WHERE needs_runs"), params![], session)
 }
 
 /// New sessions since the last analysis, counted up to `limit`.
@@ -134,11 +197,6 @@ pub fn count_in(db: &Db, project: ProjectId) -> Result<u32> {
         concat!("SELECT count(*) FROM sessions WHERE project = ?1 AND ", is_conversation!()),
         params![project],
     )
-}
-
-pub fn record_exposure(db: &Db, session: SessionId, path: &str, version: &str, at: Time) -> Result<()> {
-    run(db, "INSERT OR IGNORE INTO exposures VALUES (?1, ?2, ?3, ?4)", params![session, path, version, at])
-        .map(drop)
 }
 
 pub fn drop_if_unused(db: &Db, project: ProjectId) -> Result<()> {
@@ -165,6 +223,15 @@ pub fn mark_review_offered(db: &Db, session: SessionId) -> Result<()> {
     run(db, "UPDATE sessions SET review_offered = 1 WHERE id = ?1", params![session]).map(drop)
 }
 
+pub fn since(db: &Db, project: ProjectId, from: Time) -> Result<Vec<Session>> {
+    all(
+        db,
+        select_sessions!("WHERE project = ?1 AND started_at >= ?2 ORDER BY started_at"),
+        params![project, from],
+        session,
+    )
+}
+
 pub fn latest(db: &Db, project: ProjectId, limit: u32) -> Result<Vec<Session>> {
     all(
         db,
@@ -174,45 +241,11 @@ pub fn latest(db: &Db, project: ProjectId, limit: u32) -> Result<Vec<Session>> {
     )
 }
 
-pub struct Changed {
-    pub session: Session,
-    pub revision: Revision,
-    pub started: Time,
-    pub is_fork: bool,
-    /// It is another agent's.
-    pub is_foreign: bool,
-}
-
-/// Those that changed after `seen`, and have lost no events to expiry.
-pub fn changed(db: &Db, project: ProjectId, seen: Revision) -> Result<Vec<Changed>> {
-    let sql = "SELECT sessions.id, client_id, project, identity, checkout, revision, started_at, is_fork, is_foreign
-        FROM sessions JOIN projects ON projects.id = project WHERE project = ?1 AND revision > ?2
-        AND NOT EXISTS (SELECT 1 FROM tallies WHERE session = sessions.id) ORDER BY revision";
-    all(db, sql, params![project, seen], |row| {
-        Ok(Changed {
-            session: session(row)?,
-            revision: row.get(5)?,
-            started: row.get(6)?,
-            is_fork: row.get(7)?,
-            is_foreign: row.get(8)?,
-        })
-    })
-}
-
 pub fn add_context_tokens(db: &Db, session: SessionId, tokens: usize) -> Result<()> {
     run(
         db,
         "UPDATE sessions SET context_tokens = context_tokens + ?2 WHERE id = ?1",
         params![session, tokens as i64],
-    )
-    .map(drop)
-}
-
-pub fn set_counts(db: &Db, session: SessionId, prompts: usize, corrections: usize) -> Result<()> {
-    run(
-        db,
-        "UPDATE sessions SET prompts = ?2, corrections = ?3 WHERE id = ?1",
-        params![session, prompts as i64, corrections as i64],
     )
     .map(drop)
 }
@@ -239,17 +272,6 @@ pub fn checkouts(db: &Db) -> Result<Vec<(ProjectId, PathBuf)>> {
     all(db, sql, params![], |row| Ok((row.get(0)?, row.get(1)?)))
 }
 
-/// The versions of the instruction files that the session loaded.
-pub fn loaded_versions(db: &Db, session: SessionId) -> Result<Vec<String>> {
-    all(db, "SELECT version FROM exposures WHERE session = ?1", params![session], column)
-}
-
-/// Each version of a file that the project's sessions have loaded, and when one first did.
-pub fn versions_of(db: &Db, project: ProjectId, path: &str) -> Result<Vec<(String, Time)>> {
-    let sql = "SELECT version, min(at) FROM sessions CROSS JOIN exposures ON session = id WHERE project = ?1 AND path = ?2 GROUP BY version";
-    all(db, sql, params![project, path], |row| Ok((row.get(0)?, row.get(1)?)))
-}
-
 pub fn find_in(db: &Db, project: ProjectId, client_id: &str) -> Result<Option<SessionId>> {
     first(
         db,
@@ -270,45 +292,9 @@ pub fn mark_reviewed_now(db: &Db, project: ProjectId) -> Result<()> {
     run(db, "UPDATE projects SET analysed_at = ?2 WHERE id = ?1", params![project, clock::now()]).map(drop)
 }
 
-pub fn conversations(db: &Db, project: ProjectId) -> Result<Conversations> {
-    let sql = concat!(
-        "SELECT client_id, id, started_at, (SELECT min(is_reviewed) FROM sessions AS part WHERE part.id = sessions.id OR part.origin = sessions.id)
-        FROM sessions WHERE project = ?1 AND NOT is_foreign AND ",
-        is_conversation!()
-    );
-    let states = all(db, sql, params![project], |row| {
-        Ok((
-            row.get(0)?,
-            ConversationState {
-                id: Conversation(row.get(1)?),
-                started: row.get(2)?,
-                is_reviewed: row.get(3)?,
-            },
-        ))
-    })?;
-    Ok(Conversations(states.into_iter().collect()))
-}
-
-/// The conversation that each session belongs to, by the client's id.
-pub fn conversation_of_each(db: &Db, project: ProjectId) -> Result<HashMap<String, Conversation>> {
-    let sql = "SELECT client_id, coalesce(origin, id) FROM sessions WHERE project = ?1";
-    Ok(all(db, sql, params![project], |row| Ok((row.get(0)?, Conversation(row.get(1)?))))?
-        .into_iter()
-        .collect())
-}
-
-/// When each conversation first loaded each file, by its path, and each skill, by its name.
-pub fn loads(db: &Db, project: ProjectId) -> Result<Vec<(String, Time)>> {
-    let sql = "SELECT name, min(at) FROM (
-            SELECT path AS name, at, coalesce(origin, id) AS conversation FROM sessions CROSS JOIN exposures ON session = id WHERE project = ?1
-            UNION ALL SELECT body ->> 'skill', at, coalesce(origin, id) FROM sessions CROSS JOIN runs ON session = id WHERE project = ?1 AND NOT is_foreign)
-        WHERE name NOT NULL GROUP BY name, conversation";
-    all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?)))
-}
-
 /// The client's ids that begin so, of the sessions of which anything is left.
 pub fn beginning_with(db: &Db, prefix: &str) -> Result<Vec<String>> {
-    let sql = "SELECT id FROM (SELECT client_id AS id FROM sessions UNION SELECT session FROM observations
+    let sql = "SELECT id FROM (SELECT client_id AS id FROM sessions 
             UNION SELECT value ->> 'session' FROM proposals, json_each(body, '$.evidence'))
         WHERE ?1 != '' AND instr(id, ?1) = 1";
     all(db, sql, params![prefix], column)

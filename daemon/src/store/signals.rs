@@ -1,7 +1,7 @@
-//! Storing and finding signals, and how far each has been reviewed.
+//! Storing and finding signals. One is open while it counts towards the offer to evolve.
 
 use anyhow::Result;
-use evo_core::model::{Conversation, Filed, Review, Signal, SignalId, SignalKind, Time};
+use evo_core::model::{Conversation, Filed, Signal, SignalId, SignalKind, Time};
 use evo_workspace::clock;
 
 use super::sessions::Session;
@@ -23,11 +23,11 @@ fn filed(row: &Row) -> Result<Filed> {
 
 /// The session's signals that detection may still change: the open ones whose events have not expired.
 pub fn revisable(db: &Db, session: SessionId) -> Result<Vec<Signal>> {
-    let sql = "SELECT body FROM signals WHERE session = ?1 AND review = 'open' AND kind != 'pitfall' AND at >= (SELECT min(at) FROM events WHERE session = ?1)";
+    let sql = "SELECT body FROM signals WHERE session = ?1 AND is_open = 1 AND kind != 'pitfall' AND at >= (SELECT min(at) FROM events WHERE session = ?1)";
     all(db, sql, params![session], body)
 }
 
-/// A signal that is already there keeps its review.
+/// A signal that is already there stays as it is once it is closed.
 pub fn save(db: &Db, session: &Session, signal: &Signal) -> Result<()> {
     let Signal { id, kind, score, at, .. } = signal;
     let name: &str = kind.into();
@@ -35,14 +35,24 @@ pub fn save(db: &Db, session: &Session, signal: &Signal) -> Result<()> {
         db,
         "INSERT INTO signals (id, project, session, kind, teaches, score, at, ingested_at, body)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-         ON CONFLICT DO UPDATE SET kind = ?4, teaches = ?5, score = ?6, at = ?7, body = ?9 WHERE review = 'open'",
-        params![id, session.project_id, session.id, name, kind.teaches(), score, at, clock::now(), Json(signal)],
+         ON CONFLICT DO UPDATE SET kind = ?4, teaches = ?5, score = ?6, at = ?7, body = ?9 WHERE is_open = 1",
+        params![
+            id,
+            session.project_id,
+            session.id,
+            name,
+            kind.teaches(),
+            score,
+            at,
+            clock::now(),
+            Json(signal)
+        ],
     )
     .map(drop)
 }
 
 pub fn withdraw(db: &Db, id: &SignalId) -> Result<()> {
-    run(db, "DELETE FROM signals WHERE id = ?1 AND review = 'open'", params![id]).map(drop)
+    run(db, "DELETE FROM signals WHERE id = ?1 AND is_open = 1", params![id]).map(drop)
 }
 
 pub fn find(db: &Db, project: ProjectId, id: &str) -> Result<Option<Filed>> {
@@ -52,7 +62,7 @@ pub fn find(db: &Db, project: ProjectId, id: &str) -> Result<Option<Filed>> {
 /// The best open signals among those that teach, or among those that only inform.
 pub fn open(db: &Db, project: ProjectId, teaching: bool, limit: u32) -> Result<Vec<Filed>> {
     let sql = select_signals!(
-        "WHERE signals.project = ?1 AND review = 'open' AND teaches = ?2
+        "WHERE signals.project = ?1 AND is_open = 1 AND teaches = ?2
          ORDER BY score DESC, signals.rowid DESC LIMIT ?3"
     );
     all(db, sql, params![project, teaching, limit], filed)
@@ -61,53 +71,42 @@ pub fn open(db: &Db, project: ProjectId, teaching: bool, limit: u32) -> Result<V
 pub fn pending(db: &Db, project: ProjectId) -> Result<u32> {
     one(
         db,
-        "SELECT count(*) FROM signals WHERE project = ?1 AND review = 'open' AND teaches = 1",
+        "SELECT count(*) FROM signals WHERE project = ?1 AND is_open = 1 AND teaches = 1",
         params![project],
     )
 }
 
-pub fn set_review(db: &Db, id: &str, review: Review) -> Result<()> {
-    run(db, "UPDATE signals SET review = ?2 WHERE id = ?1", params![id, review]).map(drop)
+/// A decision on a proposal that cites it has dealt with it.
+pub fn close(db: &Db, id: &str) -> Result<()> {
+    run(db, "UPDATE signals SET is_open = 0 WHERE id = ?1", params![id]).map(drop)
 }
 
-pub fn begin_analysis(db: &Db, project: ProjectId, covered: &[SignalId]) -> Result<i64> {
-    let sql = "INSERT INTO analyses (project, started_at, signals) VALUES (?1, ?2, ?3) RETURNING id";
-    one(db, sql, params![project, clock::now(), Json(covered)])
+/// Closes those that no page of a pass will show, in the project or in one session.
+pub fn close_unlisted(db: &Db, project: ProjectId, session: Option<SessionId>) -> Result<()> {
+    let sql =
+        "UPDATE signals SET is_open = 0 WHERE project = ?1 AND is_open = 1 AND (?2 IS NULL OR session = ?2)
+        AND NOT EXISTS (SELECT 1 FROM remarks WHERE signal = signals.id AND NOT is_reviewed)";
+    run(db, sql, params![project, session]).map(drop)
 }
 
-/// Settles what the analysis covered. `false` if the project has no such analysis.
-pub fn finish_analysis(db: &Db, project: ProjectId, analysis: i64, keep: &[SignalId]) -> Result<bool> {
-    let sql = "DELETE FROM analyses WHERE project = ?1 AND id = ?2 RETURNING started_at, signals";
-    let read = |row: &Row| Ok((row.get::<Time>(0)?, row.get::<String>(1)?));
-    let Some((started_at, covered)) = first(db, sql, params![project, analysis], read)? else {
-        return Ok(false);
-    };
-    run(
-        db,
-        "UPDATE signals SET review = 'reviewed' WHERE review = 'open' AND id IN (SELECT value FROM json_each(?1) EXCEPT SELECT value FROM json_each(?2))",
-        params![covered, serde_json::to_string(keep)?],
-    )?;
-    run(
-        db,
-        "UPDATE projects SET analysed_at = max(analysed_at, ?2) WHERE id = ?1",
-        params![project, started_at],
-    )?;
-    Ok(true)
+/// What was noticed lately beside words and recoveries, the strongest first.
+pub fn background(
+    db: &Db,
+    project: ProjectId,
+    session: Option<SessionId>,
+    since: Time,
+) -> Result<Vec<Signal>> {
+    let sql = "SELECT body FROM signals WHERE project = ?1 AND (?2 IS NULL OR session = ?2) AND at >= ?3
+        AND kind NOT IN ('correction', 'instruction', 'candidate', 'recovery', 'site') ORDER BY score DESC, at DESC LIMIT 200";
+    all(db, sql, params![project, session, since], body)
 }
 
 pub fn pending_in(db: &Db, session: SessionId) -> Result<u32> {
     one(
         db,
-        "SELECT count(*) FROM signals WHERE session = ?1 AND review = 'open' AND teaches = 1",
+        "SELECT count(*) FROM signals WHERE session = ?1 AND is_open = 1 AND teaches = 1",
         params![session],
     )
-}
-
-pub fn open_in(db: &Db, session: SessionId, teaching: bool, limit: u32) -> Result<Vec<Filed>> {
-    let sql = select_signals!(
-        "WHERE session = ?1 AND review = 'open' AND teaches = ?2 ORDER BY score DESC LIMIT ?3"
-    );
-    all(db, sql, params![session, teaching, limit], filed)
 }
 
 /// The user's words that proposals have rested on, the latest first, with whether they said yes.
@@ -128,35 +127,14 @@ pub fn of_kind(db: &Db, project: ProjectId, kind: SignalKind) -> Result<Vec<Sign
 pub fn notes(db: &Db, project: ProjectId) -> Result<Vec<Signal>> {
     let sql =
         "SELECT body FROM signals INDEXED BY signals_by_kind WHERE project = ?1 AND kind = 'instruction'
-               AND review = 'open' AND body ->> 'is_note' ORDER BY at DESC LIMIT 10";
+               AND is_open = 1 AND body ->> 'is_note' ORDER BY at DESC LIMIT 10";
     all(db, sql, params![project], body)
-}
-
-/// What could become a principle, the best first.
-pub fn pool(db: &Db, project: ProjectId) -> Result<Vec<Filed>> {
-    all(
-        db,
-        select_signals!(
-            "WHERE signals.project = ?1 AND teaches AND review IN ('open', 'reviewed', 'accepted') ORDER BY score DESC LIMIT 2000"
-        ),
-        params![project],
-        filed,
-    )
-}
-
-/// What a change rests on stays as it is.
-pub fn prune(db: &Db, id: &SignalId) -> Result<()> {
-    run(
-        db,
-        "UPDATE signals SET review = ?2 WHERE id = ?1 AND review != 'accepted'",
-        params![id, Review::Pruned],
-    )
-    .map(drop)
 }
 
 /// The latest of those on which no change rests.
 pub fn missed_triggers(db: &Db, project: ProjectId) -> Result<Vec<Signal>> {
-    let sql = "SELECT body FROM signals WHERE project = ?1 AND kind = 'missed_trigger' AND review != 'accepted' ORDER BY at DESC LIMIT 200";
+    let sql = "SELECT body FROM signals WHERE project = ?1 AND kind = 'missed_trigger' 
+        AND id NOT IN (SELECT value ->> 'id' FROM proposals, json_each(proposals.body, '$.evidence') WHERE state = 'accepted') ORDER BY at DESC LIMIT 200";
     all(db, sql, params![project], body)
 }
 

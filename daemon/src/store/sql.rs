@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use evo_core::model::{
-    Conduct, Encounter, ProposalId, ProposalState, Relation, RemarkId, Review, RuleId, SignalId, Time,
+    Conversation, Encounter, Fate, ProposalId, ProposalState, Relation, RemarkId, RuleId, SignalId, Time,
 };
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, Null, ToSqlOutput, ValueRef};
 use rusqlite::{OptionalExtension, RowIndex, ToSql, params_from_iter};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Db, ProjectId, Revision, SessionId};
+use super::{Db, ProjectId, SessionId};
 
 pub trait ToColumn {
     fn to_column(&self) -> rusqlite::Result<ToSqlOutput<'_>>;
@@ -163,7 +163,7 @@ macro_rules! stored_as_inner {
         }
     )*};
 }
-stored_as_inner!(ProjectId, Revision, SessionId, Time, SignalId, ProposalId, RuleId, RemarkId);
+stored_as_inner!(Conversation, ProjectId, SessionId, Time, SignalId, ProposalId, RuleId, RemarkId);
 
 macro_rules! stored_as_name {
     ($($name:ident),*) => {$(
@@ -180,4 +180,4 @@ macro_rules! stored_as_name {
         }
     )*};
 }
-stored_as_name!(Conduct, Encounter, Review, ProposalState, Relation);
+stored_as_name!(Encounter, Fate, ProposalState, Relation);

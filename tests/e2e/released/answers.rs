@@ -28,13 +28,19 @@ const PROMISED: &str = "events pending_signals daemon pid version url id kind sc
     uses findings rule category severity reference fix state prefix languages frameworks databases package_manager commands test build \
     lint items total next_offset with without sessions breached interval welch t cohens_d fingerprint skills hint type session at";
 /// Keys whose value depends on the day or the process, or is a guess that a release may improve. Only their type is compared.
-const VARYING: &str = "pid url version at score";
+const VARYING: &str = "pid url version at score with without interval welch";
 /// Answers about the last few days, and guesses that a release may improve. Only their shape is compared.
 const SHAPE_ONLY: [&str; 5] = ["report", "GET /api/v1/report", "analyze --window 3650", "classify", "route"];
 
-/// What `CHANGELOG.md` explains.
-const CHANGED: [&str; 3] =
-    ["evolution-digest.md", ".without.sessions: was 17, is 0", ".fingerprint: was \"accept-"];
+/// Wrong results that have been corrected, and fields that share only their name with one that the manual showed.
+const CHANGED: [&str; 6] = [
+    "evolution-digest.md",
+    ".fingerprint: was \"accept-",
+    "signals.items.sessions is gone",
+    "signals.sessions is gone",
+    ".id: was \"project/",
+    ".id: was \"global/",
+];
 
 pub fn gather(sandbox: &Sandbox) -> Value {
     let mut answers = Map::new();
@@ -50,7 +56,7 @@ pub fn gather(sandbox: &Sandbox) -> Value {
     }
     let export = sandbox.cli(&["export", "data"]).ok();
     let mut kinds = BTreeSet::new();
-    let rows = export.lines().map(parsed);
+    let rows = export.lines().map(parsed).filter(|row| row["type"] != "link");
     let one_of_each = rows.filter(|row| kinds.insert(format!("{}{}", row["type"], row["kind"])));
     answers.insert("export data".into(), one_of_each.collect());
     answers.values_mut().for_each(keep_promised);

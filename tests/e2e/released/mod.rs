@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use skill_evo_hook::version::Version;
 
 use crate::support::lessons::told;
+use crate::support::measured::counts;
 use crate::support::*;
 
 /// Ids are hashes of the project's path, so a fixture is opened where it was written.
@@ -99,4 +100,58 @@ fn opens_whole(release: &Path) {
         sandbox.cli(&["undo", "--yes", change["id"].as_str().unwrap()]).ok();
     }
     assert_eq!(sandbox.read("CLAUDE.md"), record::INSTRUCTIONS);
+}
+
+/// Each rule's words, with what its record and its verdict count.
+fn counts_of(release: &Path, change: &str) -> Vec<String> {
+    let (_lock, sandbox) = fixed_sandbox();
+    restore(&sandbox, release);
+    sandbox.database().execute_batch(change).unwrap();
+    let line = |row: Value| {
+        let (record, tally) = (&row["record"], &row["record"]["occasions"]);
+        let said = format!("said {}+{}", record["said_before"]["times"], record["said_since"]["times"]);
+        let calls = format!("calls {}/{}/{}", tally["kept"], tally["broken"], tally["stopped"]);
+        format!("{} {said}, {calls}, {}", row["text"].as_str().unwrap(), counts(&row))
+    };
+    let checked = sandbox.list("rules").into_iter().filter(|row| !row["record"]["occasions"].is_null());
+    checked.map(line).collect()
+}
+
+#[test]
+fn a_releases_records_are_the_same_once_its_events_or_its_sessions_have_expired() {
+    let events =
+        "INSERT INTO tallies SELECT session, kind, count(*) FROM events GROUP BY 1, 2; DELETE FROM events;";
+    let sessions = "PRAGMA foreign_keys = ON; DELETE FROM sessions;";
+    let expected = [
+        [
+            "Install with pnpm. said 1+0, calls 0/0/0, not enough evidence 8/16 0/0",
+            "Do not force-push. said 1+0, calls 0/0/0, never exposed 0/0 0/0",
+        ],
+        [
+            "Install with pnpm. said 1+0, calls 2/2/0, not enough evidence 8/16 1/2",
+            "Do not force-push. said 1+0, calls 1/0/1, not enough evidence 0/0 1/1",
+        ],
+    ];
+    for (commit, expected) in ["ec04dae", "8c4e75d"].into_iter().zip(expected) {
+        for change in ["", events, sessions] {
+            assert_eq!(
+                counts_of(&fixture(&format!("releases/0.1.0+{commit}")), change),
+                expected,
+                "{commit}: {change}"
+            );
+        }
+    }
+}
+
+#[test]
+fn candidates_and_their_links_carry_over() {
+    let (_lock, sandbox) = fixed_sandbox();
+    restore(&sandbox, &fixture("releases/0.1.0+8c4e75d"));
+    let rules = sandbox.cli(&["rules"]).ok();
+    assert_has(
+        rules.split("NEWS").nth(1).unwrap().lines().nth(1).unwrap(),
+        "You said this twice in the day before. You have said it once since",
+    );
+    assert_has(sandbox.cli(&["why", "CLAUDE.md:4"]).ok(), "it was not built");
+    assert_has(reader::Reader::of(&sandbox).step("results"), "Offer a dark theme (said once");
 }

@@ -18,8 +18,7 @@ impl Sandbox {
 
     /// Writes the file, and waits until the daemon has seen it.
     pub fn teach(&self, name: &str, keys: &str, text: &str) {
-        // A file's time lags the clock by up to a tick, which would date the lesson before the last session.
-        std::thread::sleep(std::time::Duration::from_millis(20));
+        super::next_tick();
         self.write(format!("{LESSONS}/{name}.md"), format!("---\n{keys}\n---\n{text}\n"));
         eventually(name, || self.lessons().iter().any(|lesson| lesson["text"] == text));
     }

@@ -75,3 +75,8 @@ pub fn is_alive(pid: u32) -> bool {
         std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap();
     String::from_utf8_lossy(&state.stdout).trim().chars().next().is_some_and(|state| state != 'Z')
 }
+
+/// A file's time lags the clock by up to a tick, which would date it before the last session.
+pub fn next_tick() {
+    std::thread::sleep(Duration::from_millis(20));
+}

@@ -20,10 +20,26 @@ impl Reader {
         self.0.call("link", json!({"page": first(r#"page "(u\d+)""#, page), "groups": groups})).unwrap()
     }
 
+    /// Reads the next page, and links its prompts that hold `words` to the rule.
+    pub fn review(&mut self, words: &str, rule: &str) {
+        let page = self.step("page");
+        let ids = ids(&page, words);
+        self.link(
+            &page,
+            (!ids.is_empty()).then(|| json!({"ids": ids, "repeats": rule})).into_iter().collect(),
+        );
+    }
+
+    /// Reads the next page, and finds nothing in it.
+    pub fn skim(&mut self) {
+        let page = self.step("page");
+        self.link(&page, json!([]));
+    }
+
     /// Links the lines that hold `words` to a new candidate, and gives its id.
     pub fn find(&mut self, page: &str, words: &str, rule: &str) -> String {
         let reply = self.0.call("link", json!({"groups": [{"ids": ids(page, words), "new": rule}]})).unwrap();
-        first(r"\b([cr]-\w+)", &reply)
+        first(r"\b(r-\w+)", &reply)
     }
 }
 
@@ -34,5 +50,8 @@ pub fn first(pattern: &str, text: &str) -> String {
 }
 
 pub fn ids(page: &str, words: &str) -> Vec<String> {
-    page.lines().filter(|line| line.contains(words)).map(|line| first(r"^(u\d+)", line)).collect()
+    page.lines()
+        .filter(|line| line.starts_with('u') && line.contains(words))
+        .map(|line| first(r"^(u\d+)", line))
+        .collect()
 }

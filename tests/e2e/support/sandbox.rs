@@ -195,12 +195,35 @@ impl Sandbox {
         fs::read_to_string(self.project.join(path)).unwrap()
     }
 
+    pub fn backdate(&self, path: &str, days: u64) {
+        let then = std::time::SystemTime::now() - std::time::Duration::from_secs(days * 86_400);
+        fs::File::open(self.project.join(path)).unwrap().set_modified(then).unwrap();
+    }
+
     pub fn configure(&self, toml: &str) {
         self.write(self.data.join("config.toml"), toml);
     }
 
     pub fn database(&self) -> rusqlite::Connection {
         rusqlite::Connection::open(self.data.join("skill-evo.db")).unwrap()
+    }
+
+    /// Every row of what is known about rules, sessions and proposals.
+    pub fn dump(&self) -> Vec<String> {
+        let database = self.database();
+        let mut tables = database.prepare("SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('jobs', 'insights', 'toolchains')").unwrap();
+        let mut rows = Vec::new();
+        for table in tables.query_map([], |row| row.get::<_, String>(0)).unwrap().map(Result::unwrap) {
+            let mut all = database.prepare(&format!("SELECT * FROM {table}")).unwrap();
+            rows.extend(all.query_map([], |row| Ok(format!("{table} {row:?}"))).unwrap().map(Result::unwrap));
+        }
+        rows
+    }
+
+    #[track_caller]
+    pub fn rule(&self, words: &str) -> Value {
+        let found = self.list("rules").into_iter().find(|it| it["text"].as_str().unwrap().contains(words));
+        found.unwrap_or_else(|| panic!("no rule has {words:?}"))
     }
 
     pub fn session(&self, id: &str) -> Session<'_> {

@@ -86,6 +86,26 @@ impl<'a> Session<'a> {
         self.used("Edit", input, json!({}));
     }
 
+    /// The user says no to a command that was announced.
+    pub fn turned_down(&self, input: Value, tool_use_id: &str) {
+        let response = "The user doesn't want to proceed with this tool use.";
+        let call = json!({"tool_name": "Bash", "tool_input": input, "tool_use_id": tool_use_id, "tool_response": response});
+        self.send("PostToolBatch", json!({"tool_calls": [call]}));
+    }
+
+    /// Announces a command and runs it unless it is denied. If asked, the user says yes. Returns the decision.
+    pub fn attempt(&self, command: &str) -> String {
+        let (input, id) = (json!({"command": command}), fresh_id());
+        let (decision, _) = self.announce("Bash", input.clone(), &id);
+        if decision != "deny" {
+            self.send(
+                "PostToolUse",
+                json!({"tool_name": "Bash", "tool_input": input, "tool_response": {}, "tool_use_id": id}),
+            );
+        }
+        decision
+    }
+
     /// The decision and its reason.
     pub fn announce(&self, tool: &str, input: Value, tool_use_id: &str) -> (String, String) {
         let call = json!({"tool_name": tool, "tool_input": input, "tool_use_id": tool_use_id, "permission_mode": "default"});

@@ -1,5 +1,6 @@
 //! One finished tool call, in the shapes that hooks and transcripts share.
 
+use evo_core::instructions::role_of;
 use evo_core::lessons::matcher::kind_of_tool;
 use evo_core::model::Call;
 use evo_core::model::{Happening, Invoker, Outcome, Symptom};
@@ -22,6 +23,7 @@ const TARGET_CHARS: usize = 300;
 const ERROR_CHARS: usize = 300;
 const FAILED_OUTPUT_CHARS: usize = 600;
 const PREVIEW_CHARS: usize = 200;
+const INSTRUCTIONS_CHARS: usize = 20_000;
 const REJECTED: &str = "The user doesn't want to proceed with this tool use.";
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -136,6 +138,7 @@ pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happen
             Happening::Edit {
                 path: path()?,
                 preview: preview(
+                    input.file_path.as_deref()?,
                     input.content.as_deref().map_or("", |text| if private { redact::MARK } else { text }),
                 ),
                 created: result.r#type.as_deref() == Some("create"),
@@ -231,9 +234,9 @@ pub fn host(url: &str) -> Option<String> {
     Some(clean_name(&address[1].to_lowercase()))
 }
 
-/// What is kept of the text that an edit writes.
-pub fn preview(text: &str) -> String {
-    clean(text, PREVIEW_CHARS)
+/// What is kept of the text that an edit writes. That of an instruction file tells when each rule was written.
+pub fn preview(path: &str, text: &str) -> String {
+    clean(text, if role_of(path).is_some() { INSTRUCTIONS_CHARS } else { PREVIEW_CHARS })
 }
 
 #[cfg(test)]

@@ -67,6 +67,8 @@ pub struct HookCall {
 #[derive(Debug)]
 pub struct ToolUse {
     pub id: String,
+    /// That of the call's own event.
+    pub key: NaturalKey,
     pub call: Call,
     /// What it printed, once it has run.
     pub output: Option<String>,
@@ -249,8 +251,10 @@ impl WirePayload<'_> {
         match self.hook_event_name {
             HookEvent::PreToolUse | HookEvent::PostToolUse | HookEvent::PostToolUseFailure => {}
             HookEvent::Stop if !self.is_waiting() => {
-                let call = Call::finishing(self.last_assistant_message.as_deref().unwrap_or_default());
-                return Some(ToolUse { id: delivery.into(), call: Call { folder, ..call }, output: None });
+                let message = self.last_assistant_message.as_deref().unwrap_or_default();
+                let key = crate::capture::reply_key(self.prompt_id.as_deref().unwrap_or(delivery), message);
+                let call = Call { folder, ..Call::finishing(message) };
+                return Some(ToolUse { id: delivery.into(), key, call, output: None });
             }
             _ => return None,
         }
@@ -258,7 +262,8 @@ impl WirePayload<'_> {
         let call = Call { folder, ..tool_call::whole(tool, self.tool_input) };
         let printed = || self.tool_response.filter(|_| tool == "Bash").and_then(tool_call::printed);
         let output = lenient::<WireText>(self.error).map(|error| error.to_string()).or_else(printed);
-        Some(ToolUse { id: self.tool_use_id.as_deref().unwrap_or(delivery).into(), call, output })
+        let id = self.tool_use_id.as_deref().unwrap_or(delivery);
+        Some(ToolUse { id: id.into(), key: tool_call::key(id), call, output })
     }
 
     fn is_waiting(&self) -> bool {

@@ -34,6 +34,7 @@ struct Line<'a> {
     turn_origin: Option<&'a str>,
     attribution_skill: Option<WireText>,
     tool_call_ended: Option<&'a str>,
+    tool_denial_kind: Option<serde::de::IgnoredAny>,
     #[serde(borrow)]
     origin: Option<&'a RawValue>,
     message: Option<Message<'a>>,
@@ -226,7 +227,7 @@ fn finish_call(reader: &mut Reader, line: &Line, result: &Block, note: Option<St
         (Some(true), _) => {
             let error = response();
             tool_call::rejection(&tool, &input, &error).or_else(|| {
-                (!was_never_run(&error))
+                (line.tool_denial_kind.is_none() && !was_never_run(&error))
                     .then(|| tool_call::happening(&tool, &input, Ending::Failed(&error)))?
             })
         }

@@ -1,38 +1,34 @@
 //! What in the lessons needs a look: the weekly heartbeat, and `skill-evo lessons`.
 
-use std::collections::HashMap;
-
-use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
 
 use super::file;
-use super::set::LessonSet;
+use super::set::{LessonSet, LoadedLesson};
 use super::tier::Tier;
-use crate::model::Rule;
-use crate::model::Time;
+use crate::model::{Fate, Occasion, Rule, Time};
 use crate::rules::RuleSet;
-
-/// In how many sessions each thing happened to a lesson.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
-pub struct Tally {
-    pub loaded: u32,
-    pub used: u32,
-    pub kept: u32,
-    pub broken: u32,
-    pub caught: u32,
-}
 
 pub const RECENT_DAYS: u32 = 30;
 
-/// `recent` covers the last `RECENT_DAYS`.
-pub fn concerns(lesson_set: &LessonSet, recent: &HashMap<String, Tally>, now: Time) -> Vec<String> {
+/// Each lesson's id, with the occasions on which its check was broken or stopped a call.
+pub type Breaches = std::collections::HashMap<String, Vec<Occasion>>;
+
+fn sessions_broken_lately(loaded: &LoadedLesson, breaches: &Breaches, now: Time) -> usize {
+    let from = loaded.created.max(now.minus_days(RECENT_DAYS));
+    let own = breaches.get(&loaded.id).into_iter().flatten();
+    let broken = own.filter(|it| it.fate == Fate::Broken && it.at >= from);
+    broken.map(|it| it.conversation).collect::<HashSet<_>>().len()
+}
+
+pub fn concerns(lesson_set: &LessonSet, breaches: &Breaches, now: Time) -> Vec<String> {
     let mut found: Vec<String> = lesson_set
         .malformed
         .iter()
         .map(|(path, it)| format!("{path}:{}: {}. It is not in use", it.line, it.reason))
         .collect();
     for loaded in lesson_set.all.iter().filter(|loaded| !loaded.is_retired) {
-        let (id, tally) = (&loaded.id, recent.get(&loaded.id).copied().unwrap_or_default());
-        let lapses = tally.broken - tally.caught.min(tally.broken);
+        let id = &loaded.id;
+        let lapses = sessions_broken_lately(loaded, breaches, now);
         let concerns = [
             loaded
                 .yields_to
@@ -73,11 +69,13 @@ pub fn concerns(lesson_set: &LessonSet, recent: &HashMap<String, Tally>, now: Ti
     found
 }
 
-/// The lessons whose words have gone from their `home`.
-pub fn missing(rules: &RuleSet) -> Vec<String> {
+/// The lessons whose words have gone from their `home`, and those that track a rule which has one.
+pub fn misplaced(rules: &RuleSet) -> Vec<String> {
     let concern = |rule: &Rule| {
         let (id, home) = (rule.lesson.as_ref()?, rule.missing_from.as_ref()?);
         Some(format!("{id} is no longer in {home}: put its line back, or delete {}", rule.file))
     };
-    rules.all.iter().filter_map(concern).collect()
+    let twin =
+        |(twin, first): &(String, String)| format!("{twin} tracks the same rule as {first}: delete one");
+    rules.all.iter().filter_map(concern).chain(rules.twins.iter().map(twin)).collect()
 }

@@ -1,5 +1,6 @@
-//! Which lessons an occasion calls up, and the words that carry them within a budget.
+//! Which lessons a cue calls up, and the words that carry them within a budget.
 
+use super::parsed::ParsedLesson;
 use super::set::{LessonSet, LoadedLesson};
 use super::tier::Tier;
 use crate::model::{Call, Lesson, Signal, Time, When};
@@ -8,11 +9,12 @@ use crate::text::terms::{Terms, terms};
 use crate::text::{head, one_line, printable, tokens};
 
 pub const OPENING_TOKENS: usize = 1_200;
-pub const OCCASION_TOKENS: usize = 400;
+pub const CUE_TOKENS: usize = 400;
 const LESSON_CHARS: usize = 900;
 
+/// Something in a session that may call a lesson up.
 #[derive(Default)]
-pub struct Occasion<'a> {
+pub struct Cue<'a> {
     pub skill: Option<&'a str>,
     pub prompt: Option<&'a str>,
     pub call: Option<&'a Call>,
@@ -44,12 +46,12 @@ pub fn opening(lesson_set: &LessonSet, now: Time) -> Vec<&LoadedLesson> {
 
 pub fn called_up<'l>(
     lesson_set: &'l LessonSet,
-    occasion: &Occasion,
+    cue: &Cue,
     checkout: &str,
     now: Time,
 ) -> Vec<&'l LoadedLesson> {
-    let said: Terms = occasion.prompt.map(terms).unwrap_or_default();
-    let cue = Cue::new(occasion, &said, checkout);
+    let said: Terms = cue.prompt.map(terms).unwrap_or_default();
+    let cue = PreparedCue::new(cue, &said, checkout);
     lesson_set
         .all
         .iter()
@@ -58,8 +60,8 @@ pub fn called_up<'l>(
         .collect()
 }
 
-/// A lesson for all occasions is of use when a prompt is about the same things.
-fn is_touched(loaded: &LoadedLesson, said: &Terms) -> bool {
+/// A lesson that always applies is of use when a prompt is about the same things.
+fn is_touched(loaded: &ParsedLesson, said: &Terms) -> bool {
     let shared = loaded.terms.iter().filter(|term| said.contains(*term)).count();
     shared >= 2 && 3 * shared >= loaded.terms.len()
 }
@@ -150,8 +152,8 @@ pub fn pack<'l>(
     Delivery { text: if parcel.lessons.is_empty() { noted } else { parcel.text + &noted }, ..parcel }
 }
 
-/// An occasion, prepared for being held against many lessons.
-pub struct Cue<'a> {
+/// A cue, prepared for being held against many lessons.
+pub struct PreparedCue<'a> {
     skill: Option<&'a str>,
     said: &'a Terms,
     error: Option<String>,
@@ -159,26 +161,26 @@ pub struct Cue<'a> {
     places: [Option<&'a str>; 3],
 }
 
-impl<'a> Cue<'a> {
-    /// `said` holds the terms of the occasion's prompt.
-    pub fn new(occasion: &Occasion<'a>, said: &'a Terms, checkout: &str) -> Self {
-        let call = occasion.call;
+impl<'a> PreparedCue<'a> {
+    /// `said` holds the terms of the cue's prompt.
+    pub fn new(cue: &Cue<'a>, said: &'a Terms, checkout: &str) -> Self {
+        let call = cue.call;
         Self {
-            skill: occasion.skill,
+            skill: cue.skill,
             said,
-            error: occasion.error.map(str::to_lowercase),
+            error: cue.error.map(str::to_lowercase),
             path: call
                 .and_then(|call| call.path.as_deref())
                 .map(|path| globset::Candidate::new(relative(path, checkout))),
             places: [
                 call.and_then(|call| call.host.as_deref()),
                 call.and_then(|call| call.line.as_deref()),
-                occasion.prompt,
+                cue.prompt,
             ],
         }
     }
 
-    pub fn calls_up(&self, loaded: &LoadedLesson) -> bool {
+    pub fn calls_up(&self, loaded: &ParsedLesson) -> bool {
         let (when, said) = (&loaded.lesson.when, self.said);
         self.skill.is_some_and(|name| when.skill.iter().any(|wanted| same_skill(wanted, name)))
             || self.path.as_ref().is_some_and(|path| loaded.paths.is_match_candidate(path))

@@ -17,8 +17,6 @@ pub struct ParsedLesson {
     pub lesson: Lesson,
     /// `lesson.id` as text.
     pub id: String,
-    /// `lesson.wording()`.
-    pub wording: String,
     /// The line of its file on which its words begin.
     pub line: usize,
     pub terms: Terms,
@@ -31,18 +29,22 @@ pub struct ParsedLesson {
 impl ParsedLesson {
     pub fn from_file(id: LessonId, text: &str) -> Result<Self, Malformed> {
         let lesson = file::parse(id, text)?;
+        let line = text.trim_end().lines().count().saturating_sub(lesson.text.lines().count()) + 1;
+        Ok(Self { line, ..Self::of(lesson) })
+    }
+
+    pub fn of(lesson: Lesson) -> Self {
         let topics = lesson.when.topic.iter().chain(&*lesson.when.domain).map(|topic| terms(topic));
-        Ok(Self {
+        Self {
             id: lesson.id.to_string(),
-            wording: lesson.wording(),
-            line: text.trim_end().lines().count().saturating_sub(lesson.text.lines().count()) + 1,
+            line: 1,
             terms: terms(head(&lesson.text, SUBJECT_CHARS)),
             topics: topics.filter(|topic| !topic.is_empty()).collect(),
             paths: globs(&lesson.when.paths).unwrap_or_default(),
             breach: lesson.breach.as_ref().map(CompiledMatcher::new),
             instead: lesson.instead.as_ref().map(CompiledMatcher::new),
             lesson,
-        })
+        }
     }
 
     pub fn stance(&self) -> Stance {

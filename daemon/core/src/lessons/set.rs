@@ -1,13 +1,13 @@
 //! The lessons that hold in one checkout.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Deref;
 use std::sync::Arc;
 
 use super::parsed::ParsedLesson;
+use super::precedence;
 use super::tier::{self, Tier, Uses};
-use super::{file, precedence};
-use crate::model::{Enforcement, Lesson, Time, Trial};
+use crate::model::{Enforcement, Time, Trial};
 use crate::text::yaml::Malformed;
 
 /// A lesson, with what this checkout and this user's record say about it.
@@ -16,8 +16,6 @@ pub struct LoadedLesson {
     /// When it was first accepted or, if it was written by hand, when its file was.
     pub created: Time,
     pub modified: Time,
-    /// Whether `created` is the time of a yes.
-    pub is_accepted: bool,
     /// Its file is just as this user accepted it.
     pub is_as_accepted: bool,
     /// The user said or wrote it themselves.
@@ -51,7 +49,6 @@ impl LoadedLesson {
             parsed,
             created: modified,
             modified,
-            is_accepted: false,
             is_as_accepted: false,
             is_stated: true,
             is_carried: false,
@@ -60,12 +57,6 @@ impl LoadedLesson {
             weight: 1.0,
             uses: Uses::default(),
         }
-    }
-
-    /// A lesson that has no file yet.
-    pub fn proposed(lesson: &Lesson, at: Time) -> Option<Self> {
-        let parsed = ParsedLesson::from_file(lesson.id.clone(), &file::render(lesson)).ok()?;
-        Some(Self::new(Arc::new(parsed), at))
     }
 
     pub fn tier(&self, now: Time) -> Tier {
@@ -107,6 +98,10 @@ impl LessonSet {
     pub fn of(mut lessons: Vec<LoadedLesson>) -> Self {
         precedence::resolve(&mut lessons);
         Self { all: lessons, ..Self::default() }
+    }
+
+    pub fn by_id(&self) -> HashMap<&str, &LoadedLesson> {
+        self.all.iter().map(|loaded| (loaded.id.as_str(), loaded)).collect()
     }
 
     pub fn find(&self, written: &str) -> Option<&LoadedLesson> {

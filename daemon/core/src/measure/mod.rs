@@ -1,16 +1,13 @@
-//! Did it help? From sessions to observations, and from those to verdicts. No I/O.
+//! Did it help? A rule's record and its verdict are folds over its links and its occasions. No I/O.
 
-pub mod observe;
-pub mod occasions;
-pub mod quality;
+pub mod evaluation;
+pub mod judge;
+pub mod past;
 pub mod record;
-pub mod review;
-pub mod runs;
 pub mod score;
 mod sequential;
 #[cfg(test)]
 mod simulation;
-pub mod subject;
 pub mod trial_outcome;
 pub mod trial_overlap;
 pub mod trial_wording;
@@ -20,7 +17,7 @@ mod welch;
 use crate::text::rounded;
 
 /// The weighted mean of the parts that are present.
-fn blend(parts: impl IntoIterator<Item = (Option<f64>, f64)>) -> Option<f64> {
+pub(crate) fn blend(parts: impl IntoIterator<Item = (Option<f64>, f64)>) -> Option<f64> {
     let present = parts.into_iter().filter_map(|(value, weight)| Some((value? * weight, weight)));
     let (sum, weight) = present.fold((0.0, 0.0), |(sum, total), (part, weight)| (sum + part, total + weight));
     (weight > 0.0).then(|| sum / weight)

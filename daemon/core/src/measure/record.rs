@@ -3,16 +3,15 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::occasions::Occasions;
-use crate::model::{Rehearsal, Stamp, Time};
+use super::past::Past;
+use crate::model::{Fate, Loading, Occasion, Rehearsal, Rule, Stamp, Time};
 use crate::pass::topics::Said;
 use crate::text::counted;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct RuleRecord {
+pub struct Record {
+    /// What "before" and "since" refer to.
     pub written: Stamp,
-    /// What "before" and "since" refer to: when its lesson was made, or else when it was written.
-    pub since: Stamp,
     pub said_before: Said,
     pub said_since: Said,
     /// When the user took it back, if that is their last word on it.
@@ -20,8 +19,8 @@ pub struct RuleRecord {
     /// Of the sessions since, those in which a pass has read all that the user said, and the others.
     pub reviewed_sessions: u32,
     pub unreviewed_sessions: u32,
-    /// Calls, since it has had a check.
-    pub occasions: Option<Occasions>,
+    /// Absent without a check.
+    pub occasions: Option<Tally>,
     /// The file that its words have gone from. Absent while it stands.
     pub missing_from: Option<String>,
     /// Whether the client or a hook can load it at all.
@@ -32,7 +31,61 @@ pub struct RuleRecord {
     pub rehearsal: Option<Rehearsal>,
 }
 
-impl RuleRecord {
+/// How the calls that met a check have fared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Tally {
+    pub kept: u32,
+    pub broken: u32,
+    pub stopped: u32,
+    pub approved: u32,
+    pub waived: u32,
+    pub asked: u32,
+    pub last_broken: Option<Stamp>,
+    pub last_stopped: Option<Stamp>,
+}
+
+impl Tally {
+    fn of(occasions: &[&Occasion]) -> Self {
+        let with = |fate: Fate| occasions.iter().filter(move |it| it.fate == fate);
+        let count = |fate| with(fate).count() as u32;
+        let last = |fate| with(fate).map(|it| Stamp(it.at)).max();
+        Self {
+            kept: count(Fate::Kept),
+            broken: count(Fate::Broken),
+            stopped: count(Fate::Stopped),
+            approved: count(Fate::Approved),
+            waived: count(Fate::Waived),
+            asked: count(Fate::Asked),
+            last_broken: last(Fate::Broken),
+            last_stopped: last(Fate::Stopped),
+        }
+    }
+}
+
+impl Record {
+    /// All but what the user took back, and rehearsals.
+    pub fn of(rule: &Rule, past: &Past, has_check: bool) -> Self {
+        let said = || past.support.iter().copied().filter(|it| it.remark.is_users_words());
+        let sessions = || past.sessions.all.iter().filter(|it| it.started >= rule.written);
+        let with_review = |state| sessions().filter(|it| it.is_reviewed == Some(state)).count() as u32;
+        let loaded = sessions().filter(|it| past.loaded_at(it).is_some()).count() as u32;
+        // Only hooks hear of a load by path, so none on record is not none at all.
+        let is_load_known = loaded > 0 || !matches!(rule.loads, Loading::Paths { .. } | Loading::Never);
+        Self {
+            written: Stamp(rule.written),
+            said_before: Said::of(said().filter(|it| it.remark.at <= rule.written)),
+            said_since: Said::of(said().filter(|it| it.remark.at > rule.written)),
+            reviewed_sessions: with_review(true),
+            unreviewed_sessions: with_review(false),
+            occasions: has_check.then(|| Tally::of(&past.checked_occasions())),
+            missing_from: rule.missing_from.clone(),
+            can_load: rule.loads != Loading::Never,
+            loaded_sessions: is_load_known.then_some(loaded),
+            taken_back: None,
+            rehearsal: None,
+        }
+    }
+
     /// Whether it holds more than a date.
     pub fn has_news(&self) -> bool {
         self.said_before.times + self.said_since.times > 0
@@ -55,15 +108,9 @@ impl RuleRecord {
     }
 
     pub fn in_full(&self, now: Time) -> String {
-        let sentences = [Some(self.origin()), Some(self.summary(now)), self.loading()];
+        let sentences =
+            [Some(format!("Written on {}.", self.written.date())), Some(self.summary(now)), self.loading()];
         sentences.into_iter().flatten().filter(|it| !it.is_empty()).collect::<Vec<_>>().join(" ")
-    }
-
-    fn origin(&self) -> String {
-        match (self.written.date(), self.since.date()) {
-            (written, since) if written == since => format!("Written on {written}."),
-            (written, since) => format!("Written on {written}, and tracked since {since}."),
-        }
     }
 
     fn absence(&self) -> Option<String> {
@@ -73,15 +120,8 @@ impl RuleRecord {
     }
 
     fn before(&self) -> Option<String> {
-        let stretch = stretch(self.since.days_since(*self.said_before.first?));
-        let said = times(self.said_before.times);
-        Some(match self.written.date() < self.said_before.last.unwrap_or_default().date() {
-            true => format!(
-                "Though it was written, you said this {said} in the {stretch} before {}.",
-                self.since.date()
-            ),
-            false => format!("You said this {said} in the {stretch} before."),
-        })
+        let stretch = stretch(self.written.days_since(*self.said_before.first?));
+        Some(format!("You said this {} in the {stretch} before.", times(self.said_before.times)))
     }
 
     fn afterwards(&self) -> Option<String> {
@@ -101,7 +141,8 @@ impl RuleRecord {
             }
             // Sessions that ran from a script, or in which nothing was said, have no words to review.
             _ if self.said_before.times > 0
-                && (self.loaded_sessions > Some(0) || self.occasions.is_some_and(|it| it.total() > 0)) =>
+                && (self.loaded_sessions > Some(0)
+                    || self.occasions.is_some_and(|it| it != Tally::default())) =>
             {
                 return Some("You have typed nothing here since.".into());
             }
@@ -115,8 +156,9 @@ impl RuleRecord {
     }
 
     fn calls(&self, now: Time) -> Option<String> {
-        let all @ Occasions { kept, broken, stopped, last_broken, last_stopped } = self.occasions?;
-        if all.total() == 0 {
+        let all @ Tally { kept, broken, stopped, approved, waived, asked, last_broken, last_stopped } =
+            self.occasions?;
+        if all == Tally::default() {
             return Some("Its check has had no occasion yet.".into());
         }
         let dated = |verb: &str, count: u32, last: Option<Stamp>| {
@@ -127,9 +169,16 @@ impl RuleRecord {
                 day(*last?, now)
             ))
         };
-        let kept = format!("Kept on {kept} of {}.", counted(all.total(), "occasion"));
-        let sentences =
-            [dated("Stopped", stopped, last_stopped), dated("Broken", broken, last_broken), Some(kept)];
+        let if_any = |count: u32, sentence: String| (count > 0).then_some(sentence);
+        let judged = kept + broken + stopped;
+        let sentences = [
+            dated("Stopped", stopped, last_stopped),
+            dated("Broken", broken, last_broken),
+            if_any(approved, format!("You approved {} when asked.", counted(approved, "call"))),
+            if_any(waived, format!("You waived it {}.", times(waived))),
+            if_any(asked, format!("You were asked {}, with no answer on record.", times(asked))),
+            if_any(judged, format!("Kept on {kept} of {}.", counted(judged, "occasion"))),
+        ];
         Some(sentences.into_iter().flatten().collect::<Vec<_>>().join(" "))
     }
 
@@ -184,18 +233,13 @@ mod tests {
     fn it_says_what_was_said_and_how_far_that_is_known() {
         let said_before = Said { times: 6, sessions: 4, first: days_ago(54), last: days_ago(21) };
         let written = Stamp(NOW.minus_days(20));
-        let record = RuleRecord { written, since: written, said_before, ..RuleRecord::default() };
+        let record = Record { written, said_before, ..Record::default() };
         let with = |reviewed_sessions, unreviewed_sessions| {
-            let summary =
-                RuleRecord { reviewed_sessions, unreviewed_sessions, ..record.clone() }.summary(NOW);
+            let summary = Record { reviewed_sessions, unreviewed_sessions, ..record.clone() }.summary(NOW);
             summary.strip_prefix("You said this 6 times in the 5 weeks before. ").unwrap().to_owned()
         };
-        let tracked_late =
-            RuleRecord { written: Stamp(NOW.minus_days(60)), loaded_sessions: Some(1), ..record.clone() };
-        assert_eq!(
-            tracked_late.summary(NOW),
-            "Though it was written, you said this 6 times in the 5 weeks before 2026-12-26. You have typed nothing here since."
-        );
+        let only_scripts = Record { loaded_sessions: Some(1), ..record.clone() };
+        assert!(only_scripts.summary(NOW).ends_with("You have typed nothing here since."));
         assert_eq!(with(41, 0), "Not once in the 41 reviewed sessions since.");
         assert_eq!(
             with(1, 2),
@@ -207,8 +251,8 @@ mod tests {
 
     #[test]
     fn it_names_a_recent_day() {
-        let occasions = Occasions { kept: 9, stopped: 3, last_stopped: days_ago(3), ..Occasions::default() };
-        let record = RuleRecord { occasions: Some(occasions), ..RuleRecord::default() };
+        let occasions = Tally { kept: 9, stopped: 3, last_stopped: days_ago(3), ..Tally::default() };
+        let record = Record { occasions: Some(occasions), ..Record::default() };
         assert_eq!(record.summary(NOW), "Stopped 3 times; last on Tuesday. Kept on 9 of 12 occasions.");
     }
 }

@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::verdict::{Conduct, Observation};
 use super::{blend, mean};
-use crate::model::{Conduct, Lesson, Observation, When};
+use crate::model::{Lesson, When};
 use crate::text::{pattern, rounded, tokens};
 
 /// A rule of more tokens than this is harder to keep in mind.
@@ -24,8 +25,8 @@ pub struct Score {
 /// `rewordings` counts those of the last 60 days.
 pub fn score(lesson: &Lesson, exposed: &[&Observation], rewordings: u32) -> Score {
     let occasions = exposed.iter().filter(|it| it.conduct != Conduct::Quiet);
-    let adoption = mean(occasions.map(|it| f64::from(it.conduct == Conduct::Kept)));
-    let satisfaction = mean(exposed.iter().map(|it| f64::from(!it.corrected)));
+    let adoption = mean(occasions.map(|it| f64::from(it.conduct != Conduct::Breached)));
+    let satisfaction = mean(exposed.iter().map(|it| f64::from(!it.was_corrected)));
     let stability = rounded(1.0 / f64::from(1 + rewordings));
     let hedge = pattern!(
         r"(?i)(?-u:\b)(?:try to|maybe|if possible|as needed|generally|usually|appropriate(?:ly)?|properly|be careful|best practices?|etc)(?-u:\b)|尽量|適當|适当|酌情"

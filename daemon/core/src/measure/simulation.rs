@@ -2,25 +2,16 @@
 
 use fastrand::Rng;
 
-use super::review::{ConversationState, Conversations};
 use super::trial_outcome::{Conclusion, conclude};
-use super::verdict::{Comparison, shared_alpha};
-use crate::model::{Conduct, Conversation, Observation, Time, TrialTerms, Verdict};
+use super::verdict::{Comparison, Conduct, Observation, shared_alpha};
+use crate::model::{TrialTerms, Verdict};
 
 const ROUNDS: u64 = 1_000;
 const LOOKS: usize = 200;
 const ALPHA: f64 = 0.05;
 
 pub fn observed(conduct: Conduct) -> Observation {
-    Observation {
-        session: String::new(),
-        at: Time(0),
-        wording: None,
-        conduct,
-        corrected: false,
-        signal: None,
-        is_singled_out: false,
-    }
+    Observation { conduct, ..Observation::default() }
 }
 
 fn draw(rng: &mut Rng, rate: f64) -> Conduct {
@@ -70,7 +61,7 @@ impl World {
 
 fn after(before: &[Conduct]) -> Comparison {
     let before: Vec<Observation> = before.iter().copied().map(observed).collect();
-    Comparison::over_time(&Vec::from_iter(&before), &[], &[])
+    Comparison::over_time(&Vec::from_iter(&before), &[])
 }
 
 #[test]
@@ -186,32 +177,6 @@ fn a_rule_that_ends_a_rare_mistake_is_not_called_useless() {
         })
     });
     assert!(wrong <= ALPHA);
-}
-
-/// Passes have read the baseline and ten sessions more. In the others, words show a share of the repeats.
-#[test]
-fn an_idle_lesson_rarely_gets_a_verdict_from_a_partly_reviewed_history() {
-    for noticed in [0.0, 0.5, 1.0] {
-        let wrong = share(&format!("false verdicts, partly reviewed, {noticed} noticed"), |rng| {
-            let (mut conversations, mut all) = (Conversations::default(), Vec::new());
-            for number in 0..150 {
-                let (is_reviewed, conduct) = (number < 60, draw(rng, 0.4));
-                let state = ConversationState {
-                    id: Conversation(number),
-                    started: Time(number),
-                    is_reviewed: Some(is_reviewed),
-                };
-                conversations.0.insert(number.to_string(), state);
-                let seen = if is_reviewed || rng.f64() < noticed { conduct } else { Conduct::Kept };
-                all.push(Observation { session: number.to_string(), at: Time(number), ..observed(seen) });
-            }
-            let settled = conversations.settle(all, &[]);
-            let (before, since): (Vec<_>, Vec<_>) = settled.iter().partition(|it| it.at < Time(50));
-            (1..=since.len())
-                .any(|looked| claims_an_effect(Comparison::over_time(&before, &since[..looked], &[])))
-        });
-        assert!(wrong <= ALPHA);
-    }
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! What a trial's figures lead to, and how long it would take to get them.
 
 use super::sequential::Table;
-use super::verdict::Comparison;
-use crate::model::{Conduct, Observation, Side, Time, TrialTerms, Verdict};
+use super::verdict::{Comparison, Conduct, Observation};
+use crate::model::{Side, Time, TrialTerms, Verdict};
 
 pub const LONGEST_TRIAL_DAYS: u32 = 60;
 /// A forecast supposes that the change ends five breaches in six.
@@ -29,17 +29,14 @@ pub fn conclude(comparison: Comparison, terms: TrialTerms, is_overdue: bool) -> 
 /// The days to a verdict at the recent pace and breach rate. Nothing, if that is past the longest trial.
 pub fn forecast(recent: &[Observation], terms: TrialTerms, now: Time) -> Option<u32> {
     let days = now.days_since(recent.iter().map(|it| it.at).min()?).max(7.0);
-    let (sessions, breaches) = (
-        recent.len() as f64,
-        recent.iter().filter(|it| matches!(it.conduct, Conduct::Breached | Conduct::Unconfirmed)).count()
-            as f64,
-    );
+    let sessions = recent.len() as f64;
+    let rate = recent.iter().filter(|it| it.conduct == Conduct::Breached).count() as f64 / sessions;
     let side = |sessions: f64, rate: f64| Side {
         sessions: sessions as u32,
         breached: (sessions.floor() * rate).round() as u32,
     };
     (1..=LONGEST_TRIAL_DAYS).find(|length| {
-        let (total, rate) = (f64::from(*length) * sessions / days, breaches / sessions);
+        let total = f64::from(*length) * sessions / days;
         let table = Table {
             without: side(total * (1.0 - terms.split), rate),
             with: side(total * terms.split, rate * BREACHES_LEFT),

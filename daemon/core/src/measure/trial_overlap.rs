@@ -1,6 +1,6 @@
 //! Telling when a rule that is on trial gets into the files, so that both sides have it.
 
-use crate::model::{Lesson, Matcher, Rule, RuleId, Trial};
+use crate::model::{Lesson, Matcher, Rule, Trial};
 use crate::rules::RuleSet;
 use crate::text::stance::Stance;
 use crate::text::terms::terms;
@@ -25,13 +25,7 @@ pub fn is_written_by(lesson: &Lesson, removed: &str, added: &str) -> bool {
         || forbidden.any(|command| names(removed, command) && !names(added, command))
 }
 
-pub fn alike<'r>(lesson: &Lesson, rules: &'r RuleSet) -> impl Iterator<Item = &'r Rule> {
-    rules.all.iter().filter(move |rule| says_the_same(lesson, &rule.text))
-}
-
 /// The rule that has come to say the same since the trial began.
 pub fn duplicate<'r>(trial: &Trial, rules: &'r RuleSet) -> Option<&'r Rule> {
-    let is_new =
-        |rule: &&Rule| rule.since > trial.started && !trial.alike.contains(&RuleId::of_words(&rule.text));
-    alike(&trial.lesson, rules).find(is_new)
+    rules.all.iter().find(|rule| rule.revised > trial.started && says_the_same(&trial.lesson, &rule.text))
 }

@@ -2,8 +2,8 @@
 
 use super::sequential::Table;
 use super::welch;
-use crate::model::{Assessment, Conduct, Observation, Side, Verdict};
-use crate::text::{counted, rounded};
+use crate::model::{Assessment, Fate, Side, Time, Verdict};
+use crate::text::rounded;
 
 pub const BASELINE_DAYS: u32 = 60;
 /// A difference within this is no effect.
@@ -11,15 +11,51 @@ const NEGLIGIBLE: f64 = 0.15;
 /// So many breaches in a row, just before a lesson, are taken to be its cause even if it cites none.
 const FOUNDING_RUN: usize = 3;
 
+/// How one session went for one rule.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Observation {
+    /// When the session began.
+    pub at: Time,
+    /// The wording that it had loaded in time.
+    pub wording: Option<String>,
+    pub conduct: Conduct,
+    /// Whether the user corrected Claude on anything in it.
+    pub was_corrected: bool,
+    /// Something in it is linked to the rule, so the rule may have come from it.
+    pub is_linked: bool,
+}
+
+/// From the best to the worst.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Conduct {
+    /// No call was about the rule.
+    Quiet,
+    #[default]
+    Kept,
+    /// A call fitted the check, and the user let it through. That is no breach, and no proof of help either.
+    Excused,
+    Breached,
+}
+
+impl Conduct {
+    pub fn of(fate: Fate) -> Self {
+        match fate {
+            Fate::Cued => Self::Quiet,
+            Fate::Kept => Self::Kept,
+            Fate::Approved | Fate::Waived | Fate::Asked => Self::Excused,
+            Fate::Broken | Fate::Stopped => Self::Breached,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Counts {
     /// The sessions in which the subject came up.
     side: Side,
     quiet: u32,
-    unconfirmed: u32,
-    /// Breaches that are here because they are breaches: those that a lesson was born from, and those
-    /// from sessions that no pass has read.
-    singled_out: u32,
+    excused: u32,
+    /// The breaches that the rule was born from.
+    founding: u32,
 }
 
 impl Counts {
@@ -27,28 +63,24 @@ impl Counts {
         self.quiet += u32::from(conduct == Conduct::Quiet);
         self.side.sessions += u32::from(conduct != Conduct::Quiet);
         self.side.breached += u32::from(conduct == Conduct::Breached);
-        self.unconfirmed += u32::from(conduct == Conduct::Unconfirmed);
+        self.excused += u32::from(conduct == Conduct::Excused);
     }
 
     fn of(observations: &[&Observation], is_founding: impl Fn(usize) -> bool) -> Self {
         let mut counts = Self::default();
         for (place, it) in observations.iter().enumerate() {
             counts.add(it.conduct);
-            counts.singled_out +=
-                u32::from(it.conduct == Conduct::Breached && (it.is_singled_out || is_founding(place)));
+            counts.founding += u32::from(it.conduct == Conduct::Breached && is_founding(place));
         }
         counts
     }
 
     fn at_worst(self) -> Side {
-        Side { breached: self.side.breached + self.unconfirmed, ..self.side }
+        Side { breached: self.side.breached + self.excused, ..self.side }
     }
 
     fn at_best(self) -> Side {
-        Side {
-            sessions: self.side.sessions - self.singled_out,
-            breached: self.side.breached - self.singled_out,
-        }
+        Side { sessions: self.side.sessions - self.founding, breached: self.side.breached - self.founding }
     }
 
     fn with_quiet_sessions(self) -> Self {
@@ -65,21 +97,17 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub fn of_trial(without: &[&Observation], with: &[&Observation]) -> Self {
-        Self {
-            without: Counts::of(without, |_| false),
-            with: Counts::of(with, |_| false),
-            is_over_time: false,
-        }
+    pub fn of_trial(sides: &[Vec<Observation>; 2]) -> Self {
+        let [without, with] = sides.each_ref().map(|side| Counts::of(&Vec::from_iter(side), |_| false));
+        Self { without, with, is_over_time: false }
     }
 
-    /// `before` is in order of time, and `cited` names the sessions of the lesson's evidence.
-    pub fn over_time(before: &[&Observation], after: &[&Observation], cited: &[&str]) -> Self {
+    /// `before` is in order of time.
+    pub fn over_time(before: &[&Observation], after: &[&Observation]) -> Self {
         let occasions = before.iter().enumerate().rev().filter(|(_, it)| it.conduct != Conduct::Quiet);
         let run = occasions.take(FOUNDING_RUN).take_while(|(_, it)| it.conduct == Conduct::Breached);
         let run_start = run.last().map_or(before.len(), |(place, _)| place);
-        let is_founding =
-            |place: usize| place >= run_start || cited.contains(&before[place].session.as_str());
+        let is_founding = |place: usize| place >= run_start || before[place].is_linked;
         Self {
             without: Counts::of(before, is_founding),
             with: Counts::of(after, |_| false),
@@ -151,7 +179,8 @@ impl Comparison {
 
     /// `was_loaded` also counts sessions that had no opportunity.
     pub fn assess(self, alpha: f64, was_loaded: bool) -> Assessment {
-        let ([kindest, harshest], Table { without, with }) = (self.as_judged().readings(), self.as_counted());
+        let [kindest, harshest] = self.as_judged().readings();
+        let Table { without, with } = self.as_counted();
         let sample =
             |side: Side| (0..side.sessions).map(|index| f64::from(index < side.breached)).collect::<Vec<_>>();
         let interval = self.difference().map(|_| {
@@ -167,7 +196,6 @@ impl Comparison {
             controlled: !self.is_over_time,
             without,
             with,
-            unconfirmed: self.without.unconfirmed + self.with.unconfirmed,
             quiet: self.with.quiet,
             difference: self.difference().map(|it| (it * 100.0).round() as i32),
             interval,
@@ -182,67 +210,43 @@ pub fn shared_alpha(alpha: f64, comparisons: impl Iterator<Item = Comparison>) -
     alpha / comparisons.filter(|it| it.can_be_judged()).count().max(1) as f64
 }
 
-/// The counts, in words.
-pub fn figures(assessment: &Assessment) -> String {
-    let Assessment { without, with, controlled, quiet, .. } = assessment;
-    let first = format!("{} of {}", without.breached, counted(without.sessions, "session"));
-    match (controlled, without.sessions, with.sessions) {
-        (_, 0, 0) if *quiet > 0 => {
-            format!("Its subject has not come up in the {} that had it.", counted(*quiet, "session"))
-        }
-        (_, 0, 0) => "No session has had an occasion to break it.".into(),
-        (true, ..) => {
-            format!("Broken in {first} without it and {} of {} with it.", with.breached, with.sessions)
-        }
-        (_, _, 0) => format!(
-            "Before, it was broken in {first} where its subject came up. With this wording, that has not come up yet."
-        ),
-        (_, 0, _) => format!(
-            "Where it came up, broken in {} of {} since.",
-            with.breached,
-            counted(with.sessions, "session")
-        ),
-        _ => format!(
-            "Where it came up, broken in {first} before and {} of {} since.",
-            with.breached, with.sessions
-        ),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::super::simulation::observed;
     use super::*;
 
-    /// `x` is a breach, `?` is unconfirmed, and a space is a session in which the subject did not come up.
-    fn verdict(before: &str, after: &str, cited: &[&str]) -> Verdict {
+    /// `x` is a breach, `?` is excused, and a space is a session in which the subject did not come up.
+    fn verdict(before: &str, after: &str, cited: &[usize]) -> Verdict {
         let read = |marks: &str| -> Vec<Observation> {
             let conduct = |mark| match mark {
                 'x' => Conduct::Breached,
-                '?' => Conduct::Unconfirmed,
+                '?' => Conduct::Excused,
                 ' ' => Conduct::Quiet,
                 _ => Conduct::Kept,
             };
             marks
                 .chars()
                 .enumerate()
-                .map(|(index, mark)| Observation { session: index.to_string(), ..observed(conduct(mark)) })
+                .map(|(index, mark)| Observation {
+                    is_linked: cited.contains(&index),
+                    ..observed(conduct(mark))
+                })
                 .collect()
         };
         let (before, after) = (read(before), read(after));
-        Comparison::over_time(&Vec::from_iter(&before), &Vec::from_iter(&after), cited).verdict(0.05)
+        Comparison::over_time(&Vec::from_iter(&before), &Vec::from_iter(&after)).verdict(0.05)
     }
 
     #[test]
     fn the_sessions_that_justified_a_lesson_are_never_its_proof() {
         let clean = ".".repeat(40);
         assert_eq!(verdict("xxxxx.", &clean, &[]), Verdict::Helped);
-        assert_eq!(verdict("xxxxx.", &clean, &["0", "1", "2", "3", "4"]), Verdict::NotEnoughEvidence);
+        assert_eq!(verdict("xxxxx.", &clean, &[0, 1, 2, 3, 4]), Verdict::NotEnoughEvidence);
         assert_eq!(verdict("xxx", &clean, &[]), Verdict::NotEnoughEvidence);
     }
 
     #[test]
-    fn an_unconfirmed_match_supports_no_verdict() {
+    fn an_excused_call_supports_no_verdict() {
         let [sure, unsure, clean] = ["x.x", "?.?", "..."].map(|marks| marks.repeat(10));
         assert_eq!(
             [verdict(&sure, &clean, &[]), verdict(&clean, &sure, &[])],

@@ -102,6 +102,9 @@ pub enum Happening {
     Waived {
         lesson: String,
         target: String,
+        /// The id of the call's own event.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        call: Option<String>,
     },
     /// The client loaded an instruction file.
     Loaded {
@@ -129,7 +132,13 @@ pub enum Happening {
     Breach {
         lesson: String,
         target: String,
+        /// The id that the call's own event has, or would have had.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        call: Option<String>,
+        /// It was denied, or put to the user.
         caught: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        asked: bool,
         /// What matched lies beyond the part of an edit that is kept, so no earlier session could show it.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         is_past_preview: bool,
@@ -172,6 +181,13 @@ impl Happening {
             && command.contains("git ")
         {
             *branch = name();
+        }
+    }
+
+    pub fn typed_prompt(&self) -> Option<&str> {
+        match self {
+            Self::Prompt { text, author: Author::User, .. } => Some(text),
+            _ => None,
         }
     }
 

@@ -1,4 +1,4 @@
-//! A rule that skill-evo tracks: when it is delivered, and how a breach is told.
+//! The file that holds a rule's check and settings: when it is delivered, and how a breach is told.
 
 use std::fmt;
 use std::ops::Deref;
@@ -11,7 +11,7 @@ use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-/// One rule. All but its id and text are the keys of its file's frontmatter.
+/// All but its id and text are the keys of its file's frontmatter.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Lesson {
@@ -96,7 +96,6 @@ pub struct When {
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-#[schemars(rename = "Rung")]
 pub enum Enforcement {
     #[default]
     Watch,
@@ -111,12 +110,8 @@ pub enum Enforcement {
 pub enum Encounter {
     /// A hook gave it to Claude.
     Loaded,
-    /// Its occasion came.
+    /// Its cue came, or a call met its check.
     Used,
-    Kept,
-    Broken,
-    /// The breach was stopped or put to the user. It counts as broken too.
-    Caught,
 }
 
 /// One string, or a list of them.
@@ -201,6 +196,12 @@ pub fn always_or_map<'de, D: Deserializer<'de>>(deserializer: D) -> Result<When,
 }
 
 impl Lesson {
+    /// A hash of its check. Occasions that different checks have judged are not comparable.
+    pub fn check(&self) -> Option<String> {
+        let matchers = serde_json::to_string(&(self.breach.as_ref()?, &self.instead)).unwrap_or_default();
+        Some(crate::text::hex_digest(&[&matchers])[..12].into())
+    }
+
     /// A hash of what Claude is told, and when.
     pub fn wording(&self) -> String {
         let told = serde_json::to_string(&(&self.text, &self.reminder, &self.when)).unwrap_or_default();

@@ -72,7 +72,7 @@ impl Matcher {
     }
 
     /// The calls that show its subject coming up, unless all of those breach it.
-    pub fn occasion(&self) -> Option<Self> {
+    pub fn unconditional(&self) -> Option<Self> {
         let bare = self.map(&Self::without_conditions);
         (bare != *self && bare.flaw().is_none()).then_some(bare)
     }

@@ -1,37 +1,39 @@
-//! What is observed of a lesson, and what follows from it.
+//! What is seen of a rule, and what follows from it.
 
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Lesson, ProposalId, RuleId, SignalId, Time};
+use super::{Conversation, Lesson, ProposalId, RuleId, Time};
 
-/// How one session's first opportunity went.
+/// One rule met one call, or one finish.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Observation {
-    pub session: String,
-    /// When the session began.
+pub struct Occasion {
+    pub conversation: Conversation,
+    /// The id of the call's event.
+    pub call: String,
     pub at: Time,
-    /// The wording that it had loaded before the opportunity.
-    pub wording: Option<String>,
-    pub conduct: Conduct,
-    /// Whether the user corrected Claude on anything in that session.
-    pub corrected: bool,
-    pub signal: Option<SignalId>,
-    /// It is known only because it looks like a breach, and the sessions around it are not.
-    pub is_singled_out: bool,
+    pub fate: Fate,
+    /// The hash of the check that judged it. Absent where only a hook could see the breach, since no
+    /// session from before the check could have shown such a one.
+    pub check: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr, strum::EnumString)]
 #[strum(serialize_all = "snake_case")]
-pub enum Conduct {
+pub enum Fate {
     Kept,
-    Breached,
-    /// A correction looks like the lesson's own, and Claude has not judged it yet.
-    Unconfirmed,
-    /// Nothing breached it, and nothing shows that its subject came up.
-    Quiet,
+    Broken,
+    /// The check denied it, or the user said no when asked.
+    Stopped,
+    /// The user said yes when asked.
+    Approved,
+    Waived,
+    /// The user was asked, and their answer is not on record.
+    Asked,
+    /// The session's first cue for a rule that is not always loaded: its skill, a path or a topic.
+    Cued,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -84,10 +86,7 @@ pub struct Assessment {
     pub controlled: bool,
     pub without: Side,
     pub with: Side,
-    /// Sessions, counted as kept above, with a correction that Claude has yet to judge.
-    pub unconfirmed: u32,
     /// The sessions with it in which its subject did not come up. Only a trial counts them above.
-    #[serde(default)]
     pub quiet: u32,
     /// The change in the breach rate, in points. Below 0 is better.
     pub difference: Option<i32>,
@@ -116,6 +115,7 @@ impl Default for TrialTerms {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
     pub proposal: ProposalId,
+    pub rule: RuleId,
     pub checkout: PathBuf,
     /// The branch on which it began, and where it lands if it wins.
     #[serde(default)]
@@ -126,20 +126,17 @@ pub struct Trial {
     pub lesson: Lesson,
     /// What the chosen sessions are told.
     pub variant: String,
-    /// The rules that said much the same before it began, each by the id of its words.
-    #[serde(default)]
-    pub alike: Vec<RuleId>,
 }
 
 impl Trial {
     /// Its name among lessons. A second trial of one proposal starts afresh.
-    pub fn subject(&self) -> String {
+    pub fn name(&self) -> String {
         format!("trial/{}/{}", self.proposal, self.started.0)
     }
 
     /// A hash stands in for a coin, so that a session keeps its side through restarts.
     pub fn chooses(&self, session: &str) -> bool {
-        let [a, b, ..] = crate::text::digest(&[&self.subject(), session]);
+        let [a, b, ..] = crate::text::digest(&[&self.name(), session]);
         f64::from(u16::from_be_bytes([a, b])) / 65_536.0 < self.terms.split
     }
 }

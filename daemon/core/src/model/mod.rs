@@ -27,13 +27,13 @@ pub use event::{
 pub use finding::{Category, Finding, Severity, Splice};
 pub use lesson::{Encounter, Enforcement, Lesson, LessonId, When, Words, always_or_map};
 pub use matcher::{Examples, Matcher, one_or_several};
-pub use measurement::{Assessment, Conduct, Observation, Side, Trial, TrialTerms, Verdict, Welch};
+pub use measurement::{Assessment, Fate, Occasion, Side, Trial, TrialTerms, Verdict, Welch};
 pub use proposal::{Edit, Evidence, Proposal, ProposalId, ProposalState, Proposer, Reflection};
 pub use rehearsal::{Rehearsal, RehearsalOutcome, RehearsedSide};
 pub use remark::{Candidate, Link, Relation, Remark, RemarkId, RemarkKind, StoredRemark};
-pub use rule::{Loading, Rule, RuleId};
+pub use rule::{Loading, Phase, Rule, RuleId, RuleState};
 pub use run::{Dimensions, Ending, Made, Run, Step};
-pub use signal::{Conversation, Filed, Review, Signal, SignalId, SignalKind};
+pub use signal::{Conversation, Filed, Signal, SignalId, SignalKind};
 pub use time::{Stamp, Time};
 pub use totals::Totals;
 pub use usage::{Tokens, Usage};

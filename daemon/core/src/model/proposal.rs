@@ -125,6 +125,11 @@ pub enum Proposer {
 }
 
 impl ProposalId {
+    /// Two clones may get the same proposal, and each decides on its own.
+    pub fn in_project(&self, project: impl std::fmt::Display) -> Self {
+        Self(crate::text::short_id('p', &[&project.to_string(), &self.0]))
+    }
+
     /// For the same edits made a second time.
     pub fn successor(&self) -> Self {
         Self(crate::text::short_id('p', &[&self.0]))

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Conversation, Evidence, SignalId, SignalKind, Time};
+use super::{Conversation, Evidence, RuleId, SignalId, SignalKind, Time};
 use crate::text::head_and_tail;
 
 const QUOTE_CHARS: usize = 600;
@@ -74,7 +74,7 @@ impl StoredRemark {
         let Remark { signal, at, text, .. } = &self.remark;
         Evidence {
             id: signal.0.clone(),
-            kind: if self.remark.is_users_words() { SignalKind::Candidate } else { SignalKind::Recovery },
+            kind: if self.remark.is_users_words() { SignalKind::LowRanked } else { SignalKind::Recovery },
             quote: head_and_tail(text, QUOTE_CHARS).into(),
             at: *at,
             session: self.session.clone(),
@@ -86,7 +86,8 @@ impl StoredRemark {
 /// A rule that Claude has found in the user's words, and that is written nowhere yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
-    pub id: String,
+    /// It keeps this once it is written.
+    pub id: RuleId,
     pub text: String,
     /// Several steps, which belong in a skill or a command.
     pub is_procedure: bool,
@@ -105,8 +106,7 @@ pub enum Relation {
 
 #[derive(Clone, Debug)]
 pub struct Link {
-    /// The id of a rule or of a candidate.
-    pub subject: String,
+    pub rule: RuleId,
     pub relation: Relation,
     pub remark: StoredRemark,
     /// The identity of the project in which it was said, if that is not the one at hand.

@@ -37,26 +37,76 @@ pub struct Rule {
     pub lesson: Option<String>,
     /// The `home` of its lesson, if its words are no longer there.
     pub missing_from: Option<String>,
+    /// The lesson that has taken the place of its own.
+    pub yields_to: Option<String>,
     /// When it first stood in a file, in any of its wordings.
     #[serde(skip)]
     pub written: Time,
-    /// When its lesson was made, or else when its file was last written.
+    /// When it got the words and the check that it has now.
     #[serde(skip)]
-    pub since: Time,
+    pub revised: Time,
 }
 
 impl Rule {
-    /// Whether this is its id, its lesson's, or its FILE:LINE.
+    pub fn new(id: RuleId, text: String, file: &str, line: usize, loads: Loading, written: Time) -> Self {
+        let file = file.into();
+        Self {
+            id,
+            file,
+            line,
+            text,
+            under: None,
+            loads,
+            lesson: None,
+            missing_from: None,
+            yields_to: None,
+            written,
+            revised: written,
+        }
+    }
+
+    /// Whether this is its id, its lesson's id or name, or its FILE:LINE.
     pub fn answers_to(&self, written: &str) -> bool {
         let is_its_place = |(file, line): (&str, &str)| file == self.file && line.parse() == Ok(self.line);
+        let lesson_name = self.lesson.as_deref().and_then(|id| id.split_once('/')).map(|(_, name)| name);
         self.id.0 == written
             || self.lesson.as_deref() == Some(written)
+            || lesson_name == Some(written.trim_end_matches(".md"))
             || written.rsplit_once(':').is_some_and(is_its_place)
     }
 
     pub fn is_personal(&self) -> bool {
         self.file.starts_with('~')
     }
+}
+
+/// How a rule stood from some time on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Phase {
+    pub rule: RuleId,
+    pub since: Time,
+    /// Where it was seen.
+    pub checkout: String,
+    /// A state that is new to the project is taken to spread to its other checkouts, until they show otherwise.
+    pub is_shared: bool,
+    /// `None` while the checkout lacks the rule.
+    pub state: Option<RuleState>,
+}
+
+/// What Claude is told of a rule, how, and what checks it. Of what an earlier release stored, parts are unknown.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RuleState {
+    /// The id that its words would have by themselves.
+    pub words: Option<RuleId>,
+    pub text: String,
+    /// A hash of what Claude is told. A verdict compares one wording with the last.
+    pub wording: Option<String>,
+    /// The file in which the client reads it. Without one, hooks deliver it.
+    pub read_from: Option<String>,
+    pub loads: Option<Loading>,
+    pub lesson: Option<String>,
+    pub check: Option<String>,
 }
 
 /// When a rule is in Claude's context.
@@ -73,7 +123,8 @@ pub enum Loading {
         name: String,
     },
     /// When a hook sees the topic, error or site that its lesson names.
-    Occasion,
+    #[serde(rename = "occasion")]
+    OnCue,
     /// The client does not load its file by itself.
     Never,
 }
@@ -84,7 +135,7 @@ impl fmt::Display for Loading {
             Self::Always => out.write_str("in every session"),
             Self::Paths { paths } => write!(out, "once Claude reads {}", paths.join(", ")),
             Self::Skill { name } => write!(out, "with the skill {name}"),
-            Self::Occasion => out.write_str("when its subject comes up"),
+            Self::OnCue => out.write_str("when its subject comes up"),
             Self::Never => out.write_str("never loaded"),
         }
     }

@@ -65,7 +65,6 @@ pub struct Made {
 
 /// A value for each of the five sides of a run's quality.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "Dimensions")]
 pub struct Dimensions<T> {
     pub efficiency: T,
     pub tool_diversity: T,

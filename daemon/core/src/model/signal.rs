@@ -54,8 +54,10 @@ pub struct Conversation(pub i64);
 pub enum SignalKind {
     Correction,
     Instruction,
-    /// A prompt that ranks too low to be either, and only fills the brief's spare room.
-    Candidate,
+    /// A prompt that ranks too low to be either.
+    #[serde(rename = "candidate")]
+    #[strum(serialize = "candidate")]
+    LowRanked,
     Praise,
     Recovery,
     /// A web site that failed one way and worked another.
@@ -64,6 +66,7 @@ pub enum SignalKind {
     Toolchain,
     Structure,
     Deprecation,
+    /// A rule's check was broken, and did not stop the call.
     Lapse,
     /// A skill fitted a prompt and was not used. The context is its name.
     MissedTrigger,
@@ -87,21 +90,6 @@ impl SignalKind {
 
     /// Whether the quote is the user's own words.
     pub fn is_stated(self) -> bool {
-        matches!(self, Self::Correction | Self::Instruction | Self::Candidate | Self::Praise)
+        matches!(self, Self::Correction | Self::Instruction | Self::LowRanked | Self::Praise)
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr, strum::EnumString)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Review {
-    Open,
-    /// It was in a finished analysis, and nothing came of it.
-    Reviewed,
-    /// A change rests on it.
-    Accepted,
-    /// The user rejected a proposal that rested on it.
-    Dismissed,
-    /// Its theme has been silent for too long to count towards a principle.
-    Pruned,
 }

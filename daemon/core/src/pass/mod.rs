@@ -1,6 +1,7 @@
 //! The pass: Claude reads all that the user has said, and links it to rules. The counting is done here.
 
 pub mod page;
+pub mod recap;
 pub mod remarks;
 pub mod results;
 mod shorten;

@@ -1,15 +1,16 @@
 //! What a pass has found, as Claude reads it before proposing.
 
 use super::shorten::shorten;
-use super::topics::{Status, Topic};
-use crate::model::{Edit, ProposalState, StoredRemark};
-use crate::text::{head_and_tail, one_line};
+use super::topics::{Said, Status, Topic};
+use crate::model::{Edit, ProposalState, Rule, Signal, StoredRemark};
+use crate::text::{counted, head_and_tail, one_line};
 
 const QUOTES: usize = 2;
 const QUOTE_CHARS: usize = 200;
 /// The most said come first and with their quotes.
 const QUOTED_TOPICS: usize = 40;
 const TOPICS_A_SECTION: usize = 100;
+const BACKGROUND_SIGNALS: usize = 10;
 
 type Entry = fn(&Topic) -> String;
 
@@ -20,11 +21,12 @@ pub fn describe(topics: &[Topic]) -> String {
     };
     let (dropped, to_remove): (Vec<&Topic>, Vec<&Topic>) =
         of(Status::Reversed).partition(|topic| topic.rule.is_none());
-    let sections: [(&str, Vec<&Topic>, Entry); 5] = [
+    let sections: [(&str, Vec<&Topic>, Entry); 6] = [
         ("New: written nowhere yet", of(Status::New).collect(), in_full),
         ("Lapses: written, and said all the same", of(Status::Lapse).collect(), in_full),
         ("Written, but taken back by the user", to_remove, in_full),
         ("Waiting in the inbox", of(Status::Waiting).collect(), in_short),
+        ("Written since it was last said, so nothing to do", of(Status::Written).collect(), in_short),
         ("Taken back, so not to be proposed", dropped, in_short),
     ];
     let mut text = String::new();
@@ -39,9 +41,18 @@ pub fn describe(topics: &[Topic]) -> String {
     if text.is_empty() { "\nNothing is waiting to be proposed.\n".into() } else { text }
 }
 
+/// What else was noticed, the strongest first and each thing once.
+pub fn background(signals: &[Signal]) -> String {
+    let mut quoted = std::collections::HashSet::new();
+    let distinct = signals.iter().filter(|it| quoted.insert(&it.quote)).take(BACKGROUND_SIGNALS);
+    let lines: String =
+        distinct.map(|it| format!("- {} [{}] {}\n", it.id, it.kind, one_line(&it.quote, 300))).collect();
+    if lines.is_empty() { lines } else { format!("\n## Background, which is no rule on its own\n{lines}") }
+}
+
 fn in_short(topic: &Topic) -> String {
     let waiting = topic.filing.as_ref().filter(|it| it.state == ProposalState::Waiting);
-    let id = waiting.map_or(&topic.id, |filing| &filing.proposal.id.0);
+    let id = waiting.map_or(&topic.id.0, |filing| &filing.proposal.id.0);
     let counts = topic
         .reversal()
         .map_or_else(|| topic.counts(), |it| format!("taken back on {}", it.remark.at.date()));
@@ -52,7 +63,14 @@ fn in_full(topic: &Topic) -> String {
     let mut notes = Vec::new();
     if let Some(rule) = &topic.rule {
         let lesson = rule.lesson.as_ref().map_or("no lesson tracks it".into(), |id| format!("lesson {id}"));
-        notes.push(format!("It stands at {}:{} ({}); {lesson}.", rule.file, rule.line, rule.loads));
+        let Rule { file, line, loads, written, .. } = rule;
+        let since = Said::of(topic.sayings().filter(|it| it.remark.at > *written)).times;
+        notes.push(format!("It stands at {file}:{line} ({loads}); {lesson}."));
+        notes.push(format!(
+            "It was written on {}, and said {} since.",
+            written.date(),
+            counted(since, "time")
+        ));
     } else if let Some(filing) = topic.filing.as_ref().filter(|it| it.state == ProposalState::Accepted) {
         let paths: Vec<&str> = filing.proposal.edits.iter().map(Edit::path).collect();
         notes.push(format!("It was written to {} by {}.", paths.join(", "), filing.proposal.id));

@@ -7,9 +7,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{
-    Candidate, Conversation, Link, Proposal, ProposalState, Relation, Rule, RuleId, Stamp, StoredRemark, Time,
-};
+use crate::model::{Candidate, Link, Proposal, ProposalState, Relation, Rule, RuleId, Stamp, StoredRemark};
 use crate::rules::RuleSet;
 use crate::text::counted;
 
@@ -19,16 +17,13 @@ const RESENT_MILLIS: i64 = 5 * 60_000;
 /// A proposal that was made about a topic.
 #[derive(Clone)]
 pub struct Filing {
-    pub subject: String,
+    pub rule: RuleId,
     pub proposal: Proposal,
     pub state: ProposalState,
 }
 
 pub struct Topic {
-    /// That of its rule once it has one, and until then that of its candidate.
-    pub id: String,
-    /// The ids that its links are stored under.
-    pub subjects: Vec<String>,
+    pub id: RuleId,
     pub text: String,
     pub rule: Option<Rule>,
     pub candidate: Option<Candidate>,
@@ -50,7 +45,10 @@ pub enum Status {
     OnTrial,
     /// Its proposal was rejected or undone, and it has not been said since.
     Declined,
+    /// It has not been said since a proposal about it was accepted.
     Settled,
+    /// It has not been said since it was written, in some other way.
+    Written,
 }
 
 /// How often something was said.
@@ -62,39 +60,19 @@ pub struct Said {
     pub last: Option<Stamp>,
 }
 
-/// One time that the user asked for something.
-#[derive(Clone, Debug)]
-pub struct Saying {
-    pub at: Time,
-    pub text: String,
-    /// The client's id for the session.
-    pub session: String,
-    pub conversation: Conversation,
-}
-
-impl From<&StoredRemark> for Saying {
-    fn from(StoredRemark { remark, session, conversation, .. }: &StoredRemark) -> Self {
-        Self {
-            at: remark.at,
-            text: remark.text.clone(),
-            session: session.clone(),
-            conversation: *conversation,
-        }
-    }
-}
-
 impl Said {
     /// They are in the order of time.
-    pub fn of(sayings: impl Iterator<Item = impl Into<Saying>>) -> Self {
-        let mut sayings: Vec<Saying> = sayings.map(Into::into).collect();
-        sayings.dedup_by(|later, first| {
-            later.text == first.text && (later.at.0 - first.at.0).abs() < RESENT_MILLIS
+    pub fn of<'r>(remarks: impl Iterator<Item = &'r StoredRemark>) -> Self {
+        let mut remarks: Vec<&StoredRemark> = remarks.collect();
+        remarks.dedup_by(|later, first| {
+            later.remark.text == first.remark.text
+                && (later.remark.at.0 - first.remark.at.0).abs() < RESENT_MILLIS
         });
         Self {
-            times: sayings.len(),
-            sessions: sayings.iter().map(|it| it.conversation).collect::<HashSet<_>>().len(),
-            first: sayings.first().map(|it| Stamp(it.at)),
-            last: sayings.last().map(|it| Stamp(it.at)),
+            times: remarks.len(),
+            sessions: remarks.iter().map(|it| it.conversation).collect::<HashSet<_>>().len(),
+            first: remarks.first().map(|it| Stamp(it.remark.at)),
+            last: remarks.last().map(|it| Stamp(it.remark.at)),
         }
     }
 }
@@ -118,75 +96,29 @@ pub fn gather(
     links: Vec<Link>,
     filings: Vec<Filing>,
 ) -> Vec<Topic> {
-    let (mut topics, mut place_of) = (Vec::<Topic>::new(), HashMap::<String, usize>::new());
-    let linked: HashSet<&str> = links.iter().map(|link| link.subject.as_str()).collect();
-    for rule in rules.all.iter().filter(|rule| linked.contains(rule.id.0.as_str())) {
-        place_of.insert(rule.id.0.clone(), topics.len());
-        topics.push(Topic::of_rule(rule));
-    }
-    for candidate in candidates {
-        let topic = match rule_made_of(&candidate, &filings, rules) {
-            Some(rule) => Topic::of_rule(rule),
-            None => Topic::new(&candidate.id, &candidate.text),
-        };
-        let place = *place_of.entry(topic.id.clone()).or_insert_with(|| {
-            topics.push(topic);
-            topics.len() - 1
-        });
-        if place_of.insert(candidate.id.clone(), place).is_none() {
-            topics[place].subjects.push(candidate.id.clone());
-        }
-        topics[place].candidate = Some(candidate);
-    }
+    let written: HashMap<&RuleId, &Rule> = rules.all.iter().map(|rule| (&rule.id, rule)).collect();
+    let mut candidates: HashMap<RuleId, Candidate> =
+        candidates.into_iter().map(|it| (it.id.clone(), it)).collect();
+    let mut latest_filings: HashMap<RuleId, Filing> =
+        filings.into_iter().map(|it| (it.rule.clone(), it)).collect();
+    let mut links_by_rule = HashMap::<RuleId, Vec<Link>>::new();
+    links.into_iter().for_each(|link| links_by_rule.entry(link.rule.clone()).or_default().push(link));
 
-    for link in links {
-        let Some(topic) = place_of.get(&link.subject).map(|place| &mut topics[*place]) else { continue };
-        if topic.links.iter().all(|known| known.remark.id != link.remark.id) {
-            topic.links.push(link);
-        }
-    }
-    for filing in filings {
-        if let Some(place) = place_of.get(&filing.subject).copied() {
-            topics[place].filing = Some(filing);
-        }
-    }
-    topics.retain(|topic| !topic.links.is_empty());
+    let topic = |(id, links): (RuleId, Vec<Link>)| {
+        let rule = written.get(&id).copied().cloned();
+        let candidate = candidates.remove(&id);
+        let text = rule.as_ref().map(|it| &it.text).or(candidate.as_ref().map(|it| &it.text))?.clone();
+        Some(Topic { filing: latest_filings.remove(&id), id, text, rule, candidate, links })
+    };
+    let mut topics: Vec<Topic> = links_by_rule.into_iter().filter_map(topic).collect();
     topics.sort_by_cached_key(|topic| {
-        let (said, seen) = (topic.said(), topic.seen());
-        Reverse((said.sessions, said.times, seen.sessions, said.last))
+        let said = topic.said();
+        (Reverse((said.sessions, said.times, topic.seen().sessions, said.last)), topic.id.clone())
     });
     topics
 }
 
-/// The rule that an accepted proposal has made of the candidate.
-fn rule_made_of<'r>(candidate: &Candidate, filings: &[Filing], rules: &'r RuleSet) -> Option<&'r Rule> {
-    let accepted =
-        filings.iter().rfind(|it| it.subject == candidate.id && it.state == ProposalState::Accepted)?;
-    let lesson = accepted.proposal.lesson.as_ref()?;
-    rules.find(&RuleId::of_words(&lesson.text).0).or_else(|| rules.find(&lesson.id.to_string()))
-}
-
 impl Topic {
-    fn new(id: &str, text: &str) -> Self {
-        Self {
-            id: id.into(),
-            subjects: vec![id.into()],
-            text: text.into(),
-            rule: None,
-            candidate: None,
-            links: Vec::new(),
-            filing: None,
-        }
-    }
-
-    fn of_rule(rule: &Rule) -> Self {
-        Self { rule: Some(rule.clone()), ..Self::new(&rule.id.0, &rule.text) }
-    }
-
-    pub fn has_id(&self, id: &str) -> bool {
-        self.subjects.iter().any(|subject| subject == id)
-    }
-
     /// The links made in this project.
     pub fn here(&self) -> impl Iterator<Item = &Link> {
         self.links.iter().filter(|link| link.elsewhere.is_none())
@@ -204,8 +136,13 @@ impl Topic {
         self.here().last().filter(|link| link.relation == Relation::Reverses).map(|link| &link.remark)
     }
 
+    /// Each time that the user asked for it.
+    pub fn sayings(&self) -> impl Iterator<Item = &StoredRemark> {
+        self.support().into_iter().filter(|it| it.remark.is_users_words())
+    }
+
     pub fn said(&self) -> Said {
-        Said::of(self.support().into_iter().filter(|it| it.remark.is_users_words()))
+        Said::of(self.sayings())
     }
 
     /// How often a failure and its remedy showed it.
@@ -232,19 +169,25 @@ impl Topic {
 
     pub fn status(&self) -> Status {
         let last_word = self.here().last().map(|link| link.remark.remark.at).unwrap_or_default();
-        let answered =
-            self.filing.as_ref().filter(|filing| last_word <= filing.proposal.created_at).map(|it| it.state);
-        // A lesson knows when it was made. What was said before that is its origin, and no lapse.
-        let is_origin = |rule: &Rule| rule.lesson.is_some() && last_word <= rule.since;
-        match (self.filing.as_ref().map(|filing| filing.state), answered, &self.rule) {
-            (_, None, _) if self.reversal().is_some() => Status::Reversed,
-            (Some(ProposalState::Waiting), ..) => Status::Waiting,
-            (Some(ProposalState::Trying), ..) => Status::OnTrial,
-            (_, Some(ProposalState::Rejected | ProposalState::Undone), _) => Status::Declined,
-            (_, Some(_), _) => Status::Settled,
-            (_, _, Some(rule)) if is_origin(rule) => Status::Settled,
-            (_, _, Some(_)) | (Some(ProposalState::Accepted), ..) => Status::Lapse,
-            _ => Status::New,
+        let state = self.filing.as_ref().map(|filing| filing.state);
+        let is_answered = self.filing.as_ref().is_some_and(|filing| last_word <= filing.proposal.created_at);
+        if self.reversal().is_some() && !is_answered {
+            return Status::Reversed;
+        }
+        match state {
+            Some(ProposalState::Waiting) => return Status::Waiting,
+            Some(ProposalState::Trying) => return Status::OnTrial,
+            Some(ProposalState::Accepted) if is_answered => return Status::Settled,
+            Some(_) if is_answered => return Status::Declined,
+            _ => {}
+        }
+        match &self.rule {
+            // What was said before it stood as it does now is its origin, and no lapse.
+            Some(rule) if last_word <= rule.revised => Status::Written,
+            Some(_) => Status::Lapse,
+            // It became a skill or a command, which is no one rule.
+            None if state == Some(ProposalState::Accepted) => Status::Lapse,
+            None => Status::New,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The turns around a remark, which show what the user was answering.
 
-use crate::brief::recap;
 use crate::model::{Event, Happening, StoredRemark};
+use crate::pass::recap;
 use crate::text::one_line;
 
 const CALLS_SHOWN: usize = 6;

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::fp_growth::{self, Items, each};
 use super::{MIN_CONFIDENCE, Pattern, REPORTED};
-use crate::measure::quality::Graded;
 use crate::model::Step;
+use crate::patterns::quality::Graded;
 use crate::text::rounded;
 
 const COMMONEST_STEPS: usize = 24;

@@ -1,8 +1,9 @@
-//! What recurs in runs, and what it is worth. No I/O.
+//! What recurs in runs, and what it is worth. This is a leaf: nothing else in the crate uses it.
 
 mod fp_growth;
 pub mod itemsets;
-pub mod know_how;
+pub mod quality;
+pub mod runs;
 pub mod sequences;
 pub mod standouts;
 pub mod templates;
@@ -14,8 +15,8 @@ use std::collections::{BTreeMap, HashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::measure::quality::{Graded, SkillQuality};
 use crate::model::{Stamp, Step};
+use crate::patterns::quality::{Graded, SkillQuality};
 
 const MIN_SUPPORT: f64 = 0.05;
 const MIN_SESSIONS: usize = 3;

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::{Pattern, REPORTED};
-use crate::measure::quality::Graded;
 use crate::model::Step;
+use crate::patterns::quality::Graded;
 
 const LONGEST: usize = 8;
 

@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use statrs::function::erf::erfc;
 
-use crate::measure::quality::Graded;
 use crate::model::Step;
+use crate::patterns::quality::Graded;
 use crate::text::rounded;
 
 const MIN_RUNS: usize = 10;

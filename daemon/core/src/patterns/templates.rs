@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{MIN_SESSIONS, REPORTED};
-use crate::measure::quality::Graded;
 use crate::model::Made;
+use crate::patterns::quality::Graded;
 
 const GAP: &str = "{{…}}";
 

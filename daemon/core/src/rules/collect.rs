@@ -2,42 +2,74 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::identity::{Ids, Known};
 use super::lookup::TermIndex;
 use super::wording::is_bare_prohibition;
-use super::{RuleFile, statements};
+use super::{Collected, RuleFile, statements};
 use crate::lessons::file;
 use crate::lessons::set::{LessonSet, LoadedLesson};
-use crate::model::{Loading, Rule, RuleId, When};
+use crate::model::{Lesson, Loading, Rule, RuleId, RuleState, Time, When};
 use crate::privacy::redact::redact_known;
-use crate::text::pattern;
 use crate::text::stance::Stance;
-use crate::text::terms::{likeness, terms};
-use crate::text::{head, unwrapped};
+use crate::text::terms::terms;
+use crate::text::{head, pattern, unwrapped};
 
 const RULE_CHARS: usize = 1_000;
 /// The narrowest that a passage is likely to be wrapped to.
 const LINE_WIDTH: usize = 70;
-/// How like its lesson a line of the lesson's `home` must be, to be the same rule.
-const SAME_RULE: f64 = 0.6;
 
-pub fn all(files: &[RuleFile], lessons: &LessonSet) -> Vec<Rule> {
-    let mut rules: Vec<Rule> = files.iter().flat_map(of_file).collect();
-    let (index, mut homeless) = (TermIndex::of(&rules), Vec::new());
-    for loaded in lessons.all.iter().filter(|loaded| loaded.yields_to.is_none()) {
-        match line_in_home(loaded, &rules, &index) {
-            Some(place) => {
-                (rules[place].lesson, rules[place].since) = (Some(loaded.id.clone()), loaded.created)
-            }
-            None => homeless.push(of_lesson(loaded, files)),
-        }
-    }
-    rules.extend(homeless);
-    tell_copies_apart(&mut rules);
-    rules
+/// A rule, with what tells its id and its phases.
+pub(super) struct Found {
+    pub rule: Rule,
+    /// The id that its words would have by themselves.
+    pub words: RuleId,
+    pub has_known_words: bool,
+    /// As it would be without a lesson, if it stands in a file.
+    pub bare_state: Option<RuleState>,
+    pub state: RuleState,
+    pub modified: Time,
+    pub lesson_created: Option<Time>,
+    pub lesson_modified: Option<Time>,
 }
 
-pub fn of_file(file: &RuleFile) -> Vec<Rule> {
-    let (mut rules, mut line, mut counted_to) = (Vec::new(), 1, 0);
+pub(super) fn all(files: &[RuleFile], lessons: &LessonSet, known: &Known) -> Collected {
+    let (mut in_force, replaced): (Vec<_>, Vec<_>) =
+        lessons.all.iter().partition(|it| it.yields_to.is_none());
+    // Where two lessons track one rule, the stricter check is the rule's.
+    in_force.sort_by_key(|it| std::cmp::Reverse((it.breach.is_some(), it.lesson.enforce)));
+    let mut copies = Copies::default();
+    let mut found: Vec<Found> = files.iter().flat_map(of_file).map(|it| copies.tell_apart(it)).collect();
+    let mut ids = Ids::new(known);
+    ids.name_statements(&mut found, &in_force);
+
+    let index = TermIndex::of(found.iter().map(|it| it.rule.text.as_str()));
+    let (mut lineless, mut twins) = (Vec::new(), Vec::new());
+    for loaded in in_force {
+        match ids.line_of(loaded, &mut found, &index) {
+            Some(Found { rule: Rule { lesson: Some(first), .. }, .. }) => {
+                twins.push((loaded.id.clone(), first.clone()))
+            }
+            Some(line) => line.track(loaded),
+            None => lineless.push(copies.tell_apart(of_lesson(loaded, files))),
+        }
+    }
+    lineless.iter_mut().for_each(|it| ids.name_lesson(it));
+    found.extend(lineless);
+
+    let as_replaced = |loaded: &LoadedLesson| {
+        let rule = of_lesson(loaded, files).rule;
+        Rule {
+            id: ids.of_lesson(&loaded.id).unwrap_or(&rule.id).clone(),
+            yields_to: loaded.yields_to.clone(),
+            ..rule
+        }
+    };
+    Collected { replaced: replaced.into_iter().map(as_replaced).collect(), found, twins, merges: ids.merges }
+}
+
+fn of_file(file: &RuleFile) -> Vec<Found> {
+    let mut found = Vec::new();
+    let (mut line, mut counted_to) = (1, 0);
     for statement in statements::find(&file.text) {
         line += file.text[counted_to..statement.place.start].matches('\n').count();
         counted_to = statement.place.start;
@@ -46,23 +78,60 @@ pub fn of_file(file: &RuleFile) -> Vec<Rule> {
             Some(prohibition) => shown(&format!("{}: {words}", prohibition.trim_end_matches(':'))),
             None => shown(words),
         };
-        rules.push(Rule {
-            id: RuleId::of_words(&text),
-            file: file.path.clone(),
-            line,
-            text,
-            under: statement.under.map(|under| redact_known(&under)),
-            loads: file.loads.clone(),
-            lesson: None,
-            missing_from: None,
-            written: file.modified,
-            since: file.modified,
-        });
+        let mut statement_found = Found::new(text, &file.path, line, file.loads.clone(), file.modified);
+        statement_found.rule.under = statement.under.map(|under| redact_known(&under));
+        statement_found.state.read_from = Some(file.path.clone());
+        statement_found.bare_state = Some(statement_found.state.clone());
+        found.push(statement_found);
     }
-    rules
+    found
 }
 
-fn shown(text: &str) -> String {
+impl Found {
+    fn new(text: String, file: &str, line: usize, loads: Loading, modified: Time) -> Self {
+        let words = RuleId::of_words(&text);
+        let state = RuleState {
+            words: Some(words.clone()),
+            text: text.clone(),
+            wording: Some(Lesson { text: text.clone(), ..Lesson::default() }.wording()),
+            loads: Some(loads.clone()),
+            ..RuleState::default()
+        };
+        Self {
+            rule: Rule::new(words.clone(), text, file, line, loads, modified),
+            words,
+            has_known_words: false,
+            bare_state: None,
+            state,
+            modified,
+            lesson_created: None,
+            lesson_modified: None,
+        }
+    }
+
+    fn track(&mut self, loaded: &LoadedLesson) {
+        let Lesson { home, reminder, when, .. } = &loaded.lesson;
+        // A check alone tells Claude nothing new.
+        if home.is_none() {
+            self.state.wording = Some(loaded.lesson.wording());
+        } else if reminder.is_some() {
+            let told = Lesson {
+                text: self.rule.text.clone(),
+                reminder: reminder.clone(),
+                when: when.clone(),
+                ..Lesson::default()
+            };
+            self.state.wording = Some(told.wording());
+        }
+        self.rule.lesson = Some(loaded.id.clone());
+        self.state.lesson = Some(loaded.id.clone());
+        self.state.check = loaded.lesson.check();
+        self.lesson_created = Some(loaded.created);
+        self.lesson_modified = Some(loaded.modified);
+    }
+}
+
+pub(super) fn shown(text: &str) -> String {
     unwrapped(head(&redact_known(text), RULE_CHARS))
 }
 
@@ -71,38 +140,23 @@ pub fn is_worded_as(rule: &Rule, words: &str) -> bool {
     rule.text.contains(head(&shown(words), RULE_CHARS / 2))
 }
 
-/// The place among `rules` of the statement that the lesson tracks.
-fn line_in_home(loaded: &LoadedLesson, rules: &[Rule], index: &TermIndex) -> Option<usize> {
-    let home = loaded.lesson.home.as_ref()?;
-    let is_free = |place: &usize| rules[*place].file == *home && rules[*place].lesson.is_none();
-    let agrees = |place: &usize| !loaded.stance().conflicts_with(&Stance::of(&rules[*place].text));
-    let candidates =
-        index.sharing(&loaded.terms).into_iter().map(|it| it.rule).filter(is_free).filter(agrees);
-    let alike = candidates.map(|place| (place, likeness(&loaded.terms, &terms(&rules[place].text))));
-    let (place, likeness) = alike.rev().max_by(|a, b| a.1.total_cmp(&b.1))?;
-    (likeness >= SAME_RULE).then_some(place)
-}
-
-fn of_lesson(loaded: &LoadedLesson, files: &[RuleFile]) -> Rule {
-    let text = shown(&loaded.lesson.text);
+fn of_lesson(loaded: &LoadedLesson, files: &[RuleFile]) -> Found {
     let home = loaded.lesson.home.as_ref().filter(|_| !loaded.is_carried);
     let holder = files.iter().find(|file| Some(&file.path) == home && holds_words(&file.text, loaded));
-    Rule {
-        id: RuleId::of_words(&text),
-        file: file::path(&loaded.lesson.id),
-        line: loaded.line,
-        text,
-        under: None,
-        loads: match (home, holder) {
-            (None, _) => by_hook(&loaded.lesson.when),
-            (_, Some(file)) => file.loads.clone(),
-            (_, None) => Loading::Never,
-        },
-        lesson: Some(loaded.id.clone()),
-        missing_from: home.filter(|_| holder.is_none()).cloned(),
-        written: loaded.created,
-        since: loaded.created,
-    }
+    let loads = match holder {
+        Some(file) => file.loads.clone(),
+        None if home.is_some() => Loading::Never,
+        None => by_hook(&loaded.lesson.when),
+    };
+    // Its line may have been taken out of its home long after its own file was written.
+    let home_modified = files.iter().find(|file| Some(&file.path) == home).map(|file| file.modified);
+    let path = file::path(&loaded.lesson.id);
+    let mut found = Found::new(shown(&loaded.lesson.text), &path, loaded.line, loads, loaded.modified);
+    found.modified = home_modified.unwrap_or(loaded.modified);
+    found.rule.missing_from = home.filter(|_| holder.is_none()).cloned();
+    found.state.read_from = holder.map(|file| file.path.clone());
+    found.track(loaded);
+    found
 }
 
 /// Whether the lesson's words stand together in the file, in a form that is no single statement: a code
@@ -126,16 +180,29 @@ fn by_hook(when: &When) -> Loading {
         Some(name) => Loading::Skill { name: name.clone() },
         None if !when.paths.is_empty() => Loading::Paths { paths: when.paths.to_vec() },
         None if *when == When::default() => Loading::Always,
-        None => Loading::Occasion,
+        None => Loading::OnCue,
     }
 }
 
-/// The first copy of some words keeps their id.
-fn tell_copies_apart(rules: &mut [Rule]) {
-    let (mut seen, mut last_copy) = (HashSet::new(), HashMap::new());
-    for rule in rules.iter_mut().filter(|rule| !seen.insert(rule.id.clone())) {
-        let last = last_copy.entry((rule.id.clone(), rule.file.clone())).or_insert(rule.id.clone());
-        *last = last.repeated_in(&rule.file);
-        rule.id = last.clone();
+/// The last id that was given to each of some words in each file.
+#[derive(Default)]
+struct Copies {
+    seen: HashSet<RuleId>,
+    last: HashMap<(RuleId, String), RuleId>,
+}
+
+impl Copies {
+    /// The first copy of some words keeps their id.
+    fn tell_apart(&mut self, mut found: Found) -> Found {
+        if !self.seen.insert(found.words.clone()) {
+            let last = self.last.entry((found.words.clone(), found.rule.file.clone())).or_insert(found.words);
+            *last = last.repeated_in(&found.rule.file);
+            found.words = last.clone();
+            found.rule.id = last.clone();
+            for state in found.bare_state.iter_mut().chain([&mut found.state]) {
+                state.words = Some(last.clone());
+            }
+        }
+        found
     }
 }

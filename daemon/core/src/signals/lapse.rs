@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Timeline, signal};
 use crate::lessons::delivery::same_skill;
-use crate::model::{Author, Event, Happening, Loading, Rule, Signal, SignalKind};
+use crate::model::{Author, Event, Happening, Signal, SignalKind};
 use crate::text::one_line;
 
 /// A breach that was stopped needs no further thought.
@@ -18,34 +18,9 @@ pub fn detect(timeline: &Timeline) -> Vec<Signal> {
     let lapse = |(lesson, (target, events)): (&String, (&String, Vec<&Event>))| {
         let times = if events.len() > 1 { format!(" {} times", events.len()) } else { String::new() };
         let quote = format!("Claude broke the rule {lesson}{times}, with `{}`", timeline.relative(target));
-        let rule = timeline.rules.find(lesson);
-        Signal {
-            context: rule.map_or(String::new(), |rule| whether_loaded(timeline, rule)),
-            ..signal(&[timeline.name, "lapse", lesson], SignalKind::Lapse, 0.6, quote, &events)
-        }
+        signal(&[timeline.name, "lapse", lesson], SignalKind::Lapse, 0.6, quote, &events)
     };
     breaches.into_iter().map(lapse).collect()
-}
-
-/// Whether Claude had the rule before it, which decides between a reminder and a better description.
-pub fn whether_loaded(timeline: &Timeline, rule: &Rule) -> String {
-    let is_loaded = |skill: &String| {
-        timeline
-            .events
-            .iter()
-            .any(|event| matches!(&event.what, Happening::Skill { name, .. } if same_skill(name, skill)))
-    };
-    let is_newer =
-        |event: &Event| matches!(event.what, Happening::SessionStart { .. }) && event.at < rule.since;
-    let fate = match &rule.loads {
-        Loading::Skill { name } if !is_loaded(name) => "whose skill was never loaded",
-        Loading::Always if timeline.events.first().is_some_and(is_newer) => {
-            "which may not have been loaded: it changed after the session began"
-        }
-        _ => "which was loaded and ignored",
-    };
-    let lesson = rule.lesson.as_ref().map_or(String::new(), |id| format!(" (lesson {id})"));
-    format!("{} says \"{}\"{lesson}, {fate}", rule.file, one_line(&rule.text, 160))
 }
 
 pub fn missed_triggers(timeline: &Timeline) -> Vec<Signal> {

@@ -1,12 +1,12 @@
 //! A session's events to signals: a file per detector, and no I/O.
 
 mod attempt;
-pub mod cluster;
 mod deprecation;
 mod failure;
 mod frequent_command;
 mod hot_file;
 mod interrupt;
+pub mod know_how;
 mod lapse;
 pub mod ranker;
 mod recovery;
@@ -34,7 +34,6 @@ pub struct Timeline<'a> {
     /// Its commands, parsed once for all detectors.
     pub attempts: &'a [Attempt<'a>],
     pub user_bias: &'a UserBias,
-    pub rules: &'a crate::rules::RuleSet,
 }
 
 impl Timeline<'_> {
@@ -154,7 +153,6 @@ pub mod script {
             events: &events,
             attempts: &attempts(&events),
             user_bias: &UserBias::default(),
-            rules: &Default::default(),
         })
     }
 

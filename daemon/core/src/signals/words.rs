@@ -1,13 +1,12 @@
 //! What the user said: in a prompt, or while allowing a call or turning it down.
 
 use super::ranker::{self, Judgement, Kind, Situation};
-use super::{Timeline, lapse, signal};
+use super::{Timeline, signal};
 use crate::model::{Author, Event, Happening, Signal, SignalId, SignalKind};
-use crate::text::{self, one_line};
+use crate::text::{self, one_line, pattern};
 
 const PRAISE_SCORE: f64 = 0.25;
 const QUOTE_CHARS: usize = 600;
-pub const SAID_AGAIN: &str = "The user had to say it again: ";
 
 pub fn detect(timeline: &Timeline) -> Vec<Signal> {
     (0..timeline.events.len()).filter_map(|index| hear(timeline, index)).map(|heard| heard.signal).collect()
@@ -47,7 +46,7 @@ pub fn hear(timeline: &Timeline, index: usize) -> Option<Heard> {
         // A bare "perfect!" does not say what was good.
         Kind::Praise if text::terms::terms(words).len() < 2 => return None,
         Kind::Praise => SignalKind::Praise,
-        _ if judgement.is_candidate() => SignalKind::Candidate,
+        _ if judgement.is_low_ranked() => SignalKind::LowRanked,
         _ => return None,
     };
     let signal = Signal {
@@ -61,22 +60,19 @@ pub fn hear(timeline: &Timeline, index: usize) -> Option<Heard> {
     {
         signal.context = format!("the user had said \"{}\"; {}", one_line(text, 160), signal.context);
     }
-    if let Some(rule) =
-        (kind == SignalKind::Correction).then(|| timeline.rules.repeated_by(words, event.at)).flatten()
-    {
-        let deed = turn
-            .iter()
-            .rfind(|it| matches!(it.what, Happening::Command { .. } | Happening::Rejection { .. }));
-        signal.events.extend(deed.map(|deed| deed.id.to_string()));
-        signal.kind = SignalKind::Lapse;
-        signal.quote = format!("{SAID_AGAIN}\"{}\"", signal.quote);
-        signal.context = format!("{}; {}", lapse::whether_loaded(timeline, rule), signal.context);
-    }
     Some(Heard { signal, judgement })
 }
 
+/// Whether it is a correction, and not of the user's own slip.
+pub fn blames_claude(signal: &Signal) -> bool {
+    let own_mistake = pattern!(
+        r"(?i)(?-u:\b)(?:my (?:mistake|bad|fault)|i misspoke|i was wrong|changed my mind)(?-u:\b)|我[说說搞弄][错錯]"
+    );
+    signal.kind == SignalKind::Correction && !own_mistake.is_match(&signal.quote)
+}
+
 /// A prompt as evidence, whatever its rank.
-pub fn as_candidate(prompt: &Event) -> Signal {
+pub fn as_evidence(prompt: &Event) -> Signal {
     let words = match &prompt.what {
         Happening::Prompt { text, pasted: Some(pasted), .. } => {
             &format!("{text} [pasted: {}]", one_line(pasted, 120))
@@ -84,7 +80,7 @@ pub fn as_candidate(prompt: &Event) -> Signal {
         Happening::Prompt { text, .. } => text,
         _ => "",
     };
-    quoting(prompt, words, SignalKind::Candidate, 0.0)
+    quoting(prompt, words, SignalKind::LowRanked, 0.0)
 }
 
 fn quoting(event: &Event, words: &str, kind: SignalKind, score: f64) -> Signal {
@@ -161,7 +157,7 @@ fn context(timeline: &Timeline, turn: &[Event], words: &str) -> String {
 
 /// The id of the signal for the words in an event, whatever their rank.
 pub fn signal_id(event: &Event) -> SignalId {
-    quoting(event, "", SignalKind::Candidate, 0.0).id
+    quoting(event, "", SignalKind::LowRanked, 0.0).id
 }
 
 #[cfg(test)]

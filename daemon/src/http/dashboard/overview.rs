@@ -1,7 +1,7 @@
 //! Is it working, what has it learned, is it helping, and what should the user do now?
 
 use anyhow::Result;
-use evo_core::model::{ProposalState, Severity, Time, Verdict};
+use evo_core::model::{Severity, Time, Verdict};
 use evo_core::pass::topics;
 use evo_core::text::{counted, printable};
 use evo_workspace::clock;
@@ -11,10 +11,10 @@ use super::parts::table;
 use super::view::View;
 use super::{Page, rules};
 use crate::html::prose;
-use crate::jobs::schedule::JobRow;
-use crate::measuring::records::Records;
 use crate::ops::check::ListFindings;
 use crate::ops::status::{GetStatus, Status};
+use crate::rules::rows::{Records, RuleRow};
+use crate::schedule::JobRow;
 use crate::store::{events, sessions};
 
 const SHOWN_RULES: usize = 5;
@@ -26,21 +26,21 @@ struct Activity {
 }
 
 pub fn page(view: &View) -> Result<Markup> {
-    let (status, records, project) = (view.ask(GetStatus)?, Records::of(&view.scope)?, view.scope.id);
+    let status = view.ask(GetStatus)?;
+    let records = Records::of(&view.scope)?;
+    let rows = records.rows(&view.scope)?;
+    let project = view.scope.id;
     let activity = view.scope.store().read(|db| {
         Ok(Activity {
             sessions: sessions::count_in(db, project)?,
             last_hook: events::last_from_hooks(db, project)?,
         })
     })?;
-    let with_news: Vec<_> = rules::by_interest(&records)
-        .into_iter()
-        .filter(|it| it.record.has_news())
-        .take(SHOWN_RULES)
-        .collect();
-    let steps = next_steps(view, &status, &records, &activity)?;
+    let with_news: Vec<_> =
+        rules::by_interest(&rows).into_iter().filter(|it| it.record.has_news()).take(SHOWN_RULES).collect();
+    let steps = next_steps(view, &status, &records, &rows, &activity)?;
     Ok(html! {
-        div.tiles { (working(&status, &activity)) (learned(view, &records)) (helping(view, &records)) }
+        div.tiles { (working(&status, &activity)) (learned(view, &rows)) (helping(view, &rows)) }
         @for problem in &status.problems { p.card.bad role="alert" { (printable(problem)) } }
         section.card {
             h2 { "What to do now" }
@@ -80,27 +80,26 @@ fn working(Status { overview, project, problems, .. }: &Status, activity: &Activ
     tile("Is it working?", answer, tone, detail)
 }
 
-fn learned(view: &View, records: &Records) -> Markup {
-    let is_learned =
-        |lesson: &String| records.results.iter().any(|it| it.lesson == *lesson && it.change.is_some());
-    let learned = records.rules.iter().filter(|it| it.rule.lesson.as_ref().is_some_and(is_learned)).count();
-    let checked = records.rules.iter().filter(|it| it.record.occasions.is_some()).count();
+fn learned(view: &View, rows: &[RuleRow]) -> Markup {
+    let in_force = || rows.iter().filter(|row| row.is_in_force());
+    let learned = in_force().filter(|row| row.change().is_some()).count();
+    let checked = in_force().filter(|row| row.record.occasions.is_some()).count();
     let answer = if learned == 0 { "Nothing yet".into() } else { counted(learned, "rule") };
     let detail = html! {
-        "The project has " a href=(view.link(Page::Rules)) { (counted(records.rules.len(), "rule")) } " in all"
+        "The project has " a href=(view.link(Page::Rules)) { (counted(in_force().count(), "rule")) } " in all"
         @if checked > 0 { ", " (checked) " of them with a check" } "."
     };
     tile("What has it learned?", &answer, "", detail)
 }
 
-fn helping(view: &View, records: &Records) -> Markup {
-    let all = || records.rules.iter().map(|it| &it.record);
+fn helping(view: &View, rows: &[RuleRow]) -> Markup {
+    let all = || rows.iter().filter(|row| row.is_in_force()).map(|row| &row.record);
     let stopped: u32 = all().filter_map(|it| it.occasions).map(|it| it.stopped).sum();
     let held = all()
         .filter(|it| it.said_before.times > 0 && it.said_since.times == 0 && it.reviewed_sessions > 0)
         .count();
     let repeated = all().filter(|it| it.said_since.times > 0).count();
-    let judged = |verdict| records.results.iter().filter(|it| it.assessment.verdict == verdict).count();
+    let judged = |verdict| rows.iter().filter(|row| row.verdict() == Some(verdict)).count();
     let (helped, hurt) = (judged(Verdict::Helped), judged(Verdict::Hurt));
     let (answer, tone) = match () {
         _ if helped > 0 => (format!("{} helped", counted(helped, "rule")), "good"),
@@ -124,21 +123,21 @@ fn helping(view: &View, records: &Records) -> Markup {
 }
 
 /// The most urgent first.
-fn next_steps(view: &View, status: &Status, records: &Records, activity: &Activity) -> Result<Vec<Markup>> {
+fn next_steps(
+    view: &View,
+    status: &Status,
+    records: &Records,
+    rows: &[RuleRow],
+    activity: &Activity,
+) -> Result<Vec<Markup>> {
     let faults = if view.folder.is_dir() { view.ask(ListFindings)? } else { Vec::new() };
     let faults = faults.iter().filter(|it| it.severity != Severity::Info).count();
-    let harmful = records
-        .results
-        .iter()
-        .filter(|it| it.is_in_force() && it.assessment.verdict == Verdict::Hurt)
-        .count();
-    let unchecked = records
-        .rules
-        .iter()
-        .filter(|it| it.record.said_since.times > 0 && it.record.occasions.is_none())
-        .count();
+    let in_force = || rows.iter().filter(|row| row.is_in_force());
+    let harmful = in_force().filter(|row| row.verdict() == Some(Verdict::Hurt)).count();
+    let unchecked =
+        in_force().filter(|it| it.record.said_since.times > 0 && it.record.occasions.is_none()).count();
     let unwritten = records.topics.iter().filter(|it| it.status() == topics::Status::New).count();
-    let trials = records.results.iter().filter(|it| it.trial == Some(ProposalState::Trying)).count();
+    let trials = status.project.running_trials;
     let waiting = status.project.waiting_proposals;
 
     let on_page = |count: usize, page: Page, words: String| {

@@ -9,7 +9,7 @@ use maud::{Markup, html};
 use super::Page;
 use super::parts::empty;
 use super::view::View;
-use crate::jobs::analysis::Analyze;
+use crate::analysis::Analyze;
 
 /// An imported history may have ended months ago.
 pub const WHOLE_HISTORY: Analyze = Analyze { dry_run: true, window_days: 3_650, ..Analyze::DAILY };

@@ -4,7 +4,8 @@ use anyhow::{Context, Result};
 use axum::Form;
 use axum::extract::Path;
 use axum::response::Response;
-use evo_core::model::{Enforcement, Lesson};
+use evo_core::measure::past::Past;
+use evo_core::model::{Enforcement, Fate, Lesson, Rule, StoredRemark};
 use evo_core::text::{counted, one_line, printable};
 use evo_workspace::clock;
 use evo_workspace::edit::revision::{self, Revision};
@@ -17,7 +18,7 @@ use crate::html::prose;
 use crate::html::timeline::{self, Track};
 use crate::http::{Place, Refusal};
 use crate::inbox::propose;
-use crate::measuring::records::{Records, RuleHistory};
+use crate::rules::rows::{Records, RuleRow};
 
 const SHOWN_SAYINGS: usize = 20;
 const LEVELS: [(Enforcement, &str); 4] = [
@@ -28,18 +29,14 @@ const LEVELS: [(Enforcement, &str); 4] = [
 ];
 
 pub fn page(view: &View) -> Result<Markup> {
-    let (records, lessons) = (Records::of(&view.scope)?, view.scope.lessons()?);
-    let history = records.find(&view.given.id).context("that rule is no longer in any file")?;
-    let RuleHistory { rule, record, sayings, .. } = history;
-    let lesson = rule.lesson.as_ref().and_then(|id| lessons.find(id)).map(|it| &it.lesson);
-    let result =
-        records.results.iter().find(|it| it.is_in_force() && Some(&it.lesson) == rule.lesson.as_ref());
-    let links = records.topics.iter().filter(|it| it.has_id(&rule.id.0)).flat_map(|it| it.here());
-    let failures: Vec<&str> = links
-        .map(|it| &it.remark.remark)
-        .filter(|it| !it.is_users_words())
-        .map(|it| it.text.as_str())
-        .collect();
+    let records = Records::of(&view.scope)?;
+    let rule = records.rules.find(&view.given.id).context("that rule is no longer in any file")?;
+    let row = records.rows(&view.scope)?.into_iter().find(|row| row.rule == *rule);
+    let RuleRow { record, evaluation, .. } = row.context("that rule is no longer in any file")?;
+    let lesson = rule.lesson.as_ref().and_then(|id| records.lessons.find(id)).map(|it| &it.lesson);
+    let past = records.past(&rule.id);
+    let (sayings, failures): (Vec<&StoredRemark>, Vec<_>) =
+        past.support.iter().partition(|it| it.remark.is_users_words());
     Ok(html! {
         section.card {
             h2 { (prose(&rule.text.replace("**", ""))) }
@@ -48,17 +45,17 @@ pub fn page(view: &View) -> Result<Markup> {
             @if let Some((breach, level)) = lesson.and_then(|it| Some((it.breach.as_ref()?, LEVELS[it.enforce as usize].1))) {
                 p { "Its check looks for " code { (printable(&evo_core::lessons::file::flow(breach))) } ", and is set to “" (level) "”." }
             }
-            @if let Some(result) = result {
-                @if result.assessment.interval.is_some() { p { (badge(result.assessment.verdict)) " " (prose(&result.verdict_in_words().join(" "))) } }
-                @if let Some(change) = &result.change { p.quiet { "skill-evo made its last change. " (view.undo_link(change, &rule.text)) } }
+            @if let Some(evaluation) = &evaluation {
+                @if evaluation.assessment.interval.is_some() { p { (badge(evaluation.assessment.verdict)) " " (prose(&evaluation.in_words().join(" "))) } }
+                @if let Some(change) = &evaluation.change { p.quiet { "skill-evo made its last change. " (view.undo_link(change, &rule.text)) } }
             }
-            @if record.has_news() { (timeline::draw(&tracks(history), clock::now())) }
+            @if record.has_news() { (timeline::draw(&tracks(rule, &sayings, &past), clock::now())) }
         }
         @if !sayings.is_empty() {
             section.card {
                 h2 { "What you said" }
                 @for it in sayings.iter().rev().take(SHOWN_SAYINGS) {
-                    blockquote { time.quiet { (it.at.date()) } " " (prose(&one_line(&it.text, 400))) }
+                    blockquote { time.quiet { (it.remark.at.date()) } " " (prose(&one_line(&it.remark.text, 400))) }
                 }
                 @if sayings.len() > SHOWN_SAYINGS { p.quiet { "And " (counted(sayings.len() - SHOWN_SAYINGS, "earlier time")) "." } }
             }
@@ -66,23 +63,25 @@ pub fn page(view: &View) -> Result<Markup> {
         @if !failures.is_empty() {
             section.card {
                 h2 { "What was seen" }
-                @for it in failures.iter().take(SHOWN_SAYINGS) { blockquote { (prose(it)) } }
+                @for it in failures.iter().take(SHOWN_SAYINGS) { blockquote { (prose(&it.remark.text)) } }
             }
         }
-        (actions(view, history, lesson))
+        (actions(view, rule, lesson))
     })
 }
 
-fn tracks(RuleHistory { record, sayings, occasions, .. }: &RuleHistory) -> [Track; 4] {
+fn tracks(rule: &Rule, sayings: &[&StoredRemark], past: &Past) -> [Track; 4] {
+    let occasions = past.checked_occasions();
+    let times = |fate: Fate| occasions.iter().filter(|it| it.fate == fate).map(|it| it.at).collect();
     [
-        Track { name: "Said", times: sayings.iter().map(|it| it.at).collect() },
-        Track { name: "Written", times: vec![*record.written] },
-        Track { name: "Broken", times: occasions.iter().filter_map(|it| Some(*it.last_broken?)).collect() },
-        Track { name: "Stopped", times: occasions.iter().filter_map(|it| Some(*it.last_stopped?)).collect() },
+        Track { name: "Said", times: sayings.iter().map(|it| it.remark.at).collect() },
+        Track { name: "Written", times: vec![rule.written] },
+        Track { name: "Broken", times: times(Fate::Broken) },
+        Track { name: "Stopped", times: times(Fate::Stopped) },
     ]
 }
 
-fn actions(view: &View, RuleHistory { rule, .. }: &RuleHistory, lesson: Option<&Lesson>) -> Markup {
+fn actions(view: &View, rule: &Rule, lesson: Option<&Lesson>) -> Markup {
     let address = view.address(&format!("revise/{}", rule.id));
     let wording = revision::wording(rule, lesson, &view.scope.checkout());
     let checked = lesson.filter(|it| it.breach.is_some());

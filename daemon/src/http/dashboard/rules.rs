@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use anyhow::Result;
+use evo_core::model::Rule;
 use evo_core::text::{counted, one_line, printable};
 use evo_workspace::clock;
 use maud::{Markup, html};
@@ -11,24 +12,26 @@ use super::Page;
 use super::parts::empty;
 use super::view::View;
 use crate::html::prose;
-use crate::measuring;
-use crate::measuring::records::{Records, RuleHistory};
+use crate::rules;
+use crate::rules::rows::{Records, RuleRow};
 
 const RULES_AT_ONCE: usize = 50;
 
 pub fn page(view: &View) -> Result<Markup> {
     let records = Records::of(&view.scope)?;
-    if records.rules.is_empty() {
+    let all = records.rules.all.len();
+    if all == 0 {
         return Ok(empty(
             "No rules yet. A rule is a line of CLAUDE.md, of a skill or of a rule file that asks something of Claude.",
             "/skill-evo evolve",
             "in Claude Code to make some from your corrections.",
         ));
     }
-    let mut found = by_interest(&records);
-    found.retain(|it| is_found_by(&view.given.search, it));
+    let rows = records.rows(&view.scope)?;
+    let mut found = by_interest(&rows);
+    found.retain(|row| is_found_by(&view.given.search, &row.rule, &records));
     let (shown, other_parts) = view.part_of(Page::Rules, &found, RULES_AT_ONCE);
-    let concerns = measuring::concerns(&view.scope)?;
+    let concerns = rules::concerns(&view.scope, &records.rules)?;
     Ok(html! {
         form.search action="/dashboard/rules" role="search" {
             (view.hidden_query())
@@ -40,8 +43,8 @@ pub fn page(view: &View) -> Result<Markup> {
         }
         section.card {
             p.quiet {
-                @if found.len() < records.rules.len() { (found.len()) " of " }
-                (counted(records.rules.len(), "rule")) ". Those with a record come first. Open one to reword, retire, check or rehearse it."
+                @if found.len() < all { (found.len()) " of " }
+                (counted(all, "rule")) ". Those with a record come first. Open one to reword, retire, check or rehearse it."
             }
             ul.entries { @for it in shown { (entry(view, it)) } }
             (other_parts)
@@ -50,23 +53,24 @@ pub fn page(view: &View) -> Result<Markup> {
 }
 
 /// What the user has had to repeat comes first, then what checks have caught, then what they said most.
-pub fn by_interest(records: &Records) -> Vec<&RuleHistory> {
-    let mut rules: Vec<&RuleHistory> = records.rules.iter().collect();
-    rules.sort_by_key(|RuleHistory { record, .. }| {
+pub fn by_interest(rows: &[RuleRow]) -> Vec<&RuleRow> {
+    let mut rules: Vec<&RuleRow> = rows.iter().filter(|row| row.is_in_force()).collect();
+    rules.sort_by_key(|RuleRow { record, .. }| {
         let caught = record.occasions.map(|it| it.stopped + it.broken);
         Reverse((record.said_since.times, caught, record.said_before.times, record.has_news()))
     });
     rules
 }
 
-fn is_found_by(search: &str, RuleHistory { rule, sayings, .. }: &RuleHistory) -> bool {
-    let texts =
-        [&rule.text, &rule.file].into_iter().chain(&rule.under).chain(sayings.iter().map(|it| &it.text));
+fn is_found_by(search: &str, rule: &Rule, records: &Records) -> bool {
+    let said =
+        records.topic(&rule.id).into_iter().flat_map(|topic| topic.sayings()).map(|it| &it.remark.text);
+    let texts = [&rule.text, &rule.file].into_iter().chain(&rule.under).chain(said);
     let text = texts.map(|it| it.to_lowercase() + "\n").collect::<String>();
     search.to_lowercase().split_whitespace().all(|word| text.contains(word))
 }
 
-pub fn entry(view: &View, RuleHistory { rule, record, .. }: &RuleHistory) -> Markup {
+pub fn entry(view: &View, RuleRow { rule, record, .. }: &RuleRow) -> Markup {
     html! {
         li {
             a href=(view.link_to(Page::Rule, &rule.id)) { (prose(&one_line(&rule.text.replace("**", ""), 200))) }

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use axum::response::Response;
 use evo_core::lessons::delivery::same_skill;
-use evo_core::measure::quality::SkillQuality;
 use evo_core::model::{Finding, Severity};
+use evo_core::patterns::quality::SkillQuality;
 use evo_core::text::{counted, one_line, printable};
 use maud::{Markup, html};
 

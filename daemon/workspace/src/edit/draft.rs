@@ -105,10 +105,29 @@ impl Draft {
         } else if let Some(mut new) = new_lesson(wanted, &title, &edits, &files, checkout, &grounds.evidence)
             .filter(|_| self.problem.is_none())
         {
-            vetting::strength(wanted, Enforcement::Watch, &grounds.evidence, grounds.conversations)?;
-            let replaced = vetting::against_known(rules, &new, &files, removes_words)?;
-            new.supersedes.0.extend(replaced);
-            lesson = Some(new);
+            let is_replacement =
+                self.reflection == Some(Reflection::Supersession) || !new.supersedes.is_empty();
+            let same_rule = vetting::same_rule(rules, &new, &files).filter(|_| !is_replacement);
+            let old = same_rule.and_then(|rule| lesson_set.find(rule.lesson.as_ref()?)).map(|it| &it.lesson);
+            let level = old.map_or(Enforcement::Watch, |old| old.enforce);
+            vetting::strength(wanted, level, &grounds.evidence, grounds.conversations)?;
+            match old {
+                // A rule has one lesson, which follows its words.
+                Some(old) => {
+                    let words = if files.is_empty() { old } else { &new };
+                    let revised = Lesson {
+                        text: words.text.clone(),
+                        home: words.home.clone(),
+                        ..wanted.over(old.clone())
+                    };
+                    edits.extend(lesson_draft::revise(old, &revised, checkout)?);
+                    ensure!(!edits.is_empty(), "{} has that already", old.id);
+                }
+                None => {
+                    new.supersedes.0.extend(vetting::against_known(rules, &new, &files, removes_words)?);
+                    lesson = Some(new);
+                }
+            }
         }
         ensure!(
             !edits.is_empty() || lesson.is_some(),

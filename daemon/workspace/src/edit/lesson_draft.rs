@@ -81,6 +81,20 @@ pub fn revise(old: &Lesson, new: &Lesson, checkout: &Checkout) -> Result<Option<
     Ok((old != new).then(|| splice::as_edit(&path, &mut text, &change)))
 }
 
+/// `old`, with whatever `new` sets beyond its words. For a rule that got its lesson while `new` was waiting.
+pub fn combined(old: &Lesson, new: &Lesson) -> Lesson {
+    let checked = if new.breach.is_some() { new } else { old };
+    Lesson {
+        breach: checked.breach.clone(),
+        instead: checked.instead.clone(),
+        examples: checked.examples.clone(),
+        enforce: checked.enforce,
+        reminder: new.reminder.clone().or(old.reminder.clone()),
+        pinned: old.pinned || new.pinned,
+        ..old.clone()
+    }
+}
+
 /// As in a lesson's file, `always` will do.
 fn given_when<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<When>, D::Error> {
     #[derive(Deserialize)]

@@ -7,6 +7,7 @@ use evo_core::instructions::{FULL_SKILL_BYTES, Role, role_of, skill_of, weight};
 use evo_core::model::{Enforcement, Evidence, FileChange, Lesson, Rule};
 use evo_core::rules::RuleSet;
 use evo_core::text::path::name_of;
+use evo_core::text::stance::Stance;
 use evo_core::text::{one_line, pattern, unwrapped};
 
 use super::lesson_draft::LessonDraft;
@@ -16,6 +17,17 @@ fn is_removed(rule: &Rule, files: &[FileChange]) -> bool {
     let holds =
         |text: &Option<String>| text.as_ref().is_some_and(|text| unwrapped(text).contains(&rule.text));
     files.iter().any(|file| holds(&file.before) && !holds(&file.after))
+}
+
+/// The written rule that a drafted lesson only tracks, or whose words its edits change or move.
+pub fn same_rule<'r>(rules: &'r RuleSet, new: &Lesson, files: &[FileChange]) -> Option<&'r Rule> {
+    if files.is_empty() {
+        return rules.tracked_by(new);
+    }
+    let removed: Vec<&Rule> = rules.all.iter().filter(|rule| is_removed(rule, files)).collect();
+    let [rule] = removed[..] else { return None };
+    let is_turned_round = Stance::of(&rule.text).conflicts_with(&Stance::of(&new.text));
+    (!is_turned_round && !new.text.contains('\n')).then_some(rule)
 }
 
 /// A paraphrase is refused, and an opposite must take the old rule out. Returns the lessons that the new one replaces.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use evo_core::patterns::know_how::{Cure, KnowHow};
+use evo_core::signals::know_how::{Cure, KnowHow};
 use evo_core::text::{one_line, pattern};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

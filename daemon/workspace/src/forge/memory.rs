@@ -3,7 +3,7 @@
 //! Each line is true here, is not said already, and is not what Claude would have guessed.
 
 use evo_core::model::{Edit, Loading};
-use evo_core::patterns::know_how::KnowHow;
+use evo_core::signals::know_how::KnowHow;
 use evo_core::text::one_line;
 use evo_core::text::pattern;
 

@@ -6,7 +6,7 @@ pub mod opportunities;
 
 use evo_core::instructions::Role;
 use evo_core::model::{Edit, Encode, Evidence, Proposal, Proposer, SignalKind};
-use evo_core::patterns::know_how::KnowHow;
+use evo_core::signals::know_how::KnowHow;
 use evo_core::text::pattern;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -2,10 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
-use std::path::PathBuf;
 
-use evo_clients::claude_code::paths::{auto_memory, client_home};
-use evo_clients::user_home;
 use evo_core::instructions::{Role, role_of};
 use evo_core::lessons::set::LessonSet;
 use evo_core::model::{Loading, Rule};
@@ -13,28 +10,20 @@ use evo_core::rules::RuleFile;
 
 use super::document::Document;
 use super::loading::{self, on_disk};
-use super::settings::ClientSettings;
-use super::{find, modified, read_small};
+use super::{find, modified};
 use crate::edit::checkout::Checkout;
 use crate::git::line_dates::LineDates;
 
 /// The project's and the user's. Finding the nested ones takes a walk through the checkout.
-pub fn all_files(checkout: &Path, lessons: &LessonSet) -> Vec<RuleFile> {
-    with_homes(files_among(checkout, find(checkout).into_iter().map(|(_, path)| path)), checkout, lessons)
-}
-
-/// Of the CLAUDE.md files of subfolders only those that a lesson names, and so without a walk.
-pub fn top_files(checkout: &Path, lessons: &LessonSet) -> Vec<RuleFile> {
-    with_homes(files_among(checkout, homes(lessons).into_iter()), checkout, lessons)
-}
-
-fn homes(lessons: &LessonSet) -> BTreeSet<String> {
-    lessons.all.iter().filter_map(|loaded| loaded.lesson.home.clone()).collect()
+pub fn files(checkout: &Path, lessons: &LessonSet) -> Vec<RuleFile> {
+    let homes: BTreeSet<String> =
+        lessons.all.iter().filter_map(|loaded| loaded.lesson.home.clone()).collect();
+    let found = find(checkout).into_iter().map(|(_, path)| path);
+    with_homes(files_among(checkout, found), checkout, homes)
 }
 
 /// A lesson may also track a line in an agent's file or a note, which the client does not load by itself.
-fn with_homes(mut files: Vec<RuleFile>, checkout: &Path, lessons: &LessonSet) -> Vec<RuleFile> {
-    let mut others = homes(lessons);
+fn with_homes(mut files: Vec<RuleFile>, checkout: &Path, mut others: BTreeSet<String>) -> Vec<RuleFile> {
     for file in &files {
         others.remove(&file.path);
     }
@@ -49,7 +38,7 @@ fn with_homes(mut files: Vec<RuleFile>, checkout: &Path, lessons: &LessonSet) ->
 }
 
 /// Takes each rule's date back to the commit that added its line, if that is earlier than its file's.
-pub fn date_by_git(checkout: &Path, files: &[RuleFile], rules: &mut [Rule]) {
+pub fn date_by_git<'r>(checkout: &Path, files: &[RuleFile], rules: impl Iterator<Item = &'r mut Rule>) {
     let own = || files.iter().filter(|file| !file.path.starts_with('~'));
     let dates = LineDates::read(checkout, &Vec::from_iter(own().map(|file| file.path.as_str())));
     let lines: HashMap<&String, Vec<&str>> =
@@ -71,28 +60,4 @@ fn files_among(checkout: &Path, paths: impl Iterator<Item = String>) -> Vec<Rule
         loads,
     };
     documents.filter(holds_rules).map(file).collect()
-}
-
-/// What the client has noted by itself about this project, and about the home folder.
-pub fn auto_memory_files(project: &Path) -> Vec<RuleFile> {
-    let (client, home) = (client_home().unwrap_or_default(), user_home().unwrap_or_default());
-    let mut folders = vec![
-        ClientSettings::read(project).auto_memory(project),
-        client.join(auto_memory(&home)),
-        client.join("memory"),
-    ];
-    folders.dedup();
-    let read = |file: PathBuf| {
-        let text = read_small(&file)
-            .filter(|_| file.extension().is_some_and(|it| it == "md") && !file.is_symlink())?;
-        let path = file.strip_prefix(&home).map_or(file.clone(), |inside| Path::new("~").join(inside));
-        Some(RuleFile {
-            path: path.to_string_lossy().into(),
-            text,
-            loads: Loading::Always,
-            modified: modified(&file),
-        })
-    };
-    let entries = folders.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
-    entries.filter_map(|entry| read(entry.path())).collect()
 }

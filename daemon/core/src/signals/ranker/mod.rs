@@ -85,7 +85,7 @@ pub struct Judgement {
 }
 
 impl Judgement {
-    pub fn is_candidate(&self) -> bool {
+    pub fn is_low_ranked(&self) -> bool {
         self.score >= CANDIDATE
     }
 }

@@ -1,7 +1,11 @@
 //! What happened in one session, for `/skill-evo learn`: each line can be cited as evidence.
 
+use std::collections::BTreeMap;
+
 use crate::model::{Author, Event, Happening, Outcome};
-use crate::text::one_line;
+use crate::text::{one_line, tokens};
+
+const RECAP_TOKENS: usize = 2_500;
 
 /// One line for an event that a lesson could rest on. `checkout` is taken off paths.
 pub fn describe(event: &Event, checkout: &str) -> Option<String> {
@@ -29,8 +33,26 @@ pub fn describe(event: &Event, checkout: &str) -> Option<String> {
     Some(text.replace(&format!("{checkout}/"), ""))
 }
 
+/// The events that say most and fit, in the order of time.
+pub fn of_session(events: &[Event], checkout: &str) -> String {
+    let line = |index: usize| {
+        Some((index, format!("- {} {}\n", events[index].id.citation(), describe(&events[index], checkout)?)))
+    };
+    let mut spent = 0;
+    let fits = |(_, line): &(usize, String)| {
+        spent += tokens(line);
+        spent <= RECAP_TOKENS
+    };
+    let chosen: BTreeMap<usize, String> =
+        by_interest(events).into_iter().filter_map(line).take_while(fits).collect();
+    format!(
+        "\n## Events of this session, which can be cited as evidence\n{}",
+        chosen.into_values().collect::<String>()
+    )
+}
+
 /// The places of the events that say most, best first: failures, what followed each, then the latest.
-pub fn by_interest(events: &[Event]) -> Vec<usize> {
+fn by_interest(events: &[Event]) -> Vec<usize> {
     let mut since_failure = usize::MAX;
     let distance = |(index, event): (usize, &Event)| {
         since_failure = if event.what.has_failed() { 0 } else { since_failure.saturating_add(1) };

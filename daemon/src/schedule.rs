@@ -7,11 +7,11 @@ use evo_workspace::clock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::analysis::Analyze;
-use super::cleanup::Cleanup;
-use super::{catch_up, isolated};
+use crate::analysis::Analyze;
 use crate::engine::{Engine, Scope};
-use crate::measuring;
+use crate::jobs::cleanup::Cleanup;
+use crate::jobs::{catch_up, isolated, weekly_report};
+use crate::rules;
 use crate::store::Db;
 use crate::store::jobs::{self, LastRun};
 
@@ -85,10 +85,10 @@ impl Job {
                     Ok(Analyze::DAILY.run_in(scope)?.proposals.len())
                 })?
             }
-            Self::Heartbeat => {
-                in_each_project(engine, "concern", |scope| Ok(measuring::concerns(scope)?.len()))?
-            }
-            Self::Report => in_each_project(engine, "report", super::weekly_report::save)?,
+            Self::Heartbeat => in_each_project(engine, "concern", |scope| {
+                Ok(rules::concerns(scope, &rules::read(scope)?)?.len())
+            })?,
+            Self::Report => in_each_project(engine, "report", weekly_report::save)?,
             Self::Cleanup => {
                 let expired = Cleanup::default().run_on(engine)?.expired;
                 format!(

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{blend, mean};
+use crate::measure::{blend, mean};
 use crate::model::{Dimensions, Ending, Run, Time};
 
 pub const WEIGHTS: [f64; 5] = [0.25, 0.2, 0.25, 0.15, 0.15];

@@ -1,28 +1,26 @@
-//! What an analysis leads to: proposals for the inbox, and pitfalls for the brief.
+//! What an analysis leads to: proposals for the inbox, and pitfalls for the pass.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use evo_core::lessons::file;
-use evo_core::measure::quality::Graded;
-use evo_core::measure::verdict::figures;
 use evo_core::model::{
-    Edit, Evidence, Proposal, ProposalId, ProposalState, Proposer, Signal, SignalKind, Step, Verdict,
+    Assessment, Edit, Evidence, Proposal, ProposalId, ProposalState, Proposer, Signal, SignalKind, Step,
+    Verdict,
 };
+use evo_core::patterns::quality::Graded;
 use evo_core::patterns::sequences::is_within;
 use evo_core::patterns::templates::Template;
 use evo_core::patterns::transfer::{self, Offer, Profile};
 use evo_core::patterns::{Insights, MIN_CONFIDENCE, Pattern, names};
-use evo_core::rules::RuleSet;
 use evo_core::text::{counted, one_line, short_id};
 use evo_workspace::project::Project;
 use evo_workspace::{clock, instructions};
 
-use super::trial_results;
 use crate::engine::Scope;
 use crate::inbox::{self, trials};
-use crate::measuring::LessonResult;
-use crate::measuring::Measurer;
+use crate::jobs::trial_results;
+use crate::rules::rows::{Records, RuleRow};
 use crate::store::{lessons, proposals, sessions, signals};
 
 /// So many unasked proposals of one kind wait at most.
@@ -32,21 +30,23 @@ const ROUTINE_COMMANDS: usize = 3;
 
 /// Returns the new proposals, with their titles.
 pub fn file(
-    measurer: &Measurer,
+    scope: &Scope,
+    records: &Records,
     insights: &Insights,
     profile: &Profile,
     others: Vec<(PathBuf, Profile)>,
-    results: &[LessonResult],
+    rows: &[RuleRow],
     runs: &[Graded],
 ) -> Result<Vec<(ProposalId, String)>> {
-    let (scope, store) = (measurer.scope, measurer.scope.store());
+    let store = scope.store();
+    let seed = scope.seed()?;
     insights
         .poor
         .sequences
         .iter()
         .filter(|it| is_telling(it))
         .take(3)
-        .try_for_each(|pattern| pitfall(scope, pattern, runs))?;
+        .try_for_each(|pattern| pitfall(scope, &seed, pattern, runs))?;
     let mut waiting = store.read(|db| proposals::in_state(db, scope.id, ProposalState::Waiting))?;
     let (known, files) = (waiting.len(), instructions::read_all(&scope.project.checkout));
     let is_written_down = |pattern: &&Pattern| {
@@ -59,29 +59,31 @@ pub fn file(
         .sequences
         .iter()
         .filter(|it| is_telling(it) && !is_written_down(it))
-        .filter_map(|it| routine(scope, it));
-    let templates = insights.templates.iter().map(|it| template(scope, it));
-    let rules = scope.engine.snapshots.current(&scope.project)?.rules;
-    for proposal in routines.take(1).chain(templates).chain(transfers(measurer, &rules, profile, others)) {
+        .filter_map(|it| routine(&seed, it));
+    let templates = insights.templates.iter().map(|it| template(&seed, it));
+    for proposal in routines.take(1).chain(templates).chain(transfers(scope, records, profile, others)) {
         let has_room = waiting.iter().filter(|it| it.by == proposal.by).count() < WAITING_LIMIT;
         if has_room && inbox::is_new_and_applies(scope, &proposal)? {
-            inbox::file(scope, &proposal)?;
-            waiting.push(proposal);
+            waiting.push(inbox::file(scope, proposal)?);
         }
     }
     for proposal in waiting.iter().take(20) {
-        let days = trials::forecast(scope, proposal)?;
+        let own = records
+            .topics
+            .iter()
+            .filter(|it| it.filing.as_ref().is_some_and(|it| it.proposal.id == proposal.id));
+        let days = trials::forecast(scope, proposal, own.flat_map(|topic| topic.support()).collect())?;
         store.write(|db| proposals::set_trial_days(db, &proposal.id, days))?;
     }
     let filed = waiting.into_iter().skip(known).map(|it| (it.id, it.title));
-    Ok(filed.chain(undos(scope, results)?).collect())
+    Ok(filed.chain(undos(scope, rows)?).collect())
 }
 
 fn is_telling(pattern: &Pattern) -> bool {
     pattern.confidence >= MIN_CONFIDENCE && pattern.steps.iter().any(|step| step.command().is_some())
 }
 
-fn pitfall(scope: &Scope, pattern: &Pattern, runs: &[Graded]) -> Result<()> {
+fn pitfall(scope: &Scope, seed: &str, pattern: &Pattern, runs: &[Graded]) -> Result<()> {
     let Some(latest) = runs
         .iter()
         .filter(|it| it.is_poor() && is_within(&it.run.steps, &pattern.steps))
@@ -91,7 +93,7 @@ fn pitfall(scope: &Scope, pattern: &Pattern, runs: &[Graded]) -> Result<()> {
     };
     let steps = names(&pattern.steps, " → ");
     let signal = Signal {
-        id: short_id('s', &["pitfall", &scope.project.identity.to_string_lossy(), &steps]).into(),
+        id: short_id('s', &["pitfall", seed, &steps]).into(),
         kind: SignalKind::Pitfall,
         score: 0.4,
         quote: format!(
@@ -110,12 +112,12 @@ fn pitfall(scope: &Scope, pattern: &Pattern, runs: &[Graded]) -> Result<()> {
     })
 }
 
-fn command(scope: &Scope, name: &str, description: String, body: String, seen: String) -> Proposal {
+fn command(seed: &str, name: &str, description: String, body: String, seen: String) -> Proposal {
     let path = format!(".claude/commands/{name}.md");
     let text = format!("---\ndescription: {}\n---\n\n{body}", file::flow(&description));
     let evidence = Evidence::observed(name, SignalKind::Scan, seen, clock::now());
     Proposal::new(
-        &format!("{}{path}", scope.project.identity.display()),
+        &format!("{seed}{path}"),
         Proposer::Pattern,
         format!("Add the command /{name}"),
         vec![evidence],
@@ -124,7 +126,7 @@ fn command(scope: &Scope, name: &str, description: String, body: String, seen: S
     )
 }
 
-fn routine(scope: &Scope, pattern: &Pattern) -> Option<Proposal> {
+fn routine(seed: &str, pattern: &Pattern) -> Option<Proposal> {
     let commands: Vec<&str> = pattern.steps.iter().filter_map(Step::command).collect();
     (commands.iter().collect::<std::collections::HashSet<_>>().len() >= ROUTINE_COMMANDS).then_some(())?;
     let name = file::name_for(
@@ -140,10 +142,10 @@ fn routine(scope: &Scope, pattern: &Pattern) -> Option<Proposal> {
         counted(pattern.runs, "run"),
         counted(pattern.sessions, "session")
     );
-    Some(command(scope, &name, one_line(&format!("Runs {}", commands.join(", then ")), 200), body, seen))
+    Some(command(seed, &name, one_line(&format!("Runs {}", commands.join(", then ")), 200), body, seen))
 }
 
-fn template(scope: &Scope, template: &Template) -> Proposal {
+fn template(seed: &str, template: &Template) -> Proposal {
     let folders = template.files.iter().filter_map(|file| file.path.split("{{").next()?.rsplit('/').nth(1));
     let kind = file::name_for(folders.min_by_key(|name| name.contains("test")).unwrap_or("file"));
     let files: String = template
@@ -156,7 +158,7 @@ fn template(scope: &Scope, template: &Template) -> Proposal {
     );
     let seen = format!("Good runs made files of this shape in {}.", counted(template.sessions, "session"));
     command(
-        scope,
+        seed,
         &format!("new-{kind}"),
         format!("Starts a new one in {kind}, in this project's usual shape"),
         body,
@@ -165,19 +167,19 @@ fn template(scope: &Scope, template: &Template) -> Proposal {
 }
 
 fn transfers(
-    measurer: &Measurer,
-    rules: &RuleSet,
+    scope: &Scope,
+    Records { rules, lessons, .. }: &Records,
     here: &Profile,
     others: Vec<(PathBuf, Profile)>,
 ) -> Vec<Proposal> {
-    let (lesson_set, config) = (&measurer.lesson_set, measurer.scope.engine.config.current().config);
+    let config = scope.engine.config.current().config;
     let others: Vec<Profile> = others
         .into_iter()
         .filter(|(identity, _)| !config.for_project(&Project::plain(identity)).excluded)
         .map(|(_, it)| it)
         .collect();
     let is_new = |Offer { lesson, .. }: &Offer| match lesson.id.is_global {
-        true => !lesson_set
+        true => !lessons
             .all
             .iter()
             .any(|loaded| loaded.lesson.id.is_global && transfer::is_same(&loaded.lesson, lesson)),
@@ -186,13 +188,17 @@ fn transfers(
         }
     };
     let proposal = |Offer { lesson, sources }: Offer| {
-        let cite = |(source, assessment): &(&Profile, &evo_core::model::Assessment)| {
-            Evidence::observed(
-                &source.identity,
-                SignalKind::Scan,
-                format!("It helped in {}. {}", source.name, figures(assessment)),
-                clock::now(),
-            )
+        let cite = |(source, assessment): &(&Profile, &Assessment)| {
+            let Assessment { without, with, .. } = assessment;
+            let quote = format!(
+                "It helped in {}: broken in {} of {} without it, and {} of {} with it.",
+                source.name,
+                without.breached,
+                counted(without.sessions, "session"),
+                with.breached,
+                with.sessions
+            );
+            Evidence::observed(&source.identity, SignalKind::Scan, quote, clock::now())
         };
         let (place, title) = match lesson.id.is_global {
             true => ("", format!("Keep in every project: {}", one_line(&lesson.text, 80))),
@@ -215,19 +221,18 @@ fn transfers(
 }
 
 /// A change that only looks worse is never taken back unasked.
-fn undos(scope: &Scope, results: &[LessonResult]) -> Result<Vec<(ProposalId, String)>> {
-    let hurting = results
-        .iter()
-        .filter(|it| it.assessment.verdict == Verdict::Hurt && it.trial.is_none() && !it.superseded);
+fn undos(scope: &Scope, rows: &[RuleRow]) -> Result<Vec<(ProposalId, String)>> {
+    let evaluations = rows.iter().filter(|row| row.is_in_force()).filter_map(|row| row.evaluation.as_ref());
+    let hurting = evaluations.filter(|it| it.assessment.verdict == Verdict::Hurt && it.trial.is_none());
     scope.store().write(|db| {
         let (written, mut filed) = (lessons::accepted_files(db, scope.id)?, Vec::new());
-        for (result, id) in hurting.filter_map(|it| Some((it, it.change.as_ref()?))) {
+        for (evaluation, id) in hurting.filter_map(|it| Some((it, it.change.as_ref()?))) {
             let is_alone = written.iter().filter(|it| it.change == *id).count() == 1;
             let Some(change) = proposals::find(db, scope.id, id)?.filter(|_| is_alone).map(|it| it.proposal)
             else {
                 continue;
             };
-            if trial_results::propose_undo(db, scope.id, &change, &result.assessment)? {
+            if trial_results::propose_undo(db, scope.id, &change, evaluation)? {
                 filed.push((id.undoing(), format!("Undo: {}", change.title)));
             }
         }

@@ -1,33 +1,14 @@
 //! Reading a project's remarks and topics from the record.
 
 use anyhow::{Context, Result};
-use evo_core::model::StoredRemark;
+use evo_core::model::{Phase, RuleId, StoredRemark};
 use evo_core::pass::topics::{self, Topic};
 use evo_core::rules::RuleSet;
 use evo_core::text::one_line;
 use evo_workspace::project::Project;
-use parking_lot::MutexGuard;
 
 use crate::engine::Scope;
-use crate::store::{Db, events, links, remarks, signals};
-
-/// Brings the project's remarks up to date, and returns those that no pass has reviewed.
-pub fn unreviewed(scope: &Scope) -> Result<Vec<StoredRemark>> {
-    gather_remarks(scope, &scope.engine.measuring.lock())?;
-    scope.store().read(|db| remarks::unreviewed(db, scope.id))
-}
-
-/// It takes the lock that `forget` takes, since what is being forgotten must not be written back.
-pub fn gather_remarks(scope: &Scope, _not_forgetting: &MutexGuard<()>) -> Result<()> {
-    let store = scope.store();
-    for (session, revision, checkout) in store.read(|db| remarks::ungathered(db, scope.id))? {
-        let (events, signals) =
-            store.read(|db| Ok((events::words_of(db, session)?, signals::of_session(db, session)?)))?;
-        let found = evo_core::pass::remarks::of_session(&events, &signals, &checkout);
-        store.write(|db| remarks::replace(db, session, revision, &found))?;
-    }
-    Ok(())
-}
+use crate::store::{self, Db, ProjectId, links, remarks};
 
 /// The most said first. Nothing is taken from a project that the settings exclude.
 pub fn all(scope: &Scope, rules: &RuleSet) -> Result<Vec<Topic>> {
@@ -38,6 +19,18 @@ pub fn all(scope: &Scope, rules: &RuleSet) -> Result<Vec<Topic>> {
         found.retain(|link| !link.elsewhere.as_ref().is_some_and(is_excluded));
         Ok(topics::gather(rules, links::candidates(db, scope.id)?, found, links::filings(db, scope.id)?))
     })
+}
+
+/// The id for words that are no rule yet: that of a rule or candidate which has or had them, or else a new one.
+pub fn id_for(db: &Db, project: ProjectId, text: &str) -> Result<RuleId> {
+    let words = RuleId::of_words(text);
+    let known = store::rules::known(db, project)?;
+    let had_them =
+        |phase: &&Phase| phase.state.as_ref().is_some_and(|state| state.words.as_ref() == Some(&words));
+    let written = known.phases.iter().rfind(had_them).map(|phase| &phase.rule);
+    let candidate =
+        || known.candidates.iter().find(|it| RuleId::of_words(&it.text) == words).map(|it| &it.id);
+    Ok(written.or_else(candidate).cloned().unwrap_or_else(|| words.repeated_in(&project.to_string())))
 }
 
 /// The remark that Claude or the user names, such as `u12`.

@@ -1,8 +1,8 @@
 //! Cuts a session into runs, each with what the user made of it.
 
-use super::observe::prompt;
 use crate::model::{Ending, Event, Happening, Invoker, Made, Outcome, Run, Signal, SignalKind, Step, Time};
 use crate::signals::structure;
+use crate::signals::words::blames_claude;
 use crate::text::shell::{SimpleCommand, simple_commands};
 use crate::text::{head, pattern};
 
@@ -15,9 +15,9 @@ pub fn of_session(events: &[Event], signals: &[Signal], spent: &[(Time, u32)], c
     let mut runs = Vec::new();
     for (index, turn) in turns.iter().enumerate() {
         let next_turn = turns.get(index + 1).map_or(&[][..], |next| next);
-        let answer = next_turn.iter().find(|it| prompt(&it.what).is_some());
+        let answer = next_turn.iter().find(|it| it.what.typed_prompt().is_some());
         let until = answer.or(turn.last()).map(|it| it.at).unwrap_or_default();
-        let asked = turn.iter().find(|it| prompt(&it.what).is_some()).unwrap_or(&turn[0]).at;
+        let asked = turn.iter().find(|it| it.what.typed_prompt().is_some()).unwrap_or(&turn[0]).at;
         let parts: Vec<&[Event]> = turn.chunk_by(|_, next| loaded_skill(&next.what).is_none()).collect();
         for (place, part) in parts.iter().enumerate() {
             let end = parts
@@ -48,7 +48,7 @@ pub fn of_session(events: &[Event], signals: &[Signal], spent: &[(Time, u32)], c
 /// A typed skill and its prompt come in either order, and are one turn.
 fn opens_turn(last: &Happening, next: &Happening) -> bool {
     let is_typed = |what: &Happening| matches!(what, Happening::Skill { by: Invoker::User, .. });
-    (prompt(next).is_some() && !is_typed(last)) || (is_typed(next) && prompt(last).is_none())
+    (next.typed_prompt().is_some() && !is_typed(last)) || (is_typed(next) && last.typed_prompt().is_none())
 }
 
 fn loaded_skill(what: &Happening) -> Option<&String> {
@@ -56,15 +56,6 @@ fn loaded_skill(what: &Happening) -> Option<&String> {
         Happening::Skill { name, outcome: Outcome::Ok, .. } => Some(name),
         _ => None,
     }
-}
-
-/// Whether the user set Claude right, and not themselves.
-pub fn blames_claude(signal: &Signal) -> bool {
-    let own_mistake = pattern!(
-        r"(?i)(?-u:\b)(?:my (?:mistake|bad|fault)|i misspoke|i was wrong|changed my mind)(?-u:\b)|我[说說搞弄][错錯]"
-    );
-    signal.kind != SignalKind::Instruction
-        && super::observe::correction(signal).is_some_and(|words| !own_mistake.is_match(words))
 }
 
 fn deeds(events: &[Event], checkout: &str) -> Run {

@@ -1,11 +1,17 @@
-//! A project's analysis: scores, patterns, weights, templates and transfer.
+//! A project's analysis: run quality, patterns, weights, templates and transfer.
+//!
+//! This is a leaf. It reads the record of rules, which knows nothing of it.
+
+pub mod runs;
+mod suggestions;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use evo_core::measure::quality::{self, Graded};
-use evo_core::model::{Conduct, ProposalId, Run, Stamp, Step, Time, Verdict};
+use evo_core::measure::verdict::Conduct;
+use evo_core::model::{ProposalId, Run, Stamp, Step, Time, Verdict};
+use evo_core::patterns::quality::{self, Graded};
 use evo_core::patterns::transfer::Profile;
 use evo_core::patterns::weights::Weights;
 use evo_core::patterns::{self, Insights, templates};
@@ -13,12 +19,10 @@ use evo_workspace::tree::Tree;
 use evo_workspace::{clock, scan};
 use serde::{Deserialize, Serialize};
 
-use super::suggestions;
 use crate::engine::Scope;
-use crate::measuring::LessonResult;
-use crate::measuring::Measurer;
+use crate::rules::rows::{Records, RuleRow};
 use crate::snapshot::Urgency;
-use crate::store::{ProjectId, insights, observations, runs};
+use crate::store::{self, ProjectId, insights};
 
 /// The latest so many runs are analysed, which bounds the memory.
 const RUN_LIMIT: u32 = 10_000;
@@ -48,38 +52,33 @@ pub struct Analysed {
 
 impl Analyze {
     pub fn run_in(self, scope: &Scope) -> Result<Analysed> {
-        let (now, store, config) = (clock::now(), scope.store(), scope.engine.config.current().config);
-        let (measurer, from) = (Measurer::catch_up(scope)?, now.minus_days(self.window_days));
-        let results = measurer.results()?;
-        let runs =
-            store.read(|db| runs::since(db, scope.id, from.min(now.minus_days(WEIGHED_DAYS)), RUN_LIMIT))?;
+        runs::catch_up(scope.engine)?;
+        let _alone = scope.engine.concluding.lock();
+        let store = scope.store();
+        let config = scope.engine.config.current().config;
+        let now = clock::now();
+        let from = now.minus_days(self.window_days);
+        let records = Records::of(scope)?;
+        let rows = records.rows(scope)?;
+        let runs = store
+            .read(|db| store::runs::since(db, scope.id, from.min(now.minus_days(WEIGHED_DAYS)), RUN_LIMIT))?;
         let mut graded = quality::grade(&runs, config.quality_weights());
         graded.retain(|it| it.run.skill.as_ref().is_none_or(|skill| config.monitors(skill)));
-        let weights = weigh(
-            store.read(|db| insights::latest(db, scope.id))?.unwrap_or_default(),
-            &graded,
-            &results,
-            now,
-        );
+        let weights =
+            weigh(store.read(|db| insights::latest(db, scope.id))?.unwrap_or_default(), &graded, &rows, now);
         graded.retain(|it| it.run.at >= from);
 
         let insights = Insights { at: Stamp(now), weights, ..self.look_at(&graded) };
-        let scores: BTreeMap<String, u8> =
-            results.iter().filter_map(|it| Some((it.lesson.clone(), it.score.as_ref()?.total))).collect();
+        let score =
+            |row: &RuleRow| Some((row.rule.lesson.clone()?, row.evaluation.as_ref()?.score.as_ref()?.total));
+        let scores: BTreeMap<String, u8> = rows.iter().filter_map(score).collect();
         if self.dry_run || scope.id == ProjectId::UNSEEN || scope.settings().excluded {
             return Ok(Analysed { insights, scores, proposals: Vec::new() });
         }
         let others = store.read(|db| insights::profiles(db, scope.id))?;
-        let (profile, day) = (profile(&measurer, &runs, &results, &others), now.date().to_string());
+        let profile = profile(scope, &records, &runs, &rows, &others);
         store.write(|db| insights::save(db, scope.id, &insights, &profile))?;
-        for slice in Vec::from_iter(&scores).chunks(100) {
-            store.write(|db| {
-                slice.iter().try_for_each(|(lesson, score)| {
-                    observations::save_score(db, scope.id, lesson, &day, **score)
-                })
-            })?;
-        }
-        let proposals = suggestions::file(&measurer, &insights, &profile, others, &results, &graded)?;
+        let proposals = suggestions::file(scope, &records, &insights, &profile, others, &rows, &graded)?;
         scope.engine.snapshots.invalidate(Some(&scope.project.identity), Urgency::Later);
         Ok(Analysed { insights, scores, proposals })
     }
@@ -108,7 +107,7 @@ impl Analyze {
     }
 }
 
-fn weigh(earlier: Insights, graded: &[Graded], results: &[LessonResult], now: Time) -> Weights {
+fn weigh(earlier: Insights, graded: &[Graded], rows: &[RuleRow], now: Time) -> Weights {
     let is_new_day = earlier.at.date() != now.date();
     let merits = || graded.iter().filter_map(|it| Some((it.run, it.merit()?)));
     let skills = merits().filter_map(|(run, merit)| Some((run.skill.as_deref()?, run.at, merit)));
@@ -116,8 +115,13 @@ fn weigh(earlier: Insights, graded: &[Graded], results: &[LessonResult], now: Ti
         let used: HashSet<&Step> = run.steps.iter().filter(|step| !matches!(step, Step::Skill(_))).collect();
         used.into_iter().map(move |step| (step.name(), run.at, merit))
     });
-    let lessons = results.iter().flat_map(|it| {
-        it.exposed.iter().map(|seen| (it.lesson.as_str(), seen.at, f64::from(seen.conduct == Conduct::Kept)))
+    let evaluated =
+        rows.iter().filter_map(|row| Some((row.rule.lesson.as_deref()?, row.evaluation.as_ref()?)));
+    let lessons = evaluated.flat_map(|(lesson, evaluation)| {
+        evaluation
+            .exposed
+            .iter()
+            .map(move |seen| (lesson, seen.at, f64::from(seen.conduct != Conduct::Breached)))
     });
     let Weights { skills: old_skills, tools: old_tools, lessons: old_lessons } = earlier.weights;
     let mut tools = old_tools.updated(tools, now, is_new_day);
@@ -130,22 +134,25 @@ fn weigh(earlier: Insights, graded: &[Graded], results: &[LessonResult], now: Ti
 }
 
 fn profile(
-    measurer: &Measurer,
+    scope: &Scope,
+    records: &Records,
     runs: &[(String, Run)],
-    results: &[LessonResult],
+    rows: &[RuleRow],
     others: &[(PathBuf, Profile)],
 ) -> Profile {
-    let (project, mut work) = (&measurer.scope.project, BTreeMap::new());
+    let project = &scope.project;
+    let mut work = BTreeMap::new();
     // The subcommand is the work; the program in front of it is the stack.
     for step in runs.iter().flat_map(|(_, run)| &run.steps) {
         *work.entry(step.name().rsplit(' ').next().unwrap_or_default().to_owned()).or_default() += 1;
     }
     work.retain(|_, count| *count >= 3);
-    let has_helped = |it: &&LessonResult| it.is_in_force() && it.assessment.verdict == Verdict::Helped;
-    let helped =
-        results.iter().filter(has_helped).filter_map(|it| Some((measurer.lesson_set.find(&it.lesson)?, it)));
-    let helped = helped.filter(|(loaded, _)| !loaded.lesson.id.is_global && loaded.yields_to.is_none());
-    let helped: Vec<_> = helped.map(|(loaded, it)| (loaded.lesson.clone(), it.assessment.clone())).collect();
+    let with_lesson = |row: &RuleRow| {
+        let lesson = &records.lessons.find(row.rule.lesson.as_ref()?)?.lesson;
+        Some((lesson.clone(), row.evaluation.as_ref()?.assessment.clone())).filter(|_| !lesson.id.is_global)
+    };
+    let helped = rows.iter().filter(|row| row.is_in_force() && row.verdict() == Some(Verdict::Helped));
+    let helped: Vec<_> = helped.filter_map(with_lesson).collect();
     // Scanning a large tree is not worth it while there is nothing to transfer.
     if helped.is_empty() && others.iter().all(|(_, other)| other.helped.is_empty()) {
         return Profile::default();
