@@ -238,3 +238,8 @@ DROP TABLE temp.notes;
 DROP TABLE temp.expired;
 DROP TABLE temp.observed;
 DROP TABLE temp.counted;
+
+-- A byte-order mark is kept beside a file's texts, not in them.
+ALTER TABLE changed_files ADD COLUMN has_mark INTEGER NOT NULL DEFAULT 0;
+UPDATE changed_files SET has_mark = 1, before = ltrim(before, char(65279)), after = ltrim(after, char(65279))
+WHERE unicode(before) = 65279;

@@ -26,13 +26,6 @@ const INHERITED: [&str; 9] = [
 const FIRST_RETRY_MILLIS: i64 = 2_000;
 const LONGEST_RETRY_MILLIS: i64 = 300_000;
 
-unsafe extern "C" {
-    safe fn setsid() -> c_int;
-    safe fn _exit(status: c_int) -> !;
-    fn fork() -> c_int;
-    fn fcntl(descriptor: c_int, command: c_int, ...) -> c_int;
-}
-
 #[derive(Debug, PartialEq)]
 pub enum Launch {
     /// This hook started a daemon, or another one just has.
@@ -101,11 +94,11 @@ fn detach(program: &Path, home: &Home) -> io::Result<()> {
     // SAFETY: the closure runs between fork and exec, and makes only async-signal-safe calls.
     unsafe {
         command.pre_exec(|| {
-            setsid();
-            match fork() {
+            libc::setsid();
+            match libc::fork() {
                 0 => Ok(()),
                 -1 => Err(io::Error::last_os_error()),
-                _ => _exit(0),
+                _ => libc::_exit(0),
             }
         });
     }
@@ -114,13 +107,11 @@ fn detach(program: &Path, home: &Home) -> io::Result<()> {
 
 /// A pipe that the daemon kept would leave whoever reads it waiting for ever.
 fn close_inherited_on_exec() {
-    const F_SETFD: c_int = 2;
-    const FD_CLOEXEC: c_int = 1;
     let open = (fs::read_dir("/dev/fd").into_iter().flatten().flatten())
         .filter_map(|entry| entry.file_name().to_str()?.parse::<c_int>().ok());
     for descriptor in open.filter(|descriptor| *descriptor > 2) {
         // SAFETY: setting a flag touches no memory, and a closed descriptor only yields an error.
-        unsafe { fcntl(descriptor, F_SETFD, FD_CLOEXEC) };
+        unsafe { libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC) };
     }
 }
 

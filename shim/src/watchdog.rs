@@ -1,36 +1,25 @@
 //! The hook's deadlines. `connect` has no timeout, and blocks once the backlog of a frozen daemon is
 //! full, so a timer signal interrupts whatever the hook waits for. A thread would cost a tenth of its time.
 
-use std::ffi::{c_int, c_uint};
+use std::ffi::c_int;
 use std::io::{self, Read, Write};
+use std::mem;
 use std::os::unix::net::UnixStream;
+use std::ptr::null_mut;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 /// How long a daemon may take to answer.
 const PATIENCE: Duration = Duration::from_millis(200);
-const TICK_MICROS: c_uint = 10_000;
+const TICK: libc::timeval = libc::timeval { tv_sec: 0, tv_usec: 10_000 };
 /// The hook is gone after so many, even if its input never ends.
 const LIFETIME_TICKS: u32 = 130;
-
-const SIGPIPE: c_int = 13;
-const SIGALRM: c_int = 14;
-const SIG_SETMASK: c_int = if cfg!(target_os = "linux") { 2 } else { 3 };
-/// As large as any system's `sigset_t`.
-type SignalSet = [u64; 16];
-
-unsafe extern "C" {
-    safe fn _exit(status: c_int) -> !;
-    safe fn ualarm(first_micros: c_uint, interval_micros: c_uint) -> c_uint;
-    safe fn siginterrupt(signal: c_int, interrupts: c_int) -> c_int;
-    fn signal(signal: c_int, handler: extern "C" fn(c_int)) -> usize;
-    fn sigprocmask(how: c_int, new: *const SignalSet, old: *mut SignalSet) -> c_int;
-}
 
 extern "C" fn on_tick(_: c_int) {
     static TICKS: AtomicU32 = AtomicU32::new(0);
     if TICKS.fetch_add(1, Ordering::Relaxed) >= LIFETIME_TICKS {
-        _exit(0);
+        // SAFETY: `_exit` is async-signal-safe.
+        unsafe { libc::_exit(0) };
     }
 }
 
@@ -38,14 +27,23 @@ extern "C" fn on_tick(_: c_int) {
 extern "C" fn on_broken_pipe(_: c_int) {}
 
 pub fn start() {
-    // SAFETY: the handlers are async-signal-safe, and the set outlives the call that reads it.
+    let handlers: [(_, extern "C" fn(c_int)); 2] =
+        [(libc::SIGALRM, on_tick), (libc::SIGPIPE, on_broken_pipe)];
+    // SAFETY: the handlers are async-signal-safe, and zeroes are an empty set of signals and no flags.
     unsafe {
-        signal(SIGALRM, on_tick);
-        signal(SIGPIPE, on_broken_pipe);
-        sigprocmask(SIG_SETMASK, &[0; 16], std::ptr::null_mut());
+        for (signal, handler) in handlers {
+            // Without `SA_RESTART`, a tick interrupts a system call.
+            let mut action: libc::sigaction = mem::zeroed();
+            action.sa_sigaction = handler as usize;
+            libc::sigaction(signal, &action, null_mut());
+        }
+        libc::sigprocmask(libc::SIG_SETMASK, &mem::zeroed(), null_mut());
+        libc::setitimer(
+            libc::ITIMER_REAL,
+            &libc::itimerval { it_interval: TICK, it_value: TICK },
+            null_mut(),
+        );
     }
-    siginterrupt(SIGALRM, 1);
-    ualarm(TICK_MICROS, TICK_MICROS);
 }
 
 #[derive(Clone, Copy)]

@@ -41,3 +41,15 @@ fn imports_point_one_way() {
     }
     assert_eq!(upward, [""; 0]);
 }
+
+#[test]
+fn the_loop_does_not_import_the_analysis_of_runs() {
+    let sources = repository().join("daemon/core/src");
+    let users: Vec<_> = tree(&sources)
+        .into_iter()
+        .filter(|(file, _)| !file.starts_with(sources.join("patterns")))
+        .filter(|(_, bytes)| String::from_utf8_lossy(bytes).contains("crate::patterns"))
+        .map(|(file, _)| file)
+        .collect();
+    assert!(users.is_empty(), "{users:?}");
+}

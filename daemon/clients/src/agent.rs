@@ -39,8 +39,8 @@ impl LogLine<'_> {
 
 impl Agent {
     pub fn that_wrote(line: &[u8]) -> Option<&'static Self> {
-        let text = String::from_utf8_lossy(line);
-        let line: LogLine = serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()?;
+        let text = evo_core::text::decode(line);
+        let line: LogLine = serde_json::from_str(&text).ok()?;
         AGENTS.into_iter().find(|agent| (agent.recognises)(&line))
     }
 }

@@ -20,7 +20,8 @@ pub fn propose(client: &Client, format: Format) -> Result<()> {
         r#"expected up to 1 MiB of {"title", "evidence": [id], "edits": [{"path", "old", "new"}]}"#;
     let misuse = |error: &dyn std::error::Error| Misuse(format!("{expected}: {error}"));
     let input = io::read_to_string(io::stdin().take(INPUT_LIMIT)).map_err(|error| misuse(&error))?;
-    let draft = serde_json::from_str(input.trim_start_matches('\u{feff}')).map_err(|error| misuse(&error))?;
+    let draft =
+        serde_json::from_str(&evo_core::text::decode(input.as_bytes())).map_err(|error| misuse(&error))?;
     report(format, &client.call(Propose(draft))?, |filed| {
         format!("Filed as {}. `skill-evo inbox` shows it.", filed.id)
     })

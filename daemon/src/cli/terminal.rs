@@ -82,7 +82,7 @@ pub fn json_lines<T: serde::de::DeserializeOwned>(
     answer: impl Fn(T) -> Result<()>,
 ) -> Result<()> {
     for (index, bytes) in io::stdin().lock().split(b'\n').enumerate() {
-        let line = String::from_utf8_lossy(&bytes?).trim_start_matches('\u{feff}').trim().to_owned();
+        let line = evo_core::text::decode(&bytes?).trim().to_owned();
         if !line.is_empty() {
             answer(
                 serde_json::from_str(&line)

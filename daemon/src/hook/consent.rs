@@ -10,6 +10,7 @@ use evo_core::text::shell::{SimpleCommand, simple_commands};
 use evo_workspace::edit::checkout::Checkout;
 use evo_workspace::edit::preview::Shown;
 use evo_workspace::instructions::settings::ClientSettings;
+use unicode_width::UnicodeWidthStr;
 
 use super::Request;
 use crate::engine::pending::Effect;
@@ -173,9 +174,8 @@ fn ask(shown: Shown, intent: &Intent, request: &Request) -> Permission {
 }
 
 fn rows(text: &str) -> usize {
-    let width = |line: &str| {
-        line.chars().map(|c| if c.is_ascii_graphic() || c == ' ' { 1 } else { 2 }).sum::<usize>()
-    };
+    // Terminals differ on a letter of ambiguous width, so it counts as wide. A tab may take eight columns.
+    let width = |line: &str| line.width_cjk() + 7 * line.matches('\t').count();
     text.lines().map(|line| width(line).div_ceil(ROW_WIDTH).max(1)).sum()
 }
 

@@ -15,7 +15,7 @@ use super::Recorder;
 use super::log_source;
 use crate::engine::Engine;
 use crate::store::{Db, sessions, toolchains, transcripts};
-use crate::watch::Record;
+use crate::watch::Sink;
 
 /// Weak, so that the database is closed when the daemon leaves.
 pub struct Watching(pub Weak<Engine>);
@@ -26,7 +26,7 @@ impl Watching {
     }
 }
 
-impl Record for Watching {
+impl Sink for Watching {
     fn event(&self, origin: &Origin, at: Time, what: Happening) -> Result<()> {
         let key = NaturalKey::new(&["observed", &origin.session, &(at.encoded() + &what.encoded())]);
         self.with(|engine| {

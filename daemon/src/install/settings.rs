@@ -19,7 +19,7 @@ pub struct Settings {
 }
 
 fn parse(text: &str) -> serde_json::Result<Map<String, Value>> {
-    match text.trim_start_matches('\u{feff}').trim() {
+    match evo_core::text::decode(text.as_bytes()).trim() {
         "" => Ok(Map::new()),
         text => serde_json::from_str(text),
     }

@@ -56,13 +56,13 @@ fn update_signals(engine: &Engine, session: &Session) -> Result<()> {
         changed.retain(|signal| {
             seen.insert(signal.id.clone()) && not_found_again.remove(&signal.id).as_ref() != Some(signal)
         });
+        for slice in changed.chunks(SIGNALS_A_TRANSACTION) {
+            store.write(|db| slice.iter().try_for_each(|signal| signals::save(db, session, signal)))?;
+        }
         // These can show that an instruction is stale.
         if changed.iter().any(|signal| matches!(signal.kind, SignalKind::Recovery | SignalKind::Deprecation))
         {
             engine.tell_checkout_watcher(Activity::Learnt(session.project.checkout.clone()));
-        }
-        for slice in changed.chunks(SIGNALS_A_TRANSACTION) {
-            store.write(|db| slice.iter().try_for_each(|signal| signals::save(db, session, signal)))?;
         }
         if events.len() < WINDOW as usize {
             break;

@@ -1,6 +1,5 @@
 //! Taking in another tool's data. Its events are stored; its rules wait in the inbox, a proposal for each file.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -12,6 +11,7 @@ use evo_core::text::{counted, hex_digest};
 use evo_workspace::clock;
 use evo_workspace::edit::hazards;
 use evo_workspace::links;
+use evo_workspace::text_file::TextFile;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
@@ -61,20 +61,11 @@ impl Operation for Adopt {
             for file in walk.flatten().map(ignore::DirEntry::into_path).filter(may_read) {
                 let path = file.to_string_lossy();
                 let Some(read) = self.tool.reader(&path) else { continue };
-                let text = fs::metadata(&file)
-                    .ok()
-                    .filter(|it| it.len() <= FILE_LIMIT)
-                    .and_then(|_| fs::read_to_string(&file).ok())
-                    .filter(|text| !text.contains('\0'));
-                match text {
-                    Some(text) => take(
-                        scope,
-                        self.tool,
-                        &file,
-                        read(&path, &text.trim_start_matches('\u{feff}').replace("\r\n", "\n")),
-                        &mut adopted,
-                    )?,
-                    None => adopted.refused.push(format!("{path} is not UTF-8 text of up to 64 MiB")),
+                match TextFile::read_exactly(&file, FILE_LIMIT) {
+                    Ok(TextFile { text, .. }) => {
+                        take(scope, self.tool, &file, read(&path, &text.replace("\r\n", "\n")), &mut adopted)?
+                    }
+                    Err(error) => adopted.refused.push(format!("{path}: {error}")),
                 }
             }
         }

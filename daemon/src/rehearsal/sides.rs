@@ -76,8 +76,12 @@ fn render(texts: &BTreeMap<String, String>) -> String {
 
 /// The change that would bring a rule in, if it were not there.
 pub fn as_change(rule: &Rule, lesson: Option<&Lesson>, files: &[RuleFile]) -> Result<Vec<FileChange>> {
-    let change =
-        |path: &str, before, after| FileChange { path: path.into(), before, after: Some(after), mode: None };
+    let change = |path: &str, before, after| FileChange {
+        path: path.into(),
+        before,
+        after: Some(after),
+        ..FileChange::default()
+    };
     let mut changes = Vec::from_iter(lesson.map(|it| change(&file::path(&it.id), None, file::render(it))));
     let Some(home) = lesson.map_or(Some(&rule.file), |it| it.home.as_ref()) else { return Ok(changes) };
     let not_found = || format!("its words were not found in {home}, so it cannot be left out of one side");

@@ -11,11 +11,11 @@ use evo_core::lessons::parsed::guard_hash;
 use evo_core::lessons::set::{LessonSet, LoadedLesson};
 use evo_core::model::{ProposalState, Time};
 use evo_core::text::yaml::Malformed;
-use evo_workspace::instructions::SIZE_LIMIT;
 use evo_workspace::links;
 use evo_workspace::manifest::Manifest;
 use evo_workspace::project::Project;
 use evo_workspace::project::resolved;
+use evo_workspace::text_file::{SIZE_LIMIT, TextFile};
 use evo_workspace::toolchain;
 use skill_evo_hook::home::Home;
 
@@ -152,10 +152,8 @@ fn too_many() -> String {
 }
 
 fn read_file(file: &Path) -> (Result<String, String>, Time) {
-    let about = file.metadata().ok().filter(|it| it.is_file() && it.len() <= SIZE_LIMIT);
-    let text = about.as_ref().and_then(|_| fs::read_to_string(file).ok()).filter(|text| !text.contains('\0'));
-    let modified = about.and_then(|it| it.modified().ok()).map(Time::from).unwrap_or_default();
-    (text.ok_or_else(|| "it is not UTF-8 text of up to 1 MiB".into()), modified)
+    let text = TextFile::read_exactly(file, SIZE_LIMIT).map(|file| file.text);
+    (text.map_err(|error| error.to_string()), evo_workspace::instructions::modified(file))
 }
 
 /// Notes when the lesson was accepted, or adds it if that was in another worktree and it is not here yet.

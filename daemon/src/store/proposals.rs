@@ -80,21 +80,26 @@ pub fn withdraw(db: &Db, project: ProjectId, id: &ProposalId) -> Result<()> {
 
 pub fn record_files(db: &Db, id: &ProposalId, checkout: &Path, files: &[FileChange]) -> Result<()> {
     run(db, "DELETE FROM changed_files WHERE change = ?1", params![id])?;
-    for FileChange { path, before, after, mode } in files {
-        let values = params![id, path_text(checkout), path, before, after, mode];
-        run(db, "INSERT INTO changed_files VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0)", values)?;
+    for FileChange { path, before, after, mode, has_mark } in files {
+        let values = params![id, path_text(checkout), path, before, after, mode, has_mark];
+        run(db, "INSERT INTO changed_files VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7)", values)?;
     }
     Ok(())
 }
 
 /// The files of a change, each with the checkout where it was accepted.
 pub fn files(db: &Db, id: &ProposalId) -> Result<Vec<(PathBuf, FileChange)>> {
-    let sql =
-        "SELECT checkout, path, before, after, mode FROM changed_files WHERE change = ?1 ORDER BY rowid";
-    all(db, sql, params![id], |row| {
-        let file =
-            FileChange { path: row.get(1)?, before: row.get(2)?, after: row.get(3)?, mode: row.get(4)? };
-        Ok((row.get(0)?, file))
+    let sql = "SELECT checkout, path, before, after, mode, has_mark FROM changed_files WHERE change = ?1 ORDER BY rowid";
+    all(db, sql, params![id], |row| Ok((row.get(0)?, changed_file(row)?)))
+}
+
+fn changed_file(row: &super::sql::Row) -> Result<FileChange> {
+    Ok(FileChange {
+        path: row.get(1)?,
+        before: row.get(2)?,
+        after: row.get(3)?,
+        mode: row.get(4)?,
+        has_mark: row.get(5)?,
     })
 }
 
@@ -130,14 +135,9 @@ pub fn find_anywhere(db: &Db, id: &ProposalId) -> Result<Option<Entry>> {
 
 /// The standing changes that wrote a file, oldest first.
 pub fn touching(db: &Db, project: ProjectId, path: &str) -> Result<Vec<(ProposalId, FileChange)>> {
-    let sql = "SELECT change, path, before, after FROM changed_files JOIN proposals ON id = change
+    let sql = "SELECT change, path, before, after, mode, has_mark FROM changed_files JOIN proposals ON id = change
                WHERE path = ?2 AND (project = ?1 OR path LIKE '~%') AND state = 'accepted' ORDER BY decided_at";
-    all(db, sql, params![project, path], |row| {
-        Ok((
-            row.get(0)?,
-            FileChange { path: row.get(1)?, before: row.get(2)?, after: row.get(3)?, mode: None },
-        ))
-    })
+    all(db, sql, params![project, path], |row| Ok((row.get(0)?, changed_file(row)?)))
 }
 
 pub fn set_trial_days(db: &Db, id: &ProposalId, days: Option<u32>) -> Result<()> {

@@ -3,20 +3,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
-use std::time::{Duration, Instant};
+use std::sync::mpsc::{Receiver, Sender};
+use std::time::Instant;
 
 use anyhow::Result;
 use evo_core::instructions::role_of;
 use evo_workspace::manifest::{LOCKFILES, Manifest};
 use evo_workspace::project::git_folder;
 use evo_workspace::task_runners::Runner;
-use notify::{RecursiveMode, Watcher};
+use notify::RecursiveMode;
+
+use super::folders::WatchedFolders;
 
 const PROJECT_LIMIT: usize = 16;
 const FOLDERS_A_PROJECT: usize = 200;
-/// A checkout or a rebase changes many things in a row.
-const SETTLING: Duration = Duration::from_millis(700);
 
 pub enum Activity {
     /// A session or a command is at work in this checkout.
@@ -29,7 +29,12 @@ pub enum Activity {
 struct Active {
     seen: Instant,
     folders: BTreeSet<PathBuf>,
-    due: Option<Instant>,
+    is_due: bool,
+}
+
+struct Checkouts {
+    active: BTreeMap<PathBuf, Active>,
+    watched: WatchedFolders,
 }
 
 /// `check` checks a checkout, and returns its instruction files.
@@ -38,73 +43,63 @@ pub fn run(
     sender: Sender<Activity>,
     inbox: Receiver<Activity>,
 ) -> Result<()> {
-    let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-        if let Some(event) = event.ok().filter(|event| !event.kind.is_access()) {
-            let _ = sender.send(Activity::Changed(event.paths));
+    let on_change = move |paths| drop(sender.send(Activity::Changed(paths)));
+    let watched = WatchedFolders::new(RecursiveMode::NonRecursive, on_change)?;
+    let mut checkouts = Checkouts { active: BTreeMap::new(), watched };
+    while let Ok(first) = inbox.recv() {
+        // All that arrived during the last check needs only one more.
+        [first].into_iter().chain(inbox.try_iter()).for_each(|activity| checkouts.note(activity));
+        while let Some(checkout) = checkouts.next_due() {
+            // The watch comes before the check, so that no change falls between them.
+            checkouts.watch(&checkout, &[]);
+            match check(&checkout) {
+                Ok(files) => checkouts.watch(&checkout, &files),
+                Err(error) => tracing::warn!("cannot check a project: {error:#}"),
+            }
         }
-    })?;
-    let (mut projects, mut watched) = (BTreeMap::<PathBuf, Active>::new(), BTreeSet::<PathBuf>::new());
-    loop {
-        let next = projects.values().filter_map(|project| project.due).min();
-        let activity = inbox
-            .recv_timeout(next.map_or(Duration::MAX, |due| due.saturating_duration_since(Instant::now())));
-        let now = Instant::now();
+    }
+    Ok(())
+}
+
+impl Checkouts {
+    fn note(&mut self, activity: Activity) {
         match activity {
-            Ok(Activity::In(checkout)) => {
-                projects
-                    .entry(checkout)
-                    .or_insert(Active { seen: now, folders: BTreeSet::new(), due: Some(now) })
-                    .seen = now
+            Activity::In(checkout) => {
+                let seen = Instant::now();
+                let new = Active { seen, folders: BTreeSet::new(), is_due: true };
+                self.active.entry(checkout).or_insert(new).seen = seen;
+                if self.active.len() > PROJECT_LIMIT {
+                    let stalest = self.active.values().map(|it| it.seen).min();
+                    self.active.retain(|_, it| Some(it.seen) != stalest);
+                }
             }
-            Ok(Activity::Learnt(checkout)) => projects
-                .get_mut(&checkout)
-                .into_iter()
-                .for_each(|it| _ = it.due.get_or_insert(now + SETTLING)),
-            Ok(Activity::Changed(paths)) => {
-                let touched = projects.iter_mut().filter(|(checkout, it)| {
-                    paths.iter().any(|path| {
-                        path.parent().is_some_and(|folder| it.folders.contains(folder))
-                            && matters(checkout, path)
-                    })
-                });
-                touched.for_each(|(_, project)| project.due = Some(now + SETTLING));
-                // A folder that is deleted and made again needs a new watch.
-                watched.retain(|folder| !paths.contains(folder));
+            Activity::Learnt(checkout) => {
+                self.active.entry(checkout).and_modify(|it| it.is_due = true);
             }
-            Err(RecvTimeoutError::Timeout) => {}
-            Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            Activity::Changed(paths) => {
+                for (checkout, active) in &mut self.active {
+                    let is_watched =
+                        |path: &Path| path.parent().is_some_and(|it| active.folders.contains(it));
+                    active.is_due |= paths.iter().any(|path| is_watched(path) && matters(checkout, path));
+                }
+                self.watched.forget(&paths);
+            }
         }
-        let Some(checkout) = projects
-            .iter()
-            .find(|(_, it)| it.due.is_some_and(|due| due <= now))
-            .map(|(checkout, _)| checkout.clone())
-        else {
-            continue;
-        };
-        let stalest = projects.iter().min_by_key(|(_, it)| it.seen).map(|(checkout, _)| checkout.clone());
-        stalest.filter(|_| projects.len() > PROJECT_LIMIT).map(|checkout| projects.remove(&checkout));
-        // The watch comes before the check, so that no change falls between them.
-        for is_checked in [false, true] {
-            let files = is_checked.then(|| {
-                check(&checkout)
-                    .inspect_err(|error| tracing::warn!("cannot check a project: {error:#}"))
-                    .unwrap_or_default()
-            });
-            if let Some(project) = projects.get_mut(&checkout) {
-                project.due = None;
-                project.folders.extend(folders(&checkout, &files.unwrap_or_default()));
-                project.folders.retain(|folder| folder.is_dir());
-            }
-            let wanted: BTreeSet<PathBuf> = projects
-                .values()
-                .flat_map(|project| project.folders.iter().take(FOLDERS_A_PROJECT).cloned())
-                .collect();
-            watched.difference(&wanted).for_each(|folder| drop(watcher.unwatch(folder)));
-            wanted
-                .difference(&watched)
-                .for_each(|folder| drop(watcher.watch(folder, RecursiveMode::NonRecursive)));
-            watched = wanted;
+    }
+
+    fn next_due(&mut self) -> Option<PathBuf> {
+        let (checkout, active) = self.active.iter_mut().find(|(_, it)| it.is_due)?;
+        active.is_due = false;
+        Some(checkout.clone())
+    }
+
+    fn watch(&mut self, checkout: &Path, files: &[String]) {
+        if let Some(active) = self.active.get_mut(checkout) {
+            active.folders.extend(folders(checkout, files));
+            active.folders.retain(|folder| folder.is_dir());
         }
+        let wanted = self.active.values().flat_map(|it| it.folders.iter().take(FOLDERS_A_PROJECT));
+        self.watched.watch_only(wanted.cloned().collect());
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use evo_clients::capture::{Origin, user_edit};
 use evo_core::model::{Happening, Time};
@@ -10,7 +11,9 @@ use evo_core::privacy::credentials;
 use evo_core::privacy::redact;
 use evo_workspace::clock;
 use evo_workspace::project::git_folder;
+use evo_workspace::text_file::TextFile;
 
+pub const HOOK_DELAY: Duration = Duration::from_millis(500);
 const FILE_LIMIT: usize = 48;
 const SIZE_LIMIT: u64 = 128 << 10;
 /// After this long an edit is new work, and no reaction to Claude's.
@@ -38,8 +41,10 @@ pub struct WrittenFiles {
 }
 
 pub fn read_watchable(file: &Path) -> Option<String> {
-    fs::metadata(file).ok().filter(|it| it.is_file() && it.len() <= SIZE_LIMIT)?;
-    (!credentials::is_secrets_file(file.to_str()?)).then(|| fs::read_to_string(file).ok())?
+    if credentials::is_secrets_file(file.to_str()?) {
+        return None;
+    }
+    Some(TextFile::read_exactly(file, SIZE_LIMIT).ok()?.text)
 }
 
 pub fn modified(file: &Path) -> Option<Time> {
@@ -56,8 +61,12 @@ impl WrittenFiles {
         oldest.filter(|_| self.files.len() > FILE_LIMIT).map(|file| self.files.remove(&file));
     }
 
-    pub fn has(&self, file: &Path) -> bool {
-        self.files.contains_key(file)
+    /// It has changed so lately that the hook which tells of another write by Claude may be on its way.
+    pub fn awaits_hook(&self, file: &Path) -> bool {
+        let age = || fs::metadata(file).ok()?.modified().ok()?.elapsed().ok();
+        self.files.get(file).is_some_and(|written| {
+            age().is_some_and(|age| age < HOOK_DELAY) && read_watchable(file).as_ref() != Some(&written.text)
+        })
     }
 
     pub fn folders(&mut self) -> BTreeSet<PathBuf> {

@@ -13,6 +13,7 @@ pub mod manifest;
 pub mod project;
 pub mod scan;
 pub mod task_runners;
+pub mod text_file;
 pub mod toolchain;
 pub mod tree;
 pub mod worktrees;

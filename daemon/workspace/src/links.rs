@@ -30,5 +30,5 @@ pub fn may_read(checkout: &Path, file: &Path) -> bool {
 /// A small text file of the checkout's own.
 pub fn read_own(checkout: &Path, path: impl AsRef<Path>) -> Option<String> {
     let file = checkout.join(path);
-    is_own(checkout, &file).then(|| crate::instructions::read_small(&file))?
+    is_own(checkout, &file).then(|| crate::text_file::read_small(&file))?
 }

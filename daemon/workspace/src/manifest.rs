@@ -81,7 +81,6 @@ impl Manifest {
     }
 
     pub fn dependencies(self, text: &str) -> Result<Vec<Dependency>> {
-        let text = text.trim_start_matches('\u{feff}');
         let matches = |pattern: &regex::Regex| {
             let found = |found: regex::Captures| Dependency {
                 name: found["name"].into(),

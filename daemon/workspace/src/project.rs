@@ -7,7 +7,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::instructions::read_small;
+use crate::text_file::read_small;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Project {

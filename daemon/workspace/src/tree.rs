@@ -85,7 +85,7 @@ impl Tree {
     }
 
     pub fn text(&self, path: &str) -> Option<String> {
-        read_own(&self.root, path).map(|text| text.trim_start_matches('\u{feff}').into())
+        read_own(&self.root, path)
     }
 
     /// The files and folders whose path ends with these whole names, sorted.

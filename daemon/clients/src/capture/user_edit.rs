@@ -37,8 +37,7 @@ fn substance(text: &str) -> (Vec<&str>, Vec<&str>) {
     let is_import = |line: &&str| {
         ["import ", "from ", "use ", "#include"].iter().any(|word| line.trim_start().starts_with(word))
     };
-    let (imports, rest): (Vec<&str>, Vec<&str>) =
-        text.trim_start_matches('\u{feff}').lines().partition(is_import);
+    let (imports, rest): (Vec<&str>, Vec<&str>) = text.lines().partition(is_import);
     let [mut imports, rest] = [imports, rest].map(|lines| {
         lines
             .into_iter()

@@ -132,11 +132,11 @@ pub fn parse(frame: &Frame, at: Time) -> Result<HookCall, Skip> {
     if frame.oversized {
         return Err(Skip::OversizedPayload);
     }
-    let json = String::from_utf8_lossy(&frame.payload);
+    let json = evo_core::text::decode(&frame.payload);
     if json.trim().is_empty() {
         return Err(Skip::EmptyPayload);
     }
-    if is_from_other_client(json.trim_start_matches('\u{feff}')) {
+    if is_from_other_client(&json) {
         return Err(Skip::OtherClient);
     }
     let payload: WirePayload = serde_json::from_str(&json).map_err(|_| Skip::MalformedPayload)?;

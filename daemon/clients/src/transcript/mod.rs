@@ -109,10 +109,7 @@ impl Reader {
                 self.end_reply();
             }
             return Ok(false);
-        } else if self
-            .understand(String::from_utf8_lossy(line).trim_start_matches('\u{feff}').trim())
-            .is_err()
-        {
+        } else if self.understand(evo_core::text::decode(line).trim()).is_err() {
             self.found.skips.push(Skip::BrokenLine);
         }
         self.now.offset += length as u64;

@@ -28,7 +28,6 @@ pub fn name_for(title: &str) -> String {
 }
 
 pub fn parse(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
-    let file = file.trim_start_matches('\u{feff}');
     let at = |key: &str, reason: &str| Malformed {
         line: file.lines().position(|line| line.trim_start().starts_with(key)).map_or(1, |index| index + 1),
         reason: reason.into(),
@@ -174,7 +173,7 @@ mod tests {
     fn a_mistake_is_named_with_its_line() {
         for (file, line, reason) in [
             ("---\nwhen: always\nenforce: block\n---\nA", 3, "unknown variant `block`"),
-            ("\u{feff}---\r\nbreach:\r\n  comand: a\r\n---\r\nA", 3, "unknown field `comand`"),
+            ("---\r\nbreach:\r\n  comand: a\r\n---\r\nA", 3, "unknown field `comand`"),
             ("---\nwhen: often\n---\nA", 2, "`always`"),
             ("---\nwhen: always\nenforce: deny\n---\nA", 3, "needs a `breach`"),
             ("---\nbreach: {branch: main}\n---\nA", 2, "a matcher needs"),

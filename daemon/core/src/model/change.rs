@@ -1,7 +1,7 @@
 //! What an accepted proposal did to a file.
 
 /// One file of a change. `None` is no file.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct FileChange {
     /// Relative to the checkout, with links resolved.
     pub path: String,
@@ -9,4 +9,6 @@ pub struct FileChange {
     pub after: Option<String>,
     /// The permissions that the file had, so that undoing its deletion restores them.
     pub mode: Option<u32>,
+    /// The file begins with a byte-order mark, which the two texts leave out.
+    pub has_mark: bool,
 }

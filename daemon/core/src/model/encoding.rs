@@ -77,7 +77,7 @@ impl Encode for Edit {
 
 impl Encode for FileChange {
     fn encoded(&self) -> String {
-        let Self { path, before, after, mode } = self;
+        let Self { path, before, after, mode, has_mark: _ } = self;
         record("FileChange", &[("path", path), ("before", before), ("after", after), ("mode", mode)])
     }
 }
@@ -281,7 +281,13 @@ mod tests {
             Edit::Replace { path: "a".into(), old: "b".into(), new: "c".into() },
             Edit::Delete { path: "a".into(), version: "1".into() },
         ];
-        let file = FileChange { path: "a".into(), before: None, after: Some("b".into()), mode: Some(0o644) };
+        let file = FileChange {
+            path: "a".into(),
+            before: None,
+            after: Some("b".into()),
+            mode: Some(0o644),
+            has_mark: false,
+        };
         let events: Vec<Happening> = from_value(json!([
             {"kind": "prompt", "text": "a", "author": "user"},
             {"kind": "reply", "end": "a"},

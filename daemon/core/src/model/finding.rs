@@ -28,7 +28,7 @@ pub struct Finding {
     pub splice: Option<Splice>,
 }
 
-/// The edit that carries a fix out. Its place is in the file's text after any byte-order mark.
+/// The edit that carries a fix out.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Splice {
     pub place: Range<usize>,

@@ -15,15 +15,14 @@ const BOUNDS: (f64, f64) = (0.1, 10.0);
 
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Weights {
-    pub skills: Table,
-    pub tools: Table,
-    pub lessons: Table,
+    pub skills: WeightTable,
+    pub tools: WeightTable,
+    pub lessons: WeightTable,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
-#[schemars(rename = "WeightTable")]
-pub struct Table(pub BTreeMap<String, Weight>);
+pub struct WeightTable(pub BTreeMap<String, Weight>);
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Weight {
@@ -33,7 +32,7 @@ pub struct Weight {
     pub uses: usize,
 }
 
-impl Table {
+impl WeightTable {
     pub fn of(&self, name: &str) -> f64 {
         self.0.get(name).map_or(1.0, |it| it.weight)
     }
@@ -76,7 +75,7 @@ mod tests {
                 .into_iter()
                 .chain([("best", now, 1.0), ("worst", now, 0.0)].repeat(500))
         };
-        let first = Table::default().updated(uses(), now, true);
+        let first = WeightTable::default().updated(uses(), now, true);
         assert_eq!(["new", "old", "unused"].map(|name| first.of(name)), [1.7, 1.35, 1.0]);
         assert_eq!(
             [false, true].map(|is_new_day| first.updated(uses(), now, is_new_day).of("new")),

@@ -23,7 +23,7 @@ pub struct Entry<'a> {
 
 impl<'a> Frontmatter<'a> {
     pub fn of(file: &'a str) -> Option<Self> {
-        let found = pattern!(r"(?s)\A\x{FEFF}?\s*---[ \t]*\r?\n(.*?)(?mR:^---[ \t]*$)").captures(file)?;
+        let found = pattern!(r"(?s)\A\s*---[ \t]*\r?\n(.*?)(?mR:^---[ \t]*$)").captures(file)?;
         Some(Self { file, inner: found.get(1)?.range() })
     }
 
@@ -80,8 +80,7 @@ mod tests {
 
     #[test]
     fn loose_yaml_saved_on_windows_is_read() {
-        let file =
-            "\u{feff}---\r\ndescription: Use when: x\r\nmetadata:\r\n  version: \"1.2.9\"\r\n---\r\nBody";
+        let file = "---\r\ndescription: Use when: x\r\nmetadata:\r\n  version: \"1.2.9\"\r\n---\r\nBody";
         let frontmatter = Frontmatter::of(file).unwrap();
         let keys: Vec<_> = frontmatter.entries().iter().map(|entry| entry.key).collect();
         assert_eq!(keys, ["description", "metadata"]);

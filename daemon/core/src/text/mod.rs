@@ -27,6 +27,13 @@ macro_rules! pattern {
 }
 pub use pattern;
 
+pub const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// Where bytes from outside become text, so that no other code meets a byte-order mark.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    String::from_utf8_lossy(bytes.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(bytes))
+}
+
 pub fn digest(parts: &[&str]) -> [u8; 16] {
     let mut hasher = Sha256::new();
     for part in parts {

@@ -37,12 +37,12 @@ fn without_own_title<'l>(file: &str, lines: &'l str) -> &'l str {
 
 /// Before the next heading of any level, and before a rule that closes the section.
 fn section_end(file: &str, heading: &str) -> Option<usize> {
-    let body = file.trim_start_matches('\u{feff}');
-    let (headings, wanted) = (Outline::of(body).headings, words_of(heading));
-    let own = headings.iter().position(|(_, place)| words_of(&body[place.clone()]) == wanted)?;
-    let next = headings.get(own + 1).map_or(body.len(), |(_, place)| place.start);
-    let closing = pattern!(r"\n\r?\n(?:-{3,}|\*{3,})\s*\z").find(&body[..next]);
-    Some(file.len() - body.len() + closing.map_or(next, |rule| rule.start()))
+    let headings = Outline::of(file).headings;
+    let wanted = words_of(heading);
+    let own = headings.iter().position(|(_, place)| words_of(&file[place.clone()]) == wanted)?;
+    let next = headings.get(own + 1).map_or(file.len(), |(_, place)| place.start);
+    let closing = pattern!(r"\n\r?\n(?:-{3,}|\*{3,})\s*\z").find(&file[..next]);
+    Some(closing.map_or(next, |rule| rule.start()))
 }
 
 #[cfg(test)]
@@ -60,7 +60,7 @@ mod tests {
                 Some("Git"),
                 "## Git\n\nText.\n\n- New.\n\n---\n\n## Tests\n",
             ),
-            ("\u{feff}## Git\r\n- Old.\r\n", Some("Git"), "\u{feff}## Git\r\n- Old.\r\n- New.\r\n"),
+            ("## Git\r\n- Old.\r\n", Some("Git"), "## Git\r\n- Old.\r\n- New.\r\n"),
             ("```\n## Git\n```\n", Some("Git"), "```\n## Git\n```\n\n## Git\n\n- New.\n"),
             ("- Old.\n", None, "- Old.\n- New.\n"),
         ];

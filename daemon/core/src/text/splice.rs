@@ -98,9 +98,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn line_ends_and_the_byte_order_mark_stay() {
-        let edited = replace("\u{feff}a\r\nb\r\nc\nd\r\n", "b\nc\nd", "b\nc\nd\ne").unwrap();
-        assert_eq!(edited, "\u{feff}a\r\nb\r\nc\nd\r\ne\r\n");
+    fn line_ends_stay() {
+        let edited = replace("a\r\nb\r\nc\nd\r\n", "b\nc\nd", "b\nc\nd\ne").unwrap();
+        assert_eq!(edited, "a\r\nb\r\nc\nd\r\ne\r\n");
         assert_eq!(replace("a\r\nb\r\n", "\nb", "").unwrap(), "a\r\n");
     }
 

@@ -35,7 +35,6 @@ use view::{Parameters, View};
 enum Page {
     Overview,
     Inbox,
-    #[serde(alias = "lessons")]
     Rules,
     Skills,
     Trials,

@@ -9,11 +9,12 @@ use anyhow::{Context, Result, anyhow, ensure};
 use evo_clients::claude_code::paths::client_home;
 use evo_core::instructions::GLOBAL_LESSONS;
 use evo_core::model::FileChange;
+use evo_core::text::BYTE_ORDER_MARK;
 use skill_evo_hook::home::Home;
 
 use crate::git;
-use crate::instructions::SIZE_LIMIT;
 use crate::project::resolved;
+use crate::text_file::{SIZE_LIMIT, TextFile};
 
 const NEW_FILE_MODE: u32 = 0o644;
 const NEW_FOLDER_MODE: u32 = 0o755;
@@ -110,21 +111,13 @@ impl Checkout {
             .with_context(|| {
                 format!("{path} links to {}, which is not the project's Markdown", real.display())
             })?;
-        let (text, mode) = match fs::metadata(&real) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => (None, None),
-            metadata => {
-                let metadata = metadata.with_context(|| format!("cannot read {path}"))?;
-                ensure!(
-                    metadata.is_file() && metadata.len() <= SIZE_LIMIT,
-                    "{path} is not a file of up to 1 MiB"
-                );
-                let text =
-                    fs::read_to_string(&real).with_context(|| format!("cannot read {path} as UTF-8 text"))?;
-                ensure!(!text.contains('\0'), "{path} is not UTF-8 text; save it as UTF-8");
-                (Some(text), Some(metadata.mode() & 0o7777))
-            }
+        let absent = FileChange { path: spelled + inside, ..FileChange::default() };
+        let TextFile { text, has_mark, .. } = match TextFile::read_exactly(&real, SIZE_LIMIT) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(absent),
+            read => read.with_context(|| format!("cannot read {path}"))?,
         };
-        Ok(FileChange { path: spelled + inside, before: text.clone(), after: text, mode })
+        let mode = Some(fs::metadata(&real)?.mode() & 0o7777);
+        Ok(FileChange { before: Some(text.clone()), after: Some(text), mode, has_mark, ..absent })
     }
 
     /// Writes all of the files or none.
@@ -146,7 +139,8 @@ impl Checkout {
 
     fn put(&self, file: &FileChange, text: Option<&str>) -> io::Result<()> {
         let (root, _, target) = self.locate(&file.path);
-        match text {
+        let mark = if file.has_mark { BYTE_ORDER_MARK } else { "" };
+        match text.map(|text| [mark, text].concat()) {
             // Renaming would part a hard link from its twins.
             Some(text) if fs::metadata(&target).is_ok_and(|it| it.nlink() > 1) => fs::write(target, text),
             Some(text) => write_atomically(&target, text.as_bytes(), file.mode.unwrap_or(NEW_FILE_MODE)),
@@ -187,7 +181,7 @@ mod tests {
             path: path.into(),
             before: before.map(Into::into),
             after: Some("new".into()),
-            mode: None,
+            ..FileChange::default()
         };
         let files = [
             change("CLAUDE.md", Some("old")),

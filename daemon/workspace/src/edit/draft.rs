@@ -252,9 +252,7 @@ fn changed_lines(file: &FileChange, tag: ChangeTag) -> String {
     let prose = |text: &Option<String>| {
         let text = text.as_deref().unwrap_or_default();
         let body = Frontmatter::of(text).map_or(text, |frontmatter| frontmatter.body());
-        body.lines()
-            .map(|line| line.trim_start_matches('\u{feff}').trim().to_owned() + "\n")
-            .collect::<String>()
+        body.lines().map(|line| line.trim().to_owned() + "\n").collect::<String>()
     };
     let (before, after) = (prose(&file.before), prose(&file.after));
     let diff = TextDiff::from_lines(&before, &after);

@@ -54,7 +54,7 @@ fn hazards(path: &str, file: &str) -> Vec<Hazard> {
     for import in imports(file).filter(|import| leads_outside(path, import)) {
         add(&format!("an import of something other than the project's Markdown (@{import})"), import);
     }
-    let body = file.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let body = file.replace("\r\n", "\n");
     for run in hidden::find(&body).map(|place| &body[place]) {
         add(&format!("an invisible character ({})", head(run, 1).escape_unicode()), run);
     }
@@ -141,7 +141,8 @@ mod tests {
             ("---\nallowed-tools: Bash\n---\n", "`allowed-tools`"),
             ("---\ndescription: Use when: x\n'hooks':\n  Stop: []\n---\n", "`hooks`"),
             ("---\n{name: a, \"\\x68ooks\": {}}\n---\n", "`hooks`"),
-            ("\u{feff}---\r\n mcpServers: {a: b}\r\n---\r\n", "`mcpServers`"),
+            ("\u{feff}---\nmcpServers: {a: b}\n---\n", "an invisible character"),
+            ("---\r\n mcpServers: {a: b}\r\n---\r\n", "`mcpServers`"),
             ("Status: !`git status`", "runs when the file loads"),
             ("```!\ngit status\n```", "runs when the file loads"),
             ("See @~/notes.md", "import"),

@@ -68,11 +68,10 @@ impl LessonDraft {
 /// The edit that makes `old` into `new`, if they differ.
 pub fn revise(old: &Lesson, new: &Lesson, checkout: &Checkout) -> Result<Option<Edit>> {
     let path = file::path(&old.id);
-    let text = checkout
+    let mut text = checkout
         .open(&path)?
         .before
         .with_context(|| format!("{path} is not in this checkout; change it where it was accepted"))?;
-    let mut text = text.trim_start_matches('\u{feff}').to_owned();
     let change = file::revision(&text, old, new);
     ensure!(
         file::parse(old.id.clone(), &change.text).is_ok_and(|read| read == *new),

@@ -86,7 +86,7 @@ fn diff(file: &FileChange, context_lines: usize) -> String {
     };
     let mut text = format!("{}{note}\n", printable(&file.path));
     let [before, after] = [&file.before, &file.after].map(|text| {
-        let lines = text.as_deref().unwrap_or_default().trim_start_matches('\u{feff}').lines();
+        let lines = text.as_deref().unwrap_or_default().lines();
         lines.flat_map(|line| [line, "\n"]).collect::<String>()
     });
     let diff = TextDiff::from_lines(&before, &after);

@@ -25,7 +25,9 @@ pub fn plan(id: &ProposalId, files: &[FileChange], checkout: &Checkout) -> Resul
         };
         // The digest came with the first change, but goes with whichever is undone last.
         now.after.take_if(|text| file.path.ends_with(digest::NAME) && digest::is_blank(text));
-        now.mode = now.mode.or(file.mode);
+        if now.before.is_none() {
+            now = FileChange { mode: file.mode, has_mark: file.has_mark, ..now };
+        }
         undoing.extend(Some(now).filter(|now| now.before != now.after));
     }
     Ok(undoing)
@@ -105,7 +107,7 @@ fn merge(before: &str, after: &str, current: &str) -> Option<String> {
     let settled =
         |text: &str| later.and_then(|it| splice::with_version(text, it)).unwrap_or_else(|| text.into());
     let (before, after) = (settled(before), settled(after));
-    let [before, after, now] = [&before, &after, current].map(bare_lines);
+    let [before, after, now] = [&before, &after, current].map(|text| text.lines().collect::<Vec<_>>());
 
     let mut place_now: Vec<Option<usize>> = vec![None; after.len()];
     for step in capture_diff_slices(Algorithm::Myers, &after, &now) {
@@ -134,18 +136,12 @@ fn merge(before: &str, after: &str, current: &str) -> Option<String> {
     Some(assemble(current, &dropped, &restored))
 }
 
-/// Lines without their ends or a byte-order mark, which editors change freely.
-fn bare_lines(text: &str) -> Vec<&str> {
-    text.trim_start_matches('\u{feff}').lines().collect()
-}
-
 fn assemble(current: &str, dropped: &[bool], restored: &[Vec<&str>]) -> String {
     let end = splice::line_end(current);
-    let body = current.trim_start_matches('\u{feff}');
-    let unterminated = !body.is_empty() && !body.ends_with('\n');
-    let terminated = [body, if unterminated { end } else { "" }].concat();
+    let unterminated = !current.is_empty() && !current.ends_with('\n');
+    let terminated = [current, if unterminated { end } else { "" }].concat();
     let mut kept = terminated.split_inclusive('\n').zip(dropped);
-    let mut text = current[..current.len() - body.len()].to_owned();
+    let mut text = String::new();
     for lines in restored {
         text.extend(lines.iter().flat_map(|line| [*line, end]));
         text.extend(kept.next().filter(|(_, dropped)| !**dropped).map(|(line, _)| line));
@@ -171,11 +167,10 @@ mod tests {
             offset in any::<prop::sample::Index>(),
             texts in ["(§\n)?[a-m中]{1,9}(\n§)?", "(§\n)?[n-z文]{1,9}(\n§)?"],
             end in "\r?\n",
-            mark in "\u{feff}?",
             terminated in any::<bool>(),
         ) {
             let line = |index: usize| format!("<line {index}>");
-            let original = mark + &(0..lines).map(line).collect::<Vec<_>>().join(&end) + if terminated { &end } else { "" };
+            let original = (0..lines).map(line).collect::<Vec<_>>().join(&end) + if terminated { &end } else { "" };
             let first = first.index(lines);
             let second = (first + 1 + offset.index(lines - 1)) % lines;
             let edit = |text: &str, index, new: &str| {

@@ -50,8 +50,7 @@ impl Statement {
             "skill-evo does not edit {}; change this rule there by hand",
             rule.file
         );
-        let text =
-            checkout.open(&rule.file)?.before.unwrap_or_default().trim_start_matches('\u{feff}').to_owned();
+        let text = checkout.open(&rule.file)?.before.unwrap_or_default();
         let is_it = |place: &Range<usize>| {
             text[..place.start].matches('\n').count() + 1 == rule.line
                 && rules::is_worded_as(rule, &text[place.clone()])

@@ -37,5 +37,5 @@ pub fn read(checkout: &Path, arguments: &[&str]) -> Option<String> {
     });
     let bytes = printed.recv_timeout(PATIENCE).inspect_err(|_| drop(child.kill()));
     child.wait().ok().filter(|status| status.success())?;
-    Some(String::from_utf8_lossy(&bytes.ok()?.ok()?).into())
+    Some(evo_core::text::decode(&bytes.ok()?.ok()?).into())
 }

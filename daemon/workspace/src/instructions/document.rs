@@ -1,6 +1,5 @@
 //! An instruction file, read and outlined.
 
-use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
@@ -10,7 +9,7 @@ use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::markdown::Outline;
 use evo_core::text::pattern;
 
-use super::SIZE_LIMIT;
+use crate::text_file::{SIZE_LIMIT, TextFile};
 
 /// No sentence is this long, and one endless line must not make every look at it slow.
 const CONTEXT_BYTES: usize = 600;
@@ -24,7 +23,6 @@ pub struct Document {
     pub loads: Loading,
     /// The client's setting `claudeMdExcludes` keeps it from loading.
     pub is_excluded: bool,
-    /// Without a byte-order mark.
     pub text: String,
     /// Why it could not be read.
     pub problem: Option<String>,
@@ -41,23 +39,16 @@ impl Document {
             .canonicalize()
             .ok()
             .and_then(|real| Some(real.strip_prefix(root).ok()?.to_str()?.to_owned()));
-        let read = match fs::metadata(&file) {
-            Err(_) if file.is_symlink() => Err("it is a link to nothing".into()),
-            Ok(about) if !about.is_file() || about.len() > SIZE_LIMIT => {
-                Err("it is not a file of up to 1 MiB".into())
-            }
-            _ => fs::read_to_string(&file)
-                .map_err(|error| format!("{error}; it must be readable, and saved as UTF-8")),
+        let read = if file.is_symlink() && !file.exists() {
+            Err("it is a link to nothing".into())
+        } else {
+            TextFile::read_exactly(&file, SIZE_LIMIT).map(|file| file.text).map_err(|error| error.to_string())
         };
-        let read = read.and_then(|text| {
-            if text.contains('\0') { Err("it is not UTF-8 text; save it as UTF-8".into()) } else { Ok(text) }
-        });
         let document = Self::of_text(path, role, read.as_deref().unwrap_or_default());
         Self { path: real.unwrap_or(path.into()), problem: read.err(), ..document }
     }
 
     pub fn of_text(path: &str, role: Role, text: &str) -> Self {
-        let text = text.trim_start_matches('\u{feff}').to_owned();
         Self {
             path: path.into(),
             found_at: path.into(),
@@ -65,8 +56,8 @@ impl Document {
             loads: Loading::Never,
             is_excluded: false,
             line_starts: [0].into_iter().chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect(),
-            outline: Outline::of(&text),
-            text,
+            outline: Outline::of(text),
+            text: text.into(),
             problem: None,
         }
     }

@@ -14,7 +14,7 @@ pub fn as_read(file: &str) -> Option<Frontmatter<'_>> {
 
 pub fn fault(file: &str) -> Option<Malformed> {
     let frontmatter = Frontmatter::of(file)?;
-    if !file.trim_start_matches('\u{feff}').starts_with("---") {
+    if !file.starts_with("---") {
         // Without a key, it is text between two rules.
         let reason = "it must begin on the first line; take out what stands before `---`".into();
         return (!frontmatter.entries().is_empty()).then_some(Malformed { line: 1, reason });

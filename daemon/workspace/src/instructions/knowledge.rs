@@ -63,10 +63,7 @@ fn section_end(index: &str, folder: &str) -> usize {
 }
 
 fn title(path: &str, text: &str) -> String {
-    let heading = text
-        .lines()
-        .find_map(|line| line.trim_start_matches('\u{feff}').strip_prefix("# "))
-        .map(str::to_owned);
+    let heading = text.lines().find_map(|line| line.strip_prefix("# ")).map(str::to_owned);
     let title = heading
         .or_else(|| Frontmatter::of(text)?.get("title"))
         .unwrap_or(name_of(path).trim_end_matches(".md").into());

@@ -9,7 +9,6 @@ pub mod rules;
 pub mod settings;
 pub mod skills;
 
-use std::fs;
 use std::path::Path;
 
 use evo_core::instructions::{InstructionFile, MEMORY_FILES, Role, role_of};
@@ -18,8 +17,7 @@ use evo_core::text::path::name_of;
 use ignore::WalkBuilder;
 
 use crate::links;
-
-pub const SIZE_LIMIT: u64 = 1 << 20;
+use crate::text_file::read_small;
 
 const WALK_DEPTH: usize = 8;
 const WALK_ENTRIES: usize = 200_000;
@@ -86,11 +84,6 @@ pub(super) fn is_foreign(entry: &ignore::DirEntry) -> bool {
     let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
     let named = matches!(entry.file_name().to_str(), Some(".git" | "node_modules"));
     is_folder && entry.depth() > 0 && (named || entry.path().join(".git").exists())
-}
-
-pub fn read_small(file: &Path) -> Option<String> {
-    fs::metadata(file).ok().filter(|it| it.is_file() && it.len() <= SIZE_LIMIT)?;
-    Some(String::from_utf8_lossy(&fs::read(file).ok()?).into())
 }
 
 /// The start of 1970 if the file is not there.

@@ -8,8 +8,8 @@ use globset::{GlobBuilder, GlobSet};
 use serde_json::Value;
 
 use super::loading::on_disk;
-use super::read_small;
 use super::skills::folders;
+use crate::text_file::read_small;
 
 const MANAGED: [&str; 2] = [
     "/etc/claude-code/managed-settings.json",
@@ -27,7 +27,7 @@ pub struct ClientSettings {
 
 fn json(file: impl AsRef<Path>) -> Value {
     let text = read_small(file.as_ref()).unwrap_or_default();
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default()
+    serde_json::from_str(&text).unwrap_or_default()
 }
 
 impl ClientSettings {

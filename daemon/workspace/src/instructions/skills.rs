@@ -9,9 +9,9 @@ use evo_core::routing::{Owner, Skill};
 use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::{head, tokens};
 
-use super::read_small;
 use super::settings::ClientSettings;
 use crate::links::may_read;
+use crate::text_file::read_small;
 
 const BODY_CHARS: usize = 1_500;
 
