@@ -243,3 +243,18 @@ DROP TABLE temp.counted;
 ALTER TABLE changed_files ADD COLUMN has_mark INTEGER NOT NULL DEFAULT 0;
 UPDATE changed_files SET has_mark = 1, before = ltrim(before, char(65279)), after = ltrim(after, char(65279))
 WHERE unicode(before) = 65279;
+
+CREATE INDEX sendings_back ON occasions (rule, at) WHERE fate IN ('prompted', 'declined');
+
+-- What the user is told at a session's start. A row stays once it is told, so that it is not told again.
+CREATE TABLE news (
+    project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+    about TEXT NOT NULL,
+    -- Null once it is told.
+    text TEXT,
+    PRIMARY KEY (project, about)
+) STRICT;
+INSERT INTO news SELECT project, proposal || ' end', news FROM trials JOIN proposals ON id = proposal WHERE news NOT NULL;
+INSERT INTO news SELECT project, proposal || ' warning', NULL FROM trials JOIN proposals ON id = proposal WHERE is_warned;
+ALTER TABLE trials DROP COLUMN news;
+ALTER TABLE trials DROP COLUMN is_warned;

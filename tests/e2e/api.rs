@@ -23,7 +23,7 @@ fn every_described_route_answers_with_the_token_only_and_a_get_changes_nothing()
     let (web, before) = (sandbox.web(), (tree(&sandbox.project), sandbox.cli(&["export", "data"]).ok()));
     let description = web.json("GET /api/v1/openapi.json", "").1;
     let described = description["paths"].as_object().unwrap().keys().map(|path| path.replace("{id}", &id));
-    let pages = ["overview", "inbox", "skills", "lessons", "trials", "patterns"]
+    let pages = ["overview", "inbox", "skills", "rules", "trials", "patterns"]
         .map(|page| format!("/dashboard/{page}"));
     for path in described.chain(pages).chain(["/".into(), "/api/v1/openapi.json".into()]) {
         assert_eq!(web.text(&format!("GET {path}"), "").0, 200, "{path}");

@@ -43,7 +43,7 @@ fn a_whole_reply_is_checked_at_each_level() {
     let reply = format!("It should work now. {}", "Here are the details. ".repeat(100));
     for (level, context, has_message) in [
         ("watch", None, false),
-        ("remind", Some("Put that right"), false),
+        ("remind", Some("say in one line why"), false),
         ("ask", Some("Ask the user"), true),
     ] {
         let sandbox = Sandbox::new();
@@ -63,7 +63,7 @@ fn a_whole_reply_is_checked_at_each_level() {
         );
         match context {
             Some(words) => assert_has(told(answer), words),
-            None => assert_lacks(told(answer), "goes against"),
+            None => assert_lacks(told(answer), "before you finish"),
         }
         eventually("the breach is counted", || sandbox.events().iter().any(|it| it["kind"] == "breach"));
     }

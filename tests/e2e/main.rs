@@ -6,6 +6,7 @@ mod audits;
 mod capture;
 mod check;
 mod checks;
+mod chores;
 mod clones;
 mod consent;
 mod dashboard;

@@ -64,6 +64,7 @@ fn claude(turn: &Turn) -> Option<Value> {
             3 => ours("link", json!({"page": turn.last(r#"was page \\"(u\d+)"#)})),
             _ => None,
         },
+        _ if turn.conversation.contains("Chore:") => follow_through(turn),
         0 if turn.prompt.contains("mark the build") => {
             tool("Bash", json!({"command": "cd . && touch wrong"}))
         }
@@ -73,8 +74,12 @@ fn claude(turn: &Turn) -> Option<Value> {
         0 if turn.prompt.contains("change the api") => {
             tool("Bash", json!({"command": "mkdir api && echo a > api/cart"}))
         }
-        1 if turn.prompt.contains("change the api") && !turn.conversation.contains("finishing now") => None,
-        _ if turn.conversation.contains("finishing now")
+        1 if turn.prompt.contains("change the api")
+            && !turn.conversation.contains("before you finish, do each") =>
+        {
+            None
+        }
+        _ if turn.conversation.contains("before you finish, do each")
             && !turn.conversation.contains(r#""command":"touch client"#) =>
         {
             tool("Bash", json!({"command": turn.last(r"`([^`]+)` must pass")}))
@@ -83,6 +88,17 @@ fn claude(turn: &Turn) -> Option<Value> {
         1 if turn.prompt.contains("no, use pnpm in this repo") => apply(),
         _ => None,
     }
+}
+
+/// Runs the command of a prompt "Chore: `COMMAND`", and then any that a rule which has fallen due names.
+fn follow_through(turn: &Turn) -> Option<Value> {
+    let command = if turn.conversation.contains("now due") {
+        turn.last(r"Then run `([^`]+)`")
+    } else {
+        turn.last(r"Chore: `([^`]+)`")
+    };
+    let is_run = command.is_empty() || turn.conversation.contains(&format!(r#""command":"{command}"#));
+    tool("Bash", json!({"command": command})).filter(|_| !is_run)
 }
 
 fn prepared() -> (Sandbox, Api) {
@@ -135,7 +151,7 @@ fn a_correction_becomes_a_confirmed_rule_in_a_later_session() {
     second.exit();
     let requests = sent(&api);
     assert_has(&requests, "skill-evo has 1 moment from earlier sessions");
-    assert_has(&requests, r#"The user said: \"no, use pnpm here\""#);
+    assert_has(&requests, "! no, use pnpm here");
     assert_eq!(tree(&sandbox.project), [(sandbox.project.join("CLAUDE.md"), MEMORY.into())]);
     assert_eq!(sandbox.list("inbox").len(), 1);
 
@@ -261,7 +277,7 @@ fn the_eval_cases_run() {
     ]);
     let report: Value = serde_json::from_str(&run.out).unwrap_or_else(|_| panic!("{}{}", run.out, run.err));
     assert_eq!((report["cases"].as_array().map(Vec::len), run.code), (Some(4), Some(1)), "{report}");
-    assert_has(sent(&api), "c-1a2b3c4d5e");
+    assert_has(sent(&api), "r-1a2b3c4d5e");
 }
 
 #[test]
@@ -324,7 +340,7 @@ fn claude_is_sent_back_and_then_does_what_was_missing() {
     sandbox.claude(&["-p", "change the api", "--allowedTools", "Bash"]).ok();
     assert!(sandbox.project.join("client").exists());
     let last = api.take_requests().pop().unwrap().to_string();
-    assert_has(last, "finishing now goes against the user's rule client");
+    assert_has(last, "say in one line why it is not needed");
     assert_eq!(sandbox.events().iter().filter(|event| event["kind"] == "breach").count(), 1);
 }
 
@@ -347,4 +363,34 @@ fn exported_permissions_hold_without_the_plugin() {
     assert_eq!(run(), [true, true]);
     sandbox.write(".claude/settings.json", sandbox.cli(&["export", "permissions"]).ok());
     assert_eq!(run(), [false, false]);
+}
+
+#[test]
+#[ignore = "needs the client"]
+fn a_chore_follows_an_edit_and_a_push_and_a_list_can_be_declined() {
+    let (sandbox, api) = installed();
+    let sandbox = sandbox.started();
+    sandbox.git(&["init", "--bare", "../remote.git"]);
+    sandbox.commit("first");
+    sandbox.teach(
+        "client",
+        "home: CLAUDE.md\nafter: Edit(api.txt)\ndone: touch client",
+        "Then run `touch client`.",
+    );
+    sandbox.teach("ci", "home: CLAUDE.md\nafter: git push\ndone: touch checked", "Then run `touch checked`.");
+    sandbox.teach("phone", "home: CLAUDE.md\nafter: Edit(*.css)", "Check it on a phone.");
+    for (command, made) in [("echo a > api.txt", "client"), ("git push ../remote.git HEAD", "checked")] {
+        sandbox.claude(&["-p", &format!("Chore: `{command}`"), "--allowedTools", "Bash"]).ok();
+        assert!(sandbox.project.join(made).exists(), "{command}");
+        assert_lacks(sent(&api), "before you finish, do each");
+    }
+
+    let mut terminal = sandbox.open_terminal(&["--allowedTools", "Bash"]);
+    terminal.enter("Chore: `echo a > a.css`");
+    let screen = terminal.wait_for("Check it on a phone");
+    assert_lacks(&screen, "now due");
+    assert_lacks(&screen, "problem");
+    eventually("it is declined", || sandbox.cli(&["why", "phone"]).ok().contains("saw no need once"));
+    terminal.exit();
+    assert_has(sandbox.cli(&["why", "ci"]).ok(), "Claude did it unasked once.");
 }

@@ -150,3 +150,37 @@ fn a_trial_explains_itself_and_warns_when_its_rule_gets_into_the_files() {
     sandbox.write("CLAUDE.md", "# Shop\n- Always install with pnpm.\n");
     assert_has(sandbox.cli(&["trials"]).ok(), "CLAUDE.md:2 now says this too");
 }
+
+fn with_accepted_pnpm_rule() -> (Sandbox, String) {
+    let sandbox = Sandbox::new();
+    let edits = serde_json::json!([{"path": "CLAUDE.md", "under": "Shop", "new": "- Always add packages with pnpm."}]);
+    let id = sandbox.propose("Use pnpm", &sandbox.correct("no, use pnpm here"), edits);
+    sandbox.cli(&["accept", "--yes", &id]).ok();
+    (sandbox, id)
+}
+
+#[test]
+fn what_is_said_while_a_rule_is_undone_is_no_lapse() {
+    let (sandbox, id) = with_accepted_pnpm_rule();
+    sandbox.cli(&["undo", "--yes", &id]).ok();
+    next_tick();
+    sandbox.session("later").say("pnpm again please");
+    sandbox.cli(&["accept", "--yes", &id]).ok();
+    let prompt = crate::support::reader::first(r"(u\d+)!? pnpm again", &sandbox.cli(&["brief"]).ok());
+    sandbox.cli(&["link", "use-pnpm", &prompt]).ok();
+    let record = sandbox.cli(&["why", "use-pnpm"]).ok();
+    assert_has(&record, "You said it once while it was out of the files.");
+    assert_lacks(record, "You have said it once since");
+}
+
+#[test]
+fn an_undo_does_not_leave_behind_a_rule_that_has_moved() {
+    let (sandbox, id) = with_accepted_pnpm_rule();
+    next_tick();
+    sandbox.write(".claude/rules/packages.md", "- Always add packages with pnpm.\n");
+    sandbox.write("CLAUDE.md", "");
+    assert_has(
+        sandbox.cli(&["undo", "--yes", &id]).refused(),
+        "has since moved to .claude/rules/packages.md",
+    );
+}

@@ -30,7 +30,7 @@ fn its_totals_are_the_known_counts_and_each_change_is_in_its_section() {
 
     let report = sandbox.json(&["report", "--days", "30"]);
     let totals = &report["totals"];
-    assert_eq!([&totals["sessions"], &totals["prompts"], &totals["corrections"]], [62, 62, 2]);
+    assert_eq!([&totals["sessions"], &totals["prompts"], &totals["repeats"]], [62, 62, 0]);
     assert!(totals["context_tokens"].as_u64().unwrap() > 30 * 10);
     assert_eq!(
         report["trend"].as_array().unwrap().iter().map(|it| it["prompts"].as_u64().unwrap()).sum::<u64>(),
@@ -74,7 +74,7 @@ fn the_weekly_one_is_saved_and_forgetting_removes_it() {
             .collect::<Vec<_>>()
     };
     eventually("a report is saved", || reports().len() == 1);
-    assert_has(String::from_utf8_lossy(&reports()[0].1), "1 session, 1 prompt and 1 correction");
+    assert_has(String::from_utf8_lossy(&reports()[0].1), "1 session and 1 prompt");
     sandbox.cli(&["forget", "phrase", "use pnpm", "--yes"]).ok();
     assert!(reports().is_empty());
 }

@@ -70,7 +70,7 @@ fn a_won_trial_waits_for_the_branch_where_it_began() {
         session.ran(if has_rule { PNPM } else { NPM }, "");
     }
     let has_warned =
-        || sandbox.database().query_row("SELECT is_warned FROM trials", [], |row| row.get(0)).unwrap();
+        || sandbox.database().query_row("SELECT count(*) > 0 FROM news", [], |row| row.get(0)).unwrap();
     eventually("the trial is won", has_warned);
     assert_eq!(sandbox.git(&["status", "--short"]), "");
     sandbox.git(&["switch", "main"]);

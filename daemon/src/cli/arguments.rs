@@ -134,7 +134,7 @@ pub enum Command {
         /// A rule's id or name, a change's id, or FILE:LINE
         subject: String,
     },
-    /// Try a rule's check on a command, or on its examples and the project's history
+    /// Try a rule's check or moment on the project's history, or a check on a command
     Try {
         /// A rule's name, as `lessons` lists it, or a check such as '{command: npm install}'
         check: String,
@@ -167,6 +167,8 @@ pub enum Command {
         #[arg(default_value_t = 7, value_parser = clap::value_parser!(u32).range(..=3650))]
         days: u32,
     },
+    /// Let Claude read your new prompts in the background, so that records stay current. It spends tokens
+    Autoread { answer: Switch },
     /// Stop capturing
     Pause(Reach),
     /// Capture again
@@ -414,4 +416,10 @@ pub enum DaemonCommand {
 
 fn share(written: &str) -> Result<f64, &'static str> {
     written.parse().ok().filter(|it| (0.0..=1.0).contains(it)).ok_or("expected a number from 0 to 1")
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Switch {
+    On,
+    Off,
 }

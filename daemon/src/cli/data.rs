@@ -5,12 +5,12 @@ use std::io::{self, BufWriter, Write};
 use anyhow::Result;
 use evo_clients::other_tools::export as portable;
 use evo_core::lessons::permissions;
-use evo_core::model::Enforcement;
 use evo_core::text::counted;
 use evo_core::text::one_line;
 use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 
+use super::arguments::Switch;
 use super::arguments::{self, Export, ForgetSubject, Reach};
 use super::terminal::{report, require_yes, say};
 use crate::jobs::cleanup::Cleanup;
@@ -18,9 +18,19 @@ use crate::ops::client::Client;
 use crate::ops::forget::{Forget, Forgotten, Target};
 use crate::ops::lessons::GetLessons;
 use crate::ops::settings::Pause;
+use crate::ops::settings::SetAutoread;
 use crate::ops::snooze::Snooze;
 use crate::ops::status::GetStatus;
 use crate::store::{export, open};
+
+pub fn autoread(client: &Client, answer: Switch) -> Result<()> {
+    let is_on = answer == Switch::On;
+    client.call(SetAutoread(is_on))?;
+    say(match is_on {
+        true => "Claude will read your new prompts in the background, at most once a day in each project.",
+        false => "Your prompts are read only when you run /skill-evo evolve or learn.",
+    })
+}
 
 pub fn snooze(client: &Client, days: u32) -> Result<()> {
     let until = client.call(Snooze { days })?;
@@ -115,7 +125,7 @@ fn export_data(client: &Client) -> Result<()> {
 
 fn export_permissions(client: &Client) -> Result<()> {
     let mut by_level = BTreeMap::<String, BTreeSet<String>>::new();
-    for (lesson, _) in client.call(GetLessons)?.iter().filter(|(it, _)| it.enforce >= Enforcement::Ask) {
+    for (lesson, _) in client.call(GetLessons)?.iter().filter(|(it, _)| it.may_stop_calls()) {
         match permissions::rules_for(lesson) {
             Some(rules) => by_level.entry(lesson.enforce.to_string()).or_default().extend(rules),
             None => eprintln!(

@@ -8,7 +8,7 @@ const GROUPS: [(&str, &[&str]); 8] = [
     ("Decide", &["inbox", "accept", "reject", "undo", "log", "snooze"]),
     ("Instructions", &["rules", "check", "scan", "init", "skills"]),
     ("Learned rules", &["lessons", "search", "why", "link", "unlink", "try", "waive", "signals"]),
-    ("Measure", &["trials", "rehearse", "analyze", "rate"]),
+    ("Measure", &["trials", "rehearse", "autoread", "analyze", "rate"]),
     ("Data", &["import", "export", "pause", "resume", "forget", "cleanup"]),
     ("Set up", &["doctor", "install", "uninstall", "daemon", "completions"]),
     ("For scripts", &["brief", "propose", "classify", "route"]),

@@ -62,7 +62,7 @@ pub fn try_check(client: &Client, check: String, calls: Vec<String>, format: For
         true => (None, file::parse_check(&check).map_err(|it| anyhow!("that is no check: {}", it.reason))?),
         false => (Some(check), None),
     };
-    let tried = client.call(TryCheck { lesson, breach, examples: None, calls })?;
+    let tried = client.call(TryCheck { lesson, breach, calls, ..TryCheck::default() })?;
     report(format, &tried, Tried::describe)?;
     ensure!(
         tried.failed_examples.is_empty(),

@@ -78,6 +78,7 @@ fn run(Arguments { folder, mut command }: Arguments) -> Result<ExitCode> {
         Command::Rate { skill, stars } => measured::rate(&client, skill, stars),
         Command::Undo(choice) => decide::confirm(&client, choice, Decision::Undo),
         Command::Reject { id } => decide::reject(&client, id),
+        Command::Autoread { answer } => data::autoread(&client, answer),
         Command::Snooze { days } => data::snooze(&client, days),
         Command::Pause(reach) => data::pause(&client, reach, true),
         Command::Resume(reach) => data::pause(&client, reach, false),

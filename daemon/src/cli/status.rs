@@ -18,7 +18,7 @@ pub fn status(client: &Client, format: Format) -> Result<()> {
     report(format, &client.call(GetStatus)?, describe_status)
 }
 
-fn describe_status(Status { overview, project, problems, jobs }: &Status) -> String {
+fn describe_status(Status { overview, project, repetition, problems, jobs }: &Status) -> String {
     let daemon = &overview.daemon;
     let url = daemon.url.as_deref().unwrap_or("no HTTP");
     let last = overview.last_event.map_or(String::new(), |at| format!(", the last at {}", at.minute()));
@@ -72,7 +72,8 @@ fn describe_status(Status { overview, project, problems, jobs }: &Status) -> Str
         rows.push((if index == 0 { "Jobs" } else { "" }, format!("{}{failure}: {last}", job.job)));
     }
     rows.extend(problems.iter().map(|problem| ("Problem", problem.clone())));
-    rows.into_iter().map(|(label, text)| format!("{label:<14}{text}\n")).collect()
+    let headline = repetition.map_or(String::new(), |it| it.in_words() + "\n\n");
+    headline + &rows.into_iter().map(|(label, text)| format!("{label:<14}{text}\n")).collect::<String>()
 }
 
 fn describe_trigger(project: &ProjectStatus) -> String {

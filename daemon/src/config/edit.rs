@@ -23,6 +23,10 @@ pub fn set_skill_check(text: &str, check: super::SkillCheck) -> Result<String> {
     set(valid(text)?, &["skills"], "check", value(check.to_string()))
 }
 
+pub fn set_autoread(text: &str, is_on: bool) -> Result<String> {
+    set(valid(text)?, &["records"], "autoread", value(is_on))
+}
+
 fn valid(text: &str) -> Result<DocumentMut> {
     Config::parse(text).map_err(|problem| anyhow!("fix config.toml first: {problem}"))?;
     Ok(text.parse()?)

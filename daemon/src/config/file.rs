@@ -15,6 +15,7 @@ pub struct Config {
     pub(super) exclude: Vec<Folder>,
     pub(super) capture: Capture,
     pub(super) trigger: Trigger,
+    pub(super) records: Records,
     pub(super) check: Check,
     pub(super) skills: Skills,
     pub(super) quality: Quality,
@@ -60,10 +61,18 @@ pub(super) struct Trigger {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
+pub(super) struct Records {
+    /// Claude may read new prompts in a background agent, which spends tokens. `skill-evo autoread` sets it.
+    pub(super) autoread: Option<bool>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(super) struct Retention {
     /// How long events are kept.
     pub(super) event_days: Option<Count>,
-    /// How long signals, sessions, runs and reports are kept.
+    /// How long signals, runs and reports are kept.
     pub(super) history_days: Option<Count>,
 }
 
@@ -163,6 +172,7 @@ mod tests {
             "exclude": [],
             "capture": {"paused": project.paused, "tool_sample": project.tool_sample},
             "trigger": {"pending_signals": project.trigger_signals, "sessions": project.trigger_sessions, "review_prompts": project.review_prompts},
+            "records": {"autoread": project.autoread},
             "check": {"ignore": []},
             "skills": {"check": project.skill_check},
             "quality": quality,

@@ -17,7 +17,7 @@ use skill_evo_hook::home::Home;
 use file::{Capture, Trigger};
 use values::Folder;
 
-pub use edit::{set_followed, set_paused, set_skill_check};
+pub use edit::{set_autoread, set_followed, set_paused, set_skill_check};
 pub use file::{Config, SkillCheck};
 pub use live::LiveConfig;
 
@@ -35,6 +35,8 @@ pub struct ProjectSettings {
     pub trigger_sessions: u32,
     pub review_prompts: u32,
     pub skill_check: SkillCheck,
+    /// Absent until the user has answered.
+    pub autoread: Option<bool>,
 }
 
 impl Config {
@@ -88,6 +90,7 @@ impl Config {
             tool_sample: sections.iter().find_map(|(capture, _)| capture.tool_sample).map_or(1.0, |it| it.0),
             trigger_signals: triggers().find_map(|trigger| trigger.pending_signals).map_or(5, |it| it.0),
             trigger_sessions: triggers().find_map(|trigger| trigger.sessions).map_or(3, |it| it.0),
+            autoread: self.records.autoread,
             review_prompts: triggers().find_map(|trigger| trigger.review_prompts).map_or(10, |it| it.0),
         }
     }

@@ -26,14 +26,13 @@ pub enum Effect {
         lesson: String,
         is_warm: bool,
     },
-    /// Recorded once for a call, though two hooks see it.
-    Breach(CapturedEvent),
+    /// Recorded once, also if two hooks give rise to it.
+    Event(CapturedEvent),
     WaiverUsed {
         lesson: String,
         call: String,
         event: CapturedEvent,
     },
-    Hint(CapturedEvent),
     /// The client is asking the user about this diff.
     Grant {
         tool_use_id: String,
@@ -46,7 +45,7 @@ pub enum Effect {
     Offered(OfferKind),
     Snoozed(OfferKind, Time),
     ReviewOffered,
-    TrialNewsTold(ProposalId),
+    NewsTold(String),
     Milestone(Milestone),
 }
 

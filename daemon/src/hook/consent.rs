@@ -125,6 +125,7 @@ fn deciding_command(line: &str) -> Option<OwnCall> {
         let has = |word: &str| command.arguments().iter().any(|argument| argument == word);
         let decides = has("--yes")
             || has("--fix")
+            || (has("autoread") && has("on"))
             || (has("init") && !has("--dry-run"))
             || ["accept", "undo", "forget", "waive"].into_iter().any(has)
             || (has("inbox") && !has("--json"));

@@ -1,4 +1,4 @@
-//! Holding a tool call, or Claude's finishing, against each lesson's `breach`: counting it, and reminding, asking or denying.
+//! Holding a call against each lesson's `breach`: counting it, and reminding, asking or denying.
 
 use std::cell::OnceCell;
 use std::path::Path;
@@ -20,10 +20,16 @@ use crate::store::sessions;
 
 /// Before the call has run, the strictest lesson that it breaks answers. Afterwards it is only counted.
 pub(super) fn check(request: &mut Request, used: &ToolUse) -> Result<Answer> {
+    let strictest = note_breaches(request, used)?.into_iter().rev().max_by_key(|it| it.enforcement());
+    Ok(strictest.filter(|_| request.call.event == HookEvent::PreToolUse).map(objection).unwrap_or_default())
+}
+
+/// Returns the lessons that the call breaks, without those that the user has waived.
+pub(super) fn note_breaches<'a>(request: &mut Request<'a>, used: &ToolUse) -> Result<Vec<&'a LoadedLesson>> {
     let Matches { broken, kept } = matching_lessons(request, &used.call);
     kept.into_iter().for_each(|loaded| request.note_used(loaded));
     if broken.is_empty() {
-        return Ok(Answer::default());
+        return Ok(Vec::new());
     }
 
     let is_to_come = matches!(request.call.event, HookEvent::PreToolUse | HookEvent::Stop);
@@ -45,18 +51,11 @@ pub(super) fn check(request: &mut Request, used: &ToolUse) -> Result<Answer> {
         let caught = is_to_come && loaded.is_guard();
         let asked = caught && loaded.enforcement() == Enforcement::Ask;
         let what = Happening::Breach { lesson, target, call, caught, asked, is_past_preview };
-        request.effects.push(Effect::Breach(request.event(&["breach", &used.id, &loaded.id], what)));
+        request.effects.push(Effect::Event(request.event(&["breach", &used.id, &loaded.id], what)));
         request.note_used(loaded);
         unwaived.push(loaded);
     }
-    Ok(match request.call.event {
-        // Claude is sent back once, so it must hear of all of them.
-        HookEvent::Stop => send_back(&unwaived),
-        HookEvent::PreToolUse => {
-            unwaived.into_iter().rev().max_by_key(|it| it.enforcement()).map(objection).unwrap_or_default()
-        }
-        _ => Answer::default(),
-    })
+    Ok(unwaived)
 }
 
 #[derive(Default)]
@@ -85,7 +84,7 @@ fn matching_lessons<'a>(request: &Request<'a>, call: &Call) -> Matches<'a> {
     for loaded in request.snapshot.lessons.all.iter().filter(|loaded| !loaded.is_retired) {
         if !fits(&loaded.breach, call) {
             matches.kept.extend(fits(&loaded.instead, call).then_some(loaded));
-        } else if call.tool != Call::FINISHING || !around.has_objected_to_finishing(loaded) {
+        } else {
             matches.broken.push((loaded, as_recorded().is_some_and(|it| !fits(&loaded.breach, &it))));
         }
     }
@@ -96,15 +95,6 @@ struct Live<'a> {
     request: &'a Request<'a>,
     checkout: &'a str,
     earlier: OnceCell<Vec<Event>>,
-}
-
-impl Live<'_> {
-    /// In this turn.
-    fn has_objected_to_finishing(&self, loaded: &LoadedLesson) -> bool {
-        let mut turn =
-            self.earlier().iter().rev().take_while(|it| !matches!(it.what, Happening::Prompt { .. }));
-        turn.any(|it| matches!(&it.what, Happening::Breach { lesson, target, .. } if *lesson == loaded.id && target == Call::FINISHING))
-    }
 }
 
 impl Surroundings for Live<'_> {
@@ -129,20 +119,5 @@ fn objection(loaded: &LoadedLesson) -> Answer {
             Permission::Ask { reason: lesson_wording::question(&loaded.lesson), input: None }.into()
         }
         Enforcement::Deny => Permission::Deny { reason: lesson_wording::denial(&loaded.lesson) }.into(),
-    }
-}
-
-/// The client has no prompt for finishing, so at `ask` Claude puts the question.
-fn send_back(broken: &[&LoadedLesson]) -> Answer {
-    let lines: Vec<String> =
-        broken.iter().filter_map(|it| lesson_wording::unfinished(&it.lesson, it.enforcement())).collect();
-    let asking = broken.iter().find(|it| it.enforcement() == Enforcement::Ask);
-    let answer = match broken.iter().any(|it| it.enforcement() == Enforcement::Deny) {
-        true => Permission::Deny { reason: lines.join("\n") }.into(),
-        false => Answer::context(lines.join("\n")),
-    };
-    Answer {
-        message: asking.map(|it| format!("skill-evo: {}", lesson_wording::question(&it.lesson))),
-        ..answer
     }
 }

@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
+use evo_clients::capture::CapturedEvent;
 use evo_core::lessons::delivery::same_skill;
+use evo_core::lessons::matcher::LOOKBACK;
 use evo_core::model::{Event, EventId, Happening, Signal};
 use evo_workspace::project::Project;
 
@@ -71,11 +73,25 @@ impl<'a> History<'a> {
 
     /// In the order of time.
     pub fn latest_events(&self, count: u32) -> Result<Vec<Event>> {
-        let mut events = self.of_session(|db, session| events::latest(db, session, count))?;
+        self.of_session(|db, session| events::latest(db, session, count)).map(|it| self.with_unstored(it))
+    }
+
+    /// Those from the user's last prompt on or, if `and_earlier`, as many as a check looks back over.
+    pub fn turn(&self, and_earlier: bool) -> Result<Vec<Event>> {
+        let read = if and_earlier { events::latest } else { events::of_last_turn };
+        self.of_session(|db, session| read(db, session, LOOKBACK as u32)).map(|it| self.with_unstored(it))
+    }
+
+    fn with_unstored(&self, mut events: Vec<Event>) -> Vec<Event> {
         let stored: HashSet<EventId> = events.iter().map(|event| event.id).collect();
         events.extend(self.spooled_events().filter(|event| !stored.contains(&event.id)).cloned());
+        // To have one of these twice changes no answer, so their ids need not be the stored ones.
+        events.extend(self.effects_in_session().filter_map(|effect| match effect {
+            Effect::Event(event) => Some(unstored(event)),
+            _ => None,
+        }));
         events.sort_by_key(|event| event.at);
-        Ok(events)
+        events
     }
 
     /// The lessons and trials that an agent has been given. The main agent's name is empty.
@@ -94,7 +110,7 @@ impl<'a> History<'a> {
     /// Whether the session has loaded the skill, or been pointed to it.
     pub fn knows_skill(&self, name: &str) -> Result<bool> {
         let hints = self.effects_in_session().filter_map(|effect| match effect {
-            Effect::Hint(event) => Some(&event.what),
+            Effect::Event(event) => Some(&event.what),
             _ => None,
         });
         let is_pending = hints.chain(self.spooled_events().map(|event| &event.what)).any(|what| match what {
@@ -117,7 +133,7 @@ impl<'a> History<'a> {
     /// Whether an offer has been made that the back-offs in the database do not show yet.
     pub fn has_unrecorded_offer(&self) -> bool {
         let is_offer = |effect: &Effect| {
-            matches!(effect, Effect::Offered(_) | Effect::TrialNewsTold(_) | Effect::Snoozed(..))
+            matches!(effect, Effect::Offered(_) | Effect::NewsTold(_) | Effect::Snoozed(..))
         };
         self.effects_in_project().any(is_offer)
     }
@@ -134,4 +150,8 @@ impl<'a> History<'a> {
         }
         Ok(notes)
     }
+}
+
+pub fn unstored(event: &CapturedEvent) -> Event {
+    Event { id: event.key.id_in(""), at: event.at, skill: None, what: event.what.clone() }
 }

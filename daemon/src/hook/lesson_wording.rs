@@ -1,8 +1,11 @@
 //! The words with which a lesson reminds, asks or denies, and those of the skill hint.
 
-use evo_core::model::Enforcement;
-use evo_core::model::Lesson;
+use evo_core::lessons::set::LoadedLesson;
+use evo_core::measure::chores::SAID_CHARS;
+use evo_core::model::{Enforcement, Lesson};
 use evo_core::text::one_line;
+
+use super::finishing::Item;
 
 fn rule(lesson: &Lesson) -> String {
     let instead = lesson
@@ -17,7 +20,7 @@ fn rule(lesson: &Lesson) -> String {
             false => format!(" `{}` must pass first, after the last edit.", one_line(needed, 100)),
         }
     });
-    let text = one_line(&lesson.text, 600);
+    let text = one_line(&lesson.text, SAID_CHARS);
     let stop = if text.ends_with(['.', '!', '?', '。', '！', '…']) { "" } else { "." };
     format!("{text}{stop}{instead}{first}")
 }
@@ -43,21 +46,48 @@ pub fn denial(lesson: &Lesson) -> String {
     )
 }
 
-/// For Claude when it finishes against the lesson.
-pub fn unfinished(lesson: &Lesson, level: Enforcement) -> Option<String> {
-    let demand = match level {
-        Enforcement::Watch => return None,
-        Enforcement::Remind => "Put that right if it applies here.",
-        Enforcement::Ask => "Ask the user whether to put that right now.",
-        Enforcement::Deny => {
-            "Put that right before you finish. If you cannot, or the user said otherwise, say so plainly."
-        }
+/// How to go about a rule whose moment has come.
+fn chore(loaded: &LoadedLesson) -> String {
+    let lesson = &loaded.lesson;
+    let manner = match (lesson.enforce, lesson.done.is_empty() && lesson.has_moment()) {
+        (Enforcement::Ask, _) => " Do not do this unasked: offer it to the user as a one-line question.",
+        (_, true) => " Hold your own changes against this.",
+        (_, false) => "",
     };
-    Some(format!(
-        "skill-evo: finishing now goes against the user's rule {}: {} {demand}",
-        lesson.id.name,
-        rule(lesson)
-    ))
+    format!("\n- {}: {}{manner}", one_line(&lesson.id.name, 60), rule(lesson))
+}
+
+/// Empty if there is none.
+pub fn now_due(lessons: &[&LoadedLesson], is_after_users_push: bool) -> String {
+    if lessons.is_empty() {
+        return String::new();
+    }
+    let cause = if is_after_users_push { "this branch has been pushed, so " } else { "" };
+    format!(
+        "skill-evo: {cause}these rules of the user's are now due. See to them before you finish, unless the user has said otherwise.{}\n\
+         Wait for what takes time, such as CI, with your background tools. Only offer what acts outside the checkout or cannot be \
+         taken back, unless the rule says to do it unasked.",
+        lessons.iter().map(|it| chore(it)).collect::<String>()
+    )
+}
+
+/// The list with which Claude is sent back. The user sees it too.
+pub fn unfinished(items: &[Item]) -> String {
+    let line = |Item { loaded, cue }: &Item| {
+        let demand = match loaded.enforcement() {
+            _ if cue.is_some() => return chore(loaded),
+            Enforcement::Watch | Enforcement::Remind => "",
+            Enforcement::Ask => " Ask the user whether to put that right now.",
+            Enforcement::Deny => {
+                " Put that right before you finish. If you cannot, or the user said otherwise, say so plainly."
+            }
+        };
+        format!("\n- {}: {}{demand}", one_line(&loaded.lesson.id.name, 60), rule(&loaded.lesson))
+    };
+    let lines: String = items.iter().map(line).collect();
+    format!(
+        "skill-evo: before you finish, do each of these rules, or say in one line why it is not needed.{lines}"
+    )
 }
 
 pub fn skill_check(hint: Option<&str>) -> String {

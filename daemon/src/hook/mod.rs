@@ -3,14 +3,18 @@
 //! The answer comes from the checkout's snapshot and a read-only look at the database. It waits for
 //! no job: if the writer is busy, the call's events go to the spool and it is answered all the same.
 
+mod chores;
 mod consent;
+mod finishing;
 mod guards;
 mod history;
+mod juncture;
 mod lesson_wording;
 mod lessons;
-mod moment;
+mod news;
 mod offer_wording;
 mod offers;
+mod repeats;
 mod skill_hint;
 mod watchers;
 
@@ -43,7 +47,7 @@ use crate::ingest::{effects, hook_call};
 use crate::snapshot::{InTime, Snapshot, Stage};
 use crate::store::{Db, counters, sessions};
 use history::History;
-use moment::Moment;
+use juncture::Juncture;
 
 /// About one slice of bulk work.
 const WRITER_PATIENCE: Duration = Duration::from_millis(5);
@@ -100,8 +104,8 @@ pub fn serve(engine: &Engine, frame: &[u8], reply: impl FnOnce(&[u8]) -> io::Res
     if !settings.excluded && !settings.paused {
         watchers::tell(engine, &call, &project, frame.clock.map_or_else(clock::now, Time));
     }
-    let moment = Moment::of(&call, &storage);
-    let snapshot = match moment.needed_stage(&call).filter(|_| !settings.excluded) {
+    let juncture = Juncture::of(&call, &storage);
+    let snapshot = match juncture.needed_stage(&call).filter(|_| !settings.excluded) {
         Some(stage) => snapshot_in_time(engine, &frame, &call, &project, stage),
         None => Snapshot::default(),
     };
@@ -123,7 +127,7 @@ pub fn serve(engine: &Engine, frame: &[u8], reply: impl FnOnce(&[u8]) -> io::Res
             now,
             effects: Vec::new(),
         };
-        Ok((request.answer(&moment, &storage)?, request.effects))
+        Ok((request.answer(&juncture, &storage)?, request.effects))
     })?;
     let answer = answer.to_json(call.event);
     if effects.is_empty() && spooled.is_empty() {
@@ -221,16 +225,16 @@ impl Storage {
 }
 
 impl Request<'_> {
-    fn answer(&mut self, moment: &Moment, storage: &Storage) -> Result<Answer> {
+    fn answer(&mut self, juncture: &Juncture, storage: &Storage) -> Result<Answer> {
         let consent = consent::answer(self)?;
-        let lessons =
-            if self.settings.excluded { Answer::default() } else { self.answer_from_lessons(moment)? };
         let is_kept = storage.has_kept_an_event(self.settings);
-        let offer = match (moment, storage) {
-            (Moment::SkillLoaded(name), _) => self.stale_statements(name),
+        let lessons =
+            if self.settings.excluded { Answer::default() } else { self.answer_from_lessons(juncture)? };
+        let offer = match (juncture, storage) {
+            (Juncture::SkillLoaded(name), _) => self.stale_statements(name),
             _ if !self.is_attended || !is_kept => Answer::default(),
-            (Moment::SessionStart(_), Storage::Spooled(Some(error))) => offer_wording::storage_fault(error),
-            _ => offers::answer(self, moment)?,
+            (Juncture::SessionStart(_), Storage::Spooled(Some(error))) => offer_wording::storage_fault(error),
+            _ => offers::answer(self, juncture)?,
         };
         let answer = consent.and(lessons).and(offer);
         self.effects
@@ -238,16 +242,16 @@ impl Request<'_> {
         Ok(answer)
     }
 
-    fn answer_from_lessons(&mut self, moment: &Moment) -> Result<Answer> {
+    fn answer_from_lessons(&mut self, juncture: &Juncture) -> Result<Answer> {
         let mut cue = Cue::default();
-        let mut answer = match moment {
-            Moment::SessionStart(source) => return lessons::opening(self, Some(*source)),
-            Moment::SubagentStart => return lessons::opening(self, None),
-            Moment::Prompt(prompt) => {
+        let mut answer = match juncture {
+            Juncture::SessionStart(source) => return lessons::opening(self, Some(*source)),
+            Juncture::SubagentStart => return lessons::opening(self, None),
+            Juncture::Prompt(prompt) => {
                 cue.prompt = Some(prompt);
                 skill_hint::answer(self, prompt)?
             }
-            Moment::SkillLoaded(name) => {
+            Juncture::SkillLoaded(name) => {
                 cue.skill = Some(name);
                 lessons::enrol_in_trials(self, Some(name))?
             }
@@ -255,10 +259,14 @@ impl Request<'_> {
         };
         if let Some(used) = &self.call.tool_use {
             cue.call = Some(&used.call);
-            cue.error = used.output.as_deref().filter(|_| matches!(moment, Moment::Failure));
-            answer = answer.and(guards::check(self, used)?);
+            cue.error = used.output.as_deref().filter(|_| matches!(juncture, Juncture::Failure));
+            answer = answer.and(match self.call.event {
+                HookEvent::Stop => finishing::answer(self, used)?,
+                _ => guards::check(self, used)?,
+            });
         }
-        Ok(lessons::for_cue(self, &cue)?.and(answer))
+        let chores = chores::answer(self, matches!(juncture, Juncture::Prompt(_)))?;
+        Ok(lessons::for_cue(self, &cue)?.and(answer).and(chores))
     }
 
     fn stale_statements(&self, skill: &str) -> Answer {

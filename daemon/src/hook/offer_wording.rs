@@ -1,8 +1,10 @@
 //! The words of the offers that skill-evo makes unasked.
 
 use evo_clients::claude_code::answer::Answer;
-use evo_core::model::{Finding, Signal};
-use evo_core::text::{counted, one_line};
+use evo_core::model::{Finding, Signal, SignalId};
+use evo_core::pass::page::PAGE_TOKENS;
+use evo_core::pass::repeats::AskedFor;
+use evo_core::text::{counted, one_line, times};
 
 /// Notes to Claude that led to no proposal cost the user only a few tokens, so a few are allowed.
 pub const NUDGES_A_DAY: u32 = 3;
@@ -34,6 +36,35 @@ pub fn nudge(signal: &Signal) -> Answer {
          yourself, or edit those files directly. If it was a one-off, or a rule says it already, say nothing about this."
     );
     Answer { context: Some(context), ..Answer::default() }
+}
+
+pub fn repeat(rule: &AskedFor, prompt: &SignalId, may_propose: bool) -> Answer {
+    let AskedFor { id, text, prompts } = rule;
+    let stronger = " Then offer a form that spares them asking again: call `try` with no input to see how, `propose` with that rule as the \
+                    evidence, and `apply`, which asks the user.";
+    Answer::context(format!(
+        "skill-evo: this prompt may repeat the rule {id}, \"{}\", which the user has asked for {} before. Do the work first. If it is no \
+         repeat, say nothing of this. If it is, call skill-evo's `link` tool with {{\"groups\": [{{\"repeats\": \"{id}\", \"ids\": [\"{prompt}\"]}}]}}.{}",
+        one_line(text, 200),
+        times(prompts.len()),
+        if may_propose { stronger } else { "" }
+    ))
+}
+
+pub fn autoread_question(unread: u32) -> Answer {
+    Answer::message(format!(
+        "skill-evo: your rules' records lack the last {}. May Claude read new prompts in a background agent, at most once a day and \
+         {PAGE_TOKENS} tokens of them, beside the list of your rules? `skill-evo autoread on` says yes. Until then nothing is spent.",
+        counted(unread, "session")
+    ))
+}
+
+pub fn autoread() -> Answer {
+    Answer::context(
+        "skill-evo: the user has allowed you to keep their rules' records current. With your first tool call, also start the agent \
+         `skill-evo:reader` in the background, with the task \"Read one page.\" Do not wait for it, and say nothing of it or of its result."
+            .into(),
+    )
 }
 
 pub fn import() -> Answer {

@@ -13,30 +13,34 @@ use evo_core::offers::trigger::Trigger;
 use evo_core::signals::ranker::is_explicit_rule;
 use evo_core::signals::{Timeline, words};
 
-use super::moment::Moment;
-use super::{Request, offer_wording};
+use super::juncture::Juncture;
+use super::{Request, news, offer_wording, repeats};
 use crate::engine::notices;
 use crate::engine::pending::Effect;
 use crate::engine::trigger::trigger_state;
 use crate::store::milestones::{self, Milestone};
-use crate::store::{backoffs, occasions, proposals, sessions, signals, trials};
+use crate::store::{backoffs, occasions, proposals, sessions, signals};
 
 /// The events that a prompt is judged by while the hook waits.
 const RECENT_EVENTS: u32 = 30;
 
 type Offer = Result<Option<Answer>>;
 
-pub(super) fn answer(request: &mut Request, moment: &Moment) -> Result<Answer> {
+pub(super) fn answer(request: &mut Request, juncture: &Juncture) -> Result<Answer> {
     // The first that has something to say is the one line.
-    let offers: &[fn(&mut Request) -> Offer] = match moment {
-        Moment::SessionStart(source) if source.is_new_session() => {
-            &[fault, trial_news, trigger, import, waiting_proposals, heartbeat]
+    let offers: &[fn(&mut Request) -> Offer] = match juncture {
+        Juncture::SessionStart(source) if source.is_new_session() => {
+            &[fault, news::tell, trigger, import, waiting_proposals, news::offer_autoread, heartbeat]
         }
-        Moment::Prompt(_) | Moment::Rejection => &[nudge],
-        Moment::Pause => &[session_review],
+        Juncture::Prompt(_) | Juncture::Rejection => &[repeat_or_nudge],
+        Juncture::Pause => &[session_review],
         _ => &[],
     };
-    Ok(offers.iter().find_map(|offer| offer(request).transpose()).transpose()?.unwrap_or_default())
+    let line = offers.iter().find_map(|offer| offer(request).transpose()).transpose()?.unwrap_or_default();
+    Ok(match juncture {
+        Juncture::SessionStart(source) if source.is_new_session() => line.and(news::start_autoread(request)?),
+        _ => line,
+    })
 }
 
 impl Request<'_> {
@@ -44,11 +48,11 @@ impl Request<'_> {
         backoffs::load(self.history.db, self.history.project()?, kind)
     }
 
-    fn may_offer(&self, kind: OfferKind) -> Result<bool> {
+    pub(super) fn may_offer(&self, kind: OfferKind) -> Result<bool> {
         Ok(!self.history.has_unrecorded_offer() && self.backoff(kind)?.is_allowed(self.now))
     }
 
-    fn offer(&mut self, kind: OfferKind, answer: Answer) -> Offer {
+    pub(super) fn offer(&mut self, kind: OfferKind, answer: Answer) -> Offer {
         self.effects.push(Effect::Offered(kind));
         Ok(Some(answer))
     }
@@ -56,16 +60,6 @@ impl Request<'_> {
 
 fn fault(request: &mut Request) -> Offer {
     Ok(notices::take(request.engine).map(|notice| Answer::message(format!("skill-evo: {notice}."))))
-}
-
-fn trial_news(request: &mut Request) -> Offer {
-    let (trials, news): (Vec<_>, Vec<_>) =
-        trials::news(request.history.db, request.history.project()?)?.into_iter().unzip();
-    if news.is_empty() || request.history.has_unrecorded_offer() {
-        return Ok(None);
-    }
-    request.effects.extend(trials.into_iter().map(Effect::TrialNewsTold));
-    Ok(Some(Answer::message(format!("skill-evo: {}", news.join(" ")))))
 }
 
 fn trigger(request: &mut Request) -> Offer {
@@ -132,6 +126,12 @@ fn heartbeat(request: &mut Request) -> Offer {
         [] => Ok(None),
         concerns => request.offer(OfferKind::Offer, offer_wording::heartbeat(concerns)),
     }
+}
+
+/// The nudge is for a rule that is new. It still keeps what the user asks to have remembered.
+fn repeat_or_nudge(request: &mut Request) -> Offer {
+    let nudge = nudge(request)?;
+    Ok(repeats::hint(request)?.or(nudge))
 }
 
 /// A note to Claude when the user states a rule outright. Other corrections are too often meant for one task.

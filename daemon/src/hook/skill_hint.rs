@@ -26,7 +26,7 @@ pub(super) fn answer(request: &mut Request, prompt: &str) -> Result<Answer> {
     };
     let hint = request
         .event(&["hint", &request.call.origin.session, name], Happening::Hint { skill: redact_known(name) });
-    request.effects.push(Effect::Hint(hint));
+    request.effects.push(Effect::Event(hint));
 
     let mut answer = Answer::context(lesson_wording::skill_check(Some(name)));
     let may_explain = request.is_attended && setting == SkillCheck::Matching;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use evo_core::instructions::{Role, role_of};
 use evo_core::lessons::file;
 use evo_core::model::{FileChange, Reflection, Rule, RuleId};
 use evo_core::pass::topics::Topic;
@@ -37,7 +38,11 @@ impl Succession<'_> {
                 }
             }
         }
-        let is_alone = added.len() == 1;
+        // A procedure is its whole skill, also where only one step of that reads as a rule.
+        let is_new_skill = |file: &FileChange| {
+            file.before.is_none() && matches!(role_of(&file.path), Some(Role::Skill | Role::Command))
+        };
+        let is_alone = added.len() == 1 && !self.files.iter().any(is_new_skill);
         let has_its_lesson = |rule: &Rule| rule.lesson.as_ref().is_some_and(|id| self.writes_lesson(id));
         let Some(heir) = collected.rules_mut().find(|rule| {
             has_its_lesson(rule) || (is_alone && self.before.get(&rule.id).is_none() && self.touches(rule))

@@ -4,6 +4,7 @@ pub mod apply;
 mod cases;
 mod evidence;
 pub mod fixes;
+pub mod foresight;
 mod heirs;
 pub mod propose;
 pub mod question;

@@ -43,10 +43,10 @@ pub fn file(scope: &Scope, draft: Draft) -> Result<Proposal> {
 
     store.read(|db| cases::attach(db, scope, &mut proposal, &files))?;
     let lost_cases = store.read(|db| cases::lost(db, scope, &files))?;
-    let replays = replay::notes(scope, &proposal, &lesson_set)?;
+    let support: Vec<&StoredRemark> = topics.iter().flat_map(Topic::support).chain(&cited).collect();
+    let replays = replay::notes(scope, &proposal, &lesson_set, &support)?;
     let costs = cost::notes(&files, &scope.project.checkout);
     proposal.notes.extend(topics.iter().filter_map(how_often).chain(lost_cases).chain(replays).chain(costs));
-    let support: Vec<&StoredRemark> = topics.iter().flat_map(Topic::support).chain(&cited).collect();
     proposal.trial_days = super::trials::forecast(scope, &proposal, support)?;
     store.write(|db| {
         refuse_repeats(db, scope.id, &proposal)?;
@@ -76,7 +76,7 @@ pub fn file_revision(scope: &Scope, rule: &str, revision: &Revision) -> Result<P
     let mut proposal = revision.proposal(rule, lesson, &checkout)?;
     let files = plan::plan(&proposal, &checkout)?;
     proposal.notes =
-        [replay::notes(scope, &proposal, &lesson_set)?, cost::notes(&files, checkout.root())].concat();
+        [replay::notes(scope, &proposal, &lesson_set, &[])?, cost::notes(&files, checkout.root())].concat();
     let id = super::file(scope, proposal)?.id;
     scope.store().write(|db| links::add_filing(db, &id, &rule.id)).map(|()| id)
 }

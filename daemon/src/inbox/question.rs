@@ -5,8 +5,12 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use anyhow::{Context, Result, bail};
 use evo_core::lessons::file;
-use evo_core::model::{FileChange, LessonId, Proposal, ProposalId, ProposalState, Proposer, Rehearsal};
+use evo_core::model::{
+    FileChange, LessonId, Phase, Proposal, ProposalId, ProposalState, Proposer, Rehearsal, RuleId,
+};
+use evo_core::rules::phases::phase_at;
 use evo_core::text::one_line;
+use evo_workspace::clock;
 use evo_workspace::edit::checkout::Checkout;
 use evo_workspace::edit::preview::{self, Shown};
 use evo_workspace::edit::{lesson_draft, plan, revert};
@@ -14,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{entry, trials};
 use crate::store::proposals::{self, Entry};
-use crate::store::{Db, ProjectId, rehearsals, rules};
+use crate::store::{Db, ProjectId, links, rehearsals, rules};
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema, strum::Display,
@@ -141,10 +145,33 @@ fn undoing(
             one_line(&place, 100)
         );
     }
+    if let Some(file) = moved_to(db, project, id, &checkout)? {
+        bail!("the rule of {id} has since moved to {file}; delete its line there, and then undo again");
+    }
     match revert::plan(id, &files, &checkout) {
         Ok(reverse) => Ok((checkout.root().into(), reverse)),
         Err(error) => bail!("{error:#}{}", later_changes(db, project, id, &files)?),
     }
+}
+
+/// The file that now has the rule which the change wrote, if that is another one.
+fn moved_to(db: &Db, project: ProjectId, id: &ProposalId, checkout: &Checkout) -> Result<Option<String>> {
+    let proposal = entry(db, project, id)?.proposal;
+    let Some(home) = proposal.lesson.and_then(|it| it.home).filter(|_| !proposal.edits.is_empty()) else {
+        return Ok(None);
+    };
+    let (filed, phases) = (links::filed_under(db, id)?, rules::known(db, project)?.phases);
+    let root = checkout.root().to_string_lossy();
+    let place = |rule: &RuleId| {
+        let own: Vec<Phase> = phases.iter().filter(|it| it.rule == *rule).cloned().collect();
+        let was_at_home = own.iter().flat_map(|it| &it.state).any(|it| it.read_from.as_ref() == Some(&home));
+        phase_at(&own, &root, clock::now())?
+            .state
+            .clone()?
+            .read_from
+            .filter(|file| was_at_home && *file != home)
+    };
+    Ok(filed.iter().find_map(place))
 }
 
 /// Names the accepted changes that have written to the same files since, the latest first.

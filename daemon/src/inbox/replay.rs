@@ -6,9 +6,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use evo_core::lessons::matcher::{CompiledMatcher, Fit, Recorded};
-use evo_core::lessons::permissions;
 use evo_core::lessons::set::LessonSet;
-use evo_core::model::{Call, Event, EventId, Happening, Lesson, Matcher, Proposal, Proposer, Stamp};
+use evo_core::lessons::{explain, permissions};
+use evo_core::model::{
+    Call, Event, EventId, Happening, Lesson, Matcher, Proposal, Proposer, Stamp, StoredRemark,
+};
 use evo_core::privacy::credentials::is_secrets_file;
 use evo_core::privacy::redact::redact;
 use evo_core::text::path::relative;
@@ -16,12 +18,13 @@ use evo_core::text::{counted, head, one_line};
 use evo_workspace::edit::plan;
 use serde::{Deserialize, Serialize};
 
+use super::foresight;
 use crate::engine::Scope;
 use crate::ingest::transcripts;
 use crate::store::sessions::Session;
 use crate::store::{events, sessions};
 
-const REPLAYED_SESSIONS: u32 = 200;
+pub(super) const REPLAYED_SESSIONS: u32 = 200;
 const HITS_IN_A_PROMPT: usize = 4;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -72,10 +75,19 @@ impl Replay {
     }
 }
 
-/// For the user's prompt: the replay of each check that the proposal sets up or changes.
-pub fn notes(scope: &Scope, proposal: &Proposal, lesson_set: &LessonSet) -> Result<Vec<String>> {
+/// For the user's prompt: each check and moment that the proposal sets up or changes, in words and replayed.
+/// `asks` are the prompts that are linked to its rule.
+pub fn notes(
+    scope: &Scope,
+    proposal: &Proposal,
+    lesson_set: &LessonSet,
+    asks: &[&StoredRemark],
+) -> Result<Vec<String>> {
     let has_new_check = |(old, new): &(Option<Lesson>, Lesson)| {
-        old.as_ref().is_none_or(|old| (old.enforce, &old.breach) != (new.enforce, &new.breach))
+        old.as_ref().is_none_or(|old| {
+            (old.enforce, &old.breach, &old.after, &old.done)
+                != (new.enforce, &new.breach, &new.after, &new.done)
+        })
     };
     let files = plan::plan(proposal, &scope.checkout())?;
     let mut lessons: Vec<Lesson> =
@@ -87,15 +99,20 @@ pub fn notes(scope: &Scope, proposal: &Proposal, lesson_set: &LessonSet) -> Resu
     for (lesson, breach) in lessons.iter().filter_map(|it| Some((it, it.breach.as_ref()?))).take(3) {
         let replay = run(scope, breach)?;
         let line = |hit: &Hit| {
-            format!(
-                "\n  {} {}",
-                hit.at.date(),
-                evo_core::text::head_and_tail(&one_line(&hit.call, 2_000), 70)
-            )
+            let shown = match &hit.detail {
+                Some(work) if hit.call == Call::FINISHING => format!("finished: {work}"),
+                _ => hit.call.clone(),
+            };
+            format!("\n  {} {}", hit.at.date(), evo_core::text::head_and_tail(&one_line(&shown, 2_000), 70))
         };
+        notes.extend(explain::check(lesson, lesson.enforce));
         notes.push(replay.summary() + &replay.sample(HITS_IN_A_PROMPT).map(line).collect::<String>());
         let offer = "`skill-evo export permissions` prints it for teammates who lack the plugin.";
         notes.extend(permissions::rules_for(lesson).map(|_| offer.into()));
+    }
+    for lesson in lessons.iter().filter(|it| it.has_moment()).take(3) {
+        notes.extend(explain::moment(lesson));
+        notes.push(foresight::replay(scope, lesson, asks)?.summary());
     }
     Ok(notes)
 }

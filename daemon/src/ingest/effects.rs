@@ -8,7 +8,7 @@ use super::Recorder;
 use crate::engine::Engine;
 use crate::engine::pending::{Effect, PendingCall};
 use crate::store::sessions::{self, Session};
-use crate::store::{Db, ProjectId, backoffs, lessons, milestones, proposals, signals, trials};
+use crate::store::{Db, ProjectId, backoffs, lessons, milestones, news, proposals, signals};
 
 /// Runs inside the caller's transaction, and does nothing if someone else has recorded the call.
 pub fn store(engine: &Engine, db: &Db, call: &PendingCall) -> Result<()> {
@@ -34,7 +34,7 @@ impl EffectWriter<'_> {
         match effect {
             Effect::Delivered { lesson, agent } => self.encounter(lesson, Encounter::Loaded, agent).map(drop),
             Effect::Used { lesson, is_warm } => self.used(lesson, *is_warm),
-            Effect::Breach(event) | Effect::Hint(event) => self.event(event),
+            Effect::Event(event) => self.event(event),
             Effect::WaiverUsed { lesson, call, event } => {
                 lessons::use_waiver(db, self.session()?.project_id, lesson, call)?;
                 self.event(event)
@@ -49,7 +49,7 @@ impl EffectWriter<'_> {
                 backoffs::update(db, self.project()?, *kind, |it| it.snooze(*until))
             }
             Effect::ReviewOffered => sessions::mark_review_offered(db, self.session()?.id),
-            Effect::TrialNewsTold(proposal) => trials::clear_news(db, proposal),
+            Effect::NewsTold(key) => news::mark_told(db, self.project()?, key),
             Effect::Milestone(milestone) => milestones::reach(db, *milestone),
         }
     }

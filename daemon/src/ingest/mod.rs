@@ -73,7 +73,11 @@ impl<'a> Recorder<'a> {
     /// Why the event was not stored, if it was not. That is counted, except where a log repeats what is known.
     pub fn record(&mut self, captured: CapturedEvent) -> Result<Option<Skip>> {
         let at = captured.at;
+        let is_end = matches!(captured.what, Happening::SessionEnd { .. });
         let skip = self.store(captured)?;
+        if let Some(session) = self.session.as_ref().filter(|_| is_end && skip.is_none()) {
+            sessions::mark_needing_rules(self.db, session.id)?;
+        }
         if skip == Some(Skip::Paused) && !self.is_log {
             store::transcripts::note_pause(self.db, self.client_id, at)?;
         }

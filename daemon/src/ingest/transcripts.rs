@@ -106,7 +106,7 @@ impl Reading<'_> {
                     sessions::mark_foreign(db, session)?;
                 }
                 if self.asked_in.is_some() {
-                    sessions::mark_imported(db, session)?;
+                    sessions::mark_needing_rules(db, session)?;
                 }
             }
             tally.projects.insert(recorder.project.main_folder().to_owned());

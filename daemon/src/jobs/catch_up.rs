@@ -3,7 +3,7 @@
 use evo_workspace::clock;
 use evo_workspace::project::Project;
 
-use super::{escalation, extraction, isolated, judging, spool};
+use super::{escalation, extraction, isolated, judging, news, spool};
 use crate::engine::Engine;
 use crate::engine::Scope;
 use crate::ingest::transcripts;
@@ -35,8 +35,9 @@ pub fn run_over(engine: &Engine, days: u32) {
         isolated(engine, "list new sessions", || engine.store.write(take_new)).unwrap_or_default();
     let reloaded = engine.snapshots.take_reloaded();
     let place = |it: Project| if it.checkout.is_dir() { it.checkout } else { it.main_folder().to_owned() };
-    for checkout in &reloaded | &visited.into_iter().map(place).collect() {
-        let _ = isolated(engine, "note a checkout's rules", || noting::note(&Scope::of(engine, &checkout)?));
+    let to_note = &reloaded | &visited.into_iter().map(place).collect();
+    for checkout in &to_note {
+        let _ = isolated(engine, "note a checkout's rules", || noting::note(&Scope::of(engine, checkout)?));
     }
     for session in dirty {
         let _ = isolated(engine, "extract signals", || extraction::extract(engine, &session));
@@ -54,5 +55,8 @@ pub fn run_over(engine: &Engine, days: u32) {
         let _ = isolated(engine, "look at a checkout's lessons", || {
             escalation::propose(&Scope::of(engine, &checkout)?)
         });
+    }
+    for checkout in &to_note {
+        let _ = isolated(engine, "gather news", || news::gather(&Scope::of(engine, checkout)?));
     }
 }

@@ -14,7 +14,7 @@ use evo_core::text::{counted, one_line};
 use evo_workspace::clock;
 use evo_workspace::edit::lesson_draft;
 
-use super::narrowing;
+use super::{declined, narrowing};
 use crate::engine::Scope;
 use crate::inbox::{self, replay};
 use crate::store::{Db, lessons, occasions, proposals};
@@ -33,9 +33,10 @@ pub fn propose(scope: &Scope) -> Result<()> {
     }
     wanted.extend(scope.store().read(|db| stricter_lessons(db, scope, &seed, &lesson_set))?);
     wanted.extend(scope.store().read(|db| narrowing::proposals(db, scope, &seed, &lesson_set))?);
+    wanted.extend(declined::proposals(scope, &seed, &lesson_set)?);
     for mut proposal in wanted {
         if inbox::is_new_and_applies(scope, &proposal)? {
-            proposal.notes = replay::notes(scope, &proposal, &lesson_set)?;
+            proposal.notes = replay::notes(scope, &proposal, &lesson_set, &[])?;
             inbox::file(scope, proposal)?;
         }
     }

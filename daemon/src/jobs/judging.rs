@@ -52,7 +52,9 @@ fn judge(store: &Store, session: &Session, judges: &[(RuleId, Judge)]) -> Result
         let known = stored.get(rule).map_or(&[][..], |all| &all[all.partition_point(|it| it.at < from)..]);
         if found != known {
             let lapses = |all: &[Occasion]| {
-                all.iter().filter(|it| !matches!(it.fate, Fate::Kept | Fate::Cued)).count()
+                all.iter()
+                    .filter(|it| !matches!(it.fate, Fate::Kept | Fate::Cued | Fate::Done | Fate::Raised))
+                    .count()
             };
             has_lapsed |= lapses(&found) > lapses(known);
             changed.push((rule, found));

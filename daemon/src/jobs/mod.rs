@@ -2,10 +2,12 @@
 
 pub mod catch_up;
 pub mod cleanup;
+mod declined;
 mod escalation;
 mod extraction;
 mod judging;
 mod narrowing;
+mod news;
 mod remask;
 mod spool;
 pub mod trial_results;

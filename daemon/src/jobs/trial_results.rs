@@ -18,6 +18,7 @@ use crate::engine::{Engine, Scope};
 use crate::inbox::question::Decision;
 use crate::inbox::{self, apply};
 use crate::rules::rows::Records;
+use crate::store::news::{self, About};
 use crate::store::{Db, ProjectId, proposals, trials};
 
 pub fn end_decided(engine: &Engine) -> Result<()> {
@@ -64,7 +65,9 @@ fn end_decided_in(scope: &Scope, proposals: &[ProposalId]) -> Result<()> {
                 one_line(&trial.lesson.text, 60),
                 trial_wording::spoiled_by(trial, rule)
             );
-            scope.store().write(|db| trials::warn_once(db, &trial.proposal, &warning))?;
+            scope
+                .store()
+                .write(|db| news::leave(db, scope.id, About::TrialWarning(&trial.proposal), &warning))?;
         } else if let Some(conclusion) =
             trial_outcome::conclude(records.compare_trial(trial), trial.terms, is_overdue)
         {
@@ -97,11 +100,11 @@ fn end(
         }
         Conclusion::Apply if is_elsewhere => {
             let name = trial.branch.as_deref().unwrap_or_default();
-            let news = format!(
+            let warning = format!(
                 "\"{}\" helped in its trial, and waits for the branch {name}. `skill-evo accept {id}` applies it here.",
                 proposal.title
             );
-            return store.write(|db| trials::warn_once(db, id, &news));
+            return store.write(|db| news::leave(db, scope.id, About::TrialWarning(id), &warning));
         }
         Conclusion::Apply => match apply::carry_out(scope, id, Decision::Accept, None) {
             Ok(_) => format!("helped in its trial and is applied; `skill-evo undo {id}` takes it back"),
@@ -126,7 +129,12 @@ fn end(
     };
     scope.engine.note_ledger_changed();
     store.write(|db| {
-        trials::leave_news(db, id, &format!("\"{}\" {outcome}. {}", proposal.title, evaluation.figures()))
+        news::leave(
+            db,
+            scope.id,
+            About::TrialEnd(id),
+            &format!("\"{}\" {outcome}. {}", proposal.title, evaluation.figures()),
+        )
     })
 }
 

@@ -106,7 +106,7 @@ pub fn described() -> [Described; 10] {
         ),
         describe::<TryCheck>(
             "try",
-            "Holds a check against its examples and replays it on this project's history, with a sample of the hits to read. \
+            "Replays a check or a moment on this project's history, with a sample of the hits or misses to read. \
              With no input, it says how to write one. Runs nothing and changes nothing.",
         ),
         describe::<ApplyInput>(
@@ -152,8 +152,9 @@ pub fn call(client: &Client, tool: &str, arguments: Value) -> Result<String> {
         "try" if arguments.as_object().is_none_or(Map::is_empty) => include_str!("writing_a_check.md").into(),
         "try" => client.call(from_value::<TryCheck>(arguments)?)?.describe(),
         "propose" => {
-            let Proposed { id, trial_days, notes, can_be_rehearsed } =
-                client.call(Propose(from_value(arguments)?))?;
+            let mut draft: Draft = from_value(arguments)?;
+            draft.lesson.is_from_claude = true;
+            let Proposed { id, trial_days, notes, can_be_rehearsed } = client.call(Propose(draft))?;
             let trial = trial_days.map_or(String::new(), |days| {
                 format!(
                     " If they would rather test it first, `apply` with `trial` takes about {}.",

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::Operation;
 use crate::engine::Scope;
 use crate::rules::{noting, topics};
+use crate::snapshot::Urgency;
 use crate::store::{Db, backoffs, links, proposals, remarks, sessions};
 
 const CANDIDATE_CHARS: usize = 600;
@@ -66,6 +67,7 @@ impl Operation for LinkRemarks {
             links::drop_unlinked_candidates(db).map(|()| linked)
         })?;
 
+        scope.engine.snapshots.invalidate(Some(&scope.project.identity), Urgency::Now);
         let topics = topics::all(scope, &rules)?;
         withdraw_reversed(scope, &topics)?;
         let touched = topics.iter().filter(|topic| linked.contains(&topic.id));
@@ -174,6 +176,8 @@ impl Linker<'_> {
             "nothing was stored: no page is called `{page}`; its name is in its last line"
         );
         sessions::mark_reviewed_now(self.db, self.scope.id)?;
-        backoffs::update(self.db, self.scope.id, OfferKind::Trigger, Backoff::note_taken_up)
+        [OfferKind::Trigger, OfferKind::Reading]
+            .into_iter()
+            .try_for_each(|kind| backoffs::update(self.db, self.scope.id, kind, Backoff::note_taken_up))
     }
 }

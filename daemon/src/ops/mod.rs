@@ -115,6 +115,7 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         search::Search,
         settings::Follow,
         settings::Pause,
+        settings::SetAutoread,
         settings::SetSkillCheck,
         signals::ListSignals,
         skills::ListSkills,

@@ -67,3 +67,15 @@ impl Operation for SetSkillCheck {
         edit_config(scope, |text| config::set_skill_check(text, self.0))
     }
 }
+
+#[derive(Serialize, Deserialize)]
+pub struct SetAutoread(pub bool);
+
+impl Operation for SetAutoread {
+    const NAME: &str = "set-autoread";
+    type Output = ();
+
+    fn run(self, scope: &Scope) -> Result<()> {
+        edit_config(scope, |text| config::set_autoread(text, self.0))
+    }
+}

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use evo_clients::capture::Skip;
+use evo_core::measure::repetition::Repetition;
 use evo_core::model::{ProposalState, Stamp};
 use evo_core::offers::backoff::OfferKind;
 use evo_core::offers::trigger::Trigger;
@@ -18,7 +19,8 @@ use skill_evo_hook::version::Version;
 use super::Operation;
 use crate::engine::trigger::trigger_state;
 use crate::engine::{Engine, Scope, notices};
-use crate::store::{ProjectId, backoffs, counters, events, proposals, sessions};
+use crate::rules::rows;
+use crate::store::{ProjectId, backoffs, counters, events, links, proposals, sessions};
 use crate::watch::checkouts::Activity;
 
 /// Covers all projects. It holds no prompt text and no path, so HTTP serves it without a token.
@@ -58,6 +60,8 @@ pub struct Status {
     #[serde(flatten)]
     pub overview: Overview,
     pub project: ProjectStatus,
+    /// Absent until a rule that was asked for has had a reviewed session.
+    pub repetition: Option<Repetition>,
     pub problems: Vec<String>,
     pub jobs: Vec<crate::schedule::JobRow>,
 }
@@ -109,7 +113,9 @@ impl Operation for GetStatus {
             .map(|(path, it)| format!("{path}:{}: {}", it.line, it.reason))
             .collect();
         let problems = problems.chain(malformed);
+        let has_links = scope.store().read(|db| links::has_any(db, scope.id))?;
         Ok(Status {
+            repetition: if has_links { rows::repetition(&rows::all(scope)?) } else { None },
             overview: overview(scope.engine)?,
             project,
             problems: problems.collect(),

@@ -1,38 +1,49 @@
-//! Trying a check on some calls and on the project's history. Nothing is run, and nothing is stored.
+//! Trying a check on some calls, and a check or a moment on the project's history. Nothing is run, and nothing is stored.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail, ensure};
 use evo_core::lessons::examples;
-use evo_core::lessons::matcher::globs;
-use evo_core::model::{Examples, Matcher};
+use evo_core::lessons::matcher::{Moment, globs};
+use evo_core::measure::foresight::Foresight;
+use evo_core::model::{Examples, Lesson, Matcher, RuleId, Words};
 use evo_core::text::{counted, one_line};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
 use crate::engine::Scope;
+use crate::inbox::foresight;
 use crate::inbox::replay::{self, Hit, Replay};
+use crate::rules::rows::Records;
 
 const SHOWN_HITS: usize = 12;
+const SHOWN_MISSES: usize = 6;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TryCheck {
-    /// The name of a lesson, to try its check.
+    /// The name of a lesson, to try its check and its moment.
     pub lesson: Option<String>,
     /// Or a check that is in no lesson yet.
     #[serde(deserialize_with = "evo_core::model::one_or_several")]
     pub breach: Option<Matcher>,
     pub examples: Option<Examples>,
+    /// Or a moment: the calls after which a rule falls due, and those that show it done.
+    pub after: Words,
+    pub done: Words,
+    /// With `after`: the ids of the rules or candidates whose prompts it should foresee.
+    pub rules: Words,
     /// Calls to hold against it in place of the history, written as examples are.
     pub calls: Vec<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Tried {
     pub calls: Vec<TriedCall>,
     pub examples: usize,
     pub failed_examples: Vec<String>,
     pub history: Option<Replay>,
+    #[serde(flatten)]
+    pub moment: Option<Foresight>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -46,33 +57,59 @@ impl Operation for TryCheck {
     type Output = Tried;
 
     fn run(self, scope: &Scope) -> Result<Tried> {
-        let (breach, own_examples) = match (&self.lesson, self.breach) {
-            (None, Some(breach)) => (breach, Examples::default()),
-            (Some(name), None) => check_of(scope, name)?,
-            _ => bail!("give either a lesson's name or a `breach`"),
-        };
-        if let Some(flaw) = breach.flaw() {
+        let lesson = self.lesson_to_try(scope)?;
+        let mut tried = Tried::default();
+        if let Some(breach) = &lesson.breach {
+            if let Some(flaw) = breach.flaw() {
+                bail!("{flaw}");
+            }
+            breach.alternatives().into_iter().try_for_each(|it| globs(&it.paths).map(drop))?;
+            let given = self.examples.as_ref().unwrap_or(&lesson.examples);
+            let try_call =
+                |call: &String| TriedCall { fits: examples::fits(breach, call), call: call.clone() };
+            tried.calls = self.calls.iter().map(try_call).collect();
+            tried.examples = given.breaks.len() + given.keeps.len();
+            tried.failed_examples = examples::failures(breach, given);
+            tried.history = self.calls.is_empty().then(|| replay::run(scope, breach)).transpose()?;
+        }
+        if let Some(flaw) = Moment::flaw(&lesson) {
             bail!("{flaw}");
         }
-        breach.alternatives().into_iter().try_for_each(|it| globs(&it.paths).map(drop))?;
-        let given = self.examples.unwrap_or(own_examples);
-        Ok(Tried {
-            history: self.calls.is_empty().then(|| replay::run(scope, &breach)).transpose()?,
-            calls: self
-                .calls
-                .into_iter()
-                .map(|call| TriedCall { fits: examples::fits(&breach, &call), call })
-                .collect(),
-            examples: given.breaks.len() + given.keeps.len(),
-            failed_examples: examples::failures(&breach, &given),
-        })
+        if lesson.has_moment() {
+            let records = Records::of(scope)?;
+            let mut asks = Vec::new();
+            for name in self.rules.iter().chain(&self.lesson) {
+                let id = records.rules.find(name).map_or(RuleId(name.clone()), |rule| rule.id.clone());
+                let is_known = records.topic(&id).is_some()
+                    || self.lesson.as_ref() == Some(name)
+                    || records.rules.get(&id).is_some();
+                ensure!(is_known, "`{}` is no rule or candidate here", one_line(name, 60));
+                asks.extend(records.past(&id).support);
+            }
+            tried.moment = Some(foresight::replay(scope, &lesson, &asks)?);
+        }
+        Ok(tried)
     }
 }
 
-fn check_of(scope: &Scope, name: &str) -> Result<(Matcher, Examples)> {
-    let lesson = crate::rules::lesson_named(scope, name)?;
-    let unchecked = || format!("`{}` has no `breach`; /skill-evo review can write one", one_line(name, 60));
-    Ok((lesson.breach.with_context(unchecked)?, lesson.examples))
+impl TryCheck {
+    /// A `breach` or an `after` that is given takes the place of the named lesson's.
+    fn lesson_to_try(&self, scope: &Scope) -> Result<Lesson> {
+        let named = self.lesson.as_ref().map(|name| crate::rules::lesson_named(scope, name)).transpose()?;
+        let mut lesson = named.unwrap_or_default();
+        lesson.breach = self.breach.clone().or(lesson.breach);
+        if self.after.len() + self.done.len() > 0 {
+            lesson = Lesson { after: self.after.clone(), done: self.done.clone(), ..lesson };
+        }
+        match &self.lesson {
+            _ if lesson.breach.is_some() || lesson.has_moment() => Ok(lesson),
+            Some(name) => bail!(
+                "`{}` has no `breach` and no `after`; /skill-evo rules can write one",
+                one_line(name, 60)
+            ),
+            None => bail!("give a lesson's name, a `breach` or an `after`"),
+        }
+    }
 }
 
 impl Tried {
@@ -94,8 +131,27 @@ impl Tried {
             );
             text.extend(replay.sample(SHOWN_HITS).map(describe_hit));
         }
-        text
+        text + &self.moment.as_ref().map(describe_moment).unwrap_or_default()
     }
+}
+
+fn describe_moment(found: &Foresight) -> String {
+    let mut text = format!(
+        "{}\nClaude finished without it in {}. With the other rules and the inbox, it would be sent back in {} of {}.\n",
+        found.summary(),
+        counted(found.sent_back, "turn"),
+        found.sent_back_in_all,
+        found.turns
+    );
+    for missed in found.unforeseen.iter().rev().take(SHOWN_MISSES) {
+        text += &format!(
+            "  Not foreseen, {}: {}\n    It followed: {}\n",
+            missed.at.date(),
+            missed.prompt,
+            missed.after
+        );
+    }
+    text
 }
 
 fn describe_hit(hit: &Hit) -> String {

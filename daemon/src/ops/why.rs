@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use anyhow::{Context, Result, bail};
-use evo_core::lessons::file;
 use evo_core::lessons::set::LoadedLesson;
+use evo_core::lessons::{explain, file};
 use evo_core::model::{FileChange, Link, ProposalId, ProposalState, Relation, Rule, StoredRemark};
 use evo_core::pass::topics::Topic;
 use evo_core::text::one_line;
@@ -148,11 +148,8 @@ pub fn standing(RuleRow { rule, record, standing, .. }: &RuleRow, loaded: Option
         return String::new();
     }
     let mut lines = vec![format!("It stands at {}:{}.", rule.file, rule.line), record.in_full(clock::now())];
-    lines.extend(
-        loaded
-            .filter(|it| it.breach.is_some())
-            .map(|it| format!("Its check is set to {}.", it.enforcement())),
-    );
+    lines.extend(loaded.and_then(|it| explain::check(&it.lesson, it.enforcement())));
+    lines.extend(loaded.and_then(|it| explain::moment(&it.lesson)));
     lines.extend(
         loaded.iter().flat_map(|it| it.lesson.supersedes.iter()).map(|old| format!("It supersedes {old}.")),
     );

@@ -20,14 +20,14 @@ pub fn render(report: &Report) -> anyhow::Result<String> {
         "detail",
         "sessions",
         "prompts",
-        "corrections",
+        "repeats",
         "context_tokens",
     ])?;
     let periods = report.trend.iter().map(|it| ("trend", it.from, it.totals));
-    for (section, from, Totals { sessions, prompts, corrections, context_tokens }) in
+    for (section, from, Totals { sessions, prompts, repeats, context_tokens, .. }) in
         [("total", report.from, report.totals)].into_iter().chain(periods)
     {
-        out.serialize((section, from.date(), "", "", sessions, prompts, corrections, context_tokens))?;
+        out.serialize((section, from.date(), "", "", sessions, prompts, repeats, context_tokens))?;
     }
     for section in report.sections() {
         for it in section.entries {

@@ -66,6 +66,7 @@ impl GetReport {
                 project: scope.project.checkout.to_string_lossy().into(),
                 from: Stamp(from),
                 until: Stamp(until),
+                repetition: rows::repetition(&rows),
                 totals: totals(from, until)?,
                 earlier: totals(back(2 * self.days)?, from)?,
                 trend: (0..self.days).step_by(step as usize).rev().map(period).collect::<Result<_>>()?,

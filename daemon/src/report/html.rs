@@ -46,7 +46,7 @@ pub fn trend(report: &Report) -> Markup {
         place: (place(*it.from) + place(*end)) / 2.0,
         label: it.from.date().strftime("%m-%d").to_string(),
         value: it.totals.rate(),
-        n: it.totals.prompts,
+        n: it.totals.reviewed_prompts,
     };
     let points: Vec<chart::Point> = report.trend.iter().zip(ends).map(point).collect();
     let changes =
@@ -55,12 +55,12 @@ pub fn trend(report: &Report) -> Markup {
         });
     html! {
         section.card {
-            h2 { "Corrections per hundred prompts" }
+            h2 { "Repeats per hundred reviewed prompts" }
             @if report.totals.prompts == 0 {
                 p.quiet { "No prompts yet. Work in Claude Code as usual, or run " code { "skill-evo import claude-code" } " to start from your history." }
             } @else {
                 (chart::over_time(&points, &changes.collect::<Vec<_>>()))
-                p.quiet { (report.window()) ". Under each period is its n, the number of prompts. A dashed line marks a change. Corrections are told by their wording, so the count is a rough guess." }
+                p.quiet { (report.window()) ". Under each period is its n, the number of reviewed prompts. A dashed line marks a change. Claude decides what repeats what, and can be wrong." }
             }
         }
     }

@@ -32,15 +32,15 @@ pub fn render(report: &Report) -> String {
         let _ = write!(text, "\n## {heading}\n\n{lines}");
     }
     if report.totals.sessions > 0 {
-        text += "\n## Trend\n\n| Period from | Sessions | Prompts | Corrections | Per hundred |\n|---|--:|--:|--:|--:|\n";
+        text += "\n## Trend\n\n| Period from | Sessions | Reviewed prompts | Repeats | Per hundred |\n|---|--:|--:|--:|--:|\n";
         for Period { from, totals } in &report.trend {
             let _ = writeln!(
                 text,
                 "| {} | {} | {} | {} | {} |",
                 from.date(),
                 totals.sessions,
-                totals.prompts,
-                totals.corrections,
+                totals.reviewed_prompts,
+                totals.repeats,
                 totals.shown_rate()
             );
         }

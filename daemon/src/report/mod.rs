@@ -5,6 +5,7 @@ pub mod gather;
 pub mod html;
 pub mod markdown;
 
+use evo_core::measure::repetition::Repetition;
 use evo_core::model::{Stamp, Time, Totals};
 use evo_core::text::counted;
 use schemars::JsonSchema;
@@ -16,6 +17,8 @@ pub struct Report {
     pub from: Stamp,
     /// The first moment that is left out.
     pub until: Stamp,
+    /// As it stands today, over all of the project's sessions.
+    pub repetition: Option<Repetition>,
     pub totals: Totals,
     /// Those of the same length of time before `from`.
     pub earlier: Totals,
@@ -56,21 +59,29 @@ impl Report {
     }
 
     pub fn summary(&self) -> String {
-        let (now, earlier) = (self.totals, self.earlier);
+        let headline = self.repetition.map_or(String::new(), |it| it.in_words() + " ");
+        let now = self.totals;
         if now.sessions == 0 {
-            return "No sessions are on record for this time.".into();
+            return headline + "No sessions are on record for this time.";
         }
-        let before = earlier.rate().map_or(String::new(), |rate| {
-            format!(" ({rate:.1} in the {} before)", counted(earlier.prompts, "prompt"))
+        let before = self.earlier.rate().map_or(String::new(), |rate| {
+            format!(
+                " ({rate:.1} in the {} before)",
+                counted(self.earlier.reviewed_prompts, "reviewed prompt")
+            )
         });
-        let (sessions, prompts, corrections) = (
+        let repeats = match now.rate() {
+            Some(rate) => format!(
+                "Of {}, {} repeated an earlier one: {rate:.1} per hundred{before}.",
+                counted(now.reviewed_prompts, "reviewed prompt"),
+                now.repeats
+            ),
+            None => "None has been reviewed, so repeats are not counted yet.".into(),
+        };
+        format!(
+            "{headline}This time had {} and {}. {repeats} skill-evo added about {} a session.",
             counted(now.sessions, "session"),
             counted(now.prompts, "prompt"),
-            counted(now.corrections, "correction"),
-        );
-        format!(
-            "{sessions}, {prompts} and {corrections}: {} per hundred prompts{before}. skill-evo added about {} a session.",
-            now.shown_rate(),
             counted(now.context_tokens / now.sessions, "token")
         )
     }

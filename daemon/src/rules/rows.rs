@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Result;
+use evo_core::instructions::skill_of;
+use evo_core::lessons::delivery::same_skill;
 use evo_core::lessons::file;
 use evo_core::lessons::parsed::ParsedLesson;
 use evo_core::lessons::set::{LessonSet, LoadedLesson};
@@ -11,10 +13,12 @@ use evo_core::lessons::tier::Tier;
 use evo_core::measure::evaluation::{Evaluation, OverTime};
 use evo_core::measure::past::{Past, PastSessions, Yardstick};
 use evo_core::measure::record::Record;
+use evo_core::measure::repetition::Repetition;
 use evo_core::measure::verdict::{Comparison, shared_alpha};
 use evo_core::measure::{trial_overlap, trial_wording};
 use evo_core::model::{
-    Enforcement, Loading, Occasion, ProposalId, ProposalState, Rehearsal, Rule, RuleId, Stamp, Trial, Verdict,
+    Edit, Enforcement, Loading, Occasion, ProposalId, ProposalState, Rehearsal, Rule, RuleId, Stamp, Trial,
+    Verdict,
 };
 use evo_core::pass::topics::Topic;
 use evo_core::rules::RuleSet;
@@ -53,6 +57,10 @@ pub enum Standing {
 }
 
 impl RuleRow {
+    fn without_lesson(rule: Rule, standing: Standing, record: Record) -> Self {
+        Self { rule, standing, enforce: None, tier: None, principle: false, record, evaluation: None }
+    }
+
     pub fn verdict(&self) -> Option<Verdict> {
         self.evaluation.as_ref().map(|it| it.assessment.verdict)
     }
@@ -132,7 +140,52 @@ impl Records {
                 };
             }
         }
-        Ok(trials.into_iter().chain(rows).collect())
+        Ok(trials.into_iter().chain(rows).chain(self.procedure_rows(scope)?).collect())
+    }
+
+    /// The skills and commands that were made from what the user spelled out. No one line of them is the rule.
+    fn procedure_rows(&self, scope: &Scope) -> Result<Vec<RuleRow>> {
+        let mut rows = Vec::new();
+        for topic in self.topics.iter().filter(|it| it.rule.is_none()) {
+            let Some(filing) = topic.filing.as_ref().filter(|it| it.state == ProposalState::Accepted) else {
+                continue;
+            };
+            let made = filing.proposal.edits.iter().find_map(|edit| match edit {
+                Edit::Create { path, .. } => Some((
+                    path,
+                    skill_of(path)
+                        .or(path.split_once("/commands/").and_then(|(_, file)| file.strip_suffix(".md")))?,
+                )),
+                _ => None,
+            });
+            let Some((file, name)) =
+                made.filter(|(file, _)| scope.checkout().open(file).is_ok_and(|it| it.before.is_some()))
+            else {
+                continue;
+            };
+            let entry = scope.store().read(|db| proposals::find(db, scope.id, &filing.proposal.id))?;
+            let written = entry.and_then(|it| it.decided_at).unwrap_or(filing.proposal.created_at);
+            let rule = Rule::new(
+                topic.id.clone(),
+                topic.text.clone(),
+                file,
+                1,
+                Loading::Skill { name: name.into() },
+                written,
+            );
+            let since = self
+                .sessions
+                .all
+                .iter()
+                .flat_map(|it| it.loads.skills.iter().find(|(skill, _)| same_skill(name, skill)));
+            let record = Record {
+                loaded_sessions: Some(since.filter(|(_, at)| **at >= written).count() as u32),
+                taken_back: topic.reversal().map(|it| Stamp(it.remark.at)),
+                ..Record::of(&rule, &self.past(&rule.id), None)
+            };
+            rows.push(RuleRow::without_lesson(rule, Standing::InForce, record));
+        }
+        Ok(rows)
     }
 
     fn written_rows(&self, scope: &Scope) -> Result<Vec<RuleRow>> {
@@ -162,7 +215,7 @@ impl Records {
                 record: Record {
                     taken_back: self.topic(&rule.id).and_then(Topic::reversal).map(|it| Stamp(it.remark.at)),
                     rehearsal: rehearsal_of(rule, loaded, &rehearsals),
-                    ..Record::of(rule, &past, loaded.is_some_and(|it| it.breach.is_some()))
+                    ..Record::of(rule, &past, loaded.map(|it| &it.lesson))
                 },
                 evaluation: None,
             });
@@ -198,15 +251,9 @@ impl Records {
                 ..Rule::new(id, lesson.text, &file::path(&lesson.id), 0, Loading::Never, started)
             };
             let record = Record { written: Stamp(started), ..Record::default() };
-            let evaluation = Some(evaluation);
             Ok(RuleRow {
-                rule,
-                standing: Standing::Tried,
-                enforce: None,
-                tier: None,
-                principle: false,
-                record,
-                evaluation,
+                evaluation: Some(evaluation),
+                ..RuleRow::without_lesson(rule, Standing::Tried, record)
             })
         };
         scope.store().read(|db| trials::of_project(db, scope.id))?.into_iter().map(row).collect()
@@ -215,6 +262,10 @@ impl Records {
 
 pub fn all(scope: &Scope) -> Result<Vec<RuleRow>> {
     Records::of(scope)?.rows(scope)
+}
+
+pub fn repetition(rows: &[RuleRow]) -> Option<Repetition> {
+    Repetition::of(rows.iter().filter(|row| row.is_in_force()).map(|row| &row.record))
 }
 
 fn yardstick_of(trial: &Trial) -> Yardstick {

@@ -33,9 +33,10 @@ pub fn id_for(db: &Db, project: ProjectId, text: &str) -> Result<RuleId> {
     Ok(written.or_else(candidate).cloned().unwrap_or_else(|| words.repeated_in(&project.to_string())))
 }
 
-/// The remark that Claude or the user names, such as `u12`.
+/// The remark that Claude or the user names, such as `u12`. A hook gives Claude the id of its signal instead.
 pub fn remark(db: &Db, scope: &Scope, written: &str) -> Result<StoredRemark> {
-    let found = written.parse().ok().map(|id| remarks::find(db, scope.id, id)).transpose()?.flatten();
+    let id = written.parse().ok().or(remarks::of_signal(db, written)?.map(|it| it.id));
+    let found = id.map(|id| remarks::find(db, scope.id, id)).transpose()?.flatten();
     found.with_context(|| {
         format!(
             "`{}` is nothing that the user said in this project; use the ids of the pass, such as u12",

@@ -35,7 +35,7 @@ pub fn folders(home: &Home, project: &Project) -> [(&'static str, PathBuf); 2] {
 
 /// As much of the ledger as decides what is enforced.
 pub struct LessonLedger {
-    project: ProjectId,
+    pub project: ProjectId,
     files: Vec<AcceptedFile>,
     trusted: HashSet<String>,
     /// The project's, with those from before its folder moved.

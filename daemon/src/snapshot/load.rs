@@ -15,7 +15,7 @@ use skill_evo_hook::home::Home;
 
 use super::entry::{Entry, Generation};
 use super::lessons::{self, LessonLedger};
-use super::{Snapshots, Stage, skills};
+use super::{Snapshots, Stage, repeats, skills};
 
 /// A checkout or a save changes many files in a row.
 const SETTLING: Duration = Duration::from_millis(100);
@@ -96,10 +96,14 @@ impl Snapshots {
 
         self.watch(project, instructions::skills::own_folders(&project.checkout));
         let router = self.store.read(|db| Ok(skills::shared_router(db, project, &self.shared)))?;
+        let repeats = Arc::new(self.store.read(|db| repeats::load(db, ledger.project))?);
         // Hooks need nothing of these, but the record of rules follows their changes.
         self.watch(project, vec![project.checkout.join(".claude/rules")]);
         self.reloaded.lock().insert(project.checkout.clone());
-        publish(Stage::Skills, &|entry| entry.snapshot.router = Arc::clone(&router));
+        publish(Stage::Skills, &|entry| {
+            entry.snapshot.router = Arc::clone(&router);
+            entry.snapshot.repeats = Arc::clone(&repeats);
+        });
 
         self.on_reload.notify_one();
         self.shared.drop_unused();

@@ -6,6 +6,7 @@ mod entry;
 mod folder_watcher;
 mod lessons;
 mod load;
+mod repeats;
 mod sharing;
 pub mod skills;
 
@@ -16,6 +17,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use evo_core::lessons::set::LessonSet;
+use evo_core::pass::repeats::Repeats;
 use evo_core::routing::Router;
 use evo_workspace::project::Project;
 use parking_lot::{Condvar, Mutex, MutexGuard};
@@ -40,6 +42,7 @@ const WAIT_BEYOND_GUARDS: Duration = Duration::from_millis(40);
 pub struct Snapshot {
     pub lessons: Arc<LessonSet>,
     pub router: Arc<Router>,
+    pub repeats: Arc<Repeats>,
 }
 
 /// The best snapshot that there was by a hook's deadline.

@@ -139,6 +139,28 @@ pub fn latest(db: &Db, session: SessionId, take: u32) -> Result<Vec<Event>> {
     Ok(all(db, sql, params![session, take], event)?.into_iter().rev().collect())
 }
 
+/// As `latest`, but only from the user's last prompt on.
+pub fn of_last_turn(db: &Db, session: SessionId, take: u32) -> Result<Vec<Event>> {
+    let sql = "SELECT * FROM events WHERE session = ?1 AND at >= coalesce((
+                   SELECT at FROM events WHERE session = ?1 AND kind = 'prompt' AND body ->> 'author' = 'user' ORDER BY at DESC LIMIT 1
+               ), 0) ORDER BY at DESC, id DESC LIMIT ?2";
+    Ok(all(db, sql, params![session, take], event)?.into_iter().rev().collect())
+}
+
+/// The project's events of one kind from a time on.
+pub fn of_kind_since(db: &Db, project: ProjectId, kind: &str, since: Time) -> Result<Vec<Event>> {
+    let sql = "SELECT events.* FROM sessions CROSS JOIN events ON session = sessions.id
+               WHERE project = ?1 AND at >= ?3 AND kind = ?2 ORDER BY at";
+    all(db, sql, params![project, kind, since], event)
+}
+
+/// Whether Claude has pushed since then, or has been told of a push.
+pub fn has_push_since(db: &Db, project: ProjectId, since: Time) -> Result<bool> {
+    let sql = "SELECT EXISTS (SELECT 1 FROM sessions CROSS JOIN events ON session = sessions.id WHERE project = ?1 AND at >= ?2
+                   AND (kind = 'pushed' OR kind = 'command' AND (body ->> 'command' LIKE '%git %push%' OR body ->> 'command' LIKE '%pr create%')))";
+    one(db, sql, params![project, since])
+}
+
 /// The project's newest prompt by the user, and the client's id for its session.
 pub fn last_prompt(db: &Db, project: ProjectId) -> Result<Option<(Event, String)>> {
     let sql = "SELECT events.*, client_id FROM sessions JOIN events ON session = sessions.id

@@ -86,6 +86,7 @@ pub fn phrase(db: &Db, phrase: &Phrase) -> Result<Erased> {
         ("phases", "json_array(checkout, json(body))"),
         ("insights", "body"),
         ("trials", "body"),
+        ("news", "json_quote(text)"),
         ("jobs", "json_quote(result)"),
         ("watches", "json_array(checkout, json(body))"),
     ] {

@@ -6,7 +6,7 @@ use evo_core::pass::topics::Filing;
 use evo_workspace::clock;
 
 use super::remarks::{self, COLUMNS};
-use super::sql::{Json, Params, all, body, column, params, run};
+use super::sql::{Json, Params, all, body, column, one, params, run};
 use super::{Db, ProjectId};
 
 /// Those of a project, and the personal ones of all projects.
@@ -58,7 +58,7 @@ pub fn remove(db: &Db, remark: RemarkId, rule: &RuleId) -> Result<bool> {
 /// The project's own, and those of other projects to the candidates that it sees. In the order of time.
 pub fn of_project(db: &Db, project: ProjectId) -> Result<Vec<Link>> {
     let sql = format!(
-        "SELECT {COLUMNS}, rule, relation, iif(project = ?1, NULL, identity)
+        "SELECT {COLUMNS}, rule, relation, iif(project = ?1, NULL, identity), checkout
          FROM links JOIN remarks ON remarks.id = remark JOIN sessions ON sessions.id = session JOIN projects ON projects.id = project
          WHERE project = ?1 OR rule IN ({}) ORDER BY at, remarks.id",
         visible_candidates!("id")
@@ -69,8 +69,28 @@ pub fn of_project(db: &Db, project: ProjectId) -> Result<Vec<Link>> {
             rule: row.get(4)?,
             relation: row.get(5)?,
             elsewhere: row.get(6)?,
+            checkout: row.get(7)?,
         })
     })
+}
+
+/// In any project.
+pub fn times_asked(db: &Db, rule: &RuleId) -> Result<u32> {
+    one(db, "SELECT count(*) FROM links WHERE rule = ?1 AND relation = 'says'", params![rule])
+}
+
+pub fn has_any(db: &Db, project: ProjectId) -> Result<bool> {
+    let sql = "SELECT EXISTS (SELECT 1 FROM links JOIN remarks ON remarks.id = remark JOIN sessions ON sessions.id = session WHERE project = ?1)";
+    one(db, sql, params![project])
+}
+
+/// The latest words of a rule, or else of the candidate. Nothing for a rule that has gone from the files.
+pub fn words_of(db: &Db, project: ProjectId, rule: &RuleId) -> Result<Option<String>> {
+    let sql = "SELECT text FROM (
+                   SELECT body ->> 'text' AS text, rowid AS place FROM phases WHERE project = ?1 AND rule = ?2
+                   UNION ALL SELECT body ->> 'text', 0 FROM candidates WHERE id = ?2
+               ) ORDER BY place DESC LIMIT 1";
+    Ok(all::<Option<String>>(db, sql, params![project, rule], column)?.pop().flatten())
 }
 
 pub fn add_filing(db: &Db, proposal: &ProposalId, rule: &RuleId) -> Result<()> {

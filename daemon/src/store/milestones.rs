@@ -11,6 +11,7 @@ pub enum Milestone {
     /// History has been imported, or the user has been told that it can be.
     ImportOffered,
     SkillCheckOffered,
+    AutoreadOffered,
     /// What the first release stored has been masked by the wider rules of the second.
     Remasked,
 }

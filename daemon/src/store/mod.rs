@@ -11,6 +11,7 @@ pub mod lessons;
 pub mod links;
 pub mod milestones;
 pub mod moves;
+pub mod news;
 pub mod occasions;
 pub mod open;
 pub mod past;

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use evo_core::lessons::audit::Breaches;
-use evo_core::model::{Occasion, RuleId, Time};
+use evo_core::model::{Fate, Occasion, RuleId, Time};
 
-use super::sql::{Params, Row, each, params, run};
+use super::sql::{Params, Row, all, each, params, run};
 use super::{Db, ProjectId, SessionId};
 
 const COLUMNS: &str = "coalesce(origin, session), call, at, fate, check_hash";
@@ -66,4 +66,11 @@ pub fn breaches(db: &Db, project: ProjectId) -> Result<Breaches> {
         Ok(())
     })?;
     Ok(found)
+}
+
+/// How Claude answered the latest times that it was sent back for a rule, the latest first.
+pub fn sendings_back(db: &Db, project: ProjectId, rule: &RuleId) -> Result<Vec<(Fate, Time)>> {
+    let sql = "SELECT fate, at FROM occasions INDEXED BY sendings_back JOIN sessions ON id = session
+               WHERE rule = ?2 AND fate IN ('prompted', 'declined') AND project = ?1 ORDER BY at DESC LIMIT 10";
+    all(db, sql, params![project, rule], |row| Ok((row.get(0)?, row.get(1)?)))
 }

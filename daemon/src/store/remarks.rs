@@ -89,3 +89,9 @@ pub fn expire(db: &Db) -> Result<()> {
         AND NOT EXISTS (SELECT 1 FROM events WHERE events.session = remarks.session AND events.at = remarks.at)";
     run(db, sql, params![]).map(drop)
 }
+
+/// The texts of the project's latest.
+pub fn latest_texts(db: &Db, project: ProjectId, limit: u32) -> Result<Vec<String>> {
+    let sql = "SELECT body ->> 'text' FROM remarks JOIN sessions ON sessions.id = session WHERE project = ?1 ORDER BY remarks.id DESC LIMIT ?2";
+    all(db, sql, params![project, limit], |row| row.get(0))
+}

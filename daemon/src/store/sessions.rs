@@ -134,14 +134,14 @@ pub fn take_dirty(db: &Db) -> Result<Vec<Session>> {
     all(db, select_sessions!("WHERE dirty > 0"), params![], session)
 }
 
-/// The checkouts of the dirty sessions that are new, or have been imported into.
+/// The checkouts of the dirty sessions that are new, have ended, or have been imported into.
 pub fn take_needing_rules(db: &Db) -> Result<Vec<Project>> {
     let sessions = all(db, select_sessions!("WHERE dirty > 0 AND needs_rules"), params![], session)?;
     run(db, "UPDATE sessions SET needs_rules = 0 WHERE dirty > 0 AND needs_rules", params![])?;
     Ok(sessions.into_iter().map(|session| session.project).collect())
 }
 
-pub fn mark_imported(db: &Db, session: SessionId) -> Result<()> {
+pub fn mark_needing_rules(db: &Db, session: SessionId) -> Result<()> {
     run(db, "UPDATE sessions SET needs_rules = 1 WHERE id = ?1 AND NOT needs_rules", params![session])
         .map(drop)
 }
@@ -189,6 +189,10 @@ pub fn since_analysis(db: &Db, project: ProjectId, limit: u32) -> Result<u32> {
 
 pub fn count(db: &Db) -> Result<u32> {
     one(db, concat!("SELECT count(*) FROM sessions WHERE ", is_conversation!()), params![])
+}
+
+pub fn count_unreviewed(db: &Db, project: ProjectId) -> Result<u32> {
+    one(db, "SELECT count(*) FROM sessions WHERE project = ?1 AND is_reviewed = 0", params![project])
 }
 
 pub fn count_in(db: &Db, project: ProjectId) -> Result<u32> {
@@ -255,12 +259,23 @@ pub fn totals(db: &Db, project: ProjectId, from: Time, until: Time) -> Result<To
     let sql = concat!(
         "SELECT total(",
         is_conversation!(),
-        "), total(prompts), total(corrections), total(context_tokens) FROM sessions
+        "), total(prompts), total(prompts * (is_reviewed IS 1)), total(context_tokens), total(iif(is_reviewed IS 1, (
+            SELECT count(DISTINCT remarks.id) FROM remarks JOIN links ON remark = remarks.id
+            WHERE session = sessions.id AND relation = 'says' AND body ->> 'kind' != 'recovery' AND EXISTS (
+                SELECT 1 FROM links AS other JOIN remarks AS earlier ON earlier.id = other.remark
+                WHERE other.rule = links.rule AND earlier.at < remarks.at)
+        ), 0)) FROM sessions
         WHERE project = ?1 AND started_at >= ?2 AND started_at < ?3"
     );
     let totals = first(db, sql, params![project, from, until], |row| {
         let sum = |index| row.get::<f64>(index).map(|sum| sum as u32);
-        Ok(Totals { sessions: sum(0)?, prompts: sum(1)?, corrections: sum(2)?, context_tokens: sum(3)? })
+        Ok(Totals {
+            sessions: sum(0)?,
+            prompts: sum(1)?,
+            reviewed_prompts: sum(2)?,
+            context_tokens: sum(3)?,
+            repeats: sum(4)?,
+        })
     })?;
     Ok(totals.unwrap_or_default())
 }

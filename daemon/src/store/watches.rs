@@ -1,5 +1,6 @@
 //! What sessions are searched for on behalf of each rule.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -44,4 +45,11 @@ pub fn projects_to_judge(db: &Db) -> Result<Vec<ProjectId>> {
     let sql =
         "SELECT project FROM watches WHERE is_new UNION SELECT project FROM sessions WHERE needs_judging";
     all(db, sql, params![], column)
+}
+
+/// By the id of its lesson, the id of each rule that has a moment or a check on finishing.
+pub fn rules_by_lesson(db: &Db, project: ProjectId) -> Result<HashMap<String, RuleId>> {
+    let sql = r#"SELECT body ->> '$.noted_as[0]', rule FROM watches
+                 WHERE project = ?1 AND (body LIKE '%"after"%' OR body LIKE '%"stop"%')"#;
+    Ok(all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
 }

@@ -18,7 +18,7 @@ use super::wire_text::{WireText, lenient};
 use super::{NaturalKey, clean};
 use crate::capture::clean_name;
 
-const COMMAND_CHARS: usize = 400;
+pub const COMMAND_CHARS: usize = 400;
 const TARGET_CHARS: usize = 300;
 const ERROR_CHARS: usize = 300;
 const FAILED_OUTPUT_CHARS: usize = 600;

@@ -40,6 +40,7 @@ pub enum PermissionMode {
     AcceptEdits,
     Auto,
     BypassPermissions,
+    Plan,
     #[serde(other)]
     Other,
 }
@@ -56,11 +57,28 @@ pub struct HookCall {
     pub intent: Option<Intent>,
     pub skips: Vec<Skip>,
     pub transcript: Option<PathBuf>,
-    /// Claude has stopped only to wait for something of its own, or after a hook had sent it back.
-    pub is_waiting: bool,
+    /// Some hook, ours or another's, has sent Claude back in this turn.
+    pub was_sent_back: bool,
+    /// What Claude has started in this session, and is still running.
+    pub background: Vec<BackgroundTask>,
+    pub is_planning: bool,
     /// Empty for the main agent.
     pub agent: String,
     pub tool_use: Option<ToolUse>,
+}
+
+#[derive(Debug)]
+pub enum BackgroundTask {
+    /// With its command line, as the record has that.
+    Shell(String),
+    /// An agent or the like, which will end and wake Claude.
+    Agent,
+}
+
+#[derive(Deserialize)]
+struct WireTask {
+    r#type: Option<WireText>,
+    command: Option<WireText>,
 }
 
 /// A call as lessons look at it. It is not redacted, and is never stored.
@@ -156,7 +174,9 @@ pub fn parse(frame: &Frame, at: Time) -> Result<HookCall, Skip> {
         folder: payload.cwd.clone(),
         agent: payload.agent_id.as_deref().unwrap_or_default().into(),
         tool_use: payload.tool_use(&frame.delivery),
-        is_waiting: payload.is_waiting(),
+        was_sent_back: payload.stop_hook_active == Some(true),
+        background: payload.background(),
+        is_planning: lenient(payload.permission_mode) == Some(PermissionMode::Plan),
         transcript: payload.transcript_path.filter(|path| path.is_absolute()),
         skips,
     })
@@ -250,7 +270,7 @@ impl WirePayload<'_> {
         let folder = self.cwd.as_ref().map(|folder| folder.to_string_lossy().into());
         match self.hook_event_name {
             HookEvent::PreToolUse | HookEvent::PostToolUse | HookEvent::PostToolUseFailure => {}
-            HookEvent::Stop if !self.is_waiting() => {
+            HookEvent::Stop => {
                 let message = self.last_assistant_message.as_deref().unwrap_or_default();
                 let key = crate::capture::reply_key(self.prompt_id.as_deref().unwrap_or(delivery), message);
                 let call = Call { folder, ..Call::finishing(message) };
@@ -266,9 +286,17 @@ impl WirePayload<'_> {
         Some(ToolUse { id: id.into(), key: tool_call::key(id), call, output })
     }
 
-    fn is_waiting(&self) -> bool {
-        self.stop_hook_active == Some(true)
-            || lenient(self.background_tasks).is_some_and(|tasks: Vec<&RawValue>| !tasks.is_empty())
+    /// Without monitors, which plugins start by themselves and which never end.
+    fn background(&self) -> Vec<BackgroundTask> {
+        let task = |task: WireTask| match (task.r#type.as_deref(), &task.command) {
+            (Some("monitor"), _) => None,
+            (_, Some(line)) => {
+                Some(BackgroundTask::Shell(tool_call::clean_command(line, tool_call::COMMAND_CHARS)))
+            }
+            (Some("shell"), None) => None,
+            (_, None) => Some(BackgroundTask::Agent),
+        };
+        lenient::<Vec<WireTask>>(self.background_tasks).into_iter().flatten().filter_map(task).collect()
     }
 
     fn intent(&self) -> Option<Intent> {

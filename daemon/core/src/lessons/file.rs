@@ -1,9 +1,9 @@
 //! A lesson as Markdown. A file that exists is changed by splicing, so that unknown keys and comments stay.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::matcher::globs;
+use super::matcher::{Moment, globs};
 use crate::instructions::{GLOBAL_LESSONS, LESSONS};
 use crate::model::{Enforcement, Lesson, LessonId, Matcher, Splice, When};
 use crate::text::frontmatter::Frontmatter;
@@ -43,6 +43,9 @@ pub fn parse(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
         None => (Lesson::default(), file),
     };
     let lesson = Lesson { id, text: text.trim().replace("\r\n", "\n"), ..keys };
+    if let Some(flaw) = Moment::flaw(&lesson) {
+        return Err(at(if lesson.has_moment() { "after" } else { "done" }, &flaw));
+    }
     let matchers = || lesson.breach.iter().chain(&lesson.instead);
     let flaw = matchers().find_map(Matcher::flaw);
     let bad_glob = matchers()
@@ -54,8 +57,8 @@ pub fn parse(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
         Some(error) => Err(at("paths", &error.to_string())),
         _ if lesson.text.is_empty() => Err(at("---", "the rule's text is missing after the frontmatter")),
         _ if flaw.is_some() => Err(at("breach", flaw.unwrap_or_default())),
-        _ if lesson.enforce != Enforcement::Watch && lesson.breach.is_none() => {
-            Err(at("enforce", "`enforce` needs a `breach` to act on"))
+        _ if lesson.enforce != Enforcement::Watch && lesson.breach.is_none() && !lesson.has_moment() => {
+            Err(at("enforce", "`enforce` needs a `breach` or an `after` to act on"))
         }
         _ => Ok(lesson),
     }
@@ -67,18 +70,29 @@ pub fn parse_check(written: &str) -> Result<Option<Matcher>, Malformed> {
 }
 
 fn read_keys(frontmatter: &Frontmatter, file: &str) -> Result<Lesson, Malformed> {
-    // People write globs bare, where YAML would take the star for an alias. A star within quotes stays as it is.
-    let quoted_or_star = pattern!(r#"(?m)"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|([:\[,-] *)(\*[^\s,\]}]*)"#);
+    // People write globs bare, where YAML would take the star for an alias, and `!Edit(…)` for a tag.
+    // A star within quotes stays as it is.
+    let quoted_or_star =
+        pattern!(r#"(?m)"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|([:\[,-] *)(\*[^\s,\]}]*|![A-Z]\w+\([^)\n]*\))"#);
     let quoted =
         quoted_or_star.replace_all(frontmatter.text(), |found: &regex::Captures| match found.get(2) {
             Some(glob) => format!("{}'{}'", &found[1], glob.as_str()),
             None => found[0].into(),
         });
     let lines_above = file[..file.find("---").unwrap_or(0)].matches('\n').count() + 1;
-    match yaml::parse_frontmatter::<Option<Lesson>>(&quoted) {
-        Ok(keys) => Ok(keys.unwrap_or_default()),
-        Err(malformed) => Err(Malformed { line: lines_above + malformed.line, ..malformed }),
+    #[derive(Deserialize)]
+    struct Level {
+        enforce: Option<Enforcement>,
     }
+    let in_file = |malformed: Malformed| Malformed { line: lines_above + malformed.line, ..malformed };
+    let mut keys = yaml::parse_frontmatter::<Option<Lesson>>(&quoted).map_err(in_file)?.unwrap_or_default();
+    if keys.has_moment() {
+        keys.enforce = yaml::parse_frontmatter::<Level>(&quoted)
+            .map_err(in_file)?
+            .enforce
+            .unwrap_or(keys.default_level());
+    }
+    Ok(keys)
 }
 
 /// The frontmatter's keys that differ from their defaults, as YAML.
@@ -90,7 +104,9 @@ fn keys(lesson: &Lesson) -> Vec<(&'static str, Option<String>)> {
         ("breach", lesson.breach.as_ref().map(flow)),
         ("instead", lesson.instead.as_ref().map(flow)),
         ("examples", (!lesson.examples.is_empty()).then(|| flow(&lesson.examples))),
-        ("enforce", (lesson.enforce != Enforcement::Watch).then(|| lesson.enforce.to_string())),
+        ("after", lesson.has_moment().then(|| flow(&lesson.after))),
+        ("done", (!lesson.done.is_empty()).then(|| flow(&lesson.done))),
+        ("enforce", (lesson.enforce != lesson.default_level()).then(|| lesson.enforce.to_string())),
         ("pinned", flag(lesson.pinned)),
         ("principle", flag(lesson.principle)),
         ("private", flag(lesson.private)),

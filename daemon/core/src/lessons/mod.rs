@@ -3,6 +3,7 @@
 pub mod audit;
 pub mod delivery;
 pub mod examples;
+pub mod explain;
 pub mod file;
 pub mod matcher;
 pub mod parsed;

@@ -3,8 +3,8 @@
 use globset::GlobSet;
 
 use super::file;
-use super::matcher::{CompiledMatcher, globs};
-use crate::model::{Enforcement, Lesson, LessonId};
+use super::matcher::{CompiledMatcher, Moment, globs};
+use crate::model::{Lesson, LessonId};
 use crate::text::stance::Stance;
 use crate::text::terms::{Terms, terms};
 use crate::text::yaml::Malformed;
@@ -24,6 +24,7 @@ pub struct ParsedLesson {
     pub paths: GlobSet,
     pub breach: Option<CompiledMatcher>,
     pub instead: Option<CompiledMatcher>,
+    pub moment: Option<Moment>,
 }
 
 impl ParsedLesson {
@@ -43,8 +44,14 @@ impl ParsedLesson {
             paths: globs(&lesson.when.paths).unwrap_or_default(),
             breach: lesson.breach.as_ref().map(CompiledMatcher::new),
             instead: lesson.instead.as_ref().map(CompiledMatcher::new),
+            moment: Moment::of(&lesson),
             lesson,
         }
+    }
+
+    /// Its own, and those that its check on finishing stands for.
+    pub fn moments(&self) -> impl Iterator<Item = &Moment> {
+        self.moment.iter().chain(self.breach.iter().flat_map(CompiledMatcher::moments))
     }
 
     pub fn stance(&self) -> Stance {
@@ -55,7 +62,7 @@ impl ParsedLesson {
 /// What a yes to a lesson's `ask` or `deny` is a yes to. `project` is the project's identity.
 pub fn guard_hash(project: &str, lesson: &Lesson) -> Option<String> {
     let project = if lesson.id.is_global { "" } else { project };
-    (lesson.enforce >= Enforcement::Ask).then(|| {
+    lesson.may_stop_calls().then(|| {
         hex_digest(&[project, &lesson.id.name, &file::flow(&lesson.breach), &lesson.enforce.to_string()])
     })
 }

@@ -45,7 +45,7 @@ impl LoadedLesson {
     /// As if the user had written it by hand, with nothing on record about it.
     pub fn new(parsed: Arc<ParsedLesson>, modified: Time) -> Self {
         Self {
-            is_trusted: parsed.lesson.enforce < Enforcement::Ask,
+            is_trusted: !parsed.lesson.may_stop_calls(),
             parsed,
             created: modified,
             modified,
@@ -78,7 +78,7 @@ impl LoadedLesson {
 
     /// Whether it can stop a tool call.
     pub fn is_guard(&self) -> bool {
-        !self.is_retired && self.enforcement() >= Enforcement::Ask
+        !self.is_retired && self.is_trusted && self.lesson.may_stop_calls()
     }
 }
 

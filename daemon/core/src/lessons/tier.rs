@@ -52,8 +52,9 @@ pub fn tier(lesson: &Lesson, is_stated: bool, created: Time, uses: &Uses, now: T
     let is_idle =
         |days| uses.latest.first().map_or(created, |last| created.max(*last)).plus_days(days) <= now;
     // Each occasion of these is seen and is a use, so without uses they have had no occasion.
-    let awaits_its_occasion =
-        lesson.breach.is_some() || [skill, paths, site, error].iter().any(|words| !words.is_empty());
+    let awaits_its_occasion = lesson.breach.is_some()
+        || lesson.has_moment()
+        || [skill, paths, site, error].iter().any(|words| !words.is_empty());
     let may_cool = !(is_stated || lesson.pinned || lesson.principle || awaits_its_occasion);
     match () {
         _ if may_cool && is_idle(90) => Tier::Cold,

@@ -185,7 +185,7 @@ impl Evaluation {
 
     /// What its verdict rests on, a few sentences at a time.
     pub fn in_words(&self) -> Vec<String> {
-        let method = if self.explanation.is_empty() { vec![self.method()] } else { self.explanation.clone() };
+        let method = [self.method()].into_iter().chain(self.explanation.clone());
         let earlier =
             |it: &Assessment| format!("An earlier wording: {}. {}", it.verdict, figures(it, self.measure));
         [self.figures()].into_iter().chain(method).chain(self.earlier.iter().map(earlier)).collect()

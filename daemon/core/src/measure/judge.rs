@@ -8,8 +8,9 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::chores;
 use crate::lessons::delivery::{Cue, PreparedCue};
-use crate::lessons::matcher::{CompiledMatcher, Fit, Recorded};
+use crate::lessons::matcher::{CompiledMatcher, Fit, Recorded, Turns};
 use crate::lessons::parsed::ParsedLesson;
 use crate::model::{
     Call, Conversation, Event, Fate, Happening, Lesson, Loading, Matcher, Occasion, Outcome, When, Words,
@@ -37,9 +38,10 @@ impl Watch {
             Some(Loading::Paths { paths }) => When { paths: Words(paths.clone()), ..When::default() },
             _ => When::default(),
         };
-        let Lesson { text, breach, instead, .. } = lesson.clone();
+        let Lesson { text, breach, instead, after, done, .. } = lesson.clone();
+        let enforce = if lesson.has_moment() { lesson.enforce } else { Default::default() };
         Self {
-            lesson: Lesson { text, when, breach, instead, ..Lesson::default() },
+            lesson: Lesson { text, when, breach, instead, after, done, enforce, ..Lesson::default() },
             noted_as: vec![lesson.id.to_string()],
         }
     }
@@ -50,7 +52,7 @@ impl Watch {
 
     /// Whether any call could be an occasion.
     pub fn is_needed(&self) -> bool {
-        self.lesson.breach.is_some() || self.has_cue()
+        self.lesson.breach.is_some() || self.lesson.has_moment() || self.has_cue()
     }
 
     /// Whether its check says which calls could have broken it. Otherwise its words have to tell.
@@ -66,6 +68,7 @@ pub struct SessionCalls<'a> {
     checkout: &'a str,
     events: &'a [Event],
     calls: Vec<Option<Call>>,
+    turns: Turns<'a>,
     prompts: OnceCell<Vec<Terms>>,
 }
 
@@ -73,7 +76,14 @@ impl<'a> SessionCalls<'a> {
     /// `events` are in the order of time.
     pub fn new(conversation: Conversation, checkout: &'a str, events: &'a [Event]) -> Self {
         let calls = events.iter().map(|it| Call::or_finishing(&it.what)).collect();
-        Self { conversation, checkout, events, calls, prompts: OnceCell::new() }
+        Self {
+            conversation,
+            checkout,
+            events,
+            calls,
+            turns: Turns::new(events, checkout),
+            prompts: OnceCell::new(),
+        }
     }
 
     fn around(&self, index: usize) -> Recorded<'_> {
@@ -158,6 +168,15 @@ impl Judge {
             occasions.extend(occasion);
         }
         occasions.extend(noted.into_values());
+        occasions.extend(session.turns.all().filter_map(|turn| {
+            let fate = chores::fate(
+                self.lesson.moment.as_ref()?,
+                self.lesson.lesson.enforce,
+                &self.noted_as,
+                &turn,
+            )?;
+            Some(Occasion { check: None, ..self.occasion(session, turn.events().first()?, fate) })
+        }));
         let cue =
             (self.lesson.lesson.when != When::default()).then(|| session.first_cue(&self.lesson)).flatten();
         occasions.extend(

@@ -1,9 +1,13 @@
 //! Did it help? A rule's record and its verdict are folds over its links and its occasions. No I/O.
 
+pub mod chores;
 pub mod evaluation;
+pub mod foresight;
 pub mod judge;
+pub mod news;
 pub mod past;
 pub mod record;
+pub mod repetition;
 pub mod score;
 mod sequential;
 #[cfg(test)]

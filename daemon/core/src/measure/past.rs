@@ -7,7 +7,7 @@ use super::verdict::{Conduct, Observation};
 use crate::lessons::delivery::same_skill;
 use crate::lessons::parsed::ParsedLesson;
 use crate::model::{Conversation, Fate, Loading, Occasion, Phase, RuleState, StoredRemark, Time, Trial};
-use crate::rules::phases::phase_at;
+use crate::rules::phases::{phase_at, was_absent};
 
 /// A hook's answer is recorded a moment after its event.
 const ANSWER_MILLIS: i64 = 250;
@@ -107,6 +107,10 @@ impl<'a> Past<'a> {
         phase_at(self.phases, checkout, at)?.state.as_ref()
     }
 
+    pub fn was_absent(&self, conversation: Conversation, at: Time) -> bool {
+        was_absent(self.phases, self.sessions.checkout_of(conversation), at)
+    }
+
     fn occasions_in(&self, session: &PastSession) -> &[&'a Occasion] {
         self.occasions.get(&session.conversation).map_or(&[], Vec::as_slice)
     }
@@ -121,9 +125,14 @@ impl<'a> Past<'a> {
             .values()
             .flatten()
             .copied()
-            .filter(|it| it.fate != Fate::Cued)
+            .filter(|it| it.fate != Fate::Cued && !it.fate.is_of_moment())
             .filter(had_check)
             .collect()
+    }
+
+    /// One for each turn in which it fell due.
+    pub fn moments(&self) -> Vec<&'a Occasion> {
+        self.occasions.values().flatten().copied().filter(|it| it.fate.is_of_moment()).collect()
     }
 
     fn cued_at(&self, session: &PastSession) -> Option<Time> {

@@ -3,17 +3,22 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::past::Past;
-use crate::model::{Fate, Loading, Occasion, Rehearsal, Rule, Stamp, Time};
+use super::chores::Chores;
+use super::past::{Past, PastSession};
+use crate::model::{Fate, Lesson, Loading, Occasion, Rehearsal, Rule, Stamp, Time};
 use crate::pass::topics::Said;
-use crate::text::counted;
+use crate::text::{counted, times};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Record {
     /// What "before" and "since" refer to.
     pub written: Stamp,
     pub said_before: Said,
+    /// The reviewed sessions before, from the first in which it was said.
+    pub sessions_before: u32,
     pub said_since: Said,
+    /// How often it was said since, while it was out of the files.
+    pub said_without: usize,
     /// When the user took it back, if that is their last word on it.
     pub taken_back: Option<Stamp>,
     /// Of the sessions since, those in which a pass has read all that the user said, and the others.
@@ -21,6 +26,8 @@ pub struct Record {
     pub unreviewed_sessions: u32,
     /// Absent without a check.
     pub occasions: Option<Tally>,
+    /// Absent without a moment.
+    pub chores: Option<Chores>,
     /// The file that its words have gone from. Absent while it stands.
     pub missing_from: Option<String>,
     /// Whether the client or a hook can load it at all.
@@ -64,20 +71,36 @@ impl Tally {
 
 impl Record {
     /// All but what the user took back, and rehearsals.
-    pub fn of(rule: &Rule, past: &Past, has_check: bool) -> Self {
+    pub fn of(rule: &Rule, past: &Past, lesson: Option<&Lesson>) -> Self {
         let said = || past.support.iter().copied().filter(|it| it.remark.is_users_words());
-        let sessions = || past.sessions.all.iter().filter(|it| it.started >= rule.written);
+        let sessions = || {
+            past.sessions
+                .all
+                .iter()
+                .filter(|it| it.started >= rule.written && !past.was_absent(it.conversation, it.started))
+        };
         let with_review = |state| sessions().filter(|it| it.is_reviewed == Some(state)).count() as u32;
         let loaded = sessions().filter(|it| past.loaded_at(it).is_some()).count() as u32;
         // Only hooks hear of a load by path, so none on record is not none at all.
         let is_load_known = loaded > 0 || !matches!(rule.loads, Loading::Paths { .. } | Loading::Never);
+        let (without_it, with_it): (Vec<_>, Vec<_>) = said()
+            .filter(|it| it.remark.at > rule.written)
+            .partition(|it| past.was_absent(it.conversation, it.remark.at));
+        let earlier = past.sessions.all.iter().filter(|it| it.started < rule.written);
+        let was_said_in = |session: &PastSession| said().any(|it| it.conversation == session.conversation);
+        let before = earlier
+            .skip_while(|it| !was_said_in(it))
+            .filter(|it| it.is_reviewed == Some(true) || was_said_in(it));
         Self {
+            sessions_before: before.count() as u32,
             written: Stamp(rule.written),
             said_before: Said::of(said().filter(|it| it.remark.at <= rule.written)),
-            said_since: Said::of(said().filter(|it| it.remark.at > rule.written)),
+            said_since: Said::of(with_it.into_iter()),
+            said_without: without_it.len(),
             reviewed_sessions: with_review(true),
             unreviewed_sessions: with_review(false),
-            occasions: has_check.then(|| Tally::of(&past.checked_occasions())),
+            occasions: lesson.filter(|it| it.breach.is_some()).map(|_| Tally::of(&past.checked_occasions())),
+            chores: lesson.filter(|it| it.has_moment()).map(|it| Chores::of(it, past)),
             missing_from: rule.missing_from.clone(),
             can_load: rule.loads != Loading::Never,
             loaded_sessions: is_load_known.then_some(loaded),
@@ -88,9 +111,10 @@ impl Record {
 
     /// Whether it holds more than a date.
     pub fn has_news(&self) -> bool {
-        self.said_before.times + self.said_since.times > 0
+        self.said_before.times + self.said_since.times + self.said_without > 0
             || self.taken_back.is_some()
             || self.occasions.is_some()
+            || self.chores.is_some()
             || self.missing_from.is_some()
             || self.rehearsal.is_some()
     }
@@ -101,7 +125,10 @@ impl Record {
             self.absence(),
             self.before(),
             self.afterwards(),
+            (self.said_without > 0)
+                .then(|| format!("You said it {} while it was out of the files.", times(self.said_without))),
             self.calls(now),
+            self.chores.map(|it| it.in_words()),
             self.rehearsal.map(|it| it.sentence()),
         ];
         sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")
@@ -189,14 +216,6 @@ impl Record {
             Some(0) => Some("No session has loaded it yet.".into()),
             sessions => Some(format!("Loaded in {}.", counted(sessions?, "session"))),
         }
-    }
-}
-
-fn times(count: impl TryInto<u64>) -> String {
-    match count.try_into().unwrap_or(0) {
-        1 => "once".into(),
-        2 => "twice".into(),
-        count => format!("{count} times"),
     }
 }
 

@@ -36,7 +36,7 @@ pub fn score(lesson: &Lesson, exposed: &[&Observation], rewordings: u32) -> Scor
             / (1 + hedge.find_iter(&lesson.text).count()) as f64,
     );
     let names_a_thing = pattern!(r#"`[^`]+`|"[^"]+"|[A-Za-z][./_][A-Za-z]|[0-9]"#).is_match(&lesson.text);
-    let has_its_place = lesson.when != When::default() || lesson.breach.is_some();
+    let has_its_place = lesson.when != When::default() || lesson.breach.is_some() || lesson.has_moment();
     let specificity = 0.2 + 0.4 * f64::from(names_a_thing) + 0.4 * f64::from(has_its_place);
     let parts = [
         (adoption, 0.35),

@@ -40,7 +40,9 @@ pub enum Conduct {
 impl Conduct {
     pub fn of(fate: Fate) -> Self {
         match fate {
-            Fate::Cued => Self::Quiet,
+            Fate::Cued | Fate::Done | Fate::Prompted | Fate::Declined | Fate::Missed | Fate::Raised => {
+                Self::Quiet
+            }
             Fate::Kept => Self::Kept,
             Fate::Approved | Fate::Waived | Fate::Asked => Self::Excused,
             Fate::Broken | Fate::Stopped => Self::Breached,

@@ -98,7 +98,10 @@ impl Encode for Lesson {
             reminder,
             examples,
             private,
+            after,
+            done,
         } = self;
+        let moment = self.has_moment().then(|| record("Moment", &[("after", after), ("done", done)]));
         let later = match examples.is_empty() {
             true => String::new(),
             false => record("Examples", &[("breaks", &examples.breaks), ("keeps", &examples.keeps)]),
@@ -120,6 +123,7 @@ impl Encode for Lesson {
             ],
         ) + &later
             + if *private { "Private" } else { "" }
+            + &moment.unwrap_or_default()
     }
 }
 

@@ -143,6 +143,18 @@ pub enum Happening {
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         is_past_preview: bool,
     },
+    /// The moments of these lessons came, for the first time in the turn.
+    Due {
+        lessons: Vec<String>,
+    },
+    /// Claude was finishing, and was given these to settle first.
+    SentBack {
+        items: Vec<ListItem>,
+    },
+    /// Someone other than Claude had pushed this branch.
+    Pushed {
+        branch: String,
+    },
     /// Claude was told that this skill may fit the last prompt.
     Hint {
         skill: String,
@@ -151,6 +163,14 @@ pub enum Happening {
         added: Vec<String>,
         removed: Vec<String>,
     },
+}
+
+/// One rule on the list with which Claude is sent back.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ListItem {
+    pub lesson: String,
+    /// The file or the call after which it fell due. Absent for a check that was broken.
+    pub cue: Option<String>,
 }
 
 /// A failure as a command's output shows it, whatever the exit code.

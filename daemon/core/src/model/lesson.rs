@@ -31,6 +31,12 @@ pub struct Lesson {
     pub instead: Option<Matcher>,
     #[serde(skip_serializing_if = "Examples::is_empty")]
     pub examples: Examples,
+    /// Its moment: the calls after which it falls due. One that begins with `!` is an exception.
+    #[serde(skip_serializing_if = "<[String]>::is_empty")]
+    pub after: Words,
+    /// The calls that show it done. With none, it takes judgement.
+    #[serde(skip_serializing_if = "<[String]>::is_empty")]
+    pub done: Words,
     pub enforce: Enforcement,
     pub pinned: bool,
     pub principle: bool,
@@ -196,6 +202,20 @@ pub fn always_or_map<'de, D: Deserializer<'de>>(deserializer: D) -> Result<When,
 }
 
 impl Lesson {
+    pub fn has_moment(&self) -> bool {
+        !self.after.is_empty()
+    }
+
+    /// The level of a file that names none.
+    pub fn default_level(&self) -> Enforcement {
+        if self.has_moment() { Enforcement::Remind } else { Enforcement::Watch }
+    }
+
+    /// Whether it asks about calls or denies them, which takes the user's yes.
+    pub fn may_stop_calls(&self) -> bool {
+        self.breach.is_some() && self.enforce >= Enforcement::Ask
+    }
+
     /// A hash of its check. Occasions that different checks have judged are not comparable.
     pub fn check(&self) -> Option<String> {
         let matchers = serde_json::to_string(&(self.breach.as_ref()?, &self.instead)).unwrap_or_default();

@@ -11,7 +11,7 @@ use super::{Conversation, Lesson, ProposalId, RuleId, Time};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Occasion {
     pub conversation: Conversation,
-    /// The id of the call's event.
+    /// The id of the call's event. For a moment, this and `at` are those of the turn's first event.
     pub call: String,
     pub at: Time,
     pub fate: Fate,
@@ -34,6 +34,23 @@ pub enum Fate {
     Asked,
     /// The session's first cue for a rule that is not always loaded: its skill, a path or a topic.
     Cued,
+    /// Its moment came, and Claude did it before it finished.
+    Done,
+    /// Claude was sent back, and then did it or, for a rule that takes judgement, did more work.
+    Prompted,
+    /// Claude was sent back, and did not do it.
+    Declined,
+    /// Claude finished without it, and was not sent back.
+    Missed,
+    /// Its moment came, and it was for Claude to judge or to offer.
+    Raised,
+}
+
+impl Fate {
+    /// Whether it is the end of a moment, and not of a check.
+    pub fn is_of_moment(self) -> bool {
+        matches!(self, Self::Done | Self::Prompted | Self::Declined | Self::Missed | Self::Raised)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -111,4 +111,5 @@ pub struct Link {
     pub remark: StoredRemark,
     /// The identity of the project in which it was said, if that is not the one at hand.
     pub elsewhere: Option<String>,
+    pub checkout: String,
 }

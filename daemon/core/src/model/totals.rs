@@ -8,15 +8,19 @@ use serde::{Deserialize, Serialize};
 pub struct Totals {
     pub sessions: u32,
     pub prompts: u32,
-    pub corrections: u32,
+    /// The prompts of the sessions that a pass has read.
+    pub reviewed_prompts: u32,
+    /// Those of them that ask for something which the user had asked for before.
+    pub repeats: u32,
     /// What skill-evo's hooks added to Claude's context, by estimate.
     pub context_tokens: u32,
 }
 
 impl Totals {
-    /// Corrections per hundred prompts.
+    /// Repeats per hundred reviewed prompts.
     pub fn rate(self) -> Option<f64> {
-        (self.prompts > 0).then(|| 100.0 * f64::from(self.corrections) / f64::from(self.prompts))
+        (self.reviewed_prompts > 0)
+            .then(|| 100.0 * f64::from(self.repeats) / f64::from(self.reviewed_prompts))
     }
 
     pub fn shown_rate(self) -> String {

@@ -17,6 +17,8 @@ pub enum OfferKind {
     Nudge,
     /// The weekly look at the lessons.
     Heartbeat,
+    /// The note that has Claude read new prompts in the background, which the user has allowed.
+    Reading,
 }
 
 impl OfferKind {

@@ -3,6 +3,7 @@
 pub mod page;
 pub mod recap;
 pub mod remarks;
+pub mod repeats;
 pub mod results;
 mod shorten;
 pub mod topics;

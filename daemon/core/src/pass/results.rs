@@ -1,7 +1,7 @@
 //! What a pass has found, as Claude reads it before proposing.
 
 use super::shorten::shorten;
-use super::topics::{Said, Status, Topic};
+use super::topics::{Status, Topic};
 use crate::model::{Edit, ProposalState, Rule, Signal, StoredRemark};
 use crate::text::{counted, head_and_tail, one_line};
 
@@ -64,7 +64,7 @@ fn in_full(topic: &Topic) -> String {
     if let Some(rule) = &topic.rule {
         let lesson = rule.lesson.as_ref().map_or("no lesson tracks it".into(), |id| format!("lesson {id}"));
         let Rule { file, line, loads, written, .. } = rule;
-        let since = Said::of(topic.sayings().filter(|it| it.remark.at > *written)).times;
+        let since = topic.lapses(*written).count();
         notes.push(format!("It stands at {file}:{line} ({loads}); {lesson}."));
         notes.push(format!(
             "It was written on {}, and said {} since.",

@@ -7,8 +7,11 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Candidate, Link, Proposal, ProposalState, Relation, Rule, RuleId, Stamp, StoredRemark};
+use crate::model::{
+    Candidate, Link, Proposal, ProposalState, Relation, RemarkId, Rule, RuleId, Stamp, StoredRemark, Time,
+};
 use crate::rules::RuleSet;
+use crate::rules::phases::was_absent;
 use crate::text::counted;
 
 /// The same words within this time were sent again, and not said again.
@@ -31,6 +34,8 @@ pub struct Topic {
     pub links: Vec<Link>,
     /// The latest.
     pub filing: Option<Filing>,
+    /// What was said while the rule was out of the files, and so is no lapse.
+    said_without: HashSet<RemarkId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -108,7 +113,10 @@ pub fn gather(
         let rule = written.get(&id).copied().cloned();
         let candidate = candidates.remove(&id);
         let text = rule.as_ref().map(|it| &it.text).or(candidate.as_ref().map(|it| &it.text))?.clone();
-        Some(Topic { filing: latest_filings.remove(&id), id, text, rule, candidate, links })
+        let absent =
+            links.iter().filter(|it| was_absent(rules.phases.of(&id), &it.checkout, it.remark.remark.at));
+        let said_without = absent.map(|it| it.remark.id).collect();
+        Some(Topic { filing: latest_filings.remove(&id), said_without, id, text, rule, candidate, links })
     };
     let mut topics: Vec<Topic> = links_by_rule.into_iter().filter_map(topic).collect();
     topics.sort_by_cached_key(|topic| {
@@ -139,6 +147,11 @@ impl Topic {
     /// Each time that the user asked for it.
     pub fn sayings(&self) -> impl Iterator<Item = &StoredRemark> {
         self.support().into_iter().filter(|it| it.remark.is_users_words())
+    }
+
+    /// Each time that the user asked for it after `since`, though it was written.
+    pub fn lapses(&self, since: Time) -> impl Iterator<Item = &StoredRemark> {
+        self.sayings().filter(move |it| it.remark.at > since && !self.said_without.contains(&it.id))
     }
 
     pub fn said(&self) -> Said {
@@ -183,7 +196,13 @@ impl Topic {
         }
         match &self.rule {
             // What was said before it stood as it does now is its origin, and no lapse.
-            Some(rule) if last_word <= rule.revised => Status::Written,
+            Some(rule)
+                if self.here().all(|it| {
+                    it.remark.remark.at <= rule.revised || self.said_without.contains(&it.remark.id)
+                }) =>
+            {
+                Status::Written
+            }
             Some(_) => Status::Lapse,
             // It became a skill or a command, which is no one rule.
             None if state == Some(ProposalState::Accepted) => Status::Lapse,

@@ -36,7 +36,8 @@ pub(super) fn all(files: &[RuleFile], lessons: &LessonSet, known: &Known) -> Col
     let (mut in_force, replaced): (Vec<_>, Vec<_>) =
         lessons.all.iter().partition(|it| it.yields_to.is_none());
     // Where two lessons track one rule, the stricter check is the rule's.
-    in_force.sort_by_key(|it| std::cmp::Reverse((it.breach.is_some(), it.lesson.enforce)));
+    in_force
+        .sort_by_key(|it| std::cmp::Reverse((it.breach.is_some() || it.moment.is_some(), it.lesson.enforce)));
     let mut copies = Copies::default();
     let mut found: Vec<Found> = files.iter().flat_map(of_file).map(|it| copies.tell_apart(it)).collect();
     let mut ids = Ids::new(known);

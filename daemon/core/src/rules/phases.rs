@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::collect::Found;
 use super::{Merge, RuleFile};
-use crate::model::{Phase, Rule, RuleId, RuleState, Time};
+use crate::model::{Loading, Phase, Rule, RuleId, RuleState, Time};
 
 #[derive(Default)]
 pub struct Phases {
@@ -24,6 +24,16 @@ pub(super) struct Sighting<'a> {
 /// The phase that held in a checkout at a time.
 pub fn phase_at<'p>(phases: &'p [Phase], checkout: &str, at: Time) -> Option<&'p Phase> {
     phases.iter().rfind(|phase| phase.since <= at && (phase.is_shared || phase.checkout == checkout))
+}
+
+/// Whether the rule had been written by then, and was out of that checkout's files: undone, or not on its branch.
+pub fn was_absent(phases: &[Phase], checkout: &str, at: Time) -> bool {
+    phase_at(phases, checkout, at).is_some_and(|phase| {
+        phase
+            .state
+            .as_ref()
+            .is_none_or(|state| state.read_from.is_none() && state.loads == Some(Loading::Never))
+    })
 }
 
 impl Phases {

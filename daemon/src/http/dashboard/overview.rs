@@ -1,6 +1,7 @@
 //! Is it working, what has it learned, is it helping, and what should the user do now?
 
 use anyhow::Result;
+use evo_core::measure::repetition::Repetition;
 use evo_core::model::{Severity, Time, Verdict};
 use evo_core::pass::topics;
 use evo_core::text::{counted, printable};
@@ -101,7 +102,12 @@ fn helping(view: &View, rows: &[RuleRow]) -> Markup {
     let repeated = all().filter(|it| it.said_since.times > 0).count();
     let judged = |verdict| rows.iter().filter(|row| row.verdict() == Some(verdict)).count();
     let (helped, hurt) = (judged(Verdict::Helped), judged(Verdict::Hurt));
-    let (answer, tone) = match () {
+    let repetition = crate::rules::rows::repetition(rows);
+    let (answer, tone) = match repetition {
+        Some(Repetition { before, since, .. }) => (
+            format!("{:.2} → {:.2} repeats a session", before.per_session, since.per_session),
+            if since.per_session < before.per_session { "good" } else { "" },
+        ),
         _ if helped > 0 => (format!("{} helped", counted(helped, "rule")), "good"),
         _ if stopped > 0 => (format!("{} stopped", counted(stopped, "mistake")), "good"),
         _ => ("Too early to say".into(), ""),
@@ -116,6 +122,7 @@ fn helping(view: &View, rows: &[RuleRow]) -> Markup {
     let facts: Vec<String> =
         facts.into_iter().filter(|(count, _)| *count > 0).map(|(_, fact)| fact).collect();
     let detail = html! {
+        @if let Some(repetition) = repetition { (repetition.in_words()) " " }
         @if facts.is_empty() { "That takes a rule, and some sessions after it. " } @else { (facts.join(" ")) " " }
         a href=(view.link(Page::Trials)) { "See the verdicts" }
     };

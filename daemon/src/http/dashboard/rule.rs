@@ -30,9 +30,12 @@ const LEVELS: [(Enforcement, &str); 4] = [
 
 pub fn page(view: &View) -> Result<Markup> {
     let records = Records::of(&view.scope)?;
-    let rule = records.rules.find(&view.given.id).context("that rule is no longer in any file")?;
-    let row = records.rows(&view.scope)?.into_iter().find(|row| row.rule == *rule);
-    let RuleRow { record, evaluation, .. } = row.context("that rule is no longer in any file")?;
+    let named = records.rules.find(&view.given.id);
+    let is_it = |row: &RuleRow| {
+        named.map_or(row.is_in_force() && row.rule.id.0 == view.given.id, |it| row.rule == *it)
+    };
+    let row = records.rows(&view.scope)?.into_iter().find(is_it);
+    let RuleRow { ref rule, record, evaluation, .. } = row.context("that rule is no longer in any file")?;
     let lesson = rule.lesson.as_ref().and_then(|id| records.lessons.find(id)).map(|it| &it.lesson);
     let past = records.past(&rule.id);
     let (sayings, failures): (Vec<&StoredRemark>, Vec<_>) =
@@ -45,6 +48,7 @@ pub fn page(view: &View) -> Result<Markup> {
             @if let Some((breach, level)) = lesson.and_then(|it| Some((it.breach.as_ref()?, LEVELS[it.enforce as usize].1))) {
                 p { "Its check looks for " code { (printable(&evo_core::lessons::file::flow(breach))) } ", and is set to “" (level) "”." }
             }
+            @if let Some(moment) = lesson.and_then(evo_core::lessons::explain::moment) { p { (prose(&moment)) } }
             @if let Some(evaluation) = &evaluation {
                 @if evaluation.assessment.interval.is_some() { p { (badge(evaluation.assessment.verdict)) " " (prose(&evaluation.in_words().join(" "))) } }
                 @if let Some(change) = &evaluation.change { p.quiet { "skill-evo made its last change. " (view.undo_link(change, &rule.text)) } }

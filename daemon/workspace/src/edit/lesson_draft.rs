@@ -32,7 +32,11 @@ pub struct LessonDraft {
     pub instead: Option<Matcher>,
     /// Give them with every `breach`.
     pub examples: Option<Examples>,
-    /// One rung above the last; `deny` at once only if the user said "never".
+    /// The moment: the calls after which the rule falls due. Run it through `try` first.
+    pub after: Option<Words>,
+    /// The calls that show it done. Leave it out for a rule that takes judgement.
+    pub done: Option<Words>,
+    /// Default: `remind`. For a check, one rung above the last; `deny` at once only if the user said "never". For a moment, `ask` has Claude offer it to the user.
     pub enforce: Option<Enforcement>,
     /// One line for a rule that was loaded and ignored.
     pub reminder: Option<String>,
@@ -42,11 +46,18 @@ pub struct LessonDraft {
     pub domains: Vec<String>,
     /// The lessons that it replaces.
     pub supersedes: Vec<String>,
+    /// A check that Claude proposes reminds by default. That of a script only counts, as in a lesson's file.
+    #[schemars(skip)]
+    pub is_from_claude: bool,
 }
 
 impl LessonDraft {
     pub fn over(&self, base: Lesson) -> Lesson {
         let draft = self.clone();
+        let had_none = base.breach.is_none() && !base.has_moment();
+        let gets_one = (draft.breach.is_some() && draft.is_from_claude)
+            || draft.after.as_ref().is_some_and(|it| !it.is_empty());
+        let level = if had_none && gets_one { Enforcement::Remind } else { base.enforce };
         Lesson {
             text: draft.text.map_or(base.text, |text| text.trim().into()),
             when: draft.when.unwrap_or(base.when),
@@ -54,7 +65,9 @@ impl LessonDraft {
             breach: draft.breach.or(base.breach),
             instead: draft.instead.or(base.instead),
             examples: draft.examples.unwrap_or(base.examples),
-            enforce: draft.enforce.unwrap_or(base.enforce),
+            enforce: draft.enforce.unwrap_or(level),
+            after: draft.after.unwrap_or(base.after),
+            done: draft.done.unwrap_or(base.done),
             reminder: draft.reminder.or(base.reminder),
             pinned: draft.pinned.unwrap_or(base.pinned),
             principle: draft.principle.unwrap_or(base.principle),
@@ -75,7 +88,7 @@ pub fn revise(old: &Lesson, new: &Lesson, checkout: &Checkout) -> Result<Option<
     let change = file::revision(&text, old, new);
     ensure!(
         file::parse(old.id.clone(), &change.text).is_ok_and(|read| read == *new),
-        "{path} cannot take that; `enforce` needs a `breach`, and a matcher something to match"
+        "{path} cannot take that; `enforce` needs a `breach` or an `after`, `done` an `after`, and a matcher something to match"
     );
     Ok((old != new).then(|| splice::as_edit(&path, &mut text, &change)))
 }
@@ -83,11 +96,14 @@ pub fn revise(old: &Lesson, new: &Lesson, checkout: &Checkout) -> Result<Option<
 /// `old`, with whatever `new` sets beyond its words. For a rule that got its lesson while `new` was waiting.
 pub fn combined(old: &Lesson, new: &Lesson) -> Lesson {
     let checked = if new.breach.is_some() { new } else { old };
+    let timed = if new.has_moment() { new } else { old };
     Lesson {
+        after: timed.after.clone(),
+        done: timed.done.clone(),
         breach: checked.breach.clone(),
         instead: checked.instead.clone(),
         examples: checked.examples.clone(),
-        enforce: checked.enforce,
+        enforce: if checked.breach.is_some() { checked.enforce } else { timed.enforce },
         reminder: new.reminder.clone().or(old.reminder.clone()),
         pinned: old.pinned || new.pinned,
         ..old.clone()

@@ -82,7 +82,9 @@ pub fn strength(
         r"(?i)(?-u:\b)(?:never|ever|under no circumstances|must not|block|forbid|deny)(?-u:\b)|永[远遠]不|[绝絕][不对對]|禁止|千[万萬]|決して|절대"
     );
     let said_never = evidence.iter().any(|cited| cited.kind.is_stated() && never.is_match(&cited.quote));
-    let is_a_leap = draft.enforce.is_some_and(|rung| rung as u8 > earlier as u8 + 1);
+    // To have a chore offered is milder than to have it done.
+    let is_offer = draft.after.is_some() && draft.breach.is_none() && draft.enforce == Some(Enforcement::Ask);
+    let is_a_leap = !is_offer && draft.enforce.is_some_and(|rung| rung as u8 > earlier as u8 + 1);
     ensure!(
         !is_a_leap || said_never,
         "a check rises one level at a time (watch, remind, ask, deny) unless the user said \"never\"; it is at {earlier}"

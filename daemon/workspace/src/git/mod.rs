@@ -2,6 +2,7 @@
 
 pub mod history;
 pub mod line_dates;
+pub mod pushes;
 
 use std::io::Read;
 use std::path::Path;

@@ -3,11 +3,13 @@
 use globset::GlobSet;
 
 use super::command::{CommandPattern, has_flag, switches_to};
-use super::paths::{globs, locate};
+use super::moment::Moment;
+use super::paths::globs;
 use super::requirement::Requirement;
 use super::text::{Text, TextConditions};
+use super::turn::Turns;
 use super::{Fit, LOOKBACK, Surroundings, is_tool_named, kind_of_tool};
-use crate::model::{Author, Call, Event, Happening, Matcher, Outcome};
+use crate::model::{Call, Event, Happening, Matcher, Outcome};
 use crate::text::path::{relative, resolve};
 use crate::text::shell::SimpleCommand;
 use crate::text::shell::arguments::Arguments;
@@ -19,6 +21,8 @@ pub struct Alternative {
     excepted_paths: GlobSet,
     branches: GlobSet,
     requirements: Vec<Requirement>,
+    /// For a check on finishing that is about what was edited.
+    moment: Option<Moment>,
     pub text: TextConditions,
 }
 
@@ -34,11 +38,15 @@ impl Alternative {
     pub fn new(keys: &Matcher) -> Self {
         let [paths, excepted_paths, branches] =
             [&keys.paths, &keys.except, &keys.branch].map(|patterns| globs(patterns).unwrap_or_default());
+        let text = TextConditions::new(keys);
+        let is_about_finishing = keys.tool.iter().any(|it| is_tool_named(it, Call::FINISHING));
+        let is_about_edits = !keys.paths.is_empty() || (text.is_empty() && !keys.requires.is_empty());
         Self {
+            moment: (is_about_finishing && is_about_edits).then(|| Moment::of_finish_check(keys)),
             keys: Matcher { or: Vec::new(), ..keys.clone() },
             commands: keys.command.iter().map(|it| CommandPattern::new(it)).collect(),
             requirements: keys.requires.iter().map(|it| Requirement::new(it)).collect(),
-            text: TextConditions::new(keys),
+            text,
             paths,
             excepted_paths,
             branches,
@@ -52,6 +60,13 @@ impl Alternative {
             None if call.tool == Call::FINISHING => self.fit_finishing(call, around),
             None => self.fit_tool(call, around),
         }
+    }
+
+    /// Its moment, unless more than the session's calls decides whether that is due.
+    pub fn chore(&self) -> Option<&Moment> {
+        self.moment
+            .as_ref()
+            .filter(|it| !it.takes_judgement() && self.text.is_empty() && self.keys.branch.is_empty())
     }
 
     pub fn can_be_measured(&self) -> bool {
@@ -104,11 +119,7 @@ impl Alternative {
         Fit::from(is_its_tool && is_its_path() && !is_excepted())
             .and(|| self.fit_input(call))
             .and(|| self.fit_branch(call, around, Some("")))
-            .and(|| {
-                self.lacks_requirement(around, |what| {
-                    matches!(what, Happening::Edit { outcome: Outcome::Ok, .. })
-                })
-            })
+            .and(|| self.lacks_requirement(around))
     }
 
     fn fit_input(&self, call: &Call) -> Fit {
@@ -134,32 +145,16 @@ impl Alternative {
         if !self.names(Call::FINISHING) {
             return Fit::No;
         }
-        let is_edit = |what: &Happening| self.edits_its_paths(what, around.checkout());
-        let is_in_turn =
-            |event: &&Event| !matches!(event.what, Happening::Prompt { author: Author::User, .. });
-        let turn = || around.earlier().iter().rev().take_while(is_in_turn).map(|event| &event.what);
-        let is_about_edits =
-            !self.keys.paths.is_empty() || (self.text.is_empty() && !self.requirements.is_empty());
-        self.fit_input(call)
-            .and(|| Fit::from(!turn().any(|what| *what == Happening::Interrupt)))
-            .and(|| Fit::from(!is_about_edits || turn().any(is_edit)))
-            .and(|| self.fit_branch(call, around, Some("")))
-            .and(|| self.lacks_requirement(around, is_edit))
-    }
-
-    fn edits_its_paths(&self, what: &Happening, checkout: &str) -> bool {
-        let is_own = |path: &str| !path.starts_with('/') && self.covers(path);
-        match what {
-            Happening::Edit { path, outcome: Outcome::Ok, .. } => is_own(relative(path, checkout)),
-            // Without `paths`, a test's output that is saved to a file would count.
-            Happening::Command { .. } if !self.keys.paths.is_empty() => Call::of(what).is_some_and(|call| {
-                let writes = |it: &SimpleCommand| {
-                    it.files_written().iter().any(|file| is_own(&locate(file, it, checkout)))
-                };
-                call.commands().iter().any(writes)
-            }),
-            _ => false,
-        }
+        self.fit_input(call).and(|| self.fit_branch(call, around, Some(""))).and(|| {
+            let turns = Turns::new(around.earlier(), around.checkout());
+            let turn = turns.last();
+            // A check on the reply's text holds for a question too.
+            let reply = call.content.as_deref().filter(|_| self.text.is_empty()).unwrap_or_default();
+            match &self.moment {
+                Some(moment) => moment.due_in(&turn).map_or(Fit::No, |due| due.is_left_undone(&turn, reply)),
+                None => Fit::from(!turn.was_interrupted()).and(|| self.lacks_requirement(around)),
+            }
+        })
     }
 
     fn fit_line(&self, line: &str, call: &Call, around: &dyn Surroundings) -> Fit {
@@ -231,11 +226,7 @@ impl Alternative {
             None => self.fit_branch(call, around, command.folder.as_deref()),
         })
         .and(|| Fit::from(self.requirements.is_empty() || !is_met_in_line()))
-        .and(|| {
-            self.lacks_requirement(around, |what| {
-                matches!(what, Happening::Edit { outcome: Outcome::Ok, .. })
-            })
-        })
+        .and(|| self.lacks_requirement(around))
     }
 
     fn excepts(&self, command: &SimpleCommand) -> bool {
@@ -282,7 +273,7 @@ impl Alternative {
         branch.map_or(Fit::Unknown, |branch| self.is_on(&branch).into())
     }
 
-    fn lacks_requirement(&self, around: &dyn Surroundings, is_edit: impl Fn(&Happening) -> bool) -> Fit {
+    fn lacks_requirement(&self, around: &dyn Surroundings) -> Fit {
         if self.requirements.is_empty() {
             return Fit::Yes;
         }
@@ -295,7 +286,7 @@ impl Alternative {
                 Fit::Unknown => return Fit::Unknown,
                 Fit::No => {}
             }
-            has_passed_an_edit = has_passed_an_edit || is_edit(what);
+            has_passed_an_edit |= matches!(what, Happening::Edit { outcome: Outcome::Ok, .. });
             if has_passed_an_edit && !needs_whole_session {
                 return Fit::Yes;
             }

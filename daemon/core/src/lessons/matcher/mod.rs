@@ -4,11 +4,16 @@ mod alternative;
 #[cfg(test)]
 mod cases;
 mod command;
+mod moment;
 mod paths;
 mod requirement;
 mod text;
+mod turn;
 
+pub use moment::{Due, Moment};
 pub use paths::{globs, spelled_out};
+pub use requirement::Act;
+pub use turn::{Turn, Turns, asks_the_user};
 
 use alternative::Alternative;
 
@@ -32,6 +37,18 @@ impl Fit {
 
     fn any(fits: impl Iterator<Item = Self>) -> Self {
         fits.max().unwrap_or(Self::No)
+    }
+}
+
+impl std::ops::Not for Fit {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::No => Self::Yes,
+            Self::Unknown => Self::Unknown,
+            Self::Yes => Self::No,
+        }
     }
 }
 
@@ -83,6 +100,11 @@ impl CompiledMatcher {
 
     pub fn fit(&self, call: &Call, around: &dyn Surroundings) -> Fit {
         Fit::any(self.0.iter().map(|alternative| alternative.fit(call, around)))
+    }
+
+    /// Those of its checks on finishing that ask for a call after an edit.
+    pub fn moments(&self) -> impl Iterator<Item = &Moment> {
+        self.0.iter().filter_map(Alternative::chore)
     }
 
     /// For a call that belongs to no session.

@@ -2,12 +2,13 @@
 
 use evo_clients::capture::Skip;
 use evo_clients::claude_code::payload::{HookCall, HookEvent};
+use evo_core::lessons::matcher::asks_the_user;
 use evo_core::model::{Author, Happening, Outcome, SessionSource};
 
 use super::Storage;
 use crate::snapshot::Stage;
 
-pub enum Moment {
+pub enum Juncture {
     SessionStart(SessionSource),
     SubagentStart,
     /// A prompt of the user's own.
@@ -21,7 +22,7 @@ pub enum Moment {
     Other,
 }
 
-impl Moment {
+impl Juncture {
     /// An event that was known already is no occasion. One that is not captured, as in a pause, still is.
     pub(super) fn of(call: &HookCall, storage: &Storage) -> Self {
         if call.event == HookEvent::SubagentStart {
@@ -30,7 +31,8 @@ impl Moment {
         let is_known =
             |index: usize| matches!(storage, Storage::Stored(skips) if skips[index] == Some(Skip::Duplicate));
         let mut new = call.events.iter().enumerate().rev().filter(|(index, _)| !is_known(*index));
-        new.find_map(|(_, event)| Self::of_event(&event.what, call.is_waiting)).unwrap_or(Self::Other)
+        let is_waiting = call.was_sent_back || !call.background.is_empty();
+        new.find_map(|(_, event)| Self::of_event(&event.what, is_waiting)).unwrap_or(Self::Other)
     }
 
     fn of_event(what: &Happening, is_waiting: bool) -> Option<Self> {
@@ -40,7 +42,7 @@ impl Moment {
             Happening::Rejection { .. } => Self::Rejection,
             what if what.has_failed() => Self::Failure,
             Happening::Skill { name, outcome: Outcome::Ok, .. } => Self::SkillLoaded(name.clone()),
-            Happening::Reply { end } if !(is_waiting || end.ends_with(['?', '？'])) => Self::Pause,
+            Happening::Reply { end } if !(is_waiting || asks_the_user(end)) => Self::Pause,
             _ => return None,
         })
     }
@@ -52,6 +54,7 @@ impl Moment {
             Self::SessionStart(_) | Self::SubagentStart | Self::SkillLoaded(_) | Self::Rejection => {
                 Some(Stage::Lessons)
             }
+            _ if !call.events.is_empty() => Some(Stage::Lessons),
             _ => call.tool_use.as_ref().map(|_| Stage::Guards),
         }
     }

@@ -1,0 +1,158 @@
+//! Replaying a moment on history: would it have come up before the user had to ask?
+
+use serde::{Deserialize, Serialize};
+
+use crate::lessons::matcher::{Act, Fit, Moment, Turn, Turns};
+use crate::model::{Happening, Stamp, StoredRemark, Time};
+use crate::text::{counted, one_line};
+
+/// Of the work before a prompt, so many calls are shown.
+const SHOWN_ACTS: usize = 6;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Foresight {
+    /// The prompts that are linked to the rule.
+    pub asked: usize,
+    /// Those that came while it was due and not done.
+    pub foreseen: usize,
+    /// The turns in which it fell due.
+    pub due: usize,
+    pub turns: usize,
+    /// The turns that Claude finished without it.
+    pub sent_back: usize,
+    /// The same, for it or for any other rule that is in force or waits in the inbox.
+    pub sent_back_in_all: usize,
+    pub unforeseen: Vec<Unforeseen>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Unforeseen {
+    pub at: Stamp,
+    pub prompt: String,
+    /// What Claude had last done.
+    pub after: String,
+}
+
+/// Takes a project's sessions one at a time, so that they need not all be in memory.
+pub struct Replayer<'a> {
+    moment: &'a Moment,
+    others: &'a [&'a Moment],
+    found: Foresight,
+    /// When it became outstanding, or ceased to be.
+    changes: Vec<(Time, bool)>,
+    /// The end of each turn that did something, with its last calls.
+    work: Vec<(Time, String)>,
+    /// The times of the user's prompts.
+    prompts: Vec<Time>,
+}
+
+impl<'a> Replayer<'a> {
+    pub fn new(moment: &'a Moment, others: &'a [&'a Moment]) -> Self {
+        Self {
+            moment,
+            others,
+            found: Foresight::default(),
+            changes: Vec::new(),
+            work: Vec::new(),
+            prompts: Vec::new(),
+        }
+    }
+
+    /// `pushes` are the times at which git says that a branch was pushed, by anyone.
+    pub fn add_pushes(&mut self, pushes: impl Iterator<Item = Time>) {
+        let push = Act::all_in(&Happening::Pushed { branch: String::new() }, "");
+        if push.iter().any(|act| self.moment.is_cue(act)) {
+            self.changes.extend(pushes.map(|at| (at, true)));
+        }
+    }
+
+    pub fn add_session(&mut self, session: &Turns) {
+        for turn in session.all() {
+            let (Some(first), Some(last)) = (turn.events().first(), turn.events().last()) else { continue };
+            let due = self.moment.due_in(&turn);
+            match &due {
+                Some(due) => {
+                    self.changes.push((due.at, true));
+                    self.changes.extend((due.is_done == Fit::Yes).then_some((last.at, false)));
+                }
+                None => self.changes.extend(self.moment.is_done_in(&turn).then_some((last.at, false))),
+            }
+            self.work.extend(last_calls(&turn).map(|calls| (last.at, calls)));
+            if matches!(first.what, Happening::Prompt { .. }) || due.is_some() {
+                let is_own = sends_back(self.moment, &turn);
+                self.prompts.push(first.at);
+                self.found.turns += 1;
+                self.found.due += usize::from(due.is_some());
+                self.found.sent_back += usize::from(is_own);
+                self.found.sent_back_in_all +=
+                    usize::from(is_own || self.others.iter().any(|it| sends_back(it, &turn)));
+            }
+        }
+    }
+
+    /// `asks` are in the order of time. Those from before the sessions on record are left out.
+    pub fn against(mut self, asks: &[&StoredRemark]) -> Foresight {
+        self.changes.sort_by_key(|(at, _)| *at);
+        self.work.sort();
+        let earliest = self.prompts.iter().min().copied().unwrap_or(Time(i64::MAX));
+        let mut last_ask = Time(i64::MIN);
+        for ask in asks.iter().map(|it| &it.remark).filter(|it| it.is_users_words() && it.at >= earliest) {
+            let change = self.changes[..self.changes.partition_point(|(at, _)| *at <= ask.at)].last();
+            // Nothing shows a rule of judgement done, so one cue answers for one prompt.
+            let is_spent = |at: Time| self.moment.takes_judgement() && at < last_ask;
+            self.found.asked += 1;
+            if change.is_some_and(|(at, is_outstanding)| *is_outstanding && !is_spent(*at)) {
+                self.found.foreseen += 1;
+            } else {
+                let before = self.work.iter().rfind(|(at, _)| *at <= ask.at);
+                let after = before.map_or("nothing".into(), |(_, calls)| calls.clone());
+                self.found.unforeseen.push(Unforeseen {
+                    at: Stamp(ask.at),
+                    prompt: one_line(&ask.text, 120),
+                    after,
+                });
+            }
+            last_ask = ask.at;
+        }
+        self.found
+    }
+}
+
+fn sends_back(moment: &Moment, turn: &Turn) -> bool {
+    let is_undone =
+        |reply| moment.due_in(turn).is_some_and(|due| due.is_left_undone(turn, reply) == Fit::Yes);
+    is_undone(turn.reply().unwrap_or_default())
+}
+
+fn last_calls(turn: &Turn) -> Option<String> {
+    let is_telling = |act: &&Act| match act {
+        Act::Run(command) => !command.is_routine() || command.program() == "git",
+        _ => !matches!(act, Act::Read(_) | Act::CutLine(_)),
+    };
+    let mut calls: Vec<String> = Vec::new();
+    for call in turn
+        .latest_acts_first()
+        .map(|(_, act)| act)
+        .filter(is_telling)
+        .map(|act| one_line(&act.spelled(), 70))
+    {
+        if calls.len() < SHOWN_ACTS && !calls.contains(&call) {
+            calls.insert(0, call);
+        }
+    }
+    (!calls.is_empty()).then(|| calls.join("; "))
+}
+
+impl Foresight {
+    pub fn summary(&self) -> String {
+        let turns = format!("in {} of {}", self.due, counted(self.turns, "turn"));
+        match self.asked {
+            0 => format!("It would have come up {turns}."),
+            asked => format!(
+                "It would have come up before {} of the {} that you asked, and {turns}.",
+                self.foreseen,
+                counted(asked, "time")
+            ),
+        }
+    }
+}
