@@ -37,6 +37,11 @@ fn main() {
         hooks(&rigs, ["Skills and lessons", "none", "200, 1,000"]);
         println!("With those in use: {:.1} MiB", resident_mib(rigs[1].pid()));
     }
+    if wanted("moments") {
+        let rigs = [10_000, 10_000].map(|events| Rig::holding(release.path(), events));
+        rigs[1].add_moments(50);
+        hooks(&rigs, ["Rules with a moment", "none", "50"]);
+    }
     if wanted("guards") {
         guards::run(release.path());
     }
@@ -72,6 +77,8 @@ fn hooks(rigs: &[Rig; 2], [heading, small, large]: [&str; 3]) {
         ("Capture, native shim", Hook::Capture, Route::Native),
         ("Capture, the command in hooks.json", Hook::Capture, Route::Launcher),
         ("Prompt, the command in hooks.json", Hook::Prompt, Route::Launcher),
+        ("An edit, the command in hooks.json", Hook::Edit, Route::Launcher),
+        ("Stop, the command in hooks.json", Hook::Stop, Route::Launcher),
         ("PreToolUse, the command in hooks.json", Hook::PreToolUse, Route::Launcher),
         ("SessionStart, the command in hooks.json", Hook::SessionStart, Route::Launcher),
     ];

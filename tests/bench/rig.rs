@@ -15,6 +15,8 @@ use tempfile::TempDir;
 pub enum Hook {
     Capture,
     Prompt,
+    Edit,
+    Stop,
     PreToolUse,
     SessionStart,
 }
@@ -138,10 +140,28 @@ impl Rig {
         assert_eq!(self.cli(&["export", "agents"]).matches(" part").count(), lessons);
     }
 
+    /// Each edit of the benchmark makes a tenth of them due, and each finish is sent back.
+    pub fn add_moments(&self, count: usize) {
+        let folder = self.project.join(".claude/evolution/lessons");
+        fs::create_dir_all(&folder).unwrap();
+        for index in 0..count {
+            let keys = format!(
+                "after: [Edit(src/part{}/**), make deploy{index}]\ndone: make check{index}",
+                index % 10
+            );
+            fs::write(
+                folder.join(format!("chore-{index}.md")),
+                format!("---\n{keys}\n---\nRun check{index}.\n"),
+            )
+            .unwrap();
+        }
+        assert_eq!(self.cli(&["export", "agents"]).matches("Run check").count(), count);
+    }
+
     /// Makes all the events those of one session, each copy later than the last.
     pub fn merge_sessions(&self) {
         let merge = "PRAGMA foreign_keys = ON; UPDATE events SET at = at + session * 10000, session = 1;
-            DELETE FROM sessions WHERE id > 1; UPDATE sessions SET revision = revision + 1";
+            DELETE FROM sessions WHERE id > 1; UPDATE sessions SET needs_judging = 1, needs_runs = 1";
         rusqlite::Connection::open(self.database()).unwrap().execute_batch(merge).unwrap();
     }
 
@@ -187,6 +207,11 @@ impl Rig {
             }
             Hook::Prompt => json!({"hook_event_name": "UserPromptSubmit",
                 "prompt": format!("no, use the cart helper for this, the total on page {serial} is still not rounded")}),
+            Hook::Edit => json!({"hook_event_name": "PostToolUse", "tool_name": "Edit", "tool_response": {},
+                "tool_input": {"file_path": self.project.join(format!("src/part{}/a.ts", serial % 10)), "new_string": "a"}}),
+            Hook::Stop => {
+                json!({"hook_event_name": "Stop", "last_assistant_message": format!("Step {serial} is done.")})
+            }
             Hook::PreToolUse => {
                 json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": command})
             }

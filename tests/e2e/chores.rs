@@ -78,7 +78,6 @@ fn a_chore_is_told_once_then_listed_once_and_its_record_says_how_each_turn_ended
 
 #[test]
 fn claude_is_sent_back_only_when_it_has_really_finished() {
-    let sandbox = with_rule(TESTS);
     let shell = |command: &str| json!({"background_tasks": [{"type": "shell", "command": command}]});
     let cases = [
         ("", json!({"last_assistant_message": "Which one?\n1. Redis\n2. Memory"}), false),
@@ -86,10 +85,14 @@ fn claude_is_sent_back_only_when_it_has_really_finished() {
         ("", json!({"background_tasks": [{"type": "subagent"}]}), false),
         ("gh run watch", shell("gh run watch"), false),
         ("", shell("make build"), true),
+        ("pytest tests/server", shell("pytest tests/server"), false),
+        ("npm run build:dev", shell("npm run build:dev"), false),
         ("pnpm dev", shell("pnpm dev"), true),
+        ("uvicorn app:app --reload", shell("uvicorn app:app --reload"), true),
         ("", json!({"background_tasks": [{"type": "monitor", "command": "watch-ci"}]}), true),
         ("", json!({"stop_hook_active": true}), true),
     ];
+    let sandbox = with_rule(TESTS);
     for (index, (started, payload, is_sent_back)) in cases.into_iter().enumerate() {
         let session = sandbox.session(&index.to_string());
         session.say("Build it");
@@ -109,12 +112,15 @@ fn claude_is_sent_back_only_when_it_has_really_finished() {
 #[test]
 fn a_command_must_follow_its_cue_and_succeed() {
     let sandbox =
-        with_rule("home: CLAUDE.md\nafter: [git push, Edit(ci/**), !Edit(*.md)]\ndone: gh pr checks");
+        with_rule("home: CLAUDE.md\nafter: [Bash(git push:*), Edit(ci/**), !Edit(*.md)]\ndone: gh pr checks");
     for (index, (lines, is_sent_back)) in [
         (&["git push && gh pr checks --watch"][..], false),
         (&["gh pr checks; git push"], true),
         (&["git push --dry-run", "echo 'git push'"], false),
         (&["git push", "gh pr checks", "git -C . push"], true),
+        (&["git push origin --delete old"], false),
+        (&["git push", "op run -- gh pr checks 12"], false),
+        (&["git push", "echo gh pr checks"], true),
         (&["echo a > ci/notes.md"], false),
         (&["echo a > ci/run"], true),
     ]
@@ -195,6 +201,7 @@ fn a_rule_that_is_declined_three_times_rests_and_proposes_an_exception() {
         finish_with(&session, json!({"last_assistant_message": "Styles have no tests."}));
     }
     let narrowing = sandbox.proposed("Narrow the moment");
+    assert_has(sandbox.cli(&["why", "tests"]).ok(), "it stays off the list until");
     session.say("Add a price");
     assert_has(edit(&session, "src/price.ts"), "now due");
     assert_eq!(finish_turn(&session), "");
@@ -212,6 +219,8 @@ fn a_moment_that_cannot_work_is_reported_by_its_line() {
     for (keys, reason) in [
         ("done: make", "`after` must name"),
         ("after: Eddit(src)", "is no call"),
+        ("after: src/**", "write Edit(src/**)"),
+        ("after: Edit(a), Edit(b)", "several calls"),
         ("after: Edit(src/{a)", "src/{a"),
     ] {
         let sandbox = Sandbox::new();
@@ -219,6 +228,7 @@ fn a_moment_that_cannot_work_is_reported_by_its_line() {
         let problems = sandbox.status()["problems"].to_string();
         assert_has(&problems, "bad.md:2");
         assert_has(&problems, reason);
+        assert_has(sandbox.cli(&["try", "bad"]).refused(), reason);
     }
 }
 
@@ -310,6 +320,9 @@ fn prompts_are_read_in_the_background_only_after_a_yes() {
 fn a_skill_that_was_made_from_a_procedure_has_a_record() {
     let sandbox = Sandbox::new();
     let candidate = asked_for_tests(&sandbox);
+    let edits = json!([{"path": ".claude/commands/cover.md", "new": "Read the diff.\n"}]);
+    let timed = json!({"title": "Cover", "evidence": [candidate], "edits": edits, "after": "git commit"});
+    assert_has(sandbox.draft(timed).refused(), "give its words as `text`");
     let skill = "---\nname: cover\ndescription: Use whenever tests are wanted.\n---\n1. Read the diff.\n";
     sandbox.accept_draft(json!({"title": "Cover", "evidence": [candidate], "edits": [{"path": ".claude/skills/cover/SKILL.md", "new": skill}]}));
     let session = sandbox.session("d");
@@ -329,4 +342,47 @@ fn a_check_that_claude_proposes_reminds_from_the_yes() {
         Reader::of(&sandbox).0.call("propose", draft).unwrap(),
         "Its check is set to remind: Claude is told",
     );
+}
+
+#[test]
+fn a_rule_is_said_as_its_line_stands_now() {
+    let sandbox = with_rule(TESTS);
+    let said_after = |name: &str, line: &str| {
+        next_tick();
+        sandbox.write("CLAUDE.md", line);
+        let session = sandbox.session(name);
+        session.say("Add a cart");
+        sandbox.status();
+        edit(&session, "src/a.ts") + &finish_turn(&session)
+    };
+    assert_has(said_after("a", "- Always add the tests.\n"), "Always add the tests.");
+    assert_has(said_after("b", "- Always add the tests, briefly.\n"), "Always add the tests, briefly.");
+    assert_eq!(said_after("c", "- Prices are in cents.\n"), "");
+}
+
+#[test]
+fn a_pause_leaves_nothing_due() {
+    let sandbox = with_rule(TESTS);
+    let session = sandbox.session("a");
+    session.say("Add a cart");
+    edit(&session, "src/a.ts");
+    sandbox.cli(&["pause"]).ok();
+    edit(&session, "tests/a.ts");
+    assert_eq!(finish_turn(&session), "");
+    sandbox.cli(&["resume"]).ok();
+    assert_eq!(finish_turn(&session), "");
+}
+
+#[test]
+fn an_agent_can_be_what_shows_a_chore_done() {
+    let sandbox = with_rule("home: CLAUDE.md\nafter: Edit(src/**)\ndone: Agent(tester)");
+    for (agent, is_sent_back) in [("tester", false), ("writer", true)] {
+        let session = sandbox.session(agent);
+        session.say("Add a cart");
+        edit(&session, "src/a.ts");
+        let call =
+            json!({"tool_name": "Agent", "tool_input": {"subagent_type": agent}, "tool_use_id": fresh_id()});
+        session.send("PostToolBatch", json!({"tool_calls": [call]}));
+        assert_eq!(!finish_turn(&session).is_empty(), is_sent_back);
+    }
 }

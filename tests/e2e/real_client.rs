@@ -390,7 +390,8 @@ fn a_chore_follows_an_edit_and_a_push_and_a_list_can_be_declined() {
     let screen = terminal.wait_for("Check it on a phone");
     assert_lacks(&screen, "now due");
     assert_lacks(&screen, "problem");
-    eventually("it is declined", || sandbox.cli(&["why", "phone"]).ok().contains("saw no need once"));
+    eventually("Claude has answered", || sent(&api).contains("before you finish, do each"));
     terminal.exit();
+    eventually("it is declined", || sandbox.cli(&["why", "phone"]).ok().contains("saw no need once"));
     assert_has(sandbox.cli(&["why", "ci"]).ok(), "Claude did it unasked once.");
 }

@@ -1,23 +1,19 @@
 //! Telling Claude a rule when it falls due: once a turn, and out of the user's sight.
 
-use std::cmp::Reverse;
-
 use anyhow::Result;
 use evo_clients::capture::CapturedEvent;
 use evo_clients::claude_code::answer::Answer;
 use evo_core::lessons::matcher::{Act, Fit, Moment, Turns};
 use evo_core::lessons::set::LoadedLesson;
-use evo_core::model::{Enforcement, Happening};
+use evo_core::model::Happening;
 use evo_core::privacy::redact::redact_known;
 use evo_workspace::git::pushes;
 use evo_workspace::project;
 
+use super::items::{self, Item, Purpose};
 use super::{Request, history, lesson_wording};
 use crate::engine::pending::Effect;
-use crate::store::{events, links, watches};
-
-/// More than this at once is a wall of text.
-pub const MOST_ITEMS: usize = 5;
+use crate::store::events;
 
 pub(super) fn answer(request: &mut Request, is_prompt: bool) -> Result<Answer> {
     // The main agent hears at its finish of what a subagent has made due.
@@ -43,12 +39,12 @@ pub(super) fn answer(request: &mut Request, is_prompt: bool) -> Result<Answer> {
     let noted = request.event(&key, Happening::Due { lessons: new.iter().map(|it| it.id.clone()).collect() });
     request.effects.push(Effect::Event(noted));
 
-    let is_open = |moment: &Moment| moment.due_in(&turn).is_some_and(|due| due.is_done != Fit::Yes);
-    let mut told = new;
-    told.retain(|it| it.enforcement() != Enforcement::Watch && it.moments().any(is_open));
-    most_asked_first(request, &mut told, |it| it)?;
-    told.truncate(MOST_ITEMS);
-    told.iter().for_each(|it| request.note_used(it));
+    let open = new.into_iter().filter_map(|loaded| {
+        let due = loaded.moments().filter_map(|it| it.due_in(&turn)).find(|due| due.is_done != Fit::Yes)?;
+        Some(Item::new(loaded, Some(due.cue)))
+    });
+    let told = items::choose(request, open.collect(), Purpose::Telling)?;
+    told.iter().for_each(|it| request.note_used(it.loaded));
     Ok(Answer::context(lesson_wording::now_due(&told, push.is_some())))
 }
 
@@ -75,24 +71,4 @@ fn users_push(request: &Request) -> Result<Option<CapturedEvent>> {
     let is_known = events::has_push_since(request.history.db, request.history.project()?, at)?;
     let pushed = Happening::Pushed { branch: redact_known(&branch) };
     Ok((!is_known).then(|| request.event(&["pushed", &branch, &at.0.to_string()], pushed)))
-}
-
-pub(super) fn most_asked_first<T>(
-    request: &Request,
-    items: &mut Vec<T>,
-    lesson: impl Fn(&T) -> &LoadedLesson,
-) -> Result<()> {
-    if items.len() < 2 {
-        return Ok(());
-    }
-    let db = request.history.db;
-    let rules = watches::rules_by_lesson(db, request.history.project()?)?;
-    let mut counted = Vec::new();
-    for item in items.drain(..) {
-        let times = rules.get(&lesson(&item).id).map_or(Ok(0), |rule| links::times_asked(db, rule))?;
-        counted.push((times, item));
-    }
-    counted.sort_by_key(|(times, _)| Reverse(*times));
-    items.extend(counted.into_iter().map(|(_, item)| item));
-    Ok(())
 }

@@ -3,35 +3,19 @@
 use anyhow::Result;
 use evo_clients::claude_code::answer::{Answer, Permission};
 use evo_clients::claude_code::payload::{BackgroundTask, ToolUse};
-use evo_core::lessons::matcher::{Fit, Moment, Turn, Turns};
+use evo_core::lessons::matcher::{Act, Fit, Moment, Turn, Turns};
 use evo_core::lessons::set::LoadedLesson;
-use evo_core::measure::chores::{declines, is_resting};
 use evo_core::model::{Call, Enforcement, Happening, ListItem};
-use evo_core::text::pattern;
+use evo_core::text::shell::{SimpleCommand, simple_commands};
 
-use super::chores::{MOST_ITEMS, most_asked_first};
+use super::items::{self, Item, Purpose};
 use super::{Request, guards, lesson_wording};
 use crate::engine::pending::Effect;
-use crate::store::{occasions, watches};
-
-/// A rule that Claude is finishing without.
-pub struct Item<'a> {
-    pub loaded: &'a LoadedLesson,
-    /// The call after which it fell due. Absent for a check that was broken.
-    pub cue: Option<String>,
-}
-
-impl Item<'_> {
-    fn is_check_at(&self, level: Enforcement) -> bool {
-        self.cue.is_none() && self.loaded.enforcement() == level
-    }
-}
+use crate::store::transcripts;
 
 pub(super) fn answer(request: &mut Request, finish: &ToolUse) -> Result<Answer> {
     let lessons = &request.snapshot.lessons.all;
-    // In a pause nothing is on record, so only the client can tell that Claude has been sent back.
-    let is_barred = request.call.is_planning || (request.settings.paused && request.call.was_sent_back);
-    if is_barred || lessons.iter().all(|it| it.breach.is_none() && it.moment.is_none()) {
+    if request.call.is_planning || lessons.iter().all(|it| it.breach.is_none() && it.moment.is_none()) {
         return Ok(Answer::default());
     }
     let events =
@@ -39,26 +23,34 @@ pub(super) fn answer(request: &mut Request, finish: &ToolUse) -> Result<Answer> 
     let checkout = request.project.checkout.to_string_lossy();
     let turns = Turns::new(&events, &checkout);
     let turn = turns.last();
-    if turn.sending_back().is_some() || request.call.background.iter().any(|task| is_awaited(task, &turn)) {
+    // After a pause the record cannot tell what is due, or whether Claude has been sent back.
+    let has_gap = request.settings.paused || was_paused_in(request, &turn)?;
+    let was_sent_back =
+        if request.settings.paused { request.call.was_sent_back } else { turn.sending_back().is_some() };
+    if was_sent_back || request.call.background.iter().any(|task| is_awaited(task, &turn)) {
         return Ok(Answer::default());
     }
 
-    let mut items = Vec::new();
-    if !has_finished_badly(&turn) {
-        items.extend(
-            guards::note_breaches(request, finish)?.into_iter().map(|loaded| Item { loaded, cue: None }),
-        );
+    let mut due = Vec::new();
+    if has_gap || !has_finished_badly(&turn) {
+        due.extend(guards::note_breaches(request, finish)?.into_iter().map(|loaded| Item::new(loaded, None)));
     }
-    for chore in undone(request, &turn, finish.call.content.as_deref().unwrap_or_default())? {
-        if items.iter().all(|it| it.loaded.id != chore.loaded.id) {
-            items.push(chore);
-        }
+    if has_gap {
+        due.retain(|it| it.loaded.moments().next().is_none());
+    } else {
+        let unlisted = lessons
+            .iter()
+            .filter(|loaded| loaded.yields_to.is_none() && due.iter().all(|it| it.loaded.id != loaded.id));
+        let chores = undone(request, unlisted, &turn, finish.call.content.as_deref().unwrap_or_default());
+        due.extend(chores);
     }
-    items.retain(|it| it.loaded.enforcement() != Enforcement::Watch);
-    most_asked_first(request, &mut items, |it| it.loaded)?;
-    items.sort_by_key(|it| !it.is_check_at(Enforcement::Deny));
-    items.truncate(MOST_ITEMS);
-    Ok(if items.is_empty() { Answer::default() } else { send_back(request, finish, &items) })
+    let listed = items::choose(request, due, Purpose::SendingBack)?;
+    Ok(if listed.is_empty() { Answer::default() } else { send_back(request, finish, &listed) })
+}
+
+fn was_paused_in(request: &Request, turn: &Turn) -> Result<bool> {
+    let pause = transcripts::pause(request.history.db, &request.call.origin.session)?;
+    Ok(pause.zip(turn.events().first()).is_some_and(|(pause, first)| *pause.end() >= first.at))
 }
 
 /// A check that only counts has counted this turn already.
@@ -70,36 +62,58 @@ fn has_finished_badly(turn: &Turn) -> bool {
 
 /// Claude waits for an agent, and for a command that it has started after its last edit of this turn and that will end.
 fn is_awaited(task: &BackgroundTask, turn: &Turn) -> bool {
-    let BackgroundTask::Shell(line) = task else { return true };
-    let runs_for_ever =
-        pattern!(r"(?-u:\b)(?:dev|serve|server|runserver|start|preview|storybook|up)(?:[\s:]|\z)|tail -[fF]");
+    let line = match task {
+        BackgroundTask::Agent => return true,
+        BackgroundTask::Monitor(_) => return false,
+        BackgroundTask::Shell(line) => line,
+    };
     let mut since_last_edit =
         turn.events().iter().rev().take_while(|it| !matches!(it.what, Happening::Edit { .. }));
     since_last_edit.any(|it| matches!(&it.what, Happening::Command { command, .. } if command == line))
-        && !runs_for_ever.is_match(line)
+        && !simple_commands(line).iter().any(runs_for_ever)
 }
 
-fn undone<'a>(request: &Request<'a>, turn: &Turn, reply: &str) -> Result<Vec<Item<'a>>> {
+/// A server or a watcher, as far as its words tell. A watch of `gh` ends with what it watches.
+fn runs_for_ever(command: &SimpleCommand) -> bool {
+    const LASTING: [&str; 12] = [
+        "dev",
+        "serve",
+        "server",
+        "runserver",
+        "http.server",
+        "start",
+        "preview",
+        "storybook",
+        "up",
+        "watch",
+        "--watch",
+        "--reload",
+    ];
+    let is_lasting = |word: &String| LASTING.contains(&word.split(':').next().unwrap_or_default());
+    let is_following =
+        command.program() == "tail" && command.arguments().iter().any(|it| it.eq_ignore_ascii_case("-f"));
+    is_following || (command.program() != "gh" && command.words().iter().any(is_lasting))
+}
+
+/// A chore that a monitor is seeing to is under way.
+fn undone<'a>(
+    request: &Request,
+    lessons: impl Iterator<Item = &'a LoadedLesson>,
+    turn: &Turn,
+    reply: &str,
+) -> Vec<Item<'a>> {
+    let monitored = request.call.background.iter().flat_map(|task| match task {
+        BackgroundTask::Monitor(line) => Act::all_in_line(line, ""),
+        _ => Vec::new(),
+    });
+    let monitored: Vec<Act> = monitored.collect();
     let item = |loaded: &'a LoadedLesson| {
-        let due = loaded.moment.as_ref()?.due_in(turn)?;
-        (due.is_left_undone(turn, reply) == Fit::Yes).then_some(Item { loaded, cue: Some(due.cue) })
+        let moment =
+            loaded.moment.as_ref().filter(|moment| !monitored.iter().any(|act| moment.is_done_by(act)))?;
+        let due = moment.due_in(turn).filter(|due| due.is_left_undone(turn, reply) == Fit::Yes)?;
+        Some(Item::new(loaded, Some(due.cue)))
     };
-    let due: Vec<Item> =
-        request.snapshot.lessons.all.iter().filter(|it| it.yields_to.is_none()).filter_map(item).collect();
-    if due.is_empty() {
-        return Ok(due);
-    }
-    let (db, project) = (request.history.db, request.history.project()?);
-    let rules = watches::rules_by_lesson(db, project)?;
-    let mut awake = Vec::new();
-    for item in due {
-        let answers =
-            rules.get(&item.loaded.id).map(|rule| occasions::sendings_back(db, project, rule)).transpose()?;
-        if !is_resting(&declines(&answers.unwrap_or_default(), item.loaded.modified), request.now) {
-            awake.push(item);
-        }
-    }
-    Ok(awake)
+    lessons.filter_map(item).collect()
 }
 
 /// The client shows a denial as a problem, so that is kept for a check that the user has set to deny.

@@ -1,7 +1,7 @@
 //! What in a hook call may deserve an answer.
 
 use evo_clients::capture::Skip;
-use evo_clients::claude_code::payload::{HookCall, HookEvent};
+use evo_clients::claude_code::payload::{BackgroundTask, HookCall, HookEvent};
 use evo_core::lessons::matcher::asks_the_user;
 use evo_core::model::{Author, Happening, Outcome, SessionSource};
 
@@ -31,7 +31,8 @@ impl Juncture {
         let is_known =
             |index: usize| matches!(storage, Storage::Stored(skips) if skips[index] == Some(Skip::Duplicate));
         let mut new = call.events.iter().enumerate().rev().filter(|(index, _)| !is_known(*index));
-        let is_waiting = call.was_sent_back || !call.background.is_empty();
+        let is_waiting = call.was_sent_back
+            || call.background.iter().any(|task| !matches!(task, BackgroundTask::Monitor(_)));
         new.find_map(|(_, event)| Self::of_event(&event.what, is_waiting)).unwrap_or(Self::Other)
     }
 

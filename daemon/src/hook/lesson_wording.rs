@@ -1,11 +1,10 @@
 //! The words with which a lesson reminds, asks or denies, and those of the skill hint.
 
-use evo_core::lessons::set::LoadedLesson;
 use evo_core::measure::chores::SAID_CHARS;
 use evo_core::model::{Enforcement, Lesson};
 use evo_core::text::one_line;
 
-use super::finishing::Item;
+use super::items::Item;
 
 fn rule(lesson: &Lesson) -> String {
     let instead = lesson
@@ -47,8 +46,8 @@ pub fn denial(lesson: &Lesson) -> String {
 }
 
 /// How to go about a rule whose moment has come.
-fn chore(loaded: &LoadedLesson) -> String {
-    let lesson = &loaded.lesson;
+fn chore(item: &Item) -> String {
+    let lesson = &Lesson { text: item.words.clone(), ..item.loaded.lesson.clone() };
     let manner = match (lesson.enforce, lesson.done.is_empty() && lesson.has_moment()) {
         (Enforcement::Ask, _) => " Do not do this unasked: offer it to the user as a one-line question.",
         (_, true) => " Hold your own changes against this.",
@@ -58,8 +57,8 @@ fn chore(loaded: &LoadedLesson) -> String {
 }
 
 /// Empty if there is none.
-pub fn now_due(lessons: &[&LoadedLesson], is_after_users_push: bool) -> String {
-    if lessons.is_empty() {
+pub fn now_due(items: &[Item], is_after_users_push: bool) -> String {
+    if items.is_empty() {
         return String::new();
     }
     let cause = if is_after_users_push { "this branch has been pushed, so " } else { "" };
@@ -67,15 +66,15 @@ pub fn now_due(lessons: &[&LoadedLesson], is_after_users_push: bool) -> String {
         "skill-evo: {cause}these rules of the user's are now due. See to them before you finish, unless the user has said otherwise.{}\n\
          Wait for what takes time, such as CI, with your background tools. Only offer what acts outside the checkout or cannot be \
          taken back, unless the rule says to do it unasked.",
-        lessons.iter().map(|it| chore(it)).collect::<String>()
+        items.iter().map(chore).collect::<String>()
     )
 }
 
 /// The list with which Claude is sent back. The user sees it too.
 pub fn unfinished(items: &[Item]) -> String {
-    let line = |Item { loaded, cue }: &Item| {
+    let line = |item @ Item { loaded, cue, .. }: &Item| {
         let demand = match loaded.enforcement() {
-            _ if cue.is_some() => return chore(loaded),
+            _ if cue.is_some() => return chore(item),
             Enforcement::Watch | Enforcement::Remind => "",
             Enforcement::Ask => " Ask the user whether to put that right now.",
             Enforcement::Deny => {

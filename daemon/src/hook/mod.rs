@@ -8,6 +8,7 @@ mod consent;
 mod finishing;
 mod guards;
 mod history;
+mod items;
 mod juncture;
 mod lesson_wording;
 mod lessons;

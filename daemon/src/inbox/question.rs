@@ -5,9 +5,7 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use anyhow::{Context, Result, bail};
 use evo_core::lessons::file;
-use evo_core::model::{
-    FileChange, LessonId, Phase, Proposal, ProposalId, ProposalState, Proposer, Rehearsal, RuleId,
-};
+use evo_core::model::{FileChange, LessonId, Proposal, ProposalId, ProposalState, Proposer, Rehearsal};
 use evo_core::rules::phases::phase_at;
 use evo_core::text::one_line;
 use evo_workspace::clock;
@@ -160,18 +158,17 @@ fn moved_to(db: &Db, project: ProjectId, id: &ProposalId, checkout: &Checkout) -
     let Some(home) = proposal.lesson.and_then(|it| it.home).filter(|_| !proposal.edits.is_empty()) else {
         return Ok(None);
     };
-    let (filed, phases) = (links::filed_under(db, id)?, rules::known(db, project)?.phases);
     let root = checkout.root().to_string_lossy();
-    let place = |rule: &RuleId| {
-        let own: Vec<Phase> = phases.iter().filter(|it| it.rule == *rule).cloned().collect();
-        let was_at_home = own.iter().flat_map(|it| &it.state).any(|it| it.read_from.as_ref() == Some(&home));
-        phase_at(&own, &root, clock::now())?
-            .state
-            .clone()?
-            .read_from
-            .filter(|file| was_at_home && *file != home)
-    };
-    Ok(filed.iter().find_map(place))
+    for rule in links::filed_under(db, id)? {
+        let phases = rules::phases_of(db, project, &rule)?;
+        let was_at_home =
+            phases.iter().flat_map(|it| &it.state).any(|it| it.read_from.as_ref() == Some(&home));
+        let place = phase_at(&phases, &root, clock::now()).and_then(|it| it.state.clone()?.read_from);
+        if was_at_home && place.as_ref().is_some_and(|file| *file != home) {
+            return Ok(place);
+        }
+    }
+    Ok(None)
 }
 
 /// Names the accepted changes that have written to the same files since, the latest first.

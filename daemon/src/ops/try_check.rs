@@ -3,6 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use evo_core::lessons::examples;
 use evo_core::lessons::matcher::{Moment, globs};
+use evo_core::measure::chores::MOST_ITEMS;
 use evo_core::measure::foresight::Foresight;
 use evo_core::model::{Examples, Lesson, Matcher, RuleId, Words};
 use evo_core::text::{counted, one_line};
@@ -136,13 +137,18 @@ impl Tried {
 }
 
 fn describe_moment(found: &Foresight) -> String {
+    let Foresight { outstanding, turns, sent_back, sent_back_in_all, longest_list, .. } = found;
     let mut text = format!(
-        "{}\nClaude finished without it in {}. With the other rules and the inbox, it would be sent back in {} of {}.\n",
+        "{}\nOf all {turns} turns, {outstanding} began while it was due and not done, so chance would foresee that share.\n\
+         Claude would be sent back for it in {}, and in {sent_back_in_all} for any rule that is in force or in the inbox.\n",
         found.summary(),
-        counted(found.sent_back, "turn"),
-        found.sent_back_in_all,
-        found.turns
+        counted(*sent_back, "turn"),
     );
+    if *longest_list > MOST_ITEMS {
+        text += &format!(
+            "Up to {longest_list} rules would be due at once, and a list holds {MOST_ITEMS}. Join some into one rule.\n"
+        );
+    }
     for missed in found.unforeseen.iter().rev().take(SHOWN_MISSES) {
         text += &format!(
             "  Not foreseen, {}: {}\n    It followed: {}\n",

@@ -4,8 +4,8 @@ pub mod noting;
 pub mod rows;
 pub mod topics;
 
-use anyhow::{Context, Result};
-use evo_core::lessons::audit;
+use anyhow::{Context, Result, bail};
+use evo_core::lessons::{audit, file};
 use evo_core::model::Lesson;
 use evo_core::rules::{Collected, RuleSet};
 use evo_core::text::one_line;
@@ -43,6 +43,10 @@ pub fn concerns(scope: &Scope, rules: &RuleSet) -> Result<Vec<String>> {
 /// The lesson of the rule that a person names, by the lesson's name or in any other way.
 pub fn lesson_named(scope: &Scope, written: &str) -> Result<Lesson> {
     let lessons = scope.lessons()?;
+    let is_its_file = |path: &str| file::id_at(path).is_some_and(|id| id.answers_to(written));
+    if let Some((path, malformed)) = lessons.malformed.iter().find(|(path, _)| is_its_file(path)) {
+        bail!("{path}:{}: {}", malformed.line, malformed.reason);
+    }
     let loaded = match lessons.find(written) {
         None => read(scope)?.find(written).and_then(|rule| lessons.find(rule.lesson.as_ref()?)),
         named => named,

@@ -215,7 +215,7 @@ impl Records {
                 record: Record {
                     taken_back: self.topic(&rule.id).and_then(Topic::reversal).map(|it| Stamp(it.remark.at)),
                     rehearsal: rehearsal_of(rule, loaded, &rehearsals),
-                    ..Record::of(rule, &past, loaded.map(|it| &it.lesson))
+                    ..Record::of(rule, &past, loaded)
                 },
                 evaluation: None,
             });

@@ -1,7 +1,7 @@
 //! The phases of each rule, which also hold its id.
 
 use anyhow::Result;
-use evo_core::model::{Phase, ProposalId, RuleState};
+use evo_core::model::{Phase, ProposalId, RuleId, RuleState};
 use evo_core::rules::{Known, Merge};
 
 use super::sql::{Json, all, column, params, run};
@@ -9,20 +9,21 @@ use super::{Db, ProjectId, links};
 
 pub fn known(db: &Db, project: ProjectId) -> Result<Known> {
     let sql = "SELECT rule, since, checkout, is_shared, body FROM phases WHERE project = ?1 ORDER BY rowid";
-    let phases = all(db, sql, params![project], |row| {
-        let state = row.get::<Option<Json<RuleState>>>(4)?.map(|Json(state)| state);
-        Ok(Phase {
-            rule: row.get(0)?,
-            since: row.get(1)?,
-            checkout: row.get(2)?,
-            is_shared: row.get(3)?,
-            state,
-        })
-    })?;
+    let phases = all(db, sql, params![project], phase)?;
     let sql = "SELECT 'global/' || (body ->> '$.lesson.lesson_id.name'), rule FROM proposals JOIN filings ON proposal = id
         WHERE project != ?1 AND state = 'accepted' AND body ->> '$.lesson.lesson_id.is_global'";
     let global_lessons = all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?)))?;
     Ok(Known { phases, global_lessons, candidates: links::candidates(db, project)? })
+}
+
+fn phase(row: &super::sql::Row) -> Result<Phase> {
+    let state = row.get::<Option<Json<RuleState>>>(4)?.map(|Json(state)| state);
+    Ok(Phase { rule: row.get(0)?, since: row.get(1)?, checkout: row.get(2)?, is_shared: row.get(3)?, state })
+}
+
+pub fn phases_of(db: &Db, project: ProjectId, rule: &RuleId) -> Result<Vec<Phase>> {
+    let sql = "SELECT rule, since, checkout, is_shared, body FROM phases WHERE project = ?1 AND rule = ?2 ORDER BY rowid";
+    all(db, sql, params![project, rule], phase)
 }
 
 pub fn add_phase(db: &Db, project: ProjectId, phase: &Phase) -> Result<()> {

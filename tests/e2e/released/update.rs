@@ -49,7 +49,8 @@ fn update_from(release: &Path) {
     put_on_path(&mut sandbox, &old_programs);
     sandbox.install_plugin(&format!("{}/evo.git", api.url));
     sandbox.guard("force", "breach: {command: git push --force}");
-    assert!(is_denied(&sandbox));
+    // The oldest client cannot load the first release's hooks, so there the update is what turns them on.
+    let stops_before = usize::from(is_denied(&sandbox));
 
     publish_sources(&sandbox, &repository());
     sandbox.claude(&["plugin", "marketplace", "update", "skill-evo"]).ok();
@@ -64,5 +65,5 @@ fn update_from(release: &Path) {
     assert!(is_denied(&sandbox), "while the new daemon takes over");
     assert_has(doctor(&sandbox), &format!("all are {VERSION}"));
     assert!(is_denied(&sandbox));
-    assert_has(sandbox.cli(&["why", "force"]).ok(), "Stopped 4 times");
+    assert_has(sandbox.cli(&["why", "force"]).ok(), &format!("Stopped {} times", stops_before + 3));
 }

@@ -43,6 +43,7 @@ pub struct WireInput {
     pub url: Option<WireText>,
     pub skill: Option<WireText>,
     pub prompt: Option<WireText>,
+    pub subagent_type: Option<WireText>,
 }
 
 impl WireInput {
@@ -166,6 +167,10 @@ pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happen
         },
         "CronCreate" | "ScheduleWakeup" => {
             Happening::Scheduled { text: clean(input.prompt.as_deref()?, PROMPT_CHARS) }
+        }
+        "Agent" | "Task" => {
+            let agent = input.subagent_type.as_deref().filter(|it| !it.starts_with("skill-evo:"))?;
+            Happening::Tool { name: format!("Agent({})", clean_name(agent)) }
         }
         _ if is_foreign_mcp(tool) => Happening::Tool { name: clean_name(tool) },
         _ => return None,

@@ -71,6 +71,8 @@ pub struct HookCall {
 pub enum BackgroundTask {
     /// With its command line, as the record has that.
     Shell(String),
+    /// With its command line. Plugins start these too, and those never end.
+    Monitor(String),
     /// An agent or the like, which will end and wake Claude.
     Agent,
 }
@@ -286,10 +288,9 @@ impl WirePayload<'_> {
         Some(ToolUse { id: id.into(), key: tool_call::key(id), call, output })
     }
 
-    /// Without monitors, which plugins start by themselves and which never end.
     fn background(&self) -> Vec<BackgroundTask> {
         let task = |task: WireTask| match (task.r#type.as_deref(), &task.command) {
-            (Some("monitor"), _) => None,
+            (Some("monitor"), line) => line.as_deref().map(|line| BackgroundTask::Monitor(line.into())),
             (_, Some(line)) => {
                 Some(BackgroundTask::Shell(tool_call::clean_command(line, tool_call::COMMAND_CHARS)))
             }
@@ -319,12 +320,13 @@ fn interrupt(turn: &str) -> (NaturalKey, Happening) {
 }
 
 impl WireBatchedCall<'_> {
-    /// Rejections, calls that failed validation and calls of MCP tools, which no other hook reports.
+    /// Rejections, calls that failed validation and calls of MCP tools and agents, which no other hook reports.
     fn unreported(&self) -> Option<(NaturalKey, Happening)> {
-        if tool_call::is_foreign_mcp(&self.tool_name) {
+        if tool_call::is_foreign_mcp(&self.tool_name) || matches!(&*self.tool_name, "Agent" | "Task") {
             let was_refused =
                 lenient(self.tool_response).is_some_and(|it: WireText| tool_call::was_never_run(&it));
-            let what = Happening::Tool { name: clean_name(&self.tool_name) };
+            let input = lenient(self.tool_input).unwrap_or_default();
+            let what = tool_call::happening(&self.tool_name, &input, Ending::Finished(None))?;
             return (!was_refused).then(|| (tool_call::key(&self.tool_use_id), what));
         }
         // A batch has no error flag, so a tool's output could imitate a rejection. For the tools that

@@ -3,7 +3,7 @@
 use super::parsed::ParsedLesson;
 use super::set::{LessonSet, LoadedLesson};
 use super::tier::Tier;
-use crate::model::{Call, Lesson, Signal, Time, When};
+use crate::model::{Call, Enforcement, Lesson, Signal, Time, When};
 use crate::text::path::relative;
 use crate::text::terms::{Terms, terms};
 use crate::text::{head, one_line, printable, tokens};
@@ -97,7 +97,12 @@ pub fn words(loaded: &LoadedLesson) -> String {
     };
     let text = (lesson.home.is_none() || loaded.is_carried)
         .then(|| format!("{}{rest}", printable(kept).replace('\n', "\n  ")));
-    format!("- {}\n", text.into_iter().chain(reminder).collect::<Vec<_>>().join(" "))
+    let moment = lesson.has_moment().then(|| {
+        let manner = if lesson.enforce == Enforcement::Ask { ", and then only offer it" } else { "" };
+        format!("(Not until you are told that it is due{manner}.)")
+    });
+    let moment = moment.filter(|_| lesson.enforce != Enforcement::Watch);
+    format!("- {}\n", text.into_iter().chain(reminder).chain(moment).collect::<Vec<_>>().join(" "))
 }
 
 pub struct Delivery<'l> {

@@ -73,7 +73,7 @@ fn read_keys(frontmatter: &Frontmatter, file: &str) -> Result<Lesson, Malformed>
     // People write globs bare, where YAML would take the star for an alias, and `!Edit(…)` for a tag.
     // A star within quotes stays as it is.
     let quoted_or_star =
-        pattern!(r#"(?m)"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|([:\[,-] *)(\*[^\s,\]}]*|![A-Z]\w+\([^)\n]*\))"#);
+        pattern!(r#"(?m)"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|([\[,] *|[:-] +)(\*[^\s,\]}]*|![A-Z]\w+\([^)\n]*\))"#);
     let quoted =
         quoted_or_star.replace_all(frontmatter.text(), |found: &regex::Captures| match found.get(2) {
             Some(glob) => format!("{}'{}'", &found[1], glob.as_str()),

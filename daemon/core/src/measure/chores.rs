@@ -5,9 +5,12 @@ use serde::{Deserialize, Serialize};
 
 use super::past::Past;
 use crate::lessons::matcher::{Fit, Moment, Turn};
-use crate::model::{Call, Enforcement, Fate, Happening, Lesson, Time};
+use crate::lessons::set::LoadedLesson;
+use crate::model::{Call, Enforcement, Event, Fate, Happening, Stamp, Time};
 use crate::text::{counted, head, times, tokens};
 
+/// More rules than this at once are a wall of text.
+pub const MOST_ITEMS: usize = 5;
 /// After so many sendings back in a row that led to nothing, a rule backs off.
 pub const DECLINES: usize = 3;
 const LONGEST_REST_DAYS: u32 = 16;
@@ -33,7 +36,9 @@ pub fn fate(moment: &Moment, level: Enforcement, names: &[String], turn: &Turn) 
         });
     };
     let has_worked = afterwards.iter().any(|it| Call::of(&it.what).is_some());
-    let has_answered = afterwards.iter().any(|it| matches!(it.what, Happening::Reply { .. }));
+    // An answer in the very words of the first reply is no new event.
+    let is_answer = |it: &Event| matches!(it.what, Happening::Reply { .. } | Happening::SessionEnd { .. });
+    let has_answered = !turn.was_interrupted() && (!turn.is_last() || afterwards.iter().any(is_answer));
     // A fix that the chore led to makes it due again, but it was done all the same.
     let has_done_it = if moment.takes_judgement() {
         has_worked
@@ -58,9 +63,9 @@ pub fn declines(sendings_back: &[(Fate, Time)], changed: Time) -> Vec<Time> {
 }
 
 /// It stays off the list for a day, and twice as long after each further decline.
-pub fn is_resting(declines: &[Time], now: Time) -> bool {
-    let Some(further) = declines.len().checked_sub(DECLINES) else { return false };
-    now < declines[0].plus_days(2u32.saturating_pow(further as u32).min(LONGEST_REST_DAYS))
+pub fn rests_until(declines: &[Time]) -> Option<Time> {
+    let further = declines.len().checked_sub(DECLINES)?;
+    Some(declines[0].plus_days(2u32.saturating_pow(further as u32).min(LONGEST_REST_DAYS)))
 }
 
 /// How the turns in which a rule fell due have ended.
@@ -76,11 +81,20 @@ pub struct Chores {
     /// What saying the rule has added to Claude's context, by estimate.
     pub tokens: u32,
     pub takes_judgement: bool,
+    /// After several declines in a row, Claude is not sent back for it until then.
+    pub rests_until: Option<Stamp>,
 }
 
 impl Chores {
-    pub fn of(lesson: &Lesson, past: &Past) -> Self {
-        let turns = past.moments();
+    pub fn of(loaded: &LoadedLesson, past: &Past) -> Self {
+        let lesson = &loaded.lesson;
+        let mut turns = past.moments();
+        turns.sort_by_key(|it| std::cmp::Reverse(it.at));
+        let answers: Vec<(Fate, Time)> = turns
+            .iter()
+            .filter(|it| matches!(it.fate, Fate::Prompted | Fate::Declined))
+            .map(|it| (it.fate, it.at))
+            .collect();
         let count = |fates: &[Fate]| turns.iter().filter(|it| fates.contains(&it.fate)).count() as u32;
         let was_asked = |at: Time| past.support.iter().any(|it| it.remark.at == at);
         let done = turns.iter().filter(|it| matches!(it.fate, Fate::Done | Fate::Prompted));
@@ -94,6 +108,7 @@ impl Chores {
             declined: count(&[Fate::Declined]),
             missed: count(&[Fate::Missed]),
             tokens: times_said * tokens(head(&lesson.text, SAID_CHARS)) as u32,
+            rests_until: rests_until(&declines(&answers, loaded.modified)).map(Stamp),
             takes_judgement: lesson.done.is_empty(),
         }
     }
@@ -104,7 +119,7 @@ impl Chores {
         (self.unasked > 0).then(|| format!("Claude {did} unasked {}", times(self.unasked)))
     }
 
-    pub fn in_words(&self) -> String {
+    pub fn in_words(&self, now: Time) -> String {
         if self.due == 0 {
             return "Its moment has not come yet.".into();
         }
@@ -115,6 +130,9 @@ impl Chores {
             Some(format!("It fell due in {}.", counted(self.due, "turn"))),
             self.achievement().map(|it| it + "."),
             if_any(self.declined, format!("Sent back for it, Claude saw no need {}.", times(self.declined))),
+            self.rests_until
+                .filter(|end| **end > now)
+                .map(|end| format!("So it stays off the list until {}.", end.minute())),
             if_any(self.missed, format!("It was left undone {}.", times(self.missed))),
             if_any(
                 self.tokens,
@@ -137,7 +155,7 @@ mod tests {
     fn a_rest_begins_at_three_declines_and_doubles() {
         let last = Time(0).plus_days(100);
         let days = |count: usize| {
-            (0..40).take_while(|day| is_resting(&vec![last; count], last.plus_days(*day))).count()
+            rests_until(&vec![last; count]).map_or(0, |end| end.days_since(last).round() as u32)
         };
         assert_eq!([0, 2, 3, 4, 5, 99].map(days), [0, 0, 1, 2, 4, 16]);
     }

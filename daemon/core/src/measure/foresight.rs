@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::lessons::matcher::{Act, Fit, Moment, Turn, Turns};
-use crate::model::{Happening, Stamp, StoredRemark, Time};
+use crate::model::{Happening, Remark, Stamp, StoredRemark, Time};
 use crate::text::{counted, one_line};
 
 /// Of the work before a prompt, so many calls are shown.
@@ -18,10 +18,14 @@ pub struct Foresight {
     /// The turns in which it fell due.
     pub due: usize,
     pub turns: usize,
-    /// The turns that Claude finished without it.
+    /// The turns that began while it was due and not done. Their share is what chance would foresee.
+    pub outstanding: usize,
+    /// The turns at whose end Claude would have been sent back for it.
     pub sent_back: usize,
     /// The same, for it or for any other rule that is in force or waits in the inbox.
     pub sent_back_in_all: usize,
+    /// The most rules that one of its lists would have had to hold.
+    pub longest_list: usize,
     pub unforeseen: Vec<Unforeseen>,
 }
 
@@ -84,8 +88,9 @@ impl<'a> Replayer<'a> {
                 self.found.turns += 1;
                 self.found.due += usize::from(due.is_some());
                 self.found.sent_back += usize::from(is_own);
-                self.found.sent_back_in_all +=
-                    usize::from(is_own || self.others.iter().any(|it| sends_back(it, &turn)));
+                let others = self.others.iter().filter(|it| sends_back(it, &turn)).count();
+                self.found.sent_back_in_all += usize::from(is_own || others > 0);
+                self.found.longest_list = self.found.longest_list.max(if is_own { others + 1 } else { 0 });
             }
         }
     }
@@ -95,13 +100,20 @@ impl<'a> Replayer<'a> {
         self.changes.sort_by_key(|(at, _)| *at);
         self.work.sort();
         let earliest = self.prompts.iter().min().copied().unwrap_or(Time(i64::MAX));
-        let mut last_ask = Time(i64::MIN);
-        for ask in asks.iter().map(|it| &it.remark).filter(|it| it.is_users_words() && it.at >= earliest) {
-            let change = self.changes[..self.changes.partition_point(|(at, _)| *at <= ask.at)].last();
+        let asks: Vec<&Remark> =
+            asks.iter().map(|it| &it.remark).filter(|it| it.is_users_words() && it.at >= earliest).collect();
+        let is_outstanding = |now: Time| {
+            let change = self.changes[..self.changes.partition_point(|(at, _)| *at <= now)].last();
             // Nothing shows a rule of judgement done, so one cue answers for one prompt.
-            let is_spent = |at: Time| self.moment.takes_judgement() && at < last_ask;
+            let is_spent = |cued: Time| {
+                self.moment.takes_judgement() && asks.iter().any(|it| cued < it.at && it.at < now)
+            };
+            change.is_some_and(|(at, is_due)| *is_due && !is_spent(*at))
+        };
+        self.found.outstanding = self.prompts.iter().filter(|at| is_outstanding(**at)).count();
+        for ask in &asks {
             self.found.asked += 1;
-            if change.is_some_and(|(at, is_outstanding)| *is_outstanding && !is_spent(*at)) {
+            if is_outstanding(ask.at) {
                 self.found.foreseen += 1;
             } else {
                 let before = self.work.iter().rfind(|(at, _)| *at <= ask.at);
@@ -112,7 +124,6 @@ impl<'a> Replayer<'a> {
                     after,
                 });
             }
-            last_ask = ask.at;
         }
         self.found
     }
@@ -127,7 +138,8 @@ fn sends_back(moment: &Moment, turn: &Turn) -> bool {
 fn last_calls(turn: &Turn) -> Option<String> {
     let is_telling = |act: &&Act| match act {
         Act::Run(command) => !command.is_routine() || command.program() == "git",
-        _ => !matches!(act, Act::Read(_) | Act::CutLine(_)),
+        Act::Read(_) | Act::CutLine(_) => false,
+        _ => !act.written().is_some_and(|path| path.starts_with('/')),
     };
     let mut calls: Vec<String> = Vec::new();
     for call in turn

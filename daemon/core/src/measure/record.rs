@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::chores::Chores;
 use super::past::{Past, PastSession};
-use crate::model::{Fate, Lesson, Loading, Occasion, Rehearsal, Rule, Stamp, Time};
+use crate::lessons::set::LoadedLesson;
+use crate::model::{Fate, Loading, Occasion, Rehearsal, Rule, Stamp, Time};
 use crate::pass::topics::Said;
 use crate::text::{counted, times};
 
@@ -71,7 +72,7 @@ impl Tally {
 
 impl Record {
     /// All but what the user took back, and rehearsals.
-    pub fn of(rule: &Rule, past: &Past, lesson: Option<&Lesson>) -> Self {
+    pub fn of(rule: &Rule, past: &Past, lesson: Option<&LoadedLesson>) -> Self {
         let said = || past.support.iter().copied().filter(|it| it.remark.is_users_words());
         let sessions = || {
             past.sessions
@@ -100,7 +101,7 @@ impl Record {
             reviewed_sessions: with_review(true),
             unreviewed_sessions: with_review(false),
             occasions: lesson.filter(|it| it.breach.is_some()).map(|_| Tally::of(&past.checked_occasions())),
-            chores: lesson.filter(|it| it.has_moment()).map(|it| Chores::of(it, past)),
+            chores: lesson.filter(|it| it.moment.is_some()).map(|it| Chores::of(it, past)),
             missing_from: rule.missing_from.clone(),
             can_load: rule.loads != Loading::Never,
             loaded_sessions: is_load_known.then_some(loaded),
@@ -128,7 +129,7 @@ impl Record {
             (self.said_without > 0)
                 .then(|| format!("You said it {} while it was out of the files.", times(self.said_without))),
             self.calls(now),
-            self.chores.map(|it| it.in_words()),
+            self.chores.map(|it| it.in_words(now)),
             self.rehearsal.map(|it| it.sentence()),
         ];
         sentences.into_iter().flatten().collect::<Vec<_>>().join(" ")

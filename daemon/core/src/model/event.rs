@@ -94,7 +94,7 @@ pub enum Happening {
         by: Invoker,
         outcome: Outcome,
     },
-    /// An MCP tool was called. Its input is not kept.
+    /// An MCP tool was called, or an agent, which is named `Agent(NAME)`. The input is not kept.
     Tool {
         name: String,
     },

@@ -129,6 +129,11 @@ impl Draft {
                 }
             }
         }
+        let has_its_lesson = lesson.is_some() || edits.iter().any(|edit| file::id_at(edit.path()).is_some());
+        ensure!(
+            has_its_lesson || edits.is_empty() || (wanted.after.is_none() && wanted.breach.is_none()),
+            "these edits add no one rule that could have the moment or check; give its words as `text`, such as \"Run /release.\""
+        );
         ensure!(
             !edits.is_empty() || lesson.is_some(),
             "give `edits`, or a lesson's `text`, or a `lesson` with what to change in it"

@@ -22,6 +22,16 @@ impl CommandPattern {
         self.0.iter().all(|word| line.contains(plain(word)))
     }
 
+    /// Whether its words are among the command's, in order. Only looking at them, or for help, is not running them.
+    pub fn is_spread_over(&self, command: &SimpleCommand) -> bool {
+        let mut words = command.words().iter();
+        let is_harmless = command.words().iter().any(|word| HARMLESS_OPTIONS.contains(&word.as_str()));
+        self.0.iter().all(|wanted| words.any(|word| word == wanted))
+            && !(command.is_routine()
+                || is_harmless
+                || command.words().iter().any(|word| word == "install" || word == "add"))
+    }
+
     pub fn fits(&self, command: &SimpleCommand) -> bool {
         self.operands_after(command).is_some()
     }

@@ -11,8 +11,8 @@ pub struct Moment {
     after: Vec<Requirement>,
     except: Vec<Requirement>,
     done: Vec<Requirement>,
-    /// An edit or a skill of an earlier turn shows it done too.
-    counts_earlier_turns: bool,
+    /// It is a check's `requires`. There a command must fit exactly, and an edit or a skill of an earlier turn counts too.
+    is_check: bool,
 }
 
 /// A moment that has come in a turn.
@@ -28,11 +28,16 @@ pub struct Due {
 impl Moment {
     pub fn of(lesson: &Lesson) -> Option<Self> {
         let cues = lesson.after.iter().filter(|it| !it.starts_with('!'));
+        let exceptions = lesson.after.iter().filter_map(|it| it.strip_prefix('!'));
+        // To delete a branch pushes no work.
+        let deleting = ["git push --delete", "git push -d"]
+            .into_iter()
+            .filter(|it| lesson.after.iter().all(|cue| cue != it));
         lesson.has_moment().then(|| Self {
             after: cues.map(|it| Requirement::new(it)).collect(),
-            except: lesson.after.iter().filter_map(|it| it.strip_prefix('!')).map(Requirement::new).collect(),
+            except: exceptions.chain(deleting).map(Requirement::new).collect(),
             done: lesson.done.iter().map(|it| Requirement::new(it)).collect(),
-            counts_earlier_turns: false,
+            is_check: false,
         })
     }
 
@@ -42,7 +47,7 @@ impl Moment {
             after: vec![if keys.paths.is_empty() { Requirement::AnyEdit } else { edits(&keys.paths) }],
             except: vec![edits(&keys.except)],
             done: keys.requires.iter().map(|it| Requirement::new(it)).collect(),
-            counts_earlier_turns: true,
+            is_check: true,
         }
     }
 
@@ -68,7 +73,7 @@ impl Moment {
     }
 
     fn lasts_for_the_session(&self, done: &Requirement) -> bool {
-        matches!(done, Requirement::Read(_)) || (self.counts_earlier_turns && done.outlasts_edits())
+        matches!(done, Requirement::Read(_)) || (self.is_check && done.outlasts_edits())
     }
 
     /// A scratch file outside the checkout makes nothing due, and nor does doing the chore itself.
@@ -80,8 +85,16 @@ impl Moment {
             && !is_among(&self.done)
     }
 
+    fn shows_done(&self, done: &Requirement, act: &Act) -> Fit {
+        if self.is_check { done.fit(act) } else { done.fit_loosely(act) }
+    }
+
+    pub fn is_done_by(&self, act: &Act) -> bool {
+        self.done.iter().any(|it| self.shows_done(it, act) == Fit::Yes)
+    }
+
     pub fn is_done_in(&self, turn: &Turn) -> bool {
-        turn.latest_acts_first().any(|(_, act)| self.done.iter().any(|it| it.fit(act) == Fit::Yes))
+        turn.latest_acts_first().any(|(_, act)| self.is_done_by(act))
     }
 
     /// A command or an MCP tool must follow the last cue. An edit or a skill may also come before it.
@@ -93,7 +106,7 @@ impl Moment {
             let acts =
                 reach.latest_acts_first().take(if done.outlasts_edits() { usize::MAX } else { acts_since });
             let is_out_of_sight = self.lasts_for_the_session(done) && reach.events().len() >= LOOKBACK;
-            Fit::any(acts.map(|(_, act)| done.fit(act))).max(if is_out_of_sight {
+            Fit::any(acts.map(|(_, act)| self.shows_done(done, act))).max(if is_out_of_sight {
                 Fit::Unknown
             } else {
                 Fit::No

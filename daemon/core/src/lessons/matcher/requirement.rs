@@ -7,9 +7,9 @@ use super::paths::{globs, locate};
 use super::{Fit, is_tool_named, kind_of_tool};
 use crate::lessons::delivery::same_skill;
 use crate::model::{Happening, Outcome};
-use crate::text::is_cut;
 use crate::text::path::relative;
 use crate::text::shell::{SimpleCommand, simple_commands};
+use crate::text::{is_cut, pattern};
 
 /// One thing that was done, and did not fail. Paths lead from the checkout's root.
 pub enum Act {
@@ -27,15 +27,12 @@ impl Act {
     /// In the order in which they were done.
     pub fn all_in(what: &Happening, checkout: &str) -> Vec<Self> {
         let own = |path: &str| relative(path, checkout).to_owned();
-        let of_line = |line: &str| {
-            simple_commands(line).into_iter().flat_map(|it| Self::all_of(it, checkout)).collect::<Vec<_>>()
-        };
         match what {
             Happening::Command { command, .. } if !what.has_failed() => {
                 let cut = is_cut(command).then(|| Self::CutLine(command.clone()));
-                cut.into_iter().chain(of_line(command)).collect()
+                cut.into_iter().chain(Self::all_in_line(command, checkout)).collect()
             }
-            Happening::Pushed { .. } => of_line("git push"),
+            Happening::Pushed { .. } => Self::all_in_line("git push", checkout),
             Happening::Edit { path, outcome: Outcome::Ok, .. } => vec![Self::Edit(own(path))],
             Happening::Read { path, outcome: Outcome::Ok } | Happening::Loaded { path } => {
                 vec![Self::Read(own(path))]
@@ -44,6 +41,10 @@ impl Act {
             Happening::Tool { name } => vec![Self::Tool(name.clone())],
             _ => Vec::new(),
         }
+    }
+
+    pub fn all_in_line(line: &str, checkout: &str) -> Vec<Self> {
+        simple_commands(line).into_iter().flat_map(|it| Self::all_of(it, checkout)).collect()
     }
 
     fn all_of(command: SimpleCommand, checkout: &str) -> Vec<Self> {
@@ -77,7 +78,7 @@ impl Act {
 
 pub enum Requirement {
     Command(CommandPattern),
-    /// An MCP tool.
+    /// An MCP tool, or an agent.
     Tool(String),
     Skill(String),
     Read(GlobSet),
@@ -89,12 +90,17 @@ pub enum Requirement {
 impl Requirement {
     /// `make test`, `mcp__browser__*`, `Skill(review)`, `Read(DESIGN.md)`, `Edit(docs/)` or `Edit`.
     pub fn new(written: &str) -> Self {
-        Self::parse(written).unwrap_or(Self::Edit(GlobSet::empty()))
+        Self::parse(written).unwrap_or_else(|_| Self::Command(CommandPattern::new(written)))
     }
 
     /// The error says what to write in its place.
     pub fn parse(written: &str) -> Result<Self, String> {
         let paths = |pattern: &str| globs(&[pattern.trim().into()]).map_err(|error| error.to_string());
+        if pattern!(r"\),? +\w+\(|&&|\|\|| *; ").is_match(written) {
+            return Err(format!(
+                "`{written}` is several calls; write a list such as [a, b], any of which will do"
+            ));
+        }
         let called = written.strip_suffix(')').and_then(|it| it.split_once('('));
         Ok(
             match called
@@ -102,6 +108,7 @@ impl Requirement {
                 .map(|(tool, inside)| (kind_of_tool(tool), inside))
             {
                 Some(("Skill", name)) => Self::Skill(name.trim_start_matches('/').into()),
+                Some(("Agent" | "Task", name)) => Self::Tool(format!("Agent({name})")),
                 Some(("Read", pattern)) => Self::Read(paths(pattern)?),
                 Some(("Edit", "**" | "*")) => Self::AnyEdit,
                 Some(("Edit", pattern)) => Self::Edit(paths(pattern)?),
@@ -111,11 +118,17 @@ impl Requirement {
                 }
                 Some(_) => {
                     return Err(format!(
-                        "`{written}` is no call; write a command, Edit(GLOB), Read(GLOB), Skill(NAME) or an MCP tool"
+                        "`{written}` is no call; write a command, Edit(GLOB), Read(GLOB), Skill(NAME), Agent(NAME) or an MCP tool"
                     ));
                 }
                 None if ["Edit", "Write"].contains(&written) => Self::AnyEdit,
                 None if written.starts_with("mcp__") => Self::Tool(written.into()),
+                None if pattern!(r"\A/[\w:-]+\z").is_match(written) => Self::Skill(written[1..].into()),
+                None if pattern!(r"\A\S*\*|\A\S+/\z").is_match(written) => {
+                    return Err(format!(
+                        "`{written}` is no call; for an edit of those files, write Edit({written})"
+                    ));
+                }
                 None => Self::Command(CommandPattern::new(written)),
             },
         )
@@ -139,6 +152,15 @@ impl Requirement {
             (Self::AnyEdit, Act::Edit(_)) => true,
             _ => false,
         })
+    }
+
+    /// As `fit`, but a command may also run under a runner or beside other targets: `uv run pytest`, `make lint client`.
+    /// To take a chore for done costs less than to ask for it twice.
+    pub fn fit_loosely(&self, act: &Act) -> Fit {
+        match (self, act) {
+            (Self::Command(pattern), Act::Run(command)) if pattern.is_spread_over(command) => Fit::Yes,
+            _ => self.fit(act),
+        }
     }
 
     pub fn is_met_by_command(&self, command: &SimpleCommand, checkout: &str) -> bool {

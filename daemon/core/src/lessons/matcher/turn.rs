@@ -79,6 +79,10 @@ impl<'a> Turn<'a> {
         })
     }
 
+    pub fn is_last(&self) -> bool {
+        self.places.end == self.session.events.len()
+    }
+
     pub fn was_interrupted(&self) -> bool {
         self.events().iter().any(|it| it.what == Happening::Interrupt)
     }
@@ -111,14 +115,23 @@ impl<'a> Turn<'a> {
     }
 }
 
-/// Whether a reply ends by asking the user something, perhaps with a list of choices below.
+/// Whether a reply ends by asking the user for something. Choices, a command or a recommendation may follow the question.
 pub fn asks_the_user(reply: &str) -> bool {
-    let prose = pattern!(r"(?s)```.*?```|`[^`\n]*`").replace_all(reply, "code");
-    let is_choice = |line: &str| pattern!(r"\A\s*(?:[-*•]|\(?\w[.)])\s").is_match(line);
-    let is_question = |line: &str| pattern!(r#"\?[*_)"'”]*(?:\s|\z)|[？؟]"#).is_match(line);
-    let mut lines = prose.lines().rev().filter(|line| !line.trim().is_empty()).peekable();
-    lines.peek().is_some_and(|last| is_question(last))
-        || lines.find(|line| !is_choice(line)).is_some_and(is_question)
+    let prose = pattern!(r#"(?s)```.*?```|`[^`\n]*`|"[^"\n]*"|“[^”\n]*”"#).replace_all(reply, "");
+    let is_choice = |line: &&str| pattern!(r"\A\s*(?:[-*•|]|\(?\w[.)])\s").is_match(line);
+    let question = pattern!(r"\?[*_)']*(?:\s|\z)|[？؟]");
+    let request = pattern!(
+        r"(?i)(?:\A|[.:] )[*_ ]*(?:please |i need you)|(?:tell me|let me know) (?:wh|how|once)|waiting for you|请(?:确认|告诉|选择)"
+    );
+    let lines: Vec<&str> = prose.lines().rev().filter(|line| !line.trim().is_empty()).collect();
+    // A question before the last paragraph counts only where choices stand between the two.
+    let has_choices = lines.get(1).is_some_and(is_choice);
+    let ending = lines
+        .iter()
+        .skip(1)
+        .find(|line| !is_choice(line))
+        .filter(|_| has_choices || lines.first().is_some_and(is_choice));
+    lines.first().into_iter().chain(ending).any(|line| question.is_match(line) || request.is_match(line))
 }
 
 #[cfg(test)]
@@ -130,7 +143,12 @@ mod tests {
         for reply in [
             "Done. **Shall I push?**",
             "Which one?\n\n1. Redis\n2. Memory",
+            "Which one?\n\n1. Redis\n2. Memory\n\nI would go with 2.",
+            "Should I run this on staging?\n```\nmake migrate\n```",
             "Keep it? Let me know.",
+            "I need your decision first: by line or by order.",
+            "I cannot reach it. Please run `login`, and tell me when you are done.",
+            "Two ways:\n- A\n- B\n\nLet me know which you want.",
             "要继续吗？",
             "Two things:\n- Which port?",
         ] {
@@ -139,6 +157,8 @@ mod tests {
         for reply in [
             "Why did it fail? A typo.\n\nIt is fixed.",
             "It now calls `user?.name ?? x`.",
+            "The button now says \"Are you sure?\"",
+            "Done. Let me know if you want more.",
             "See /a?b=1 for it.",
             "Changed:\n- a\n- b",
             "",
