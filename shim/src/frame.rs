@@ -97,12 +97,20 @@ impl Frame {
         self.attended.unwrap_or(!self.entry_point.starts_with("sdk"))
     }
 
-    /// Quotes inside a JSON string are escaped, so a prompt cannot imitate the field.
     pub fn is_session_start(&self) -> bool {
+        self.is_event("\"SessionStart\"")
+    }
+
+    pub fn announces_a_call(&self) -> bool {
+        self.is_event("\"PreToolUse\"")
+    }
+
+    /// Quotes inside a JSON string are escaped, so a prompt cannot imitate the field.
+    fn is_event(&self, quoted: &str) -> bool {
         String::from_utf8_lossy(&self.payload)
             .split_once("\"hook_event_name\"")
             .and_then(|(_, rest)| rest.trim_start().strip_prefix(':'))
-            .is_some_and(|value| value.trim_start().starts_with("\"SessionStart\""))
+            .is_some_and(|value| value.trim_start().starts_with(quoted))
     }
 }
 

@@ -58,6 +58,11 @@ impl Home {
         self.0.join("trouble")
     }
 
+    /// It exists while the user has accepted any check that asks or denies.
+    pub fn guarded(&self) -> PathBuf {
+        self.0.join("guarded")
+    }
+
     pub fn connect(&self) -> io::Result<UnixStream> {
         self.with_socket_path(|path| UnixStream::connect(path))
     }

@@ -9,11 +9,11 @@ use crate::frame::Frame;
 use crate::home::Home;
 use crate::launch::{self, Launch};
 use crate::version::Version;
-use crate::watchdog::{Connection, Deadline};
+use crate::watchdog::{Connection, Deadline, GUARDED_PATIENCE, PATIENCE};
 use crate::wire::{self, Tag};
 use crate::{spool, watchdog};
 
-/// How long SessionStart waits for a daemon that is starting.
+/// How long a hook waits for a daemon that is starting.
 const COLD_START: Duration = Duration::from_secs(1);
 
 /// Exits 0 whatever happens: the client shows any other status as an error, and 2 blocks the prompt.
@@ -21,7 +21,8 @@ pub fn run_hook() -> ! {
     panic::set_hook(Box::new(|_| exit(0)));
     watchdog::start();
     if let (Ok(frame), Ok(home)) = (Frame::read(io::stdin().lock()), Home::locate()) {
-        let call = Call { home, frame };
+        let may_be_stopped = frame.announces_a_call() && home.guarded().exists();
+        let call = Call { home, frame, may_be_stopped };
         if let Err(trouble) = call.deliver() {
             call.keep_for_later(&trouble);
         }
@@ -32,6 +33,8 @@ pub fn run_hook() -> ! {
 struct Call {
     home: Home,
     frame: Frame,
+    /// It announces a tool call, and the user has a check that asks or denies.
+    may_be_stopped: bool,
 }
 
 impl Call {
@@ -67,16 +70,17 @@ impl Call {
     }
 
     fn connect(&self) -> io::Result<Connection> {
-        let deadline = Deadline::from_now();
+        let deadline = Deadline::after(if self.may_be_stopped { GUARDED_PATIENCE } else { PATIENCE });
         deadline.run(|| self.home.connect()).map(|stream| Connection(stream, deadline))
     }
 
-    /// Starts the daemon. Only SessionStart waits for it, having the most to hear.
+    /// Starts the daemon. SessionStart waits for it, having the most to hear, and so does a call that may be stopped.
     fn start_daemon(&self) -> Result<Connection, String> {
         let launch =
             launch::start_if_due(&self.home).map_err(|error| format!("the daemon cannot start: {error}"))?;
         let give_up = Instant::now() + COLD_START;
-        let worth_waiting = launch == Launch::Starting && self.frame.is_session_start();
+        let worth_waiting =
+            launch == Launch::Starting && (self.may_be_stopped || self.frame.is_session_start());
         loop {
             if let Ok(trouble) = fs::read_to_string(self.home.trouble()) {
                 return Err(format!("the daemon cannot start: {trouble}"));

@@ -16,7 +16,7 @@ const EXTENSION: &str = "frame";
 pub fn keep(home: &Home, frame: &Frame) -> io::Result<()> {
     let kept = write(home, frame);
     if kept.is_err() {
-        // On a full or read-only disk this fails too, and the caller's message is all there is.
+        // On a read-only disk this fails too, and the caller's message is all there is.
         let _ = count_overflow(home);
     }
     kept
@@ -30,6 +30,14 @@ pub fn waiting(home: &Home) -> Vec<PathBuf> {
         .collect();
     files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     files
+}
+
+/// Frames that are being written, or whose hook was killed while it wrote them.
+pub fn unfinished(home: &Home) -> Vec<PathBuf> {
+    (fs::read_dir(home.spool()).into_iter().flatten().flatten())
+        .map(|entry| entry.path())
+        .filter(|path| path.extension().is_none_or(|extension| extension != EXTENSION))
+        .collect()
 }
 
 fn write(home: &Home, frame: &Frame) -> io::Result<()> {
@@ -62,8 +70,10 @@ fn size_in_name(name: &Path) -> Option<u64> {
 
 fn count_overflow(home: &Home) -> io::Result<()> {
     let mut tally = private_file().append(true).open(home.overflow())?;
-    if tally.metadata()?.len() < OVERFLOW_COUNT_LIMIT {
-        tally.write_all(b".")?;
+    let lost = tally.metadata()?.len();
+    if lost < OVERFLOW_COUNT_LIMIT {
+        // Its length is the count, and a file can grow by a hole even on a full disk.
+        tally.write_all(b".").or_else(|_| tally.set_len(lost + 1))?;
     }
     Ok(())
 }

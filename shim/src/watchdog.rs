@@ -10,10 +10,12 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 /// How long a daemon may take to answer.
-const PATIENCE: Duration = Duration::from_millis(200);
+pub const PATIENCE: Duration = Duration::from_millis(200);
+/// The same for a call that a check may have to stop.
+pub const GUARDED_PATIENCE: Duration = Duration::from_millis(800);
 const TICK: libc::timeval = libc::timeval { tv_sec: 0, tv_usec: 10_000 };
 /// The hook is gone after so many, even if its input never ends.
-const LIFETIME_TICKS: u32 = 130;
+const LIFETIME_TICKS: u32 = 190;
 
 extern "C" fn on_tick(_: c_int) {
     static TICKS: AtomicU32 = AtomicU32::new(0);
@@ -50,8 +52,8 @@ pub fn start() {
 pub struct Deadline(Instant);
 
 impl Deadline {
-    pub fn from_now() -> Self {
-        Self(Instant::now() + PATIENCE)
+    pub fn after(patience: Duration) -> Self {
+        Self(Instant::now() + patience)
     }
 
     /// Repeats a system call that the timer interrupts, and fails with `TimedOut` once the time is up.

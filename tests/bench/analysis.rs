@@ -18,6 +18,7 @@ fn measure(release: &Path, events: u32) -> f64 {
     let (pid, hook) = (rig.pid(), || rig.time(Hook::Capture, Route::Launcher, "meanwhile"));
     let at_rest = median((0..400).map(|_| hook()).collect());
 
+    rig.mark_unanalysed();
     let began = Instant::now();
     let mut analysis = rig.program().args(["analyze", "--json"]).stdout(Stdio::null()).spawn().unwrap();
     let (mut hooks, mut peak) = (Vec::new(), 0.0_f64);

@@ -2,8 +2,8 @@
 PRAGMA cache_size = -500000;
 BEGIN;
 WITH RECURSIVE numbers (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM numbers WHERE n < :sessions)
-INSERT INTO sessions (project, client_id, checkout, started_at, ingested_at, needs_judging, needs_runs)
-SELECT project, 'copy-' || n, checkout, started_at, ingested_at, 1, 1 FROM numbers, sessions;
+INSERT INTO sessions (project, client_id, checkout, started_at, ingested_at)
+SELECT project, 'copy-' || n, checkout, started_at, ingested_at FROM numbers, sessions;
 
 INSERT INTO events (session, key, occurrence, delivery, logged, kind, at, ingested_at, body)
 SELECT sessions.id, randomblob(16), 0, delivery || sessions.id, logged, kind, at, events.ingested_at, body

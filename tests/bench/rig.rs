@@ -161,8 +161,14 @@ impl Rig {
     /// Makes all the events those of one session, each copy later than the last.
     pub fn merge_sessions(&self) {
         let merge = "PRAGMA foreign_keys = ON; UPDATE events SET at = at + session * 10000, session = 1;
-            DELETE FROM sessions WHERE id > 1; UPDATE sessions SET needs_judging = 1, needs_runs = 1";
+            DELETE FROM sessions WHERE id > 1";
         rusqlite::Connection::open(self.database()).unwrap().execute_batch(merge).unwrap();
+    }
+
+    /// The copies of the first session begin as if they had been analysed, so that the daemon is at rest.
+    pub fn mark_unanalysed(&self) {
+        let mark = "UPDATE sessions SET needs_judging = 1, needs_runs = 1";
+        rusqlite::Connection::open(self.database()).unwrap().execute_batch(mark).unwrap();
     }
 
     fn database(&self) -> PathBuf {

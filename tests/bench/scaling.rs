@@ -23,6 +23,7 @@ pub fn run(release: &Path) {
         if is_one_session {
             rig.merge_sessions();
         }
+        rig.mark_unanalysed();
         cpu_seconds(&rig, &[&["analyze"], &["lessons"], &["report"], &["cleanup"]])
     };
     report("Daily jobs, by events", |scale| daily_jobs(20_000 * scale, 20, false));

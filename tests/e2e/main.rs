@@ -20,6 +20,7 @@ mod guards;
 mod identity;
 mod import;
 mod install;
+mod kept;
 mod layers;
 mod loading;
 mod moving;

@@ -217,6 +217,8 @@ fn links_outlast_their_events_are_exported_and_are_forgotten_with_the_project() 
     sandbox.database().execute("UPDATE events SET ingested_at = 0", []).unwrap();
     sandbox.cli(&["cleanup"]).ok();
     assert_has(reader.step("results"), "pennies (said 2 times in 2 sessions");
+    assert_has(reader.step("page"), "Add a cart");
+    sandbox.cli(&["cleanup", "--days", "1"]).ok();
     assert_has(reader.step("page"), "like the others");
     assert_lacks(reader.step("page"), "Add a cart");
     assert_has(sandbox.cli(&["export", "data"]).ok(), r#""candidate":"Keep prices in pennies""#);

@@ -146,24 +146,25 @@ fn a_trial_runs_from_its_start_to_its_verdict() {
 
 #[test]
 #[ignore = "needs the client"]
-fn the_dashboard_states_the_cost_and_then_rehearses() {
-    let (mut sandbox, _api, evidence) = corrected("mark the build");
+fn the_dashboard_states_the_cost_and_the_command() {
+    let (sandbox, _api, evidence) = corrected("mark the build");
     let id = propose(&sandbox, &evidence, RULE, json!({"command": "touch wrong"}));
-    // The daemon inherits no key, so this stands in for a client that is signed in.
-    let is_the_clients = |name: &&&str| name.starts_with("ANTHROPIC") || name.contains("DISABLE");
-    let variables = sandbox
-        .env
-        .keys()
-        .filter(is_the_clients)
-        .map(|name| format!("{name}={} ", sandbox.env[name].display()));
-    let script =
-        format!("exec env {} {}/client/claude \"$@\"", variables.collect::<String>(), sandbox.root.display());
-    sandbox.put_script_on_path("claude", &script);
-    sandbox.cli(&["daemon", "stop"]).ok();
-    let web = sandbox.web();
-    assert_has(web.text(&format!("GET /dashboard/rehearsal?id={id}"), "").1, "uses about");
-    assert_has(
-        web.text(&format!("POST /dashboard/rehearse/{id}"), "").1,
-        "With the rule, broken in 0 of 3 runs",
-    );
+    let page = sandbox.web().text(&format!("GET /dashboard/rehearsal?id={id}"), "").1;
+    assert_has(&page, "uses about");
+    assert_has(&page, &format!("skill-evo rehearse {id}"));
+}
+
+#[test]
+#[ignore = "needs the client"]
+fn a_rehearsal_goes_to_the_projects_gateway_with_the_sessions_model() {
+    let (sandbox, api, evidence) = corrected("mark the build");
+    api.take_requests();
+    let id = propose(&sandbox, &evidence, RULE, json!({"command": "touch wrong"}));
+    let gateway = crate::support::api::Api::start(|_| None, sandbox.root.clone());
+    let local = json!({"env": {"ANTHROPIC_BASE_URL": gateway.url}, "model": "claude-haiku-4-5"});
+    sandbox.write(".claude/settings.local.json", local.to_string());
+    sandbox.cli(&["rehearse", &id, "--yes", "--runs", "1"]).ok();
+    let sent = gateway.take_requests();
+    assert_eq!((sent.len(), api.take_requests().len()), (2, 0));
+    assert_ne!(sent[0]["model"], "claude-haiku-4-5");
 }

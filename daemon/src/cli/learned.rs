@@ -120,5 +120,5 @@ pub fn unlink(client: &Client, RuleAndPrompts { rule, ids }: RuleAndPrompts) -> 
 }
 
 fn send_group(client: &Client, group: Group) -> Result<()> {
-    say(client.call(LinkRemarks { groups: vec![group], page: None })?.trim_end())
+    say(client.call(LinkRemarks { groups: vec![group], ..LinkRemarks::default() })?.trim_end())
 }

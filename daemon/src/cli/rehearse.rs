@@ -90,7 +90,9 @@ fn confirm_cost(
 
 /// The sides take turns, so that stopping early leaves them even.
 async fn replay(plan: &Plan, scenes: &[Scene], options: &Rehearse) -> Result<Rehearsed> {
-    let (mut runner, mut steps, mut tokens) = (Runner::new()?, Vec::new(), 0);
+    let mut runner = Runner::new(&plan.checkout)?;
+    let mut steps = Vec::new();
+    let mut tokens = 0;
     let (check, checkout) = (plan.check.as_ref().map(CompiledMatcher::new), plan.checkout.to_string_lossy());
     let pairs = scenes.iter().flat_map(|scene| std::iter::repeat_n(scene, options.runs as usize));
     let runs: Vec<_> = pairs.flat_map(|scene| [(scene, false), (scene, true)]).collect();

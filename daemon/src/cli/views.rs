@@ -7,6 +7,7 @@ use super::terminal::{json, say};
 use crate::http::access;
 use crate::ops::client::Client;
 use crate::ops::status::GetStatus;
+use crate::ops::visit::{Keys, Visit};
 use crate::report::gather::GetReport;
 use crate::report::{csv, html, markdown};
 
@@ -14,9 +15,10 @@ pub fn dashboard(client: &Client, browser: Browser) -> Result<()> {
     let status = client.call(GetStatus)?;
     let url =
         status.overview.daemon.url.context("the daemon has no HTTP port; `skill-evo doctor` says why")?;
-    let address = format!("{url}/{}", access::query(&access::token(&client.home)?, &status.project.path));
-    say(&address)?;
-    if !browser.no_open && open::that_detached(&address).is_err() {
+    let Keys { key, code } = client.call(Visit)?;
+    let address = |key| format!("{url}/{}", access::query(key, &status.project.path));
+    say(address(&key))?;
+    if !browser.no_open && open::that_detached(address(&code)).is_err() {
         say("No browser could be started. Open that address in one.")?;
     }
     Ok(())

@@ -24,6 +24,9 @@ pub struct Config {
     pub(super) daemon: Daemon,
     pub(super) follow: Follow,
     pub(super) projects: BTreeMap<Folder, ProjectSection>,
+    /// From these settings and all earlier ones.
+    #[serde(skip)]
+    pub(super) kept_out: super::KeptOut,
 }
 
 #[derive(Debug, Default, Deserialize)]

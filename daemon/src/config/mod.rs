@@ -2,6 +2,7 @@
 
 mod edit;
 mod file;
+mod kept_out;
 mod live;
 mod values;
 
@@ -19,6 +20,7 @@ use values::Folder;
 
 pub use edit::{set_autoread, set_followed, set_paused, set_skill_check};
 pub use file::{Config, SkillCheck};
+pub use kept_out::{KeptOut, Stop};
 pub use live::LiveConfig;
 
 pub fn path(home: &Home) -> PathBuf {
@@ -104,6 +106,17 @@ impl Config {
             .flat_map(|(_, section)| &section.check.ignore)
             .chain(&self.check.ignore)
             .any(|it| it.0 == finding.rule || it.0 == finding.id)
+    }
+
+    fn stops(&self) -> Vec<Stop> {
+        let excluded = self.exclude.iter().map(|folder| Stop::Exclusion(folder.0.clone()));
+        let paused =
+            self.projects.iter().filter(|(_, it)| it.capture.paused).map(|(folder, _)| folder.0.clone());
+        excluded.chain(paused.chain(self.capture.paused.then(|| "/".into())).map(Stop::Pause)).collect()
+    }
+
+    pub fn kept_out(&self) -> &KeptOut {
+        &self.kept_out
     }
 
     pub fn is_paused(&self) -> bool {

@@ -6,6 +6,7 @@ pub mod pending;
 mod scope;
 mod stale;
 pub mod trigger;
+pub mod visits;
 
 use std::collections::HashMap;
 use std::collections::{BTreeSet, HashSet};
@@ -43,6 +44,7 @@ pub struct Engine {
     pub pending: PendingCalls,
     pub stale: StaleStatements,
     pub own_calls: OwnCalls,
+    pub visits: visits::Visits,
     /// The projects in which a warm lesson has been of use since their snapshots were loaded.
     pub warmed: Mutex<BTreeSet<PathBuf>>,
     /// Worked out when it is first needed, and again after each decision.
@@ -88,6 +90,7 @@ impl Engine {
             pending: PendingCalls::default(),
             stale: StaleStatements::default(),
             own_calls: OwnCalls::default(),
+            visits: visits::Visits::default(),
             warmed: Mutex::default(),
             user_bias: Mutex::default(),
             is_awaited: AtomicBool::new(false),

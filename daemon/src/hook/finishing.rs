@@ -11,7 +11,6 @@ use evo_core::text::shell::{SimpleCommand, simple_commands};
 use super::items::{self, Item, Purpose};
 use super::{Request, guards, lesson_wording};
 use crate::engine::pending::Effect;
-use crate::store::transcripts;
 
 pub(super) fn answer(request: &mut Request, finish: &ToolUse) -> Result<Answer> {
     let lessons = &request.snapshot.lessons.all;
@@ -24,7 +23,7 @@ pub(super) fn answer(request: &mut Request, finish: &ToolUse) -> Result<Answer> 
     let turns = Turns::new(&events, &checkout);
     let turn = turns.last();
     // After a pause the record cannot tell what is due, or whether Claude has been sent back.
-    let has_gap = request.settings.paused || was_paused_in(request, &turn)?;
+    let has_gap = request.settings.paused || was_paused_in(request, &turn);
     let was_sent_back =
         if request.settings.paused { request.call.was_sent_back } else { turn.sending_back().is_some() };
     if was_sent_back || request.call.background.iter().any(|task| is_awaited(task, &turn)) {
@@ -48,9 +47,12 @@ pub(super) fn answer(request: &mut Request, finish: &ToolUse) -> Result<Answer> 
     Ok(if listed.is_empty() { Answer::default() } else { send_back(request, finish, &listed) })
 }
 
-fn was_paused_in(request: &Request, turn: &Turn) -> Result<bool> {
-    let pause = transcripts::pause(request.history.db, &request.call.origin.session)?;
-    Ok(pause.zip(turn.events().first()).is_some_and(|(pause, first)| *pause.end() >= first.at))
+fn was_paused_in(request: &Request, turn: &Turn) -> bool {
+    let places: Vec<_> = request.project.folders().map(Into::into).collect();
+    let config = request.engine.config.current().config;
+    turn.events()
+        .first()
+        .is_some_and(|first| config.kept_out().stop_for(&places, first.at, request.now).is_some())
 }
 
 /// A check that only counts has counted this turn already.

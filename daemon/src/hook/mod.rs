@@ -33,7 +33,7 @@ use evo_core::lessons::parsed::ParsedLesson;
 use evo_core::lessons::set::LoadedLesson;
 use evo_core::lessons::tier::Tier;
 use evo_core::model::{Event, Happening, LessonId, Time};
-use evo_core::privacy::redact::redact;
+use evo_core::privacy::redact::redact_words;
 use evo_core::text::tokens;
 use evo_workspace::clock;
 use evo_workspace::project::Project;
@@ -231,8 +231,12 @@ impl Request<'_> {
         let is_kept = storage.has_kept_an_event(self.settings);
         let lessons =
             if self.settings.excluded { Answer::default() } else { self.answer_from_lessons(juncture)? };
+        let config = self.engine.config.current();
         let offer = match (juncture, storage) {
             (Juncture::SkillLoaded(name), _) => self.stale_statements(name),
+            (Juncture::SessionStart(_), _) if self.is_attended && config.is_in_doubt => {
+                Answer::message(format!("skill-evo: {}.", config.problem.unwrap_or_default()))
+            }
             _ if !self.is_attended || !is_kept => Answer::default(),
             (Juncture::SessionStart(_), Storage::Spooled(Some(error))) => offer_wording::storage_fault(error),
             _ => offers::answer(self, juncture)?,
@@ -291,7 +295,7 @@ impl Request<'_> {
 
 /// Compiles the patterns on the hooks' path, so that the first hooks do not wait for that.
 pub fn warm_up() {
-    redact("Warm up: a1b2c3d4e5f6G7 log4u2 0123456789abcdef");
+    redact_words("Warm up, use a1 as the password, pw is a1b2: a1b2c3d4e5f6G7 log4u2 0123456789abcdef");
     evo_core::signals::symptom::read("", false);
     evo_core::signals::ranker::judge("warm", &Default::default(), &Default::default());
     let _ = ParsedLesson::from_file(LessonId::default(), "---\nbreach: {command: a}\n---\nWarm.")

@@ -121,6 +121,6 @@ pub fn suggestions(waiting: usize) -> Answer {
 pub fn storage_fault(error: &anyhow::Error) -> Answer {
     let error = one_line(&format!("{error:#}"), 200);
     Answer::message(format!(
-        "skill-evo: events cannot be stored ({error}), and wait in the spool. Run `skill-evo doctor`."
+        "skill-evo: events cannot be stored ({error}). They wait in the spool while the disk has room, and `status` counts any that are lost. Run `skill-evo doctor`."
     ))
 }

@@ -2,43 +2,22 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::{fs, io};
 
-use anyhow::{Context, Result};
 use axum::extract::{Query, Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use evo_core::text::{digest, pattern};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
-use skill_evo_hook::home::Home;
 
 use super::Refusal;
 use crate::engine::Engine;
+use crate::engine::visits::token;
 
 /// They hold counts, and no words or paths.
 pub const OPEN_ROUTES: [&str; 2] = ["/status", "/health"];
 const ADDRESS_LIMIT: usize = 8 << 10;
-
-pub fn random_hex() -> Result<String> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes)?;
-    Ok(format!("{:032x}", u128::from_be_bytes(bytes)))
-}
-
-/// The user's token, from the data folder. Deleting the file makes a new one.
-pub fn token(home: &Home) -> Result<String> {
-    let file = home.root().join("token");
-    if !file.exists() {
-        let mut new = tempfile::NamedTempFile::new_in(home.root())?;
-        io::Write::write_all(&mut new, random_hex()?.as_bytes())?;
-        // If another process got there first, its token holds.
-        let _ = new.persist_noclobber(&file);
-    }
-    let token = fs::read_to_string(&file).ok().map(|it| it.trim().to_owned()).filter(|it| it.len() >= 32);
-    token.with_context(|| format!("{} holds no token; delete it", file.display()))
-}
 
 /// What follows a page's path, to open it for this project.
 pub fn query(token: &str, project: &Path) -> String {
@@ -51,7 +30,13 @@ struct TokenQuery {
     token: String,
 }
 
-fn admit(engine: &Engine, request: &Request) -> Result<(), Refusal> {
+enum Admission {
+    Granted,
+    /// A code was redeemed, and the browser goes on to this address.
+    Redirected(String),
+}
+
+fn admit(engine: &Engine, request: &Request) -> Result<Admission, Refusal> {
     let text = |name| {
         request
             .headers()
@@ -77,7 +62,7 @@ fn admit(engine: &Engine, request: &Request) -> Result<(), Refusal> {
         return Err(Refusal(StatusCode::URI_TOO_LONG, "an address may have up to 8 KiB".into()));
     }
     if OPEN_ROUTES.contains(&request.uri().path()) {
-        return Ok(());
+        return Ok(Admission::Granted);
     }
     let in_header = text(header::AUTHORIZATION)
         .first()
@@ -85,22 +70,29 @@ fn admit(engine: &Engine, request: &Request) -> Result<(), Refusal> {
         .map(str::to_owned);
     let given = in_header
         .or_else(|| Query::<TokenQuery>::try_from_uri(request.uri()).ok().map(|query| query.0.token));
-    let wanted = token(&engine.home).map_err(|_| {
-        Refusal(
-            StatusCode::INTERNAL_SERVER_ERROR,
-            "the token cannot be read; `skill-evo dashboard` says why".into(),
-        )
-    })?;
+    let (token, key) = token(&engine.home)
+        .and_then(|token| Ok((token, engine.visits.key(&engine.home)?)))
+        .map_err(|_| {
+            Refusal(
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "the token cannot be read; `skill-evo dashboard` says why".into(),
+            )
+        })?;
+    if let Some(code) = given.as_ref().filter(|code| engine.visits.redeem(code)) {
+        let query = request.uri().query().unwrap_or_default().replacen(code, &key, 1);
+        return Ok(Admission::Redirected(format!("/?{query}")));
+    }
     // Comparing hashes takes a time that says nothing of the token.
-    match given.is_some_and(|given| digest(&[&given]) == digest(&[&wanted])) {
-        true => Ok(()),
+    match given.is_some_and(|given| [token, key].iter().any(|wanted| digest(&[&given]) == digest(&[wanted]))) {
+        true => Ok(Admission::Granted),
         false => Err(Refusal(StatusCode::UNAUTHORIZED, "this needs your token: run `skill-evo dashboard`, or send the data folder's file `token` as `Authorization: Bearer …`".into())),
     }
 }
 
 pub async fn guard(State(engine): State<Arc<Engine>>, request: Request, next: Next) -> Response {
     let mut response = match admit(&engine, &request) {
-        Ok(()) => as_json_if_refused(next.run(request).await).await,
+        Ok(Admission::Redirected(address)) => Redirect::to(&address).into_response(),
+        Ok(Admission::Granted) => as_json_if_refused(next.run(request).await).await,
         Err(Refusal(StatusCode::UNAUTHORIZED, _)) if is_from_a_browser(&request) => {
             super::dashboard::how_to_get_in()
         }

@@ -43,6 +43,10 @@ pub fn store(engine: &Engine, db: &Db, call: &HookCall, project: &Project) -> Re
     call.skips.iter().try_for_each(|skip| counters::add(db, *skip, 1))?;
     let mut recorder =
         Recorder::in_project(db, &engine.config.current().config, &call.origin, project.clone())?;
+    if recorder.settings.excluded || recorder.settings.paused {
+        engine.config.note_worktree(project);
+    }
+    recorder.folder = call.folder.clone().unwrap_or(recorder.folder);
     let skips = call.events.iter().map(|event| recorder.record(event.clone())).collect::<Result<Vec<_>>>()?;
     if recorder.session.is_none() {
         return Ok(skips);

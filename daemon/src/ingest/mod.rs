@@ -3,10 +3,12 @@
 pub mod effects;
 pub mod hook_call;
 pub mod log_source;
+mod places;
 pub mod transcripts;
 pub mod watched;
 
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 
 use crate::store;
 use anyhow::Result;
@@ -15,10 +17,12 @@ use evo_core::model::{Author, Event, EventId, Happening, Outcome, SessionSource,
 use evo_core::privacy::tombstone::Tombstone;
 use evo_workspace::project::Project;
 
-use crate::config::{Config, ProjectSettings};
+use crate::config::{Config, KeptOut, ProjectSettings, Stop};
 use crate::store::events::{self, Known, Witness};
 use crate::store::sessions::{self, Session};
 use crate::store::{Db, ProjectId, SessionId, counters, forget, moves};
+
+const FILE_CLOCK_MILLIS: i64 = 20;
 
 /// Stores what one session did, inside the caller's transaction.
 pub struct Recorder<'a> {
@@ -35,6 +39,10 @@ pub struct Recorder<'a> {
     /// The session's signals were up to date, and no longer are.
     pub became_dirty: bool,
     is_log: bool,
+    kept_out: KeptOut,
+    /// Where the session began, or where its hook says that Claude is working.
+    pub folder: PathBuf,
+    /// As an earlier release noted it, for this session alone.
     pause: Option<RangeInclusive<Time>>,
 }
 
@@ -61,6 +69,10 @@ impl<'a> Recorder<'a> {
             session: None,
             became_dirty: false,
             is_log: false,
+            kept_out: config.kept_out().clone(),
+            folder: match &origin.place {
+                Place::Started(folder) | Place::Working(folder) => folder.clone(),
+            },
             pause: None,
         })
     }
@@ -72,14 +84,10 @@ impl<'a> Recorder<'a> {
 
     /// Why the event was not stored, if it was not. That is counted, except where a log repeats what is known.
     pub fn record(&mut self, captured: CapturedEvent) -> Result<Option<Skip>> {
-        let at = captured.at;
         let is_end = matches!(captured.what, Happening::SessionEnd { .. });
         let skip = self.store(captured)?;
         if let Some(session) = self.session.as_ref().filter(|_| is_end && skip.is_none()) {
             sessions::mark_needing_rules(self.db, session.id)?;
-        }
-        if skip == Some(Skip::Paused) && !self.is_log {
-            store::transcripts::note_pause(self.db, self.client_id, at)?;
         }
         skip.filter(|skip| !(self.is_log && *skip == Skip::Duplicate))
             .map(|skip| counters::add(self.db, skip, 1))
@@ -195,6 +203,20 @@ impl<'a> Recorder<'a> {
         Ok(self.session.insert(session))
     }
 
+    /// The one place that decides it, for hooks and logs alike: by where and when it happened.
+    fn kept_out_by(&self, event: &Event) -> Option<&Stop> {
+        if self.kept_out.is_empty() {
+            return None;
+        }
+        let mut places = places::named_by(&event.what, &self.folder);
+        places.extend(
+            self.project.folders().map(PathBuf::from).chain([evo_workspace::project::resolved(&self.folder)]),
+        );
+        // A gap ends at a file's time, which is coarse. What a hook reports has not waited for that.
+        let earliest = Time(event.at.0 - if self.is_log { FILE_CLOCK_MILLIS } else { 0 });
+        self.kept_out.stop_for(&places, earliest, event.at)
+    }
+
     fn reason_to_skip(&self, event: &Event) -> Option<Skip> {
         let identity = self.project.identity.to_string_lossy();
         let is_forgotten =
@@ -207,9 +229,13 @@ impl<'a> Recorder<'a> {
         let is_near = |pause: &RangeInclusive<Time>| {
             (pause.start().0 - 2_000..=pause.end().0 + 2_000).contains(&event.at.0)
         };
+        let stop = self.kept_out_by(event);
         let reasons = [
-            (self.settings.excluded, Skip::Excluded),
-            (self.settings.paused || self.pause.as_ref().is_some_and(is_near), Skip::Paused),
+            (self.settings.excluded || matches!(stop, Some(Stop::Exclusion(_))), Skip::Excluded),
+            (
+                self.settings.paused || stop.is_some() || self.pause.as_ref().is_some_and(is_near),
+                Skip::Paused,
+            ),
             (may_be_sampled && draw >= self.settings.tool_sample, Skip::SampledOut),
             (self.tombstones.iter().any(is_forgotten), Skip::Forgotten),
         ];

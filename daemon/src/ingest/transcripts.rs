@@ -184,8 +184,18 @@ fn first_origin(engine: &Engine, log: &Path, project: &Project) -> Result<Option
 /// The agent that wrote the first lines of a file, if any.
 pub fn agent_of(path: &Path) -> Result<Option<&'static Agent>> {
     let file = log_source::open(path, 0).with_context(|| format!("cannot read {}", path.display()))?;
-    let lines = BufReader::new(file.take(LINE_LIMIT as u64)).split(b'\n').take(50);
-    Ok(lines.map_while(Result::ok).find_map(|line| Agent::that_wrote(&line)))
+    let mut input = BufReader::new(file.take(8 * LINE_LIMIT as u64));
+    for _ in 0..50 {
+        let mut line = Vec::new();
+        input.by_ref().take(LINE_LIMIT as u64).read_until(b'\n', &mut line).unwrap_or(0);
+        if let Some(agent) = Agent::that_wrote(&line) {
+            return Ok(Some(agent));
+        }
+        if !line.ends_with(b"\n") {
+            let _ = input.skip_until(b'\n');
+        }
+    }
+    Ok(None)
 }
 
 /// Reads what has been added to the logs that were in use since then.

@@ -11,9 +11,11 @@ use skill_evo_hook::home::{Home, create_private_folder};
 use crate::engine::Engine;
 use crate::store::retention::{self, Cutoffs, Expired};
 
+const UNREAD_PROMPTS: u32 = 20_000;
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Cleanup {
-    /// Replaces both retention settings.
+    /// Replaces both retention settings, and holds for prompts that no pass has read too.
     pub days: Option<u32>,
     pub archive: bool,
     pub dry_run: bool,
@@ -32,6 +34,7 @@ impl Cleanup {
         let cutoffs = Cutoffs {
             events: now.minus_days(self.days.unwrap_or(config.event_days())),
             history: now.minus_days(self.days.unwrap_or(config.history_days())),
+            unread_prompts: if self.days.is_some() { 0 } else { UNREAD_PROMPTS },
         };
         let expired = store.read(|db| retention::count(db, cutoffs))?;
         if self.dry_run {
@@ -39,10 +42,14 @@ impl Cleanup {
         }
         let archive = (self.archive && expired != Expired::default()).then(|| write_archive(engine, cutoffs));
         let archive = archive.transpose().context("the archive cannot be written, so nothing was removed")?;
-        let first_kept = store.read(|db| retention::first_kept(db, cutoffs))?;
-        while store.write(|db| retention::expire_events(db, first_kept))? {}
+        for first_id in store.read(|db| retention::expired_ids(db, cutoffs))?.step_by(retention::SLICE) {
+            store.write(|db| retention::expire_events(db, cutoffs, first_id))?;
+        }
         store.write(|db| retention::expire_history(db, cutoffs))?;
         super::weekly_report::expire(&engine.home, cutoffs.history)?;
+        if expired != Expired::default() {
+            store.scrub().context("what has expired is removed, but its bytes are still in the file")?;
+        }
         Ok(Cleaned { expired, archive })
     }
 }

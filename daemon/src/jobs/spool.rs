@@ -9,14 +9,17 @@ use evo_clients::claude_code::payload::HookEvent;
 use evo_core::lessons::set::LoadedLesson;
 use evo_core::model::Time;
 use evo_core::text::counted;
-use evo_workspace::instructions;
 use evo_workspace::project::Project;
+use evo_workspace::{clock, instructions};
 use skill_evo_hook::frame::Frame;
 use skill_evo_hook::spool;
 
 use crate::engine::{Engine, notices};
 use crate::ingest::{effects, hook_call};
 use crate::store::counters;
+
+/// The client ends a hook after so long.
+const LONGEST_HOOK_MILLIS: i64 = 15_000;
 
 pub fn drain(engine: &Engine) -> Result<()> {
     // Listed first, so that the frames of these calls are all in the spool when it is read.
@@ -31,7 +34,18 @@ pub fn drain(engine: &Engine) -> Result<()> {
         let _ = recorded.inspect_err(|error| tracing::warn!("an answer went unrecorded: {error:#}"));
         engine.pending.remove(&call);
     }
-    drained.and_then(|()| count_overflow(engine))
+    drained.and_then(|()| remove_abandoned(engine)).and_then(|()| count_overflow(engine))
+}
+
+/// Half a frame holds unmasked text, and can never be stored.
+fn remove_abandoned(engine: &Engine) -> Result<()> {
+    for file in spool::unfinished(&engine.home) {
+        let age = clock::now().0 - instructions::modified(&file).0;
+        if age.abs() > LONGEST_HOOK_MILLIS && fs::remove_file(file).is_ok() {
+            engine.store.write(|db| counters::add(db, Skip::MalformedFrame, 1))?;
+        }
+    }
+    Ok(())
 }
 
 fn store_frame(engine: &Engine, file: &Path, written: Time) -> Result<()> {
@@ -65,10 +79,7 @@ fn count_overflow(engine: &Engine) -> Result<()> {
     let lost = fs::metadata(engine.home.overflow()).map_or(0, |tally| tally.len() as u32);
     if lost > 0 {
         engine.store.write(|db| counters::add(db, Skip::SpoolOverflow, lost))?;
-        notices::leave(
-            &engine.home,
-            &format!("{} found no room in the spool while the daemon was away", counted(lost, "event")),
-        );
+        notices::leave(&engine.home, &format!("{} found no room in the spool", counted(lost, "event")));
     }
     let _ = fs::remove_file(engine.home.overflow());
     Ok(())

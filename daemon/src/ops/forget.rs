@@ -12,6 +12,7 @@ use evo_core::text::one_line;
 use evo_workspace::clock;
 use serde::{Deserialize, Serialize};
 use skill_evo_hook::home::Home;
+use skill_evo_hook::spool;
 
 use super::Operation;
 use super::ids;
@@ -132,6 +133,7 @@ fn scrub_copies(home: &Home, tombstone: &Tombstone) -> Result<()> {
     if open::backups(home).exists() {
         fs::remove_dir_all(open::backups(home)).context("cannot remove the backups")?;
     }
+    spool::unfinished(home).iter().for_each(|file| drop(fs::remove_file(file)));
     crate::log::clear(home);
     let _ = fs::remove_dir_all(crate::findings::cache(home));
     let _ = fs::remove_dir_all(crate::jobs::weekly_report::folder(home));

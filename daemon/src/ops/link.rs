@@ -14,7 +14,7 @@ use super::Operation;
 use crate::engine::Scope;
 use crate::rules::{noting, topics};
 use crate::snapshot::Urgency;
-use crate::store::{Db, backoffs, links, proposals, remarks, sessions};
+use crate::store::{Db, backoffs, forget, links, proposals, remarks, sessions};
 
 const CANDIDATE_CHARS: usize = 600;
 
@@ -24,6 +24,8 @@ pub struct LinkRemarks {
     pub groups: Vec<Group>,
     /// The page that these groups finish, which is then not read again.
     pub page: Option<String>,
+    /// Ids of prompts that hold a password, a key or the like. They are erased.
+    pub secrets: Vec<String>,
 }
 
 /// Ids that say one thing. Give exactly one of `new`, `repeats`, `reverses` and `unlink`.
@@ -53,6 +55,8 @@ impl Operation for LinkRemarks {
     type Output = String;
 
     fn run(self, scope: &Scope) -> Result<String> {
+        // An extraction that has read an erased prompt already would write it back.
+        let _no_extraction = (!self.secrets.is_empty()).then(|| scope.engine.catching_up.lock());
         let rules = noting::note(scope)?;
         let known = topics::all(scope, &rules)?;
         let linked = scope.store().write(|db| {
@@ -64,8 +68,14 @@ impl Operation for LinkRemarks {
             };
             let linked = self.groups.iter().enumerate().map(store).collect::<Result<Vec<RuleId>>>()?;
             self.page.iter().try_for_each(|page| linker.finish_page(page))?;
+            for id in &self.secrets {
+                forget::remark(db, &topics::remark(db, scope, id)?)?;
+            }
             links::drop_unlinked_candidates(db).map(|()| linked)
         })?;
+        if !self.secrets.is_empty() {
+            scope.store().scrub()?;
+        }
 
         scope.engine.snapshots.invalidate(Some(&scope.project.identity), Urgency::Now);
         let topics = topics::all(scope, &rules)?;

@@ -31,6 +31,7 @@ pub mod skills;
 pub mod snooze;
 pub mod status;
 pub mod try_check;
+pub mod visit;
 pub mod waive;
 pub mod why;
 
@@ -122,6 +123,7 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         snooze::Snooze,
         status::GetStatus,
         try_check::TryCheck,
+        visit::Visit,
         waive::Waive,
         why::Why,
     );

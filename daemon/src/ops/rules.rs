@@ -4,6 +4,7 @@ use anyhow::Result;
 use evo_core::model::{Enforcement, Loading};
 use evo_core::text::{counted, one_line};
 use evo_workspace::clock;
+use evo_workspace::instructions::rules::unreadable;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
@@ -18,6 +19,7 @@ pub struct ListRules;
 pub struct RuleList {
     rows: Vec<RuleRow>,
     pub concerns: Vec<String>,
+    unreadable: Vec<String>,
 }
 
 impl Operation for ListRules {
@@ -26,7 +28,11 @@ impl Operation for ListRules {
 
     fn run(self, scope: &Scope) -> Result<RuleList> {
         let records = Records::of(scope)?;
-        Ok(RuleList { rows: records.rows(scope)?, concerns: rules::concerns(scope, &records.rules)? })
+        Ok(RuleList {
+            rows: records.rows(scope)?,
+            concerns: rules::concerns(scope, &records.rules)?,
+            unreadable: unreadable(&scope.project.checkout),
+        })
     }
 }
 
@@ -46,11 +52,12 @@ impl RuleList {
 
     pub fn describe_rules(&self) -> String {
         let rows = self.in_force();
-        if rows.is_empty() {
+        let mut text: String =
+            self.unreadable.iter().map(|problem| format!("{}.\n", one_line(problem, 300))).collect();
+        if rows.is_empty() && text.is_empty() {
             return "No rules yet. They are read from CLAUDE.md, AGENTS.md, .claude/rules/ and skills."
                 .into();
         }
-        let mut text = String::new();
         for of_file in rows.chunk_by(|a, b| a.rule.file == b.rule.file) {
             text += &format!("{} ({})\n", of_file[0].rule.file, of_file[0].rule.loads);
             text.extend(of_file.iter().map(|row| rule_entry(row)));

@@ -137,13 +137,15 @@ impl Tried {
 }
 
 fn describe_moment(found: &Foresight) -> String {
-    let Foresight { outstanding, turns, sent_back, sent_back_in_all, longest_list, .. } = found;
+    let Foresight { turns, sent_back, sent_back_in_all, longest_list, .. } = found;
     let mut text = format!(
-        "{}\nOf all {turns} turns, {outstanding} began while it was due and not done, so chance would foresee that share.\n\
-         Claude would be sent back for it in {}, and in {sent_back_in_all} for any rule that is in force or in the inbox.\n",
+        "{}\nClaude would be sent back for it in {}, and in {sent_back_in_all} of {turns} for any rule that is in force or in the inbox.\n",
         found.summary(),
         counted(*sent_back, "turn"),
     );
+    if 4 * sent_back_in_all > *turns && *sent_back > 0 {
+        text += "That is more than one turn in four. Narrow it, share a cue with a rule that you have, or leave it without a moment.\n";
+    }
     if *longest_list > MOST_ITEMS {
         text += &format!(
             "Up to {longest_list} rules would be due at once, and a list holds {MOST_ITEMS}. Join some into one rule.\n"

@@ -90,6 +90,12 @@ pub fn make(scope: &Scope, id: &str) -> Result<Plan> {
     );
     let is_measurable = rehearsed.check.as_ref().is_none_or(|it| CompiledMatcher::new(it).can_be_measured());
     ensure!(is_measurable, "its check is about an MCP tool, and a rehearsal starts no MCP server");
+    let mut required =
+        rehearsed.check.iter().flat_map(Matcher::alternatives).flat_map(|it| it.requires.iter());
+    ensure!(
+        !required.any(|call| call.starts_with("Skill(")),
+        "its check requires a skill, and a rehearsal offers none"
+    );
     Ok(Plan {
         moments: moments(scope, &records, &rehearsed)?,
         title: one_line(&rehearsed.title, 100),

@@ -21,10 +21,13 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn new() -> Result<Self> {
+    pub fn new(checkout: &Path) -> Result<Self> {
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
         let folder = tempfile::Builder::new().permissions(private).tempdir()?;
-        fs::write(folder.path().join("settings.json"), one_step::settings())?;
+        fs::write(
+            folder.path().join("settings.json"),
+            one_step::settings(checkout).map_err(|problem| anyhow!(problem))?,
+        )?;
         Ok(Self {
             folder,
             interrupt: signal(SignalKind::interrupt())?,
@@ -38,7 +41,8 @@ impl Runner {
             ["cut.jsonl", "prompt", "settings.json"].map(|it| self.folder.path().join(it));
         fs::write(&transcript, &cut.transcript)?;
         fs::write(&prompt, &cut.prompt)?;
-        let mut client = tokio::process::Command::from(one_step::command(&transcript, &settings));
+        let mut client =
+            tokio::process::Command::from(one_step::command(&transcript, &settings, cut.model.as_deref()));
         client
             .current_dir(checkout)
             .stdin(fs::File::open(prompt)?)

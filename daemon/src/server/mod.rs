@@ -56,8 +56,10 @@ fn serve(home: &Home) -> Result<bool> {
     log::start(home);
     let (store, set_aside) = open::open(home)?;
     if let Some(folder) = set_aside {
-        let notice =
-            format!("the database was damaged, so it was moved to {} and a new one begun", folder.display());
+        let notice = format!(
+            "the database was damaged, so it was moved to {}, and a new one begun with what could be read of it",
+            folder.display()
+        );
         notices::leave(home, &notice);
     }
     let web = http::listen().inspect_err(|error| tracing::warn!("no HTTP: {error:#}")).ok();

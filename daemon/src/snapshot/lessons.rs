@@ -43,6 +43,11 @@ pub struct LessonLedger {
 }
 
 impl LessonLedger {
+    /// In any project.
+    pub fn has_guards(&self) -> bool {
+        !self.trusted.is_empty()
+    }
+
     pub fn read(db: &Db, project: &Project) -> Result<Self> {
         let mut identities = vec![project.identity.to_string_lossy().into()];
         let project = sessions::find_project(db, &project.identity)?.unwrap_or(ProjectId::UNSEEN);
@@ -116,11 +121,17 @@ fn is_own_markdown(checkout: &Path, file: &Path) -> bool {
 }
 
 fn read_folder(spelled: &str, folder: &Path, may_read: impl Fn(&Path) -> bool, sources: &mut Sources) {
-    let names = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|it| it.file_name().into_string().ok());
+    let entries = match fs::read_dir(folder) {
+        Ok(entries) => entries,
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return,
+        Err(error) => {
+            let text = Err(format!("the folder cannot be read ({error}), so none of its checks holds"));
+            let unreadable = Source { text, modified: Time::default(), accepted: None, is_carried: false };
+            sources.insert(format!("{spelled}/*.md"), unreadable);
+            return;
+        }
+    };
+    let names = entries.flatten().filter_map(|it| it.file_name().into_string().ok());
     let names: BTreeSet<String> =
         names.filter(|name| name.ends_with(".md") && !name.starts_with('.')).collect();
     let mut bytes = 0;

@@ -24,11 +24,20 @@ const SETTLING: Duration = Duration::from_millis(100);
 /// yet cannot be watched.
 pub type Stamps = Vec<Option<(u64, i64, i64)>>;
 
-pub fn stamps(home: &Home, project: &Project) -> Stamps {
+/// Without a watcher, each lesson has to be looked at too.
+pub fn stamps(home: &Home, project: &Project, is_unwatched: bool) -> Stamps {
     let lesson_folders = lessons::folders(home, project).map(|(_, folder)| folder);
+    let listed = lesson_folders
+        .iter()
+        .filter(|_| is_unwatched)
+        .flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+    let lesson_files: Vec<PathBuf> = listed.map(|entry| entry.path()).collect();
     let memory = MEMORY_FILES.map(|name| project.checkout.join(name));
-    let places =
-        lesson_folders.into_iter().chain(memory).chain(instructions::skills::roots(&project.checkout));
+    let places = lesson_folders
+        .into_iter()
+        .chain(lesson_files)
+        .chain(memory)
+        .chain(instructions::skills::roots(&project.checkout));
     places.map(|place| place.metadata().ok().map(|it| (it.ino(), it.mtime(), it.mtime_nsec()))).collect()
 }
 
@@ -81,6 +90,11 @@ impl Snapshots {
             })
         };
         let ledger = self.store.read(|db| LessonLedger::read(db, project))?;
+        let marker = self.home.guarded();
+        if ledger.has_guards() != marker.exists() {
+            let _ =
+                if ledger.has_guards() { std::fs::write(marker, "") } else { std::fs::remove_file(marker) };
+        }
         if is_urgent {
             let guards = Arc::new(lessons::load_guards(&self.home, project, &ledger, &self.shared));
             publish(Stage::Guards, &|entry| entry.guards = Some(Arc::clone(&guards)));

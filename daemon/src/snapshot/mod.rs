@@ -35,6 +35,8 @@ pub use entry::{Stage, Urgency};
 const CHECKOUT_LIMIT: usize = 24;
 /// The shim waits 200 ms for the whole answer.
 const LONGEST_WAIT: Duration = Duration::from_millis(160);
+/// It waits 800 ms for the answer to a call that a check may stop.
+const GUARDED_WAIT: Duration = Duration::from_millis(700);
 /// A call that has its guards waits no longer than this for the other lessons.
 const WAIT_BEYOND_GUARDS: Duration = Duration::from_millis(40);
 
@@ -92,7 +94,12 @@ impl Snapshots {
         let mut entries = self.request(project);
         let required = entries.get_mut(project).map_or(0, Entry::note_hook);
         let has = |entries: &Entries, stage| entries.get(project).is_some_and(|it| it.has(stage, required));
-        let stages = [(needed, LONGEST_WAIT), (Stage::Lessons, WAIT_BEYOND_GUARDS)];
+        let is_guarded =
+            matches!(needed, Stage::Guards) && !has(&entries, needed) && self.home.guarded().exists();
+        let stages = [
+            (needed, if is_guarded { GUARDED_WAIT } else { LONGEST_WAIT }),
+            (Stage::Lessons, WAIT_BEYOND_GUARDS),
+        ];
         for (stage, patience) in stages {
             while !has(&entries, stage) && began.elapsed() < patience {
                 self.hurry(&mut entries, project);
@@ -152,7 +159,7 @@ impl Snapshots {
 
     /// Makes sure that the checkout has an entry, and that it is loading if it is out of date.
     fn request(self: &Arc<Self>, project: &Project) -> MutexGuard<'_, Entries> {
-        let stamps = load::stamps(&self.home, project);
+        let stamps = load::stamps(&self.home, project, self.watcher.has_failed());
         let mut entries = self.entries.lock();
         if !entries.contains_key(project) {
             make_room(&mut entries);

@@ -193,8 +193,11 @@ pub fn has_worked_since(db: &Db, project: ProjectId, command: &str, since: Time)
 }
 
 pub fn skill_uses(db: &Db, project: ProjectId) -> Result<HashMap<String, u32>> {
-    let sql = "SELECT body ->> 'name', count(*) FROM sessions CROSS JOIN events ON session = sessions.id
-               WHERE project = ?1 AND kind IN ('skill', 'hint') AND kind = 'skill' AND body ->> 'outcome' = 'ok' GROUP BY 1";
+    let sql = "SELECT name, sum(uses) FROM (
+            SELECT body ->> 'name' AS name, 1 AS uses FROM sessions CROSS JOIN events ON session = sessions.id
+            WHERE project = ?1 AND kind IN ('skill', 'hint') AND kind = 'skill' AND body ->> 'outcome' = 'ok'
+            UNION ALL SELECT substr(kind, 7), count FROM sessions CROSS JOIN tallies ON session = id WHERE project = ?1 AND kind LIKE 'skill %'
+        ) GROUP BY 1";
     Ok(all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
 }
 

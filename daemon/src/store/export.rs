@@ -3,9 +3,11 @@
 use std::io::Write;
 
 use anyhow::Result;
+use evo_core::privacy::redact::redact;
+use serde_json::{Value, json};
 
 use super::Db;
-use super::sql::{Params, each, params};
+use super::sql::{Params, all, each, params};
 
 pub fn everything(db: &Db, out: &mut dyn Write) -> Result<()> {
     events(db, "true", params![], out)?;
@@ -24,7 +26,37 @@ pub fn everything(db: &Db, out: &mut dyn Write) -> Result<()> {
             'at', created_at, 'title', body ->> 'title', 'evidence', body -> 'evidence', 'lesson', body -> 'lesson',
             'paths', json((SELECT json_group_array(DISTINCT value ->> 'path') FROM json_each(body, '$.edits'))))
         FROM proposals JOIN projects ON projects.id = project ORDER BY created_at";
-    lines(db, proposals, params![], out)
+    lines(db, proposals, params![], out)?;
+    other_tables(db, out)
+}
+
+/// Row by row, so that nothing is stored which the user cannot see. Copies of their files are masked.
+fn other_tables(db: &Db, out: &mut dyn Write) -> Result<()> {
+    let sql = "SELECT tables.name, group_concat(format(iif(columns.type = 'BLOB', '%Q, hex(\"%w\")', '%Q, \"%w\"'), columns.name, columns.name))
+        FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
+        WHERE tables.type = 'table' AND tables.name NOT IN ('events', 'signals', 'usage', 'sqlite_sequence') GROUP BY 1";
+    for (table, columns) in all(db, sql, params![], |row| Ok((row.get::<String>(0)?, row.get::<String>(1)?)))?
+    {
+        each(db, &format!("SELECT json_object({columns}) FROM {table}"), params![], |row| {
+            let mut values: Value = serde_json::from_str(&row.get::<String>(0)?)?;
+            if ["proposals", "changed_files"].contains(&&*table) {
+                values["body"] =
+                    values["body"].as_str().and_then(|it| serde_json::from_str(it).ok()).unwrap_or_default();
+                mask(&mut values);
+            }
+            Ok(writeln!(out, "{}", json!({"type": "row", "table": table, "values": values}))?)
+        })?;
+    }
+    Ok(())
+}
+
+fn mask(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = redact(text),
+        Value::Array(items) => items.iter_mut().for_each(mask),
+        Value::Object(fields) => fields.values_mut().for_each(mask),
+        _ => {}
+    }
 }
 
 pub fn events(db: &Db, condition: &str, values: Params, out: &mut dyn Write) -> Result<()> {

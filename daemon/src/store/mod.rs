@@ -19,6 +19,7 @@ pub mod proposals;
 pub mod rehearsals;
 pub mod remarks;
 pub mod remask;
+mod rescue;
 pub mod retention;
 pub mod rules;
 pub mod runs;

@@ -1,5 +1,5 @@
 //! Opening the database: a newer one is left alone, an older one is backed up and migrated, and a
-//! damaged one is set aside.
+//! damaged one is set aside, once what can be read of it is rescued.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -47,6 +47,9 @@ pub fn open(home: &Home) -> Result<(Store, Option<PathBuf>)> {
         Some(opened) if !opened.as_ref().is_err_and(is_damage) => (opened, None),
         _ => {
             let moved_to = set_aside(home)?;
+            if let Err(error) = rescue(&moved_to.join(FILE), &path) {
+                tracing::warn!("nothing could be rescued from the damaged database: {error:#}");
+            }
             (writer(home, &MIGRATIONS), Some(moved_to))
         }
     };
@@ -97,6 +100,19 @@ fn back_up(db: &Db, target: &Path) -> Result<()> {
     db.execute("VACUUM INTO ?1", [path_text(partial.path())])?;
     partial.persist(target)?;
     Ok(())
+}
+
+/// Into a new file of the damaged one's schema, which is then migrated like any other.
+fn rescue(damaged: &Path, target: &Path) -> Result<()> {
+    let schema: u32 = one(&Db::open(damaged)?, "PRAGMA user_version", params![])?;
+    let migrations =
+        MIGRATIONS.get(..schema as usize).filter(|it| !it.is_empty()).context("its schema is unknown")?;
+    let partial = tempfile::NamedTempFile::new_in(target.parent().context("a database needs a folder")?)?;
+    let mut sound = Db::open(partial.path())?;
+    Migrations::from_iter(migrations.iter().map(|sql| M::up(sql))).to_latest(&mut sound)?;
+    super::rescue::copy(damaged, &mut sound)?;
+    drop(sound);
+    Ok(partial.persist(target).map(drop)?)
 }
 
 fn set_aside(home: &Home) -> Result<PathBuf> {

@@ -83,11 +83,15 @@ pub fn finish_page(db: &Db, page: RemarkId) -> Result<bool> {
     Ok(finished > 0)
 }
 
-/// Those whose events have expired and that nothing is linked to.
-pub fn expire(db: &Db) -> Result<()> {
+/// Those whose events have expired and that nothing is linked to, but for each project's `unread` latest that no pass has read.
+pub fn expire(db: &Db, unread: u32) -> Result<()> {
     let sql = "DELETE FROM remarks WHERE NOT EXISTS (SELECT 1 FROM links WHERE remark = remarks.id)
-        AND NOT EXISTS (SELECT 1 FROM events WHERE events.session = remarks.session AND events.at = remarks.at)";
-    run(db, sql, params![]).map(drop)
+        AND NOT EXISTS (SELECT 1 FROM events WHERE events.session = remarks.session AND events.at = remarks.at)
+        AND id NOT IN (SELECT id FROM (
+            SELECT remarks.id, row_number() OVER (PARTITION BY project ORDER BY at DESC) AS place
+            FROM remarks JOIN sessions ON sessions.id = session WHERE NOT remarks.is_reviewed
+        ) WHERE place <= ?1)";
+    run(db, sql, params![unread]).map(drop)
 }
 
 /// The texts of the project's latest.

@@ -1,21 +1,24 @@
 //! Expiry. It runs from ingestion, so imported history gets its full time too.
 
 use std::io::Write;
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use evo_core::model::Time;
 use serde::{Deserialize, Serialize};
 
-use super::sql::{column, first, one, params, run};
+use super::sql::{first, one, params, run};
 use super::{Db, export};
 
 /// About as much as can be deleted in a few milliseconds.
-const SLICE: u32 = 200;
+pub const SLICE: usize = 200;
 
 #[derive(Clone, Copy)]
 pub struct Cutoffs {
     pub events: Time,
     pub history: Time,
+    /// So many of each project's prompts that no pass has read outlive their events.
+    pub unread_prompts: u32,
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,49 +33,46 @@ const OLD_SIGNALS: &str = "ingested_at < iif(kind = 'candidate', ?1, ?2)";
 pub fn count(db: &Db, cutoffs: Cutoffs) -> Result<Expired> {
     let signals = format!("SELECT count(*) FROM signals WHERE {OLD_SIGNALS}");
     Ok(Expired {
-        events: one(db, "SELECT count(*) FROM events WHERE id < ?1", params![first_kept(db, cutoffs)?])?,
+        events: one(db, "SELECT count(*) FROM events WHERE ingested_at < ?1", params![cutoffs.events])?,
         signals: one(db, &signals, params![cutoffs.events, cutoffs.history])?,
     })
 }
 
-/// Ids follow ingestion, so the expired events are those below one id.
-pub fn first_kept(db: &Db, cutoffs: Cutoffs) -> Result<i64> {
-    let sql = "SELECT id FROM events WHERE ingested_at >= ?1 ORDER BY id LIMIT 1";
-    match first(db, sql, params![cutoffs.events], column)? {
-        Some(id) => Ok(id),
-        None => one(db, "SELECT coalesce(max(id), 0) + 1 FROM events", params![]),
-    }
+/// The ids among which the expired events are. A wrong clock may have left younger ones between them.
+pub fn expired_ids(db: &Db, cutoffs: Cutoffs) -> Result<RangeInclusive<i64>> {
+    let sql = "SELECT coalesce(min(id), 1), coalesce(max(id), 0) FROM events WHERE ingested_at < ?1";
+    Ok(first(db, sql, params![cutoffs.events], |row| Ok(row.get(0)?..=row.get(1)?))?
+        .unwrap_or(RangeInclusive::new(1, 0)))
 }
 
 pub fn archive(db: &Db, cutoffs: Cutoffs, out: &mut dyn Write) -> Result<()> {
-    export::events(db, "events.id < ?1", params![first_kept(db, cutoffs)?], out)?;
+    export::events(db, "events.ingested_at < ?1", params![cutoffs.events], out)?;
     let old_signals = format!("signals.{OLD_SIGNALS}");
     export::signals(db, &old_signals, params![cutoffs.events, cutoffs.history], out)
 }
 
-/// Expires one slice of the events below `first_kept`, and tells whether there may be more.
-pub fn expire_events(db: &Db, first_kept: i64) -> Result<bool> {
-    let end: i64 =
-        one(db, "SELECT min(coalesce(min(id), 0) + ?2, ?1) FROM events", params![first_kept, SLICE])?;
-    run(
-        db,
-        "INSERT INTO tallies SELECT session, kind, count(*) FROM events NOT INDEXED WHERE id < ?1 GROUP BY session, kind
-         ON CONFLICT DO UPDATE SET count = count + excluded.count",
-        params![end],
-    )?;
-    run(
-        db,
-        "INSERT OR IGNORE INTO retired_keys SELECT key, occurrence FROM events WHERE id < ?1",
-        params![end],
-    )?;
-    Ok(run(db, "DELETE FROM events WHERE id < ?1", params![end])? > 0 && end < first_kept)
+/// Expires those among one slice of ids. What they were is counted, and each skill's uses apart.
+pub fn expire_events(db: &Db, cutoffs: Cutoffs, first_id: i64) -> Result<()> {
+    let expired =
+        format!("FROM events NOT INDEXED WHERE id >= ?1 AND id < ?1 + {SLICE} AND ingested_at < ?2");
+    let add_up = "ON CONFLICT DO UPDATE SET count = count + excluded.count";
+    let steps = [
+        format!("INSERT INTO tallies SELECT session, kind, count(*) {expired} GROUP BY 1, 2 {add_up}"),
+        format!(
+            "INSERT INTO tallies SELECT session, 'skill ' || (body ->> 'name'), count(*) {expired}
+             AND kind = 'skill' AND body ->> 'outcome' = 'ok' GROUP BY 1, 2 {add_up}"
+        ),
+        format!("INSERT OR IGNORE INTO retired_keys SELECT key, occurrence {expired}"),
+        format!("DELETE {expired}"),
+    ];
+    steps.iter().try_for_each(|sql| run(db, sql, params![first_id, cutoffs.events]).map(drop))
 }
 
 /// Proposals keep their own copy of the evidence, and do not expire. Nor does what a rule's record counts.
 pub fn expire_history(db: &Db, cutoffs: Cutoffs) -> Result<()> {
     run(db, &format!("DELETE FROM signals WHERE {OLD_SIGNALS}"), params![cutoffs.events, cutoffs.history])?;
     super::links::expire_candidates(db, cutoffs.history)?;
-    super::remarks::expire(db)?;
+    super::remarks::expire(db, cutoffs.unread_prompts)?;
     run(db, "DELETE FROM transcripts WHERE active_at < ?1", params![cutoffs.history])?;
     run(
         db,

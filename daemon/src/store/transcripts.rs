@@ -44,13 +44,7 @@ pub fn mark_read(db: &Db, path: &Path, cursor: &Cursor, length: u64) -> Result<(
     run(db, sql, params![path_text(path), Json(cursor), length as i64]).map(drop)
 }
 
-/// Capture was paused at this moment of the session, so its log must not fill the gap.
-pub fn note_pause(db: &Db, client_id: &str, at: Time) -> Result<()> {
-    let sql = "INSERT INTO pauses VALUES (?1, ?2, ?2) ON CONFLICT DO UPDATE SET first = min(first, ?2), last = max(last, ?2)";
-    run(db, sql, params![client_id, at]).map(drop)
-}
-
-/// From the session's first paused event to its last.
+/// From the session's first paused event to its last, as an earlier release noted them.
 pub fn pause(db: &Db, client_id: &str) -> Result<Option<RangeInclusive<Time>>> {
     first(db, "SELECT first, last FROM pauses WHERE client_id = ?1", params![client_id], |row| {
         Ok(row.get(0)?..=row.get(1)?)

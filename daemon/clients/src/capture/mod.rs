@@ -94,17 +94,25 @@ pub enum Place {
 
 /// Redacted, and at most `chars` characters from the two ends.
 pub(crate) fn clean(raw: &str, chars: usize) -> String {
+    masked_and_cut(raw, chars, redact::redact)
+}
+
+/// As `clean`, for what the user typed.
+pub(crate) fn clean_words(raw: &str) -> String {
+    masked_and_cut(raw, prompt::PROMPT_CHARS, redact::redact_words)
+}
+
+fn masked_and_cut(raw: &str, chars: usize, mask: fn(&str) -> String) -> String {
     // The first cut bounds the work. It leaves a margin, so that no secret is split where it is kept.
     let bounded = text::head_and_tail(raw.trim(), chars + 4_000);
-    text::head_and_tail(&redact::redact(&bounded), chars).into()
+    text::head_and_tail(&mask(&bounded), chars).into()
 }
 
 const NAME_CHARS: usize = 300;
 
 /// As `clean`, for a path, an id or a name. Those often look random, and must stay as they are.
 pub(crate) fn clean_name(raw: &str) -> String {
-    let bounded = text::head_and_tail(raw.trim(), NAME_CHARS + 4_000);
-    text::head_and_tail(&redact::redact_known(&bounded), NAME_CHARS).into()
+    masked_and_cut(raw, NAME_CHARS, redact::redact_known)
 }
 
 pub(crate) fn reply(message: &str) -> Happening {

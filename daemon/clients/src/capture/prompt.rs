@@ -4,7 +4,7 @@ use evo_core::model::{Author, Happening};
 use evo_core::text::head;
 use evo_core::text::pattern;
 
-use super::{NaturalKey, clean};
+use super::{NaturalKey, clean, clean_words};
 
 pub const PROMPT_CHARS: usize = 2_000;
 /// As much of a paste as a signal quotes.
@@ -45,9 +45,8 @@ pub fn prompt(raw: &str, author: Author) -> Happening {
     {
         return Happening::Prompt { text: clean(raw, ASIDE_CHARS), author: Author::Machine, pasted: None };
     }
-    let pasted =
-        paste.captures(written).map(|found| head(&clean(&found[1], PROMPT_CHARS), PASTE_CHARS).into());
-    Happening::Prompt { text: clean(&paste.replace_all(written, " "), PROMPT_CHARS), author, pasted }
+    let pasted = paste.captures(written).map(|found| head(&clean_words(&found[1]), PASTE_CHARS).into());
+    Happening::Prompt { text: clean_words(&paste.replace_all(written, " ")), author, pasted }
 }
 
 /// Prompts typed during a turn share its id, so the text is part of the key.

@@ -181,7 +181,7 @@ pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happen
 pub fn rejection(tool: &str, input: &WireInput, response: &str) -> Option<Happening> {
     let feedback = response.strip_prefix(REJECTED)?.split_once("the user said:").map(|(_, said)| {
         let client_note = pattern!(r"(?s)\s*(?:\n\nNote: The user's next message|<system-reminder>).*");
-        clean(&client_note.replace(said, ""), PROMPT_CHARS)
+        super::clean_words(&client_note.replace(said, ""))
     });
     Some(Happening::Rejection {
         tool: clean_name(tool),

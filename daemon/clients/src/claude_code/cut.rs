@@ -31,6 +31,8 @@ pub struct Message {
 pub struct Cut {
     pub transcript: String,
     pub prompt: String,
+    /// The model that made the step which is rehearsed.
+    pub model: Option<String>,
     /// An estimate of what the model reads of it.
     pub tokens: usize,
 }
@@ -130,7 +132,10 @@ impl Conversation {
             (line["type"].as_str().unwrap_or_default(), message)
         });
         let first = &self.lines[0];
-        let mut cut = Cut { transcript: String::new(), tokens: tokens(&prompt), prompt };
+        let model =
+            self.lines[message.line]["message"]["model"].as_str().filter(|it| !it.starts_with(['<', '-']));
+        let mut cut =
+            Cut { transcript: String::new(), tokens: tokens(&prompt), prompt, model: model.map(Into::into) };
         let uuid = |place: usize| format!("00000000-0000-4000-8000-{place:012x}");
         for (place, (kind, message)) in opening.into_iter().chain(recorded).enumerate() {
             cut.tokens += tokens(&message["content"].to_string());

@@ -158,10 +158,11 @@ fn last_calls(turn: &Turn) -> Option<String> {
 impl Foresight {
     pub fn summary(&self) -> String {
         let turns = format!("in {} of {}", self.due, counted(self.turns, "turn"));
+        let chance = (self.asked * self.outstanding) as f64 / self.turns.max(1) as f64;
         match self.asked {
             0 => format!("It would have come up {turns}."),
             asked => format!(
-                "It would have come up before {} of the {} that you asked, and {turns}.",
+                "It would have come up before {} of the {} that you asked, and {turns}. Chance would foresee {chance:.0}.",
                 self.foreseen,
                 counted(asked, "time")
             ),

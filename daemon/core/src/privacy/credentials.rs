@@ -21,8 +21,12 @@ pub fn reveals_secrets(command: &str) -> bool {
     let handles_text = pattern!(
         r"(?-u)\b(?:cat|bat|head|tail|less|more|grep|rg|sed|awk|cut|sort|diff|show|tee|echo|printf|nl|strings)\b"
     );
-    pattern!(r"(?-u)(?:\A|[;&|]\s*)(?:printenv\b|(?:env|export -p|set)\s*(?:\z|[|;&>]))").is_match(command)
-        || (words().any(is_secrets_file) && handles_text.is_match(command))
+    let prints_environment = pattern!(concat!(
+        r"(?-u)(?:\A|[\s;&|(/'\x22])(?:printenv\b|(?:env(?: -0)?|export(?: -p)?|set|(?:declare|typeset)(?: -[xp]+)?)\s*(?:\z|[|;&>)'\x22\n]|2>))",
+        r"|/proc/[\w$*]+/environ|\bos\.environ(?:\.items\(\))?\s*[):]|\bprocess\.env\s*[),]|\bENV\.(?:to_h|each)|\bGet-ChildItem env:",
+        r"|\b(?:docker inspect|docker[ -]compose config|kubectl get secrets?)\b",
+    ));
+    prints_environment.is_match(command) || (words().any(is_secrets_file) && handles_text.is_match(command))
 }
 
 #[cfg(test)]
@@ -31,7 +35,19 @@ mod tests {
 
     #[test]
     fn files_of_secrets_are_known_by_name() {
-        for command in ["cat .env", "grep X api/.env.local", "echo A=b >> .env", "env | sort", "printenv A"] {
+        for command in [
+            "cat .env",
+            "grep X api/.env.local",
+            "echo A=b >> .env",
+            "env | sort",
+            "printenv A",
+            "docker exec api env",
+            "/usr/bin/env; false",
+            "declare -x",
+            "cat /proc/1/environ",
+            "node -e 'console.log(process.env)'",
+            "python -c 'import os; print(os.environ)'",
+        ] {
             assert!(reveals_secrets(command), "{command}");
         }
         for command in ["cat .env.example", "env A=b make", "grep process.env src", "node --env-file=.env a"]

@@ -3,6 +3,7 @@
 pub mod credentials;
 pub mod formats;
 pub mod redact;
+mod sentences;
 mod shape;
 pub mod stored;
 mod suspects;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{formats, suspects};
+use super::{formats, sentences, suspects};
 use crate::text::pattern;
 
 pub const MARK: &str = "[redacted]";
@@ -12,6 +12,12 @@ pub const MARK: &str = "[redacted]";
 pub fn redact(text: &str) -> String {
     let known = redact_known(text);
     mask(&known, suspects::find(&known))
+}
+
+/// For the user's own words, where a sentence may give a secret in any form.
+pub fn redact_words(text: &str) -> String {
+    let masked = redact(text);
+    mask(&masked, sentences::find(&masked))
 }
 
 /// For names, and for text of the project's own files, where a wrong guess would do more harm than good.
@@ -32,9 +38,9 @@ fn mask(text: &str, mut places: Vec<Range<usize>>) -> String {
     kept + &text[end..]
 }
 
-/// Hides the value of every `NAME=value`.
+/// Hides the value of every `NAME=value`. An option such as `--env-file=.env` is none.
 pub fn assignments(text: &str) -> Cow<'_, str> {
-    pattern!(r#"([A-Za-z_][A-Za-z0-9_]*=)(?:"[^"\n]*"|'[^'\n]*'|[^\s"']+)"#)
+    pattern!(r#"((?:\A|\\n|[^\w-])[A-Za-z_][A-Za-z0-9_]*=)(?:"[^"\n]*"|'[^'\n]*'|[^\s"']+)"#)
         .replace_all(text, format!("${{1}}{MARK}"))
 }
 

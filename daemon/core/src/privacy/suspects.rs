@@ -81,7 +81,7 @@ fn is_literal(value: &str) -> bool {
 }
 
 /// What a password is said to be, as against what it is.
-fn goes_on_with_sentence(word: &str) -> bool {
+pub(super) fn goes_on_with_sentence(word: &str) -> bool {
     let predicate = pattern!(concat!(
         r"(?i)(?:ed|ing|ly|[ai]ble|less|[ae]nt|ive|ous|ory|ary|al|ic|ct|tion|ure|thing)\z",
         r"|\A(?:always|already|invalid|hidden|written|unknown|strong|weaker|longer|shorter|string|inside|another|either|better|simple|default|because|falsch|there|manager|strength|recovery|hashes|policies|protection)\z",

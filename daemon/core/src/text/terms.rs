@@ -46,7 +46,7 @@ pub fn terms_in_order(text: &str) -> Vec<String> {
     found
 }
 
-fn is_stop_word(word: &str) -> bool {
+pub fn is_stop_word(word: &str) -> bool {
     static ALL: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP_WORDS.split(' ').collect());
     ALL.contains(word)
 }

@@ -25,8 +25,8 @@ use evo_core::text::printable;
 use maud::{Markup, PreEscaped, html};
 use serde::Deserialize;
 
-use super::{Place, Refusal, access, blocking};
-use crate::engine::Engine;
+use super::{Place, Refusal, blocking};
+use crate::engine::{Engine, visits};
 use crate::html::{document, prose};
 use view::{Parameters, View};
 
@@ -58,7 +58,6 @@ pub fn routes() -> Router<Arc<Engine>> {
         .route("/dashboard/reword/{id}", post(answers::reword))
         .route("/dashboard/drop/{id}", post(answers::withdraw))
         .route("/dashboard/revise/{rule}", post(rule::revise))
-        .route("/dashboard/rehearse/{id}", post(rehearsal::run))
         .route("/dashboard/fix", post(skills::propose_fixes))
 }
 
@@ -96,7 +95,7 @@ async fn respond(
     work: impl FnOnce(&View) -> Result<Outcome> + Send + 'static,
 ) -> Result<Response, Refusal> {
     blocking(&at.engine, move |engine| {
-        let (view, nonce) = (View::new(engine, &at.folder, given)?, access::random_hex()?);
+        let (view, nonce) = (View::new(engine, &at.folder, given)?, visits::random_hex()?);
         let (code, content) = match work(&view) {
             Ok(Outcome::GoTo(address)) => return Ok(Redirect::to(&address).into_response()),
             Ok(Outcome::Content(content)) => (StatusCode::OK, content),
@@ -143,11 +142,11 @@ pub fn how_to_get_in() -> Response {
         main {
             h1 { "skill-evo" }
             div.card {
-                p { "These pages show your prompts, so their address must hold your token." }
+                p { "These pages show your prompts, so their address must hold a key." }
                 p { "Run " code { "skill-evo dashboard" } " in your project's folder, and it opens the right address." }
                 p.quiet { "In Claude Code, type " code { "! skill-evo dashboard" } "." }
             }
         }
     };
-    framed(StatusCode::UNAUTHORIZED, "skill-evo", &access::random_hex().unwrap_or_default(), body)
+    framed(StatusCode::UNAUTHORIZED, "skill-evo", &visits::random_hex().unwrap_or_default(), body)
 }

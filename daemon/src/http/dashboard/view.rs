@@ -43,7 +43,7 @@ impl<'a> View<'a> {
             scope: ops::caught_up(engine, folder)?,
             given,
             folder,
-            token: access::token(&engine.home)?,
+            token: engine.visits.key(&engine.home)?,
         })
     }
 

@@ -22,6 +22,12 @@ pub fn files(checkout: &Path, lessons: &LessonSet) -> Vec<RuleFile> {
     with_homes(files_among(checkout, found), checkout, homes)
 }
 
+/// Each of the project's instruction files that cannot be read, with why.
+pub fn unreadable(checkout: &Path) -> Vec<String> {
+    let documents = loading::of_project(checkout, find(checkout).into_iter().map(|(_, path)| path), None);
+    documents.into_iter().filter_map(|it| Some(format!("{} is not read: {}", it.path, it.problem?))).collect()
+}
+
 /// A lesson may also track a line in an agent's file or a note, which the client does not load by itself.
 fn with_homes(mut files: Vec<RuleFile>, checkout: &Path, mut others: BTreeSet<String>) -> Vec<RuleFile> {
     for file in &files {
