@@ -52,11 +52,13 @@ fn unread_prompts_and_a_skills_uses_outlive_events_whose_bytes_then_go() {
 fn an_excluded_folder_stays_out_from_wherever_it_is_reached() {
     let sandbox = Sandbox::with_repository();
     sandbox.write("private/plan.md", "a");
-    sandbox.configure(&format!("exclude = [{:?}]", sandbox.project.join("private")));
+    sandbox.configure(&format!("exclude = [{:?}, '~/clients']", sandbox.project.join("private")));
     sandbox.session("inside").at(sandbox.project.join("private")).say("marmalade inside");
     let above = sandbox.session("above");
     above.edited("private/plan.md", "a", "marmalade edit");
     above.ran("cd private && echo marmalade", "");
+    above.ran("cat $HOME/clients/marmalade", "");
+    sandbox.session("side").at(sandbox.add_worktree("side").join("private")).say("marmalade in a worktree");
     above.failed("grep marmalade ./private/plan.md", "no");
     above.send(
         "UserPromptSubmit",
@@ -170,6 +172,12 @@ fn a_broken_index_loses_no_deny_undo_or_tombstone() {
     sandbox.session("b").say("marmalade again");
     assert_eq!(sandbox.events().len(), 1);
     assert_eq!(sandbox.session("b").decision_on("git push --force"), "deny");
+
+    sandbox.cli(&["daemon", "stop"]).ok();
+    fs::write(sandbox.data.join("skill-evo.db"), [1; 8192]).unwrap();
+    sandbox.status();
+    sandbox.session("c").say("marmalade once more");
+    assert_eq!(sandbox.events().len(), 0);
 }
 
 #[test]

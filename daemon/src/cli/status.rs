@@ -45,6 +45,8 @@ fn describe_status(Status { overview, project, repetition, problems, jobs }: &St
     }
     if project.excluded {
         rows.push(("Capture", "off: config.toml excludes this project".into()));
+    } else if project.awaits_valid_settings {
+        rows.push(("Capture", "off until config.toml is mended".into()));
     } else if project.paused {
         rows.push((
             "Capture",

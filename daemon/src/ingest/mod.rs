@@ -212,6 +212,10 @@ impl<'a> Recorder<'a> {
         places.extend(
             self.project.folders().map(PathBuf::from).chain([evo_workspace::project::resolved(&self.folder)]),
         );
+        // A folder of the repository is the same folder in each of its worktrees.
+        let inside = places.iter().filter_map(|place| place.strip_prefix(&self.project.checkout).ok());
+        let in_main: Vec<PathBuf> = inside.map(|path| self.project.main_folder().join(path)).collect();
+        places.extend(in_main);
         // A gap ends at a file's time, which is coarse. What a hook reports has not waited for that.
         let earliest = Time(event.at.0 - if self.is_log { FILE_CLOCK_MILLIS } else { 0 });
         self.kept_out.stop_for(&places, earliest, event.at)

@@ -10,7 +10,10 @@ use evo_workspace::project::resolved;
 /// The files and folders that it names. `start` is where its paths lead from.
 pub fn named_by(what: &Happening, start: &Path) -> Vec<PathBuf> {
     let start = start.to_string_lossy();
-    let place = |from: &str, path: &str| match (path.strip_prefix("~/"), evo_clients::user_home()) {
+    let place = |from: &str, path: &str| match (
+        ["~/", "$HOME/", "${HOME}/"].iter().find_map(|home| path.strip_prefix(home)),
+        evo_clients::user_home(),
+    ) {
         (Some(rest), Some(home)) => resolved(&home.join(rest)),
         _ => resolved(Path::new(&resolve(from, path))),
     };

@@ -93,6 +93,7 @@ impl Operation for Forget {
             return Ok(Forgotten { erased: engine.store.dry_run(erase)?, unsearched });
         }
         let erased = engine.store.write(erase)?;
+        engine.store.read(|db| open::copy_tombstones(&engine.home, db))?;
         engine.note_ledger_changed();
         scrub_copies(&engine.home, &tombstone)?;
         engine.store.scrub()?;

@@ -71,6 +71,8 @@ pub struct ProjectStatus {
     pub path: PathBuf,
     pub paused: bool,
     pub excluded: bool,
+    /// `config.toml` has a mistake, and may be meant to keep something out.
+    pub awaits_valid_settings: bool,
     pub pending_signals: u32,
     pub waiting_proposals: usize,
     pub running_trials: usize,
@@ -97,6 +99,7 @@ impl Operation for GetStatus {
                 path: scope.project.checkout.clone(),
                 paused: settings.paused,
                 excluded: settings.excluded,
+                awaits_valid_settings: scope.engine.config.current().is_in_doubt,
                 pending_signals,
                 waiting_proposals: proposals::in_state(db, scope.id, ProposalState::Waiting)?.len(),
                 running_trials: proposals::in_state(db, scope.id, ProposalState::Trying)?.len(),

@@ -27,6 +27,7 @@ impl Operation for Why {
 
     fn run(self, scope: &Scope) -> Result<String> {
         let records = Records::of(scope)?;
+        crate::rules::ensure_readable(&records.lessons, &self.0)?;
         let rows = records.rows(scope)?;
         let asked = scope.checkout().relative(&self.0).unwrap_or(self.0);
         let in_force = records.rules.find(&asked).and_then(|rule| rows.iter().find(|row| row.rule == *rule));

@@ -5,6 +5,7 @@ pub mod rows;
 pub mod topics;
 
 use anyhow::{Context, Result, bail};
+use evo_core::lessons::set::LessonSet;
 use evo_core::lessons::{audit, file};
 use evo_core::model::Lesson;
 use evo_core::rules::{Collected, RuleSet};
@@ -43,10 +44,7 @@ pub fn concerns(scope: &Scope, rules: &RuleSet) -> Result<Vec<String>> {
 /// The lesson of the rule that a person names, by the lesson's name or in any other way.
 pub fn lesson_named(scope: &Scope, written: &str) -> Result<Lesson> {
     let lessons = scope.lessons()?;
-    let is_its_file = |path: &str| file::id_at(path).is_some_and(|id| id.answers_to(written));
-    if let Some((path, malformed)) = lessons.malformed.iter().find(|(path, _)| is_its_file(path)) {
-        bail!("{path}:{}: {}", malformed.line, malformed.reason);
-    }
+    ensure_readable(&lessons, written)?;
     let loaded = match lessons.find(written) {
         None => read(scope)?.find(written).and_then(|rule| lessons.find(rule.lesson.as_ref()?)),
         named => named,
@@ -58,4 +56,13 @@ pub fn lesson_named(scope: &Scope, written: &str) -> Result<Lesson> {
         )
     };
     Ok(loaded.with_context(unknown)?.lesson.clone())
+}
+
+/// A lesson whose file has a mistake is not an unknown one.
+pub fn ensure_readable(lessons: &LessonSet, name: &str) -> Result<()> {
+    let is_its_file = |path: &str| file::id_at(path).is_some_and(|id| id.answers_to(name));
+    match lessons.malformed.iter().find(|(path, _)| is_its_file(path)) {
+        Some((path, malformed)) => bail!("{path}:{}: {}", malformed.line, malformed.reason),
+        None => Ok(()),
+    }
 }

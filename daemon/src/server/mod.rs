@@ -57,7 +57,7 @@ fn serve(home: &Home) -> Result<bool> {
     let (store, set_aside) = open::open(home)?;
     if let Some(folder) = set_aside {
         let notice = format!(
-            "the database was damaged, so it was moved to {}, and a new one begun with what could be read of it",
+            "the database was damaged, so it was moved to {}, and a new one begun with what could be read of it. If `skill-evo inbox` lists a check that denies, accept it again",
             folder.display()
         );
         notices::leave(home, &notice);

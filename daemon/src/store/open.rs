@@ -5,13 +5,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use evo_core::privacy::tombstone::Tombstone;
 use evo_workspace::clock;
+use evo_workspace::edit::checkout::write_atomically;
 use rusqlite::{ErrorCode, OpenFlags};
 use rusqlite_migration::{M, Migrations};
 use skill_evo_hook::home::{Home, create_private_folder};
 
 use super::sql::{one, params, path_text};
-use super::{Db, Store};
+use super::{Db, Store, forget};
 
 /// Released migrations are never edited.
 const MIGRATIONS: [&str; 4] = [
@@ -54,7 +56,34 @@ pub fn open(home: &Home) -> Result<(Store, Option<PathBuf>)> {
         }
     };
     let writer = writer.with_context(|| format!("cannot use {}", path.display()))?;
+    if moved_to.is_some() {
+        restore_tombstones(home, &writer)?;
+    }
+    // On a full disk, the earlier copy stays.
+    let _ = copy_tombstones(home, &writer);
     Ok((Store { path, writer: writer.into(), idle_readers: Default::default() }, moved_to))
+}
+
+fn tombstone_copy(home: &Home) -> PathBuf {
+    home.root().join("forgotten.json")
+}
+
+/// However damaged the database may get, what the user has had erased must stay so.
+pub fn copy_tombstones(home: &Home, db: &Db) -> Result<()> {
+    let tombstones = forget::tombstones(db)?;
+    if !tombstones.is_empty() {
+        write_atomically(&tombstone_copy(home), &serde_json::to_vec(&tombstones)?, 0o600)?;
+    }
+    Ok(())
+}
+
+fn restore_tombstones(home: &Home, db: &Db) -> Result<()> {
+    let copy = fs::read(tombstone_copy(home))
+        .ok()
+        .and_then(|bytes| serde_json::from_slice::<Vec<Tombstone>>(&bytes).ok());
+    let Some(tombstones) = copy else { return Ok(()) };
+    db.execute_batch("DELETE FROM tombstones")?;
+    tombstones.iter().try_for_each(|tombstone| forget::add_tombstone(db, tombstone))
 }
 
 pub fn reader(path: &Path) -> Result<Db> {

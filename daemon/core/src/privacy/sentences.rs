@@ -23,8 +23,8 @@ enum Cue {
 
 fn cue(word: &str) -> Option<Cue> {
     let password = pattern!(concat!(
-        r"(?i)\A(?:pas+(?:w[a-z]{0,4}|phrase|code)?|pwd?|psk|pin|creds|credentials|secret|unlocks?|decrypts?|protected|mnemonic",
-        r"|passe|kennwort|wachtwoord|contraseña|clave|senha|hasło|lösenord|parola|şifre|пароль)(?:'s)?\z|密[码碼]|口令|パスワード|暗証番号|비밀번호|비번",
+        r"(?i)\A(?:pas+(?:w[a-z]{0,4}|phrase|code)?|p/?wd?|psk|pre-shared|pin|mdp|creds|credentials|secret|unlocks?|decrypts?|protected|mnemonic",
+        r"|passe|kennwort|wachtwoord|contraseña|clave|senha|hasło|lösenord(?:et)?|khẩu|parola|şifre|пароль)(?:'s)?\z|密[码碼]|口令|パスワード|暗証番号|비밀번호|비번",
     ));
     let access = pattern!(concat!(
         r"(?i)\A(?:log-?in|log|sign|auth|authenticat\w+|account|admin|root|sudo|ssh|user(?:name)?|otp|totp|2fa|mfa|sms|verification|recovery|backup|wifi",
@@ -57,7 +57,8 @@ fn words(text: &str) -> Vec<Word<'_>> {
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let words = words(text);
-    let mut places = Vec::new();
+    let mut places: Vec<_> =
+        words.iter().filter(|it| looks_like_a_password(it.text)).map(|it| it.place.clone()).collect();
     for (index, word) in words.iter().enumerate() {
         let Some(cue) = cue(word.text) else { continue };
         let next = words.get(index + 1).map_or("", |it| it.text);
@@ -77,10 +78,15 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         if cue == Cue::Password {
             places.extend(given_after(word, following).map(span));
             places.extend(given_before(&words[..index]).map(span));
-        } else if matches!(word.text.to_lowercase().as_str(), "log" | "login" | "sign") {
-            // "Sign in as sam with …"
-            let is_as = following.iter().take(2).any(|it| it.text == "as");
-            let with = following.iter().take(REACH).position(|it| it.text == "with").filter(|_| is_as);
+        } else {
+            // "Sign in as sam with …", and "root with …"
+            let is_as =
+                following.iter().take(2).any(|it| it.text == "as") || (word.text == "root" && next == "with");
+            let with = following
+                .iter()
+                .take(REACH)
+                .position(|it| ["with", "using"].contains(&it.text))
+                .filter(|_| is_as);
             places.extend(with.and_then(|with| value_at(&following[with + 1..])).map(span));
         }
     }
@@ -95,6 +101,16 @@ fn is_digit_group(word: &str) -> bool {
     pattern!(r"\A[0-9]{3,5}\z").is_match(word)
 }
 
+/// As people make them up, wherever it stands: a word with a number on its end, or with digits for some letters.
+fn looks_like_a_password(word: &str) -> bool {
+    let shape = pattern!(
+        r"\A(?:[A-Z][A-Za-z]{4,}[_!@#.-]?[0-9]{2,4}[!@#$%&*]*|[A-Za-z]+(?:[0134@$][a-z]+[A-Z]?[a-z]*){2,}[0-9]*[!#]*|[A-Za-z]{4,}[0-9]+[!#$%&*]+)\z"
+    );
+    shape.is_match(word)
+        && word.len() >= 8
+        && word.chars().any(|c| c.is_ascii_alphabetic() && !c.is_ascii_hexdigit())
+}
+
 /// With a digit, or a pair such as `admin:word`. Files, versions, dates, sizes and the names of techniques are not.
 fn looks_like_a_code(word: &str) -> bool {
     let is_named_thing = pattern!(concat!(
@@ -107,31 +123,43 @@ fn looks_like_a_code(word: &str) -> bool {
     is_value(word) && (is_pair || (has_digit && !is_named_thing.is_match(word))) && !word.contains("://")
 }
 
-/// "The password for staging is …", "pw: …", "protected with …", and "sudo pw …" where the clause ends with it.
+/// The rest of the clause, after any words that say whose password it is, unless that is plainly talk about passwords.
 fn given_after<'w, 't>(cue: &Word, following: &'w [Word<'t>]) -> Option<&'w [Word<'t>]> {
     let introduces = |word: &Word| {
-        pattern!(r"(?i)\A(?:[:=：]|->|=>|is|are|was|it's|its|be|to|with|ist|es|est|é)\z").is_match(word.text)
+        pattern!(r"(?i)\A(?:[:=：]|-+>?|=>|is|are|was|it's|its|be|to|with|c'est|ist|es|est|é|är|là)\z")
+            .is_match(word.text)
     };
-    let is_about_it = |between: &[Word]| {
-        between.first().is_none_or(|it| ["for", "of", "on", "should", "de", "del", "für"].contains(&it.text))
+    let is_part_of_a_name = |word: &Word| {
+        pattern!(concat!(
+            r"(?i)\A(?:field|input|form|reset|change|hash|manager|polic|length|strength|prompt|entry|screen|check|rule|auth|login|flow|page",
+            r"|stor|rotat|scan|key|file|column|match|error|valid|support|protect|recover|expir|logic|test|rate|through|phase|code)",
+        ))
+        .is_match(word.text)
     };
-    let same_sentence = if cue.ends_clause { 1 } else { REACH };
-    let introduction = following
-        .iter()
-        .take(same_sentence)
-        .position(introduces)
-        .filter(|place| is_about_it(&following[..*place]));
-    match introduction {
+    let says_whose = |word: &Word| {
+        ["for", "of", "on", "should", "i", "we", "de", "del", "für", "key"].contains(&word.text)
+    };
+    let next = following.first()?;
+    let reach = if introduces(next) || (says_whose(next) && !cue.ends_clause) { REACH } else { 0 };
+    match following.iter().take(reach).position(introduces) {
         Some(place) => value_at(&following[place + 1..]),
-        None if cue.text.ends_with("'s") => value_at(following),
-        None => {
-            let is_terse =
-                pattern!(r"(?i)\A(?:pwd?|psk|pas+word|passphrase)\z").is_match(cue.text) && !cue.ends_clause;
-            let is_last = |value: &&[Word]| {
-                value.len() == 1 && (value[0].ends_clause || following.len() == 1) && value[0].text.len() >= 8
-            };
-            value_at(following).filter(|_| is_terse).filter(is_last)
+        // These are verbs too, or name a thing in a program.
+        None if pattern!(
+            r"(?i)\A(?:pass|pin|secret|credentials|creds|unlocks?|decrypts?|protected|mnemonic)\z"
+        )
+        .is_match(cue.text) =>
+        {
+            None
         }
+        None if cue.ends_clause || is_part_of_a_name(next) => None,
+        // Only English grammar is known, so in another language a longer clause is taken for talk.
+        None if !pattern!(r"(?i)\Ap(?:as+(?:word|phrase|code|wd)|/?wd?|sk|re-shared)").is_match(cue.text)
+            && !following.iter().take(3).any(|it| it.ends_clause)
+            && following.len() > 3 =>
+        {
+            None
+        }
+        None => value_at(&following[usize::from(says_whose(next) && !is_stop_word(next.text))..]),
     }
 }
 
@@ -153,14 +181,29 @@ fn value_at<'w, 't>(words: &'w [Word<'t>]) -> Option<&'w [Word<'t>]> {
         words.iter().take_while(|it| [":", "just", "now", "still", "set", "to"].contains(&it.text)).count();
     let words = &words[filler..];
     let is_grammar = |word: &Word| is_stop_word(&word.text.to_lowercase());
-    let first = words.first().filter(|it| {
-        it.text.chars().count() >= 3 && !is_grammar(it) && !it.text.contains(['(', '[', '<', '$'])
-    })?;
+    let first = words.first().filter(|it| is_value(it.text) && !it.text.contains(['(', '[', '<', '$']))?;
     let within_clause = words.iter().position(|it| it.ends_clause).map_or(words.len(), |last| last + 1);
-    let length = words[..within_clause].iter().take(LONGEST_VALUE).take_while(|it| !is_grammar(it)).count();
+    let clause = &words[..within_clause.min(LONGEST_VALUE)];
+    let length = clause.iter().take_while(|it| !is_grammar(it)).count();
+    // A passphrase may be a sentence of its own, which seldom begins as a description does.
+    let may_be_a_sentence = (4..=6).contains(&within_clause)
+        && ["i", "my", "never", "always"].contains(&&*first.text.to_lowercase());
     let is_predicate =
         first.text.chars().all(char::is_alphabetic) && length < 3 && goes_on_with_sentence(first.text);
-    (is_value(first.text) && !is_predicate).then(|| &words[..length])
+    match length {
+        _ if may_be_a_sentence => Some(clause),
+        0 => None,
+        _ if is_predicate || (length == 1 && first.text.chars().count() < 4) => None,
+        // What follows at once, up to a near end of the clause, may be a part of it.
+        _ if within_clause <= 4
+            && !clause
+                .get(length)
+                .is_some_and(|it| ["for", "on", "to", "in", "and", "if"].contains(&it.text)) =>
+        {
+            Some(clause)
+        }
+        _ => Some(&clause[..length]),
+    }
 }
 
 #[cfg(test)]
@@ -178,6 +221,8 @@ mod tests {
             ("use § as the vault password", "amber heron kettle"),
             ("sign in as sam with §", "rhubarbcrumble"),
             ("wifi psk §", "rhubarbcrumble"),
+            ("last guess, §", "Rhubarb09"),
+            ("app password § for the feed", "Ab1c 2dEf 3Ghi"),
         ] {
             assert_eq!(redact_words(&sentence.replace('§', secret)), sentence.replace('§', MARK));
         }
