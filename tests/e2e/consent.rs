@@ -67,3 +67,15 @@ fn the_diff_is_in_the_calls_input_too() {
     let answer = sandbox.session("a").about_to(APPLY, json!({"id": sandbox.propose_rule("CLAUDE.md")}));
     assert_has(answer["hookSpecificOutput"]["updatedInput"]["change"].to_string(), &format!("+ - {RULE}"));
 }
+
+#[test]
+fn where_the_client_shows_no_prompt_nothing_is_applied() {
+    let sandbox = Sandbox::with_repository();
+    let input = json!({"id": sandbox.propose_rule("CLAUDE.md")});
+    for mode in ["plan", "dontAsk"] {
+        let call =
+            json!({"tool_name": APPLY, "tool_input": input, "tool_use_id": mode, "permission_mode": mode});
+        let answer = sandbox.session("a").send("PreToolUse", call);
+        assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], "deny", "{mode}");
+    }
+}

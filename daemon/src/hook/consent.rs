@@ -150,7 +150,9 @@ fn ask(shown: Shown, intent: &Intent, request: &Request) -> Permission {
     let is_command = intent.tool == "Bash";
     let (fits_reason, fits_input) =
         (rows(&shown.summary) <= REASON_ROWS, !is_command && rows(&shown.text) <= PROMPT_ROWS);
-    let obstacle = if !request.is_attended || intent.permission_mode == PermissionMode::Other {
+    let obstacle = if !request.is_attended
+        || matches!(intent.permission_mode, PermissionMode::Plan | PermissionMode::Other)
+    {
         "this session cannot ask the user to confirm it"
     } else if is_command && ClientSettings::read(&request.project.checkout).has_hook_on("PermissionRequest") {
         // Unlike `apply`, a command cannot be marked as needing a person.
