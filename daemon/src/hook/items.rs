@@ -71,7 +71,8 @@ fn as_it_stands<'a>(
     if item.loaded.lesson.home.is_some() && !item.loaded.is_carried {
         let phases = rules::phases_of(db, project, rule)?;
         let checkout = request.project.checkout.to_string_lossy();
-        if was_absent(&phases, &checkout, request.now) {
+        let had_a_line = phases.iter().flat_map(|it| &it.state).any(|it| it.read_from.is_some());
+        if had_a_line && was_absent(&phases, &checkout, request.now) {
             return Ok(None);
         }
         let state = phase_at(&phases, &checkout, request.now).and_then(|it| it.state.as_ref());
