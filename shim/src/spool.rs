@@ -24,20 +24,22 @@ pub fn keep(home: &Home, frame: &Frame) -> io::Result<()> {
 
 /// The waiting frames, oldest first.
 pub fn waiting(home: &Home) -> Vec<PathBuf> {
-    let mut files: Vec<PathBuf> = (fs::read_dir(home.spool()).into_iter().flatten().flatten())
-        .map(|entry| entry.path())
-        .filter(|path| path.extension().is_some_and(|extension| extension == EXTENSION))
-        .collect();
+    let mut files: Vec<PathBuf> = all_files(home).filter(|path| is_frame(path)).collect();
     files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     files
 }
 
 /// Frames that are being written, or whose hook was killed while it wrote them.
 pub fn unfinished(home: &Home) -> Vec<PathBuf> {
-    (fs::read_dir(home.spool()).into_iter().flatten().flatten())
-        .map(|entry| entry.path())
-        .filter(|path| path.extension().is_none_or(|extension| extension != EXTENSION))
-        .collect()
+    all_files(home).filter(|path| !is_frame(path)).collect()
+}
+
+fn all_files(home: &Home) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(home.spool()).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn is_frame(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == EXTENSION)
 }
 
 fn write(home: &Home, frame: &Frame) -> io::Result<()> {

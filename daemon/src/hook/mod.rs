@@ -231,11 +231,14 @@ impl Request<'_> {
         let is_kept = storage.has_kept_an_event(self.settings);
         let lessons =
             if self.settings.excluded { Answer::default() } else { self.answer_from_lessons(juncture)? };
-        let config = self.engine.config.current();
+        let is_start_before_user = self.is_attended && matches!(juncture, Juncture::SessionStart(_));
+        let doubtful_config =
+            is_start_before_user.then(|| self.engine.config.current()).filter(|it| it.is_in_doubt);
         let offer = match (juncture, storage) {
             (Juncture::SkillLoaded(name), _) => self.stale_statements(name),
-            (Juncture::SessionStart(_), _) if self.is_attended && config.is_in_doubt => {
-                Answer::message(format!("skill-evo: {}.", config.problem.unwrap_or_default()))
+            _ if doubtful_config.is_some() => {
+                let problem = doubtful_config.and_then(|it| it.problem).unwrap_or_default();
+                Answer::message(format!("skill-evo: {problem}."))
             }
             _ if !self.is_attended || !is_kept => Answer::default(),
             (Juncture::SessionStart(_), Storage::Spooled(Some(error))) => offer_wording::storage_fault(error),

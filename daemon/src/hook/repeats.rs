@@ -13,11 +13,11 @@ pub(super) fn hint(request: &mut Request) -> Result<Option<Answer>> {
     let prompt = request.call.events.iter().find_map(|event| event.what.typed_prompt());
     let Some(rule) = prompt.and_then(|prompt| request.snapshot.repeats.find(prompt)) else { return Ok(None) };
     let name = format!("repeat/{}", rule.id);
-    let recent = request.history.turn(false)?;
-    let Some(prompt) = recent.iter().rfind(|it| it.what.typed_prompt().is_some()) else { return Ok(None) };
     if request.history.given_to("")?.contains(&name) {
         return Ok(None);
     }
+    let recent = request.history.turn(false)?;
+    let Some(prompt) = recent.iter().rfind(|it| it.what.typed_prompt().is_some()) else { return Ok(None) };
     request.effects.push(Effect::Delivered { lesson: name, agent: String::new() });
     Ok(Some(offer_wording::repeat(rule, &words::signal_id(prompt), request.may_offer(OfferKind::Proposal)?)))
 }
