@@ -149,7 +149,7 @@ fn the_inbox_asks_once_for_each() {
     assert_eq!(output.matches("Apply it?").count(), 3);
     assert_eq!(tree(&sandbox.project.join(".claude/rules")).len(), 1);
     let title = |command| sandbox.list(command).iter().map(|row| row["title"].clone()).collect::<Vec<_>>();
-    assert_eq!((title("log"), title("inbox")), (vec![json!("first")], vec![json!("third")]));
+    assert_eq!((title("log"), title("inbox")), (vec![json!("second"), json!("first")], vec![json!("third")]));
 }
 
 #[test]

@@ -179,8 +179,6 @@ fn an_undo_does_not_leave_behind_a_rule_that_has_moved() {
     next_tick();
     sandbox.write(".claude/rules/packages.md", "- Always add packages with pnpm.\n");
     sandbox.write("CLAUDE.md", "");
-    assert_has(
-        sandbox.cli(&["undo", "--yes", &id]).refused(),
-        "has since moved to .claude/rules/packages.md",
-    );
+    sandbox.cli(&["undo", "--yes", &id]).ok();
+    assert_eq!(sandbox.list("rules").len(), 0);
 }

@@ -91,7 +91,9 @@ fn markdown(text: &str) {
     for (name, text) in [("CLAUDE.md", text), ("Makefile", "test:\n"), ("package.json", "{}")] {
         std::fs::write(folder.path().join(name), text).expect("a temporary file can be written");
     }
-    black_box(statements::find(text));
+    black_box(
+        statements::asking(&evo_core::text::blocks::Blocks::of(text)).map(|it| it.text()).collect::<Vec<_>>(),
+    );
     black_box(check::run(&check::Subject {
         tree: &Tree::read(folder.path()),
         past: &Default::default(),

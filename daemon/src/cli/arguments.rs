@@ -36,9 +36,9 @@ pub enum Command {
     },
     /// Drop a proposal, until there is new evidence for it
     Reject { id: ProposalId },
-    /// Take a change back, keeping later edits
+    /// Take back a change, a trial or a rejection
     Undo(Choice),
-    /// List the changes that were made
+    /// List what was accepted, undone or rejected
     Log(Format),
     /// List what has been noticed and not yet reviewed
     Signals {

@@ -89,7 +89,13 @@ fn summary(findings: &[Finding], files: usize) -> String {
 fn fix(client: &Client, within: &str, yes: bool) -> Result<()> {
     let mut offered = Vec::new();
     loop {
-        let mut fixes = client.call(FileFixes { within: within.into(), is_asked_for: true })?.fixes;
+        let mut fixes = client
+            .call(FileFixes {
+                within: within.into(),
+                is_asked_for: true,
+                reopens_rejected: !yes && offered.is_empty(),
+            })?
+            .fixes;
         fixes.retain(|(_, findings)| !offered.contains(findings));
         let before = offered.len();
         for (id, findings) in fixes {

@@ -3,10 +3,11 @@
 use std::io::{self, Read};
 
 use anyhow::Result;
-use evo_core::model::ProposalId;
+use evo_core::model::{ProposalId, ProposalState};
 
 use super::arguments::{Choice, Format};
 use super::terminal::{Misuse, ask, json, report, require_yes, say, show_diff};
+use crate::inbox::apply::Decided;
 use crate::inbox::question::{Decision, Question};
 use crate::ops::client::Client;
 use crate::ops::decide::{Confirm, Preview, Reject, Withdraw};
@@ -80,22 +81,22 @@ fn carry_out(
     decision: Decision,
     fingerprint: String,
 ) -> Result<Vec<String>> {
-    let written = client.call(Confirm { id: id.clone(), decision, fingerprint })?;
-    // An accepted undo leaves no change of its own.
-    let is_undo = decision == Decision::Accept
-        && client.call(crate::ops::ledger::ListLedger)?.iter().all(|it| it.id != id);
-    say(match decision {
- Decision::Accept if is_undo => "Undone.".into(),
-        Decision::Accept => format!("Applied. `skill-evo undo {id}` takes it back."),
-        Decision::Try => "On trial: it is applied if it helps, and withdrawn if it hurts. `skill-evo trials` shows how it stands.".into(),
-Decision::Undo => format!("Undone. `skill-evo accept {id}` applies it again."),
-    })?;
-    Ok(written)
+    tell(client.call(Confirm { id, decision, fingerprint })?)
 }
 
 pub fn reject(client: &Client, id: ProposalId) -> Result<()> {
-    client.call(Reject { id })?;
-    say("Rejected. It will not return without new evidence.")
+    tell(client.call(Reject { id })?).map(drop)
+}
+
+fn tell(Decided { id, state, paths }: Decided) -> Result<Vec<String>> {
+    say(match state {
+        ProposalState::Accepted => format!("Applied. `skill-evo undo {id}` takes it back."),
+        ProposalState::Trying => "On trial: it is applied if it helps, and withdrawn if it hurts. `skill-evo trials` shows how it stands.".into(),
+        ProposalState::Undone => format!("Undone. `skill-evo accept {id}` applies it again."),
+        ProposalState::Rejected => format!("Rejected. It will not return without new evidence, or `skill-evo undo {id}`."),
+        ProposalState::Waiting => "It is back in the inbox.".into(),
+    })?;
+    Ok(paths)
 }
 
 pub fn inbox(client: &Client, format: Format) -> Result<()> {

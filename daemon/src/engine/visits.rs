@@ -1,6 +1,6 @@
 //! The API's token, and the keys with which a browser gets in. The token would stay in its history and its command line.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::{fs, io};
 
 use anyhow::{Context, Result};
@@ -13,6 +13,8 @@ pub struct Visits {
     /// Drawn when it is first needed, and gone with the daemon.
     secret: Mutex<Option<String>>,
     unused_codes: Mutex<HashSet<String>>,
+    /// What the page after a form says, as HTML, until it is shown.
+    notices: Mutex<HashMap<String, String>>,
 }
 
 pub fn random_hex() -> Result<String> {
@@ -34,6 +36,17 @@ impl Visits {
         let code = random_hex()?;
         self.unused_codes.lock().insert(code.clone());
         Ok(code)
+    }
+
+    /// Gives the key with which it is taken.
+    pub fn leave_notice(&self, html: String) -> Result<String> {
+        let key = random_hex()?;
+        self.notices.lock().insert(key.clone(), html);
+        Ok(key)
+    }
+
+    pub fn take_notice(&self, key: &str) -> Option<String> {
+        self.notices.lock().remove(key)
     }
 
     /// True only once for a code.

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::blocking;
 use crate::engine::Scope;
+use crate::inbox::apply::Decided;
 use crate::ops::Operation;
 use axum::Router;
 use axum::http::StatusCode;
-use evo_core::model::ProposalId;
+use evo_core::model::{ProposalId, ProposalState};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -67,7 +68,10 @@ pub fn routes() -> Router<Arc<Engine>> {
         .get(
             "/api/v1/changes",
             "Changes that were made or undone, the latest first",
-            |at, page: Paging| async move { page.of(at.perform(ListLedger).await?) },
+            |at, page: Paging| async move {
+                let decided = at.perform(ListLedger).await?.into_iter();
+                page.of(decided.filter(|row| row.state != ProposalState::Rejected).collect())
+            },
         )
         .get("/api/v1/skills", "Installed skills", |at, page: Paging| async move {
             page.of(at.perform(ListSkills).await?)
@@ -145,20 +149,14 @@ pub enum Choice {
     Reject,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Decided {
-    /// The files that were written or removed.
-    paths: Vec<String>,
-}
-
 impl Choice {
     pub(super) fn carry_out(self, scope: &Scope, id: ProposalId) -> anyhow::Result<Decided> {
         let (decision, fingerprint) = match self {
             Self::Accept { fingerprint } => (Decision::Accept, fingerprint),
             Self::Try { fingerprint } => (Decision::Try, fingerprint),
             Self::Undo { fingerprint } => (Decision::Undo, fingerprint),
-            Self::Reject => return Reject { id }.run(scope).map(|()| Decided { paths: Vec::new() }),
+            Self::Reject => return Reject { id }.run(scope),
         };
-        Ok(Decided { paths: Confirm { id, decision, fingerprint }.run(scope)? })
+        Confirm { id, decision, fingerprint }.run(scope)
     }
 }

@@ -4,6 +4,7 @@ use anyhow::Result;
 use anyhow::ensure;
 use evo_core::model::SignalKind;
 use evo_core::model::{Category, Finding, Proposal, ProposalId, ProposalState, Proposer, Severity};
+use evo_workspace::edit::plan;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::Scope;
@@ -17,8 +18,10 @@ const UNASKED_LIMIT: usize = 20;
 pub struct FileFixes {
     /// Only findings in files whose path holds this.
     pub within: String,
-    /// The user asked, so staged moves count, and what they rejected before comes back.
+    /// The user asked, so staged moves count, and what they have undone comes back.
     pub is_asked_for: bool,
+    /// So does what they have rejected.
+    pub reopens_rejected: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,6 +45,8 @@ impl FileFixes {
         fixes.retain(|fix| {
             fix.evidence.iter().any(|cited| findings.iter().any(|finding| finding.id == cited.id))
         });
+        // What a tool would write over is only reported.
+        fixes.retain(|fix| plan::plan(fix, &scope.checkout()).is_ok());
         fixes.truncate(if self.is_asked_for { usize::MAX } else { UNASKED_LIMIT });
         let fixes = self.reconcile(scope, fixes, &needed)?;
         files.retain(|path| path.contains(&self.within));
@@ -73,7 +78,10 @@ impl FileFixes {
                     proposals::withdraw(db, project, &waiting.id)?;
                 }
             }
-            let mut declined = proposals::in_state(db, project, ProposalState::Rejected)?;
+            let mut declined = Vec::new();
+            if !self.reopens_rejected {
+                declined.extend(proposals::in_state(db, project, ProposalState::Rejected)?);
+            }
             if !self.is_asked_for {
                 declined.extend(proposals::in_state(db, project, ProposalState::Undone)?);
             }
@@ -91,7 +99,9 @@ impl FileFixes {
 /// For the watcher, which knows only a folder.
 pub fn refresh(engine: &crate::engine::Engine, checkout: &std::path::Path) -> Result<Vec<String>> {
     let scope = Scope::of(engine, checkout)?;
-    Ok(FileFixes { within: String::new(), is_asked_for: false }.run_in(&scope)?.files)
+    Ok(FileFixes { within: String::new(), is_asked_for: false, reopens_rejected: false }
+        .run_in(&scope)?
+        .files)
 }
 
 /// A fix rests on findings, which hold in one checkout at one time.

@@ -6,6 +6,8 @@ mod evidence;
 pub mod fixes;
 pub mod foresight;
 mod heirs;
+pub mod journal;
+pub mod orphans;
 pub mod propose;
 pub mod question;
 pub mod replay;
@@ -52,8 +54,7 @@ pub fn is_new_and_applies(scope: &Scope, proposal: &Proposal) -> Result<bool> {
 pub fn file(scope: &Scope, mut proposal: Proposal) -> Result<Proposal> {
     scope.store().write(|db| {
         let project = sessions::ensure_project(db, &scope.project.identity)?;
-        proposal.id = proposals::own_id(db, project, &proposal.id)?;
-        proposals::save_waiting(db, project, &proposal)
+        proposals::save_anew(db, project, &mut proposal)
     })?;
     Ok(proposal)
 }

@@ -4,14 +4,15 @@ use anyhow::{Context, Result, bail, ensure};
 use evo_core::instructions::{InstructionFile, Role, skill_of};
 use evo_core::model::{
     Candidate, FileChange, Loading, Proposal, ProposalId, ProposalState, Reflection, RuleId, StoredRemark,
+    Transition,
 };
 use evo_core::pass::topics::{Status, Topic};
 use evo_core::privacy::redact::redact_known;
 use evo_core::rules::RuleSet;
 use evo_core::text::one_line;
 use evo_workspace::edit::draft::{self, Draft};
-use evo_workspace::edit::revision::Revision;
-use evo_workspace::edit::{cost, plan, vetting};
+use evo_workspace::edit::revision::{Revision, Subject};
+use evo_workspace::edit::{changed, cost, placement, plan, vetting};
 use evo_workspace::instructions;
 
 use super::evidence::{self, LAST_PROMPT};
@@ -29,7 +30,8 @@ pub fn file(scope: &Scope, draft: Draft) -> Result<Proposal> {
     let grounds = store.read(|db| evidence::look_up(db, scope, &draft.evidence, &topics))?;
     let cited = store.read(|db| evidence::cited_remarks(db, scope, &draft.evidence))?;
     let named = draft.evidence.clone();
-    let mut proposal = draft.into_proposal(grounds, &checkout, &lesson_set, &rules)?;
+    let drafted = draft.into_proposal(grounds, &checkout, &lesson_set, &rules)?;
+    let mut proposal = placement::fitted(&drafted, &checkout)?;
     proposal.id = store.read(|db| proposals::own_id(db, scope.id, &proposal.id))?;
     topics.retain(|topic| named.contains(&topic.id.0) || is_made_of(topic, &cited, named.len()));
 
@@ -72,8 +74,8 @@ pub fn file_revision(scope: &Scope, rule: &str, revision: &Revision) -> Result<P
     let lesson_set = scope.lessons()?;
     let rules = noting::note(scope)?;
     let rule = rules.find(rule).context("that rule is no longer in any file")?;
-    let lesson = rule.lesson.as_ref().and_then(|id| lesson_set.find(id)).map(|it| &it.lesson);
-    let mut proposal = revision.proposal(rule, lesson, &checkout)?;
+    let mut proposal =
+        revision.proposal(&Subject { rule, rules: &rules, lessons: &lesson_set, checkout: &checkout })?;
     let files = plan::plan(&proposal, &checkout)?;
     proposal.notes =
         [replay::notes(scope, &proposal, &lesson_set, &[])?, cost::notes(&files, checkout.root())].concat();
@@ -134,7 +136,7 @@ fn refuse_second_line(topic: &Topic, proposal: &Proposal, files: &[FileChange]) 
     let is_only_tracked =
         proposal.edits.is_empty() && proposal.lesson.as_ref().is_some_and(|it| it.home.is_some());
     let adds_a_rule =
-        proposal.lesson.is_some() && !is_only_tracked && draft::removed_lines(files).next().is_none();
+        proposal.lesson.is_some() && !is_only_tracked && changed::removed_lines(files).next().is_none();
     ensure!(
         !adds_a_rule || topic.reversal().is_some(),
         "{}:{} says this already, so it is a lapse: give a `reminder` or a `breach`, or reword that line",
@@ -148,14 +150,14 @@ fn refuse_repeats(db: &Db, project: ProjectId, proposal: &Proposal) -> Result<()
     let rejected = proposals::in_state(db, project, ProposalState::Rejected)?;
     if let Some(earlier) = rejected.iter().find(|earlier| draft::repeats(proposal, earlier)) {
         bail!(
-            "the user rejected this as {} ({}); it does not return without new evidence",
+            "the user rejected this as {0} ({1}); it returns with new evidence, or with `skill-evo undo {0}`",
             earlier.id,
             earlier.title
         );
     }
     let same = proposals::find(db, project, &proposal.id)?;
     ensure!(
-        same.is_none_or(|same| ![ProposalState::Accepted, ProposalState::Trying].contains(&same.state)),
+        same.is_none_or(|same| same.state.after(Transition::File).is_some()),
         "this is already in place, as {}",
         proposal.id
     );

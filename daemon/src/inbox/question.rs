@@ -1,22 +1,19 @@
 //! What a decision would do to the files as they are now, and how that is put to the user.
 
-use std::path::PathBuf;
-
-use anyhow::ensure;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use evo_core::lessons::file;
-use evo_core::model::{FileChange, LessonId, Proposal, ProposalId, ProposalState, Proposer, Rehearsal};
-use evo_core::rules::phases::phase_at;
+use evo_core::model::{
+    FileChange, LessonId, Proposal, ProposalId, ProposalState, Proposer, Rehearsal, Transition, WrongState,
+};
 use evo_core::text::one_line;
-use evo_workspace::clock;
 use evo_workspace::edit::checkout::Checkout;
 use evo_workspace::edit::preview::{self, Shown};
-use evo_workspace::edit::{lesson_draft, plan, revert};
+use evo_workspace::edit::{cost, lesson_draft, placement, plan, revert};
 use serde::{Deserialize, Serialize};
 
 use super::{entry, trials};
 use crate::store::proposals::{self, Entry};
-use crate::store::{Db, ProjectId, links, rehearsals, rules};
+use crate::store::{Db, ProjectId, rehearsals, rules};
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema, strum::Display,
@@ -29,6 +26,16 @@ pub enum Decision {
     /// Accept it if a trial shows that it helps.
     Try,
     Undo,
+}
+
+impl From<Decision> for Transition {
+    fn from(decision: Decision) -> Self {
+        match decision {
+            Decision::Accept => Self::Accept,
+            Decision::Try => Self::Try,
+            Decision::Undo => Self::Undo,
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize, schemars::JsonSchema)]
@@ -49,6 +56,7 @@ pub struct Question {
 /// What a decision would do to the files as they are now.
 pub struct Intended {
     pub proposal: Proposal,
+    pub state: ProposalState,
     pub checkout: Checkout,
     pub files: Vec<FileChange>,
 }
@@ -66,36 +74,28 @@ pub fn intended(
         "the folder {} is gone, so no file can be changed there",
         here.root().display()
     );
-    if let (Proposer::Undo { change }, Decision::Accept, ProposalState::Waiting) =
-        (&proposal.by, decision, state)
-    {
-        return Ok(Intended {
-            proposal: proposal.clone(),
-            ..intended(db, project, here, change, Decision::Undo)?
-        });
+    state.after(decision.into()).ok_or_else(|| WrongState::new(id, state))?;
+    let unchanged = Intended { proposal, state, checkout: Checkout::at(here.root()), files: Vec::new() };
+    match (decision, &unchanged.proposal.by) {
+        (Decision::Undo, _) if matches!(state, ProposalState::Trying | ProposalState::Rejected) => {
+            Ok(unchanged)
+        }
+        (Decision::Undo, _) => {
+            let (checkout, files) = undoing(db, project, here, id, state)?;
+            Ok(Intended { checkout, files, ..unchanged })
+        }
+        (Decision::Accept, Proposer::Undo { change }) => {
+            let Intended { checkout, files, .. } = intended(db, project, here, change, Decision::Undo)?;
+            Ok(Intended { checkout, files, ..unchanged })
+        }
+        (Decision::Accept | Decision::Try, _) => {
+            let no_longer = || format!("{id} no longer applies");
+            let proposal = placement::fitted(&unchanged.proposal, here).with_context(no_longer)?;
+            let files =
+                plan::plan(&with_one_lesson(db, project, &proposal, here)?, here).with_context(no_longer)?;
+            Ok(Intended { proposal, files, ..unchanged })
+        }
     }
-    let (root, files) = match (decision, state) {
-        (Decision::Undo, ProposalState::Trying) => (here.root().to_owned(), Vec::new()),
-        (Decision::Try, ProposalState::Trying) => {
-            bail!("{id} is on trial already; `skill-evo trials` shows how it stands")
-        }
-        (
-            Decision::Accept | Decision::Try,
-            ProposalState::Waiting | ProposalState::Undone | ProposalState::Trying,
-        ) => (
-            here.root().to_owned(),
-            plan::plan(&with_one_lesson(db, project, &proposal, here)?, here)
-                .with_context(|| format!("{id} no longer applies"))?,
-        ),
-        (Decision::Undo, ProposalState::Accepted | ProposalState::Undone) => {
-            undoing(db, project, here, id, state)?
-        }
-        (Decision::Undo, ProposalState::Waiting) => {
-            bail!("{id} is still waiting, so there is nothing to undo")
-        }
-        _ => bail!("{id} has already been {state}"),
-    };
-    Ok(Intended { proposal, checkout: Checkout::at(&root), files })
 }
 
 /// A rule has one lesson. Where it has got one while the proposal waited, the proposal changes that.
@@ -130,12 +130,12 @@ fn undoing(
     here: &Checkout,
     id: &ProposalId,
     state: ProposalState,
-) -> Result<(PathBuf, Vec<FileChange>)> {
+) -> Result<(Checkout, Vec<FileChange>)> {
     let (roots, files): (Vec<_>, Vec<_>) = proposals::files(db, id)?.into_iter().unzip();
     // It lives on wherever it was merged, also once its own worktree is gone.
     let own = roots.into_iter().find(|root| root.is_dir()).unwrap_or(here.root().to_owned());
     let holder = [&own, here.root()].map(Checkout::at).into_iter().find(|it| revert::is_in(&files, it));
-    ensure!(holder.is_some() || state == ProposalState::Accepted, "{id} has already been undone");
+    ensure!(holder.is_some() || state == ProposalState::Accepted, WrongState::new(id, state));
     let checkout = holder.unwrap_or_else(|| Checkout::at(&own));
     if let Some(place) = revert::other_holder(&files, &checkout) {
         bail!(
@@ -143,51 +143,8 @@ fn undoing(
             one_line(&place, 100)
         );
     }
-    if let Some(file) = moved_to(db, project, id, &checkout)? {
-        bail!("the rule of {id} has since moved to {file}; delete its line there, and then undo again");
-    }
-    match revert::plan(id, &files, &checkout) {
-        Ok(reverse) => Ok((checkout.root().into(), reverse)),
-        Err(error) => bail!("{error:#}{}", later_changes(db, project, id, &files)?),
-    }
-}
-
-/// The file that now has the rule which the change wrote, if that is another one.
-fn moved_to(db: &Db, project: ProjectId, id: &ProposalId, checkout: &Checkout) -> Result<Option<String>> {
-    let proposal = entry(db, project, id)?.proposal;
-    let Some(home) = proposal.lesson.and_then(|it| it.home).filter(|_| !proposal.edits.is_empty()) else {
-        return Ok(None);
-    };
-    let root = checkout.root().to_string_lossy();
-    for rule in links::filed_under(db, id)? {
-        let phases = rules::phases_of(db, project, &rule)?;
-        let was_at_home =
-            phases.iter().flat_map(|it| &it.state).any(|it| it.read_from.as_ref() == Some(&home));
-        let place = phase_at(&phases, &root, clock::now()).and_then(|it| it.state.clone()?.read_from);
-        if was_at_home && place.as_ref().is_some_and(|file| *file != home) {
-            return Ok(place);
-        }
-    }
-    Ok(None)
-}
-
-/// Names the accepted changes that have written to the same files since, the latest first.
-fn later_changes(db: &Db, project: ProjectId, id: &ProposalId, files: &[FileChange]) -> Result<String> {
-    let mut later = Vec::new();
-    // A lesson's file has the fewest changes, and it comes last.
-    for file in files.iter().rev() {
-        let changes =
-            proposals::touching(db, project, &file.path)?.into_iter().rev().map(|(change, _)| change.0);
-        let unnamed: Vec<String> =
-            changes.take_while(|change| *change != id.0).filter(|it| !later.contains(it)).collect();
-        later.extend(unnamed);
-    }
-    later.truncate(3);
-    Ok(if later.is_empty() {
-        String::new()
-    } else {
-        format!(". Later changes to its files: {}", later.join(", "))
-    })
+    let reverse = revert::plan(id, &proposals::sharing_files(db, project, id)?, &checkout)?;
+    Ok((checkout, reverse))
 }
 
 pub fn question(
@@ -197,7 +154,11 @@ pub fn question(
     id: &ProposalId,
     decision: Decision,
 ) -> Result<Question> {
-    let Intended { mut proposal, checkout, files } = intended(db, project, here, id, decision)?;
+    let Intended { mut proposal, state, checkout, files } = intended(db, project, here, id, decision)?;
+    // Its wording and the files may have changed since it was filed.
+    if proposal.notes.extract_if(.., |note| cost::is_note(note)).count() > 0 {
+        proposal.notes.extend(cost::notes(&files, checkout.root()));
+    }
     proposal.notes.extend(trials::spoiled_by(db, project, id, &files)?);
     proposal.notes.extend(
         rehearsals::of_project(db, project)?.get(&rehearsal_key(id, &files)).map(Rehearsal::sentence),
@@ -210,7 +171,7 @@ pub fn question(
             let terms = trial_terms.as_ref().with_context(|| trials::why_none(id))?;
             preview::of_proposal(&proposal, &files).under(&format!("{terms}\n"))
         }
-        Decision::Undo => preview::of_undo(&proposal, &files),
+        Decision::Undo => preview::of_undo(&proposal, state, &files),
     };
     if checkout.root() != here.root() {
         let place = format!("\nIn the worktree {}\n", checkout.root().display());
@@ -225,13 +186,18 @@ pub fn question(
         diff: preview::diffs(&files),
         trial_days: proposal.trial_days,
         trial_terms,
-        fingerprint: fingerprint(decision, &files),
+        fingerprint: fingerprint(decision, state, &files),
     })
 }
 
-/// A yes to one decision is no yes to another.
-pub fn fingerprint(decision: Decision, files: &[FileChange]) -> String {
-    format!("{decision}-{}", plan::fingerprint(files))
+/// A yes is to one decision, on a proposal in one state, with one diff.
+pub fn fingerprint(decision: Decision, state: ProposalState, files: &[FileChange]) -> String {
+    format!("{decision}-{state}-{}", plan::fingerprint(files))
+}
+
+/// The state in which the user saw the proposal.
+pub fn state_seen(fingerprint: &str) -> Option<ProposalState> {
+    fingerprint.split('-').nth(1)?.parse().ok()
 }
 
 /// What a proposal's rehearsal is kept under: the wording of its lesson, so that it stays with the rule.

@@ -6,11 +6,12 @@ use evo_core::measure::judge::{Judge, SessionCalls, Watch};
 use evo_core::measure::past::{Past, Yardstick};
 use evo_core::measure::trial_outcome::{self, LONGEST_TRIAL_DAYS};
 use evo_core::measure::{trial_overlap, trial_wording};
-use evo_core::model::{FileChange, Lesson, Proposal, ProposalId, ProposalState, StoredRemark, Trial, When};
+use evo_core::model::{
+    FileChange, Lesson, Proposal, ProposalId, ProposalState, StoredRemark, Transition, Trial, When,
+};
 use evo_core::text::one_line;
 use evo_workspace::clock;
-use evo_workspace::edit::draft;
-use evo_workspace::edit::plan;
+use evo_workspace::edit::{changed, plan};
 
 use crate::engine::Scope;
 use crate::rules::topics;
@@ -28,7 +29,7 @@ fn variant(files: &[FileChange]) -> Option<(Lesson, String)> {
         .iter()
         .map(|old| old.text.clone())
         .filter(|text| *text != new.text)
-        .chain(draft::removed_lines(files));
+        .chain(changed::removed_lines(files));
     let replaced: String =
         removed.map(|text| format!(" This replaces: \"{}\"", one_line(&text, 400))).collect();
     let reminder =
@@ -76,8 +77,8 @@ pub fn why_none(id: &ProposalId) -> String {
 
 /// A warning for each other trial whose rule these changes would give to every session.
 pub fn spoiled_by(db: &Db, project: ProjectId, id: &ProposalId, files: &[FileChange]) -> Result<Vec<String>> {
-    let removed = draft::removed_lines(files).collect::<Vec<_>>().join("\n");
-    let added = draft::added_lines(files).collect::<Vec<_>>().join("\n");
+    let removed = changed::removed_lines(files).collect::<Vec<_>>().join("\n");
+    let added = changed::added_lines(files).collect::<Vec<_>>().join("\n");
     let running =
         trials::of_project(db, project)?.into_iter().filter(|(_, state)| *state == ProposalState::Trying);
     let warning = |(trial, _): (Trial, _)| {
@@ -109,6 +110,6 @@ pub fn start(scope: &Scope, proposal: &Proposal, files: &[FileChange]) -> Result
     scope.store().write(|db| {
         trials::save(db, &trial)?;
         links::add_filing(db, &proposal.id, &trial.rule)?;
-        proposals::set_state(db, &proposal.id, ProposalState::Trying)
+        proposals::advance(db, &proposal.id, Transition::Try)
     })
 }

@@ -6,6 +6,7 @@ use evo_workspace::project::Project;
 use super::{escalation, extraction, isolated, judging, news, spool};
 use crate::engine::Engine;
 use crate::engine::Scope;
+use crate::inbox::orphans;
 use crate::ingest::transcripts;
 use crate::rules::noting;
 use crate::snapshot::Urgency;
@@ -37,7 +38,10 @@ pub fn run_over(engine: &Engine, days: u32) {
     let place = |it: Project| if it.checkout.is_dir() { it.checkout } else { it.main_folder().to_owned() };
     let to_note = &reloaded | &visited.into_iter().map(place).collect();
     for checkout in &to_note {
-        let _ = isolated(engine, "note a checkout's rules", || noting::note(&Scope::of(engine, checkout)?));
+        let _ = isolated(engine, "note a checkout's rules", || {
+            let scope = Scope::of(engine, checkout)?;
+            orphans::withdraw(&scope, &noting::note(&scope)?)
+        });
     }
     for session in dirty {
         let _ = isolated(engine, "extract signals", || extraction::extract(engine, &session));

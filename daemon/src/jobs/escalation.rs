@@ -102,8 +102,10 @@ fn stricter_lessons(db: &Db, scope: &Scope, seed: &str, lesson_set: &LessonSet) 
         let lapses: Vec<Conversation> = since_change.map(|it| it.conversation).collect();
         next_level(scope, seed, loaded, lapses.len(), lapses.iter().collect::<HashSet<_>>().len())
     };
-    let in_force =
-        lesson_set.all.iter().filter(|it| it.breach.is_some() && it.is_trusted && it.yields_to.is_none());
+    let in_force = lesson_set
+        .all
+        .iter()
+        .filter(|it| it.breach.is_some() && it.is_trusted && !it.is_retired && it.yields_to.is_none());
     Ok(in_force.filter_map(stricter).collect())
 }
 

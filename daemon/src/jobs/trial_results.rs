@@ -7,7 +7,9 @@ use anyhow::Result;
 use evo_core::measure::evaluation::Evaluation;
 use evo_core::measure::trial_outcome::{self, Conclusion, LONGEST_TRIAL_DAYS};
 use evo_core::measure::{trial_overlap, trial_wording};
-use evo_core::model::{Evidence, Proposal, ProposalId, ProposalState, Proposer, SignalKind, Trial};
+use evo_core::model::{
+    Evidence, Proposal, ProposalId, ProposalState, Proposer, SignalKind, Transition, Trial,
+};
 use evo_core::text::one_line;
 use evo_workspace::clock;
 use evo_workspace::project::branch;
@@ -90,7 +92,7 @@ fn end(
         trial.lesson.pinned || proposal.evidence.iter().any(|it| it.kind == SignalKind::Instruction);
     let give_back = |why: &str| {
         store
-            .write(|db| proposals::set_state(db, id, ProposalState::Waiting))
+            .write(|db| proposals::advance(db, id, Transition::LeaveTrial))
             .map(|()| format!("{why}, and is back in `skill-evo inbox`"))
     };
     let is_elsewhere = trial.branch.is_some() && trial.branch != branch(&scope.project.checkout);
@@ -106,7 +108,7 @@ fn end(
             );
             return store.write(|db| news::leave(db, scope.id, About::TrialWarning(id), &warning));
         }
-        Conclusion::Apply => match apply::carry_out(scope, id, Decision::Accept, None) {
+        Conclusion::Apply => match apply::carry_out(scope, id, Decision::Accept, apply::Consent::Trial) {
             Ok(_) => format!("helped in its trial and is applied; `skill-evo undo {id}` takes it back"),
             Err(error) => give_back(&format!(
                 "helped in its trial, but cannot be applied ({})",
@@ -114,7 +116,7 @@ fn end(
             ))?,
         },
         Conclusion::Withdraw if !is_preference => {
-            store.write(|db| apply::settle(db, &proposal, ProposalState::Rejected))?;
+            store.write(|db| apply::settle(db, &proposal, Transition::LoseTrial))?;
             "lost its trial and is withdrawn".into()
         }
         Conclusion::Withdraw if !is_overdue => match store

@@ -173,7 +173,7 @@ pub fn call(client: &Client, tool: &str, arguments: Value) -> Result<String> {
             let ApplyInput { id, trial } = from_value(arguments)?;
             let decision = if trial { Decision::Try } else { Decision::Accept };
             let tool_use_id = client.tool_use_id.clone().unwrap_or_default();
-            let written = client.call(Apply { id: id.clone().into(), decision, tool_use_id })?;
+            let written = client.call(Apply { id: id.clone().into(), decision, tool_use_id })?.paths;
             match trial {
                 true => "The user said yes. The trial has begun, and no file has changed; `skill-evo trials` shows how it stands.".into(),
                 false => format!("The user said yes. Written: {}. `skill-evo undo {id}` takes it back.", written.join(", ")),
@@ -187,7 +187,11 @@ pub fn call(client: &Client, tool: &str, arguments: Value) -> Result<String> {
             let within = from_value::<CheckInput>(arguments)?
                 .skill
                 .map_or(String::new(), |name| format!("/{}", name.trim_start_matches('/')));
-            let filed = client.call(FileFixes { within: within.clone(), is_asked_for: true })?;
+            let filed = client.call(FileFixes {
+                within: within.clone(),
+                is_asked_for: true,
+                reopens_rejected: true,
+            })?;
             anyhow::ensure!(
                 within.is_empty() || !filed.files.is_empty(),
                 "no skill or command has that name; `check` without `skill` lists the files"

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Operation;
 use crate::engine::Scope;
 use crate::inbox;
-use crate::inbox::apply::{self, carry_out};
+use crate::inbox::apply::{self, Consent, Decided, carry_out};
 use crate::inbox::question::{Decision, Question, question};
 use crate::store::proposals;
 
@@ -44,11 +44,10 @@ pub struct Confirm {
 
 impl Operation for Confirm {
     const NAME: &str = "confirm";
-    /// The paths that were written.
-    type Output = Vec<String>;
+    type Output = Decided;
 
     fn run(self, scope: &Scope) -> Result<Self::Output> {
-        carry_out(scope, &self.id, self.decision, Some(&self.fingerprint))
+        carry_out(scope, &self.id, self.decision, Consent::Shown(&self.fingerprint))
     }
 }
 
@@ -62,7 +61,7 @@ pub struct Apply {
 
 impl Operation for Apply {
     const NAME: &str = "apply";
-    type Output = Vec<String>;
+    type Output = Decided;
 
     fn run(self, scope: &Scope) -> Result<Self::Output> {
         let (fingerprint, checkout) = scope.store().write(|db| proposals::redeem(db, &self.tool_use_id, &self.id))?.context(
@@ -81,9 +80,9 @@ pub struct Reject {
 
 impl Operation for Reject {
     const NAME: &str = "reject";
-    type Output = ();
+    type Output = Decided;
 
-    fn run(self, scope: &Scope) -> Result<()> {
+    fn run(self, scope: &Scope) -> Result<Decided> {
         apply::reject(scope, &self.id)
     }
 }

@@ -1,4 +1,4 @@
-//! The lists of waiting proposals and of changes.
+//! The lists of waiting proposals and of decided ones.
 
 use std::cmp::Reverse;
 

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use evo_core::model::{Enforcement, Loading};
+use evo_core::text::without_bold;
 use evo_core::text::{counted, one_line};
 use evo_workspace::clock;
 use evo_workspace::instructions::rules::unreadable;
@@ -92,7 +93,7 @@ impl RuleList {
 }
 
 fn rule_entry(RuleRow { rule, record, .. }: &RuleRow) -> String {
-    let line = format!("  {} {:>4}  {}\n", rule.id, rule.line, one_line(&rule.text.replace("**", ""), 100));
+    let line = format!("  {} {:>4}  {}\n", rule.id, rule.line, one_line(&without_bold(&rule.text), 100));
     if record.has_news() { format!("{line}{:21}{}\n", "", record.summary(clock::now())) } else { line }
 }
 

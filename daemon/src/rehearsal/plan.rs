@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use evo_core::lessons::matcher::CompiledMatcher;
 use evo_core::model::{FileChange, Matcher, ProposalId, ProposalState, Rule, Time};
 use evo_core::text::{one_line, words_of};
-use evo_workspace::edit::{draft, plan};
+use evo_workspace::edit::{changed, plan};
 use evo_workspace::instructions::rules::files;
 use serde::{Deserialize, Serialize};
 
@@ -112,10 +112,10 @@ fn of_proposal<'r>(scope: &Scope, entry: proposals::Entry, records: &'r Records)
     let change = plan::plan(&proposal, &scope.checkout())
         .with_context(|| format!("{} no longer applies", proposal.id))?;
     let (old, new) = change.iter().find_map(plan::changed_lesson).unzip();
-    let removed = words_of(&draft::removed_lines(&change).collect::<Vec<_>>().join(" ")).join(" ");
+    let removed = words_of(&changed::removed_lines(&change).collect::<Vec<_>>().join(" ")).join(" ");
     let is_changed = |it: &&Rule| {
         let has_its_file = change.iter().any(|file| file.path == it.file);
-        has_its_file && !removed.is_empty() && removed.contains(&words_of(&it.text).join(" "))
+        has_its_file && !removed.is_empty() && removed.contains(&words_of(&it.words).join(" "))
     };
     let revised = old.flatten().and_then(|old| records.rules.find(&old.id.to_string()));
     let rule = revised.or_else(|| records.rules.all.iter().find(is_changed));

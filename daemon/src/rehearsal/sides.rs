@@ -8,6 +8,7 @@ use evo_core::lessons::file;
 use evo_core::lessons::set::LessonSet;
 use evo_core::model::{FileChange, Lesson, Loading, Rule};
 use evo_core::rules::{RuleFile, statements};
+use evo_core::text::blocks::Blocks;
 use serde::{Deserialize, Serialize};
 
 /// A shorter line might stand in a transcript by chance.
@@ -86,11 +87,9 @@ pub fn as_change(rule: &Rule, lesson: Option<&Lesson>, files: &[RuleFile]) -> Re
     let Some(home) = lesson.map_or(Some(&rule.file), |it| it.home.as_ref()) else { return Ok(changes) };
     let not_found = || format!("its words were not found in {home}, so it cannot be left out of one side");
     let text = &files.iter().find(|file| file.path == *home).with_context(not_found)?.text;
-    let line_of = |offset: usize| text[..offset].matches('\n').count() + 1;
+    let blocks = Blocks::of(text);
     let place = match rule.file == *home {
-        true => {
-            statements::find(text).into_iter().map(|it| it.place).find(|it| line_of(it.start) == rule.line)
-        }
+        true => statements::on_line(&blocks, rule.line).map(|it| blocks.all[it.block].whole.clone()),
         false => lesson.and_then(|it| text.find(&it.text).map(|start| start..start + it.text.len())),
     };
     let mut without = text.clone();

@@ -13,7 +13,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::inbox::fixes;
+use crate::inbox::{fixes, journal};
 use anyhow::{Context, Result};
 use evo_core::text;
 use rustix::fs::Mode;
@@ -27,7 +27,7 @@ use crate::ingest::watched::Watching;
 use crate::jobs::catch_up;
 use crate::store::{Db, Store, open};
 use crate::watch::{self, checkouts};
-use crate::{hook, http, log};
+use crate::{hook, http, jobs, log};
 use lock::Claim;
 use socket::Socket;
 
@@ -80,6 +80,7 @@ fn serve(home: &Home) -> Result<bool> {
 fn start_engine(home: &Home, store: Store, url: Option<String>) -> Arc<Engine> {
     let ((to_files, for_files), (to_checkouts, for_checkouts)) = (mpsc::channel(), mpsc::channel());
     let engine = Arc::new(Engine::new(home.clone(), store, url, to_files.clone(), to_checkouts.clone()));
+    let _ = jobs::isolated(&engine, "finish a change that was cut short", || journal::recover(&engine));
     let weak = Arc::downgrade(&engine);
     let check =
         move |checkout: &Path| fixes::refresh(&*weak.upgrade().context("the daemon is stopping")?, checkout);

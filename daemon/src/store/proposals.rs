@@ -3,8 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use evo_core::model::{FileChange, Proposal, ProposalId, ProposalState, Proposer, Time};
+use evo_core::model::{
+    FileChange, Proposal, ProposalId, ProposalState, Proposer, Time, Transition, WrongState,
+};
 use evo_workspace::clock;
+use evo_workspace::edit::revert::Recorded;
 
 use super::sql::{Json, Row, all, body, column, first, one, params, path_text, run};
 use super::{Db, ProjectId};
@@ -26,16 +29,19 @@ pub fn own_id(db: &Db, project: ProjectId, id: &ProposalId) -> Result<ProposalId
 }
 
 pub fn save_waiting(db: &Db, project: ProjectId, proposal: &Proposal) -> Result<()> {
+    if is_known(db, &proposal.id)? {
+        advance(db, &proposal.id, Transition::File)?;
+    }
     let sql =
         "INSERT INTO proposals (id, project, state, created_at, body) VALUES (?1, ?2, 'waiting', ?3, ?4)
-               ON CONFLICT DO UPDATE SET state = 'waiting', decided_at = NULL, body = ?4";
+               ON CONFLICT DO UPDATE SET body = ?4";
     run(db, sql, params![proposal.id, project, proposal.created_at, Json(proposal)]).map(drop)
 }
 
 /// The same edits may be needed again, after a revert say. They then get a new id, and the ledger keeps the first.
 pub fn save_anew(db: &Db, project: ProjectId, proposal: &mut Proposal) -> Result<()> {
     proposal.id = own_id(db, project, &proposal.id)?;
-    while find(db, project, &proposal.id)?.is_some_and(|it| it.state == ProposalState::Accepted) {
+    while find(db, project, &proposal.id)?.is_some_and(|it| it.state.after(Transition::File).is_none()) {
         proposal.id = proposal.id.successor();
     }
     save_waiting(db, project, proposal)
@@ -51,9 +57,9 @@ pub fn in_state(db: &Db, project: ProjectId, state: ProposalState) -> Result<Vec
     all(db, sql, params![project, state], body)
 }
 
-/// Changes, standing or undone, newest first.
+/// Those that have been accepted, undone or rejected, newest first.
 pub fn ledger(db: &Db, project: ProjectId) -> Result<Vec<Entry>> {
-    let sql = "SELECT * FROM proposals WHERE project = ?1 AND state IN ('accepted', 'undone')
+    let sql = "SELECT * FROM proposals WHERE project = ?1 AND state IN ('accepted', 'undone', 'rejected')
                ORDER BY decided_at DESC, rowid DESC";
     all(db, sql, params![project], entry)
 }
@@ -62,9 +68,16 @@ pub fn count_waiting(db: &Db) -> Result<u32> {
     one(db, "SELECT count(*) FROM proposals WHERE state = 'waiting'", params![])
 }
 
-pub fn set_state(db: &Db, id: &ProposalId, state: ProposalState) -> Result<()> {
+/// The only way in which a proposal changes its state.
+pub fn advance(db: &Db, id: &ProposalId, transition: Transition) -> Result<()> {
+    let state: ProposalState = one(db, "SELECT state FROM proposals WHERE id = ?1", params![id])?;
+    let next = state.after(transition).ok_or_else(|| WrongState::new(id, state))?;
+    set_state(db, id, next, (next != ProposalState::Waiting).then(clock::now))
+}
+
+/// Outside `advance`, only to roll back a decision whose files could not be written.
+pub fn set_state(db: &Db, id: &ProposalId, state: ProposalState, decided_at: Option<Time>) -> Result<()> {
     run(db, "DELETE FROM grants WHERE proposal = ?1", params![id])?;
-    let decided_at = (state != ProposalState::Waiting).then(clock::now);
     run(db, "UPDATE proposals SET state = ?2, decided_at = ?3 WHERE id = ?1", params![id, state, decided_at])
         .map(drop)
 }
@@ -91,6 +104,17 @@ pub fn record_files(db: &Db, id: &ProposalId, checkout: &Path, files: &[FileChan
 pub fn files(db: &Db, id: &ProposalId) -> Result<Vec<(PathBuf, FileChange)>> {
     let sql = "SELECT checkout, path, before, after, mode, has_mark FROM changed_files WHERE change = ?1 ORDER BY rowid";
     all(db, sql, params![id], |row| Ok((row.get(0)?, changed_file(row)?)))
+}
+
+/// Every change to any of this one's files, in the order in which they were written.
+pub fn sharing_files(db: &Db, project: ProjectId, id: &ProposalId) -> Result<Vec<Recorded>> {
+    let sql = "SELECT change, path, before, after, mode, has_mark, state = 'accepted' AS stands
+               FROM changed_files JOIN proposals ON id = change
+               WHERE path IN (SELECT path FROM changed_files WHERE change = ?2) AND (project = ?1 OR path LIKE '~%')
+               ORDER BY changed_files.rowid";
+    all(db, sql, params![project, id], |row| {
+        Ok(Recorded { change: row.get(0)?, stands: row.get("stands")?, file: changed_file(row)? })
+    })
 }
 
 fn changed_file(row: &super::sql::Row) -> Result<FileChange> {

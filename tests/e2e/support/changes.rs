@@ -29,6 +29,21 @@ impl Sandbox {
         id
     }
 
+    /// Proposes these lines for CLAUDE.md.
+    pub fn propose_under(&self, under: &str, lines: &str) -> String {
+        let edits = json!([{"path": "CLAUDE.md", "under": under, "new": lines}]);
+        self.propose(lines, &self.correct(&format!("no, use {} here", super::session::fresh_id())), edits)
+    }
+
+    /// Sends a form on the page of the rule with these words, and accepts what it proposes.
+    #[track_caller]
+    pub fn revise(&self, words: &str, fields: &[(&str, &str)]) -> String {
+        let page = self.web().submit(&format!("revise/{}", self.rule(words)["id"].as_str().unwrap()), fields);
+        super::assert_has(&page, "Yes, apply it");
+        let id = self.list("inbox").last().unwrap()["id"].as_str().unwrap().to_owned();
+        self.cli(&["accept", &id, "--yes"]).ok()
+    }
+
     /// A second worktree, on a branch of that name.
     pub fn add_worktree(&self, name: &str) -> std::path::PathBuf {
         let folder = self.root.join(name);

@@ -24,7 +24,8 @@ pub fn read(_: &str, text: &str) -> ToolData {
                     .lines()
                     .find_map(|line| {
                         Some(
-                            line.replace("**", "")
+                            evo_core::text::without_bold(line)
+                                .into_owned()
                                 .trim_start_matches(['-', ' '])
                                 .strip_prefix(label)?
                                 .trim()

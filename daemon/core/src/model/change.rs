@@ -1,7 +1,7 @@
 //! What an accepted proposal did to a file.
 
 /// One file of a change. `None` is no file.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct FileChange {
     /// Relative to the checkout, with links resolved.
     pub path: String,

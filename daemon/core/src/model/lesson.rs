@@ -216,6 +216,12 @@ impl Lesson {
         self.breach.is_some() && self.enforce >= Enforcement::Ask
     }
 
+    /// A moment keeps its level, as far as that is one for a moment.
+    pub fn without_check(&self) -> Self {
+        let enforce = if self.has_moment() { self.enforce.min(Enforcement::Ask) } else { Enforcement::Watch };
+        Self { breach: None, instead: None, examples: Examples::default(), enforce, ..self.clone() }
+    }
+
     /// A hash of its check. Occasions that different checks have judged are not comparable.
     pub fn check(&self) -> Option<String> {
         let matchers = serde_json::to_string(&(self.breach.as_ref()?, &self.instead)).unwrap_or_default();

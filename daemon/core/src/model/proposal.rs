@@ -189,26 +189,3 @@ impl Edit {
         path
     }
 }
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::IntoStaticStr,
-    strum::EnumString,
-    schemars::JsonSchema,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum ProposalState {
-    Waiting,
-    /// On trial: hooks deliver it to some sessions, and no file has changed.
-    Trying,
-    Accepted,
-    Rejected,
-    Undone,
-}

@@ -28,8 +28,11 @@ pub struct Rule {
     /// From the project's root, or from `~` for the user's own files.
     pub file: String,
     pub line: usize,
-    /// On one line.
+    /// All that it says, on one line: with a lead-in or heading that gives it its meaning, and with what it owns.
     pub text: String,
+    /// Those of its own line, which its id rests on.
+    #[serde(skip)]
+    pub words: String,
     /// The heading or the lead-in that it stands under.
     pub under: Option<String>,
     pub loads: Loading,
@@ -54,6 +57,7 @@ impl Rule {
             id,
             file,
             line,
+            words: text.clone(),
             text,
             under: None,
             loads,

@@ -4,6 +4,7 @@ use super::shorten::shorten;
 use super::topics::{Status, Topic};
 use crate::lessons::file::id_at;
 use crate::model::{Loading, RemarkKind, Rule, StoredRemark};
+use crate::text::without_bold;
 use crate::text::{head_and_tail, one_line, tokens};
 use std::collections::HashMap;
 
@@ -80,8 +81,7 @@ pub fn known(rules: &[Rule], topics: &[Topic]) -> Vec<String> {
             Some(_) => "Rules that hooks deliver".into(),
             None => format!("Rules in {} ({})", one_line(&rule.file, 200), rule.loads),
         };
-        lines
-            .push((heading, format!("{} {}\n", rule.id, one_line(&rule.text.replace("**", ""), RULE_CHARS))));
+        lines.push((heading, format!("{} {}\n", rule.id, one_line(&without_bold(&rule.words), RULE_CHARS))));
     }
     paged(lines)
 }

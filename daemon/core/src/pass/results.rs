@@ -3,6 +3,7 @@
 use super::shorten::shorten;
 use super::topics::{Status, Topic};
 use crate::model::{Edit, ProposalState, Rule, Signal, StoredRemark};
+use crate::text::without_bold;
 use crate::text::{counted, head_and_tail, one_line};
 
 const QUOTES: usize = 2;
@@ -56,7 +57,7 @@ fn in_short(topic: &Topic) -> String {
     let counts = topic
         .reversal()
         .map_or_else(|| topic.counts(), |it| format!("taken back on {}", it.remark.at.date()));
-    format!("- {id} {} ({counts})\n", one_line(&topic.text.replace("**", ""), 300))
+    format!("- {id} {} ({counts})\n", one_line(&without_bold(&topic.text), 300))
 }
 
 fn in_full(topic: &Topic) -> String {

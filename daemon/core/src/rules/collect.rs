@@ -4,12 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use super::identity::{Ids, Known};
 use super::lookup::TermIndex;
+use super::statements::{self, Statement};
 use super::wording::is_bare_prohibition;
-use super::{Collected, RuleFile, statements};
+use super::{Collected, RuleFile};
 use crate::lessons::file;
 use crate::lessons::set::{LessonSet, LoadedLesson};
 use crate::model::{Lesson, Loading, Rule, RuleId, RuleState, Time, When};
 use crate::privacy::redact::redact_known;
+use crate::text::blocks::Blocks;
 use crate::text::stance::Stance;
 use crate::text::terms::terms;
 use crate::text::{head, pattern, unwrapped};
@@ -39,11 +41,19 @@ pub(super) fn all(files: &[RuleFile], lessons: &LessonSet, known: &Known) -> Col
     in_force
         .sort_by_key(|it| std::cmp::Reverse((it.breach.is_some() || it.moment.is_some(), it.lesson.enforce)));
     let mut copies = Copies::default();
-    let mut found: Vec<Found> = files.iter().flat_map(of_file).map(|it| copies.tell_apart(it)).collect();
     let mut ids = Ids::new(known);
+    let tracked: HashSet<(&String, RuleId)> = in_force
+        .iter()
+        .filter_map(|it| Some((it.lesson.home.as_ref()?, RuleId::of_words(&shown(&it.lesson.text)))))
+        .collect();
+    let of_file = |file: &RuleFile| {
+        of_file(file, |words| ids.were_a_rule(words) || tracked.contains(&(&file.path, words.clone())))
+    };
+    let mut found: Vec<Found> = files.iter().flat_map(of_file).map(|it| copies.tell_apart(it)).collect();
     ids.name_statements(&mut found, &in_force);
 
-    let index = TermIndex::of(found.iter().map(|it| it.rule.text.as_str()));
+    // A lesson may have a rule's own words, or its whole text.
+    let index = TermIndex::of(found.iter().flat_map(|it| [it.rule.words.as_str(), &it.rule.text]));
     let (mut lineless, mut twins) = (Vec::new(), Vec::new());
     for loaded in in_force {
         match ids.line_of(loaded, &mut found, &index) {
@@ -68,24 +78,35 @@ pub(super) fn all(files: &[RuleFile], lessons: &LessonSet, known: &Known) -> Col
     Collected { replaced: replaced.into_iter().map(as_replaced).collect(), found, twins, merges: ids.merges }
 }
 
-fn of_file(file: &RuleFile) -> Vec<Found> {
+/// `is_settled` tells the words that are a rule's, whatever they look like.
+fn of_file(file: &RuleFile, is_settled: impl Fn(&RuleId) -> bool) -> Vec<Found> {
     let mut found = Vec::new();
     let (mut line, mut counted_to) = (1, 0);
-    for statement in statements::find(&file.text) {
-        line += file.text[counted_to..statement.place.start].matches('\n').count();
-        counted_to = statement.place.start;
-        let words = &file.text[statement.place];
-        let text = match statement.under.as_deref().filter(|under| is_bare_prohibition(under)) {
-            Some(prohibition) => shown(&format!("{}: {words}", prohibition.trim_end_matches(':'))),
-            None => shown(words),
-        };
-        let mut statement_found = Found::new(text, &file.path, line, file.loads.clone(), file.modified);
-        statement_found.rule.under = statement.under.map(|under| redact_known(&under));
+    let line_end = if file.text.contains('\n') { '\n' } else { '\r' };
+    for statement in statements::all(&Blocks::of(&file.text)) {
+        line += file.text[counted_to..statement.place().start].matches(line_end).count();
+        counted_to = statement.place().start;
+        let (words, text) = (own_words(&statement), shown(&statement.text()));
+        if !statement.asks_something() && ![&words, &text].iter().any(|it| is_settled(&RuleId::of_words(it)))
+        {
+            continue;
+        }
+        let mut statement_found = Found::new(words, &file.path, line, file.loads.clone(), file.modified);
+        statement_found.rule.text = text;
+        statement_found.rule.under = statement.under().map(|under| redact_known(&under));
         statement_found.state.read_from = Some(file.path.clone());
         statement_found.bare_state = Some(statement_found.state.clone());
         found.push(statement_found);
     }
     found
+}
+
+/// As `Rule::words` has them.
+pub fn own_words(statement: &Statement) -> String {
+    match statement.under().filter(|under| is_bare_prohibition(under)) {
+        Some(prohibition) => shown(&format!("{}: {}", prohibition.trim_end_matches(':'), statement.words())),
+        None => shown(statement.words()),
+    }
 }
 
 impl Found {
@@ -117,7 +138,7 @@ impl Found {
             self.state.wording = Some(loaded.lesson.wording());
         } else if reminder.is_some() {
             let told = Lesson {
-                text: self.rule.text.clone(),
+                text: self.rule.words.clone(),
                 reminder: reminder.clone(),
                 when: when.clone(),
                 ..Lesson::default()
@@ -134,11 +155,6 @@ impl Found {
 
 pub(super) fn shown(text: &str) -> String {
     unwrapped(head(&redact_known(text), RULE_CHARS))
-}
-
-/// Whether these are the words of the rule's statement. The rule may have a lead-in before them.
-pub fn is_worded_as(rule: &Rule, words: &str) -> bool {
-    rule.text.contains(head(&shown(words), RULE_CHARS / 2))
 }
 
 fn of_lesson(loaded: &LoadedLesson, files: &[RuleFile]) -> Found {

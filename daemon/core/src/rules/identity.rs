@@ -74,6 +74,10 @@ impl<'k> Ids<'k> {
         self.by_lesson.get(lesson).copied()
     }
 
+    pub fn were_a_rule(&self, words: &RuleId) -> bool {
+        self.by_words.get(words).is_some_and(|id| self.had_a_line.contains(id))
+    }
+
     pub fn name_statements(&mut self, statements: &mut [Found], lessons: &[&LoadedLesson]) {
         let present: HashSet<RuleId> = statements.iter().map(|it| it.words.clone()).collect();
         let mut unknown = Vec::new();
@@ -97,14 +101,14 @@ impl<'k> Ids<'k> {
 
     /// For each of the unknown statements that lightly rewords a rule which is otherwise gone, that rule's id.
     fn heirs(&mut self, unknown: &[&mut Found], with_hooks: &HashSet<&RuleId>) -> HashMap<usize, RuleId> {
-        let index = TermIndex::of(unknown.iter().map(|it| it.rule.text.as_str()));
+        let index = TermIndex::of(unknown.iter().map(|it| it.rule.words.as_str()));
         let mut heirs = HashMap::new();
         for (text, id) in self.texts.iter().rev().filter(|_| !unknown.is_empty()) {
             if self.taken.contains(*id) || with_hooks.contains(id) {
                 continue;
             }
             let is_heir =
-                |place: &usize| !heirs.contains_key(place) && agree(text, &unknown[*place].rule.text);
+                |place: &usize| !heirs.contains_key(place) && agree(text, &unknown[*place].rule.words);
             if let Some(heir) = index.alike(text, LIGHT_REWORDING).into_iter().find(is_heir) {
                 heirs.insert(heir, RuleId::clone(id));
                 self.taken.insert(RuleId::clone(id));
@@ -121,7 +125,7 @@ impl<'k> Ids<'k> {
         id
     }
 
-    /// The statement that a lesson tracks. From here on, the two have one id.
+    /// The statement that a lesson tracks. From here on, the two have one id. `index` has two entries for each.
     pub fn line_of<'f>(
         &mut self,
         loaded: &LoadedLesson,
@@ -138,12 +142,14 @@ impl<'k> Ids<'k> {
         // Once a lesson has had a line of its own, it is not taken for that of a rule which only looks alike.
         let is_unattached = own_id.is_none_or(|id| !self.had_a_line.contains(id));
 
-        let mut alike = index.alike(&text, SAME_RULE);
+        let wordings = |place: &usize| [&statements[*place].rule.words, &statements[*place].rule.text];
+        let mut alike: Vec<usize> =
+            index.alike(&text, SAME_RULE).into_iter().map(|entry| entry / 2).collect();
         alike.retain(|place| {
-            statements[*place].rule.file == *home && agree(&text, &statements[*place].rule.text)
+            statements[*place].rule.file == *home && wordings(place).iter().any(|it| agree(&text, it))
         });
         alike.sort_by_key(|place| statements[*place].rule.lesson.is_some());
-        let has_its_words = |place: &usize| RuleId::of_words(&statements[*place].rule.text) == words;
+        let has_its_words = |place: &usize| wordings(place).iter().any(|it| RuleId::of_words(it) == words);
         let is_free = |place: &usize| {
             statements[*place].rule.lesson.is_none() && (is_unattached || is_new(&statements[*place]))
         };

@@ -8,7 +8,7 @@ use super::RuleSet;
 use super::identity::{SAME_RULE, agree};
 use crate::model::{Lesson, Loading, Rule};
 use crate::text::stance::{Stance, are_opposites};
-use crate::text::terms::{Terms, terms};
+use crate::text::terms::{Terms, likeness, terms};
 
 /// A term is looked up in so many rules. One that is in more says little, and this keeps the work linear.
 const RULES_A_TERM: usize = 200;
@@ -114,7 +114,16 @@ impl RuleSet {
 
     /// The rule in its `home` that a drafted lesson has the words of.
     pub fn tracked_by(&self, lesson: &Lesson) -> Option<&Rule> {
-        let mut alike = self.index.alike(&lesson.text, SAME_RULE).into_iter().map(|place| &self.all[place]);
-        alike.find(|rule| Some(&rule.file) == lesson.home.as_ref() && agree(&rule.text, &lesson.text))
+        let wanted = terms(&lesson.text);
+        let closeness = |rule: &Rule| {
+            let fitting = [&rule.words, &rule.text]
+                .into_iter()
+                .filter(|it| it.ends_with(&lesson.text) || agree(it, &lesson.text));
+            fitting.map(|it| likeness(&terms(it), &wanted)).fold(0.0, f64::max)
+        };
+        let at_home = self.all.iter().rev().filter(|rule| Some(&rule.file) == lesson.home.as_ref());
+        let alike =
+            at_home.map(|rule| (closeness(rule), rule)).filter(|(closeness, _)| *closeness >= SAME_RULE);
+        alike.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, rule)| rule)
     }
 }

@@ -11,7 +11,7 @@ pub mod writings;
 use crate::lessons::set::LessonSet;
 use crate::model::{Loading, Rule, RuleId, RuleState, Time};
 use collect::Found;
-pub use collect::{holds_words, is_worded_as};
+pub use collect::{holds_words, own_words};
 pub use identity::{Known, Merge};
 use lookup::TermIndex;
 use phases::{Phases, Sighting};

@@ -51,6 +51,18 @@ impl Phases {
         self.by_rule.get(rule).map_or(&[], Vec::as_slice)
     }
 
+    /// The rule that this lesson has tracked.
+    pub fn rule_of(&self, lesson: &str) -> Option<&RuleId> {
+        let names_it =
+            |phase: &&Phase| phase.state.as_ref().is_some_and(|it| it.lesson.as_deref() == Some(lesson));
+        self.by_rule
+            .values()
+            .flatten()
+            .filter(names_it)
+            .max_by_key(|phase| phase.since)
+            .map(|phase| &phase.rule)
+    }
+
     fn insert(&mut self, phase: Phase) {
         let own = self.by_rule.entry(phase.rule.clone()).or_default();
         own.insert(own.partition_point(|earlier| earlier.since <= phase.since), phase);

@@ -3,6 +3,7 @@
 //! A list item counts unless something shows it to be a description, so that rules are also found in
 //! languages that have no cues here.
 
+use crate::text::blocks::ends_in_colon;
 use crate::text::terms::{is_cjk, terms};
 use crate::text::{pattern, unwrapped};
 
@@ -22,10 +23,6 @@ const VERBS: &str = "add apply ask assume avoid bump build call check choose cle
 /// A longer paragraph with no cue in it is an explanation.
 const PLAIN_PARAGRAPH_CHARS: usize = 120;
 
-pub fn is_lead_in(text: &str) -> bool {
-    text.trim_end_matches(['*', '_', ' ']).ends_with([':', '：'])
-}
-
 /// What a passage stands under.
 #[derive(Clone, Copy)]
 pub struct Setting<'a> {
@@ -42,14 +39,14 @@ pub fn asks_something(text: &str, form: Form, setting: Setting) -> bool {
     if form == Form::Row {
         return has_directive(&prose) || has_directive(&lead_in);
     }
-    if word_count(&prose) < 2 || (is_lead_in(text) && terms(&prose).is_empty()) {
+    if word_count(&prose) < 2 || (ends_in_colon(text) && terms(&prose).is_empty()) {
         return false;
     }
     if has_directive(&prose) || has_imperative(&prose) {
         return true;
     }
     let is_long = form == Form::Paragraph && text.chars().count() > PLAIN_PARAGRAPH_CHARS;
-    if is_long || is_lead_in(text) || word_count(&prose) < 3 || is_catalogue_entry(&prose) {
+    if is_long || ends_in_colon(text) || word_count(&prose) < 3 || is_catalogue_entry(&prose) {
         return false;
     }
     let announces_rules = |text: &str| has_directive(text) || names_rules(text);
@@ -62,6 +59,18 @@ pub fn asks_something(text: &str, form: Form, setting: Setting) -> bool {
 pub fn is_bare_prohibition(lead_in: &str) -> bool {
     pattern!(r"(?i)\A[^a-z]*(?:you )?(?:(?:do|must|should) not|don['’]?ts?|never|avoid)[^a-z]*\z")
         .is_match(lead_in)
+}
+
+/// A heading that forbids what stands under it, or says when that holds.
+pub fn is_qualifier(heading: &str) -> bool {
+    pattern!(concat!(
+        r"(?i)\A[^a-z]*(?:when|if|before|after|ask)(?-u:\b)",
+        r"|(?-u:\b)(?:never|not|don['’]?ts?|avoid|anti-?patterns?|forbidden|prohibited|banned|disallowed|no-?gos?|off.limits)(?-u:\b)",
+        r"|[❌🚫⛔]|不要|禁止|避免|금지",
+    ))
+    .is_match(heading)
+        // "Dos and don'ts" has both.
+        && !pattern!(r"(?i)(?-u:\b)(?:do'?s?|always) *(?:and|&|/)").is_match(heading)
 }
 
 /// A word of Chinese or Japanese is about two characters.

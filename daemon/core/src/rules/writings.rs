@@ -47,8 +47,8 @@ pub fn first_of(rule: &Rule, writings: &[Writing]) -> Option<Time> {
         .peekable();
     earlier.peek()?;
     // The rule has a lead-in such as "Never:" before the words of its own line.
-    let own = rule.under.as_ref().and_then(|under| rule.text.strip_prefix(under.as_str()));
-    let words = spaced(own.unwrap_or(&rule.text));
+    let own = rule.under.as_ref().and_then(|under| rule.words.strip_prefix(under.as_str()));
+    let words = spaced(own.unwrap_or(&rule.words));
     let is_telling = words.split_whitespace().count() >= TELLING_WORDS;
     let holds_it =
         |it: &&Writing| if is_telling { it.whole.contains(&words) } else { it.lines.contains(&words) };

@@ -12,7 +12,7 @@ pub struct Outline {
     pub body: usize,
     /// Inside the backticks.
     pub spans: Vec<Range<usize>>,
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<CodeBlock>,
     /// The destinations of links and images.
     pub links: Vec<Range<usize>>,
     pub headings: Vec<(usize, Range<usize>)>,
@@ -20,12 +20,12 @@ pub struct Outline {
     pub comments: Vec<Range<usize>>,
 }
 
-pub struct Block {
+pub struct CodeBlock {
     pub language: String,
     pub place: Range<usize>,
 }
 
-impl Block {
+impl CodeBlock {
     pub fn is_shell(&self) -> bool {
         ["", "bash", "sh", "shell", "zsh", "fish", "console", "terminal"].contains(&self.language.as_str())
     }
@@ -48,7 +48,7 @@ impl Outline {
                 }
                 Event::Start(Tag::CodeBlock(kind)) => {
                     let info = if let CodeBlockKind::Fenced(info) = &kind { info } else { "" };
-                    outline.blocks.push(Block {
+                    outline.blocks.push(CodeBlock {
                         language: info.split([' ', ',']).next().unwrap_or_default().to_lowercase(),
                         place,
                     });
@@ -75,7 +75,7 @@ impl Outline {
         outline
     }
 
-    pub fn block_at(&self, offset: usize) -> Option<&Block> {
+    pub fn block_at(&self, offset: usize) -> Option<&CodeBlock> {
         self.blocks
             .get(self.blocks.partition_point(|block| block.place.end <= offset))
             .filter(|block| block.place.contains(&offset))

@@ -1,7 +1,9 @@
 //! Pure helpers for text that every job shares.
 
+pub mod blocks;
 pub mod frontmatter;
 pub mod hidden;
+pub mod managed;
 pub mod markdown;
 pub mod path;
 pub mod sections;
@@ -9,6 +11,7 @@ pub mod shell;
 pub mod splice;
 pub mod stance;
 pub mod terms;
+pub mod weave;
 pub mod yaml;
 
 use std::borrow::Cow;
@@ -124,6 +127,11 @@ pub fn words_of(text: &str) -> Vec<String> {
     words.map(str::to_lowercase).collect()
 }
 
+/// Without the marks of bold type. Stars in code and in globs stay.
+pub fn without_bold(text: &str) -> Cow<'_, str> {
+    pattern!(r"(`[^`]*`|/\*\*|\*\*/|\*\*\.[a-z])|\*\*").replace_all(text, "$1")
+}
+
 /// With each run of white space as one space.
 pub fn unwrapped(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
@@ -144,6 +152,12 @@ mod tests {
     fn escape_sequences_are_spelled_out() {
         assert_eq!(one_line("a\n\x1b[2Jb\u{202e}", 20), r"a \u{1b}[2Jb\u{202e}");
         assert_eq!(printable("ok ⚠\u{fe0f}\n"), "ok ⚠\u{fe0f}\n");
+    }
+
+    #[test]
+    fn a_glob_is_not_bold() {
+        let globs = "edit **/*.gen.ts, src/** or `a ** b`";
+        assert_eq!(without_bold(&format!("**Never** {globs}")), format!("Never {globs}"));
     }
 
     #[test]

@@ -36,7 +36,7 @@ fn original_offset(text: &str, plain_offset: usize) -> usize {
     text.match_indices("\r\n").fold(plain_offset, |offset, (at, _)| offset + usize::from(at < offset))
 }
 
-fn spliced(text: &str, place: Range<usize>, new: &str) -> String {
+pub fn spliced(text: &str, place: Range<usize>, new: &str) -> String {
     [&text[..place.start], new, &text[place.end..]].concat()
 }
 

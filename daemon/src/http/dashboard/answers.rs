@@ -4,30 +4,19 @@ use anyhow::{Result, ensure};
 use axum::Form;
 use axum::extract::Path;
 use axum::response::Response;
-use evo_core::model::{ProposalId, ProposalState};
-use evo_core::text::{counted, printable};
+use evo_core::model::{ProposalId, ProposalState, WrongState};
+use evo_core::text::counted;
 use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::view::{Parameters, View};
-use super::{Outcome, Page, inbox, respond};
+use super::{Outcome, Page, respond};
 use crate::html::prose;
 use crate::http::api::Choice;
 use crate::http::{Place, Refusal};
-use crate::inbox::question::{Decision, Question};
-use crate::inbox::rewording;
-use crate::ops::decide::{Confirm, Preview, Reject, Withdraw};
-use crate::ops::ledger::ListLedger;
-
-#[derive(Clone, Copy, Deserialize, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Done {
-    Applied,
-    Trying,
-    Undone,
-    Rejected,
-}
+use crate::inbox::apply::{self, Decided};
+use crate::inbox::{self, UnknownProposal, rewording};
+use crate::ops::decide::Withdraw;
 
 #[derive(Deserialize)]
 pub struct Wording {
@@ -53,39 +42,47 @@ pub fn button(
     }
 }
 
-pub fn confirmation(view: &View) -> Result<Markup> {
-    let Some(done) = view.given.done else { return Ok(html! {}) };
-    let id = view.proposal_id();
-    let change =
-        view.ask(ListLedger)?.into_iter().find(|it| it.id == id && it.state == ProposalState::Accepted);
-    Ok(html! {
-        p.card.good role="status" {
-            @match (done, change) {
-                (Done::Applied, Some(change)) => { "Applied: " (printable(&change.title)) ". " (view.undo_link(&id, &change.title)) },
-                (Done::Applied | Done::Undone, _) => "Undone.",
-                (Done::Trying, _) => { "On trial. " a href=(view.link(Page::Trials)) { "See how it stands" } },
-                (Done::Rejected, _) => "Rejected. It will not return without new evidence.",
-            }
-        }
-    })
-}
-
 pub async fn decide(
     at: Place,
     Path(id): Path<ProposalId>,
     Form(choice): Form<Choice>,
 ) -> Result<Response, Refusal> {
-    let (page, done) = match choice {
-        Choice::Accept { .. } => (Page::Inbox, Done::Applied),
-        Choice::Try { .. } => (Page::Inbox, Done::Trying),
-        Choice::Reject => (Page::Inbox, Done::Rejected),
-        Choice::Undo { .. } => (Page::History, Done::Undone),
-    };
+    let page = if matches!(choice, Choice::Undo { .. }) { Page::History } else { Page::Inbox };
     respond(at, page, Parameters::default(), move |view| {
-        choice.carry_out(&view.scope, id.clone())?;
-        Ok(Outcome::GoTo(format!("{}&done={done}", view.link_to(page, id))))
+        Ok(Outcome::GoTo(view.link_with_notice(page, told(view, choice.carry_out(&view.scope, id))?)?))
     })
     .await
+}
+
+/// What has become of a proposal. A second click finds the first one's work done, which is no failure.
+fn told(view: &View, outcome: Result<Decided>) -> Result<Markup> {
+    let (id, state, is_as_wanted) = match outcome.map_err(anyhow::Error::downcast::<WrongState>) {
+        Ok(Decided { id, state, .. }) => (id, state, true),
+        Err(Ok(WrongState { id, state, is_as_wanted })) => (id, state, is_as_wanted),
+        Err(Err(error)) if error.is::<UnknownProposal>() => {
+            return Ok(html! { p.card role="status" { "That proposal is no longer in the inbox." } });
+        }
+        Err(Err(error)) => {
+            return Ok(
+                html! { p.card.bad role="alert" { "That did not work: " (prose(&format!("{error:#}"))) "." } },
+            );
+        }
+    };
+    let title = view.scope.store().read(|db| inbox::entry(db, view.scope.id, &id))?.proposal.title;
+    let (done, meanwhile) = match state {
+        ProposalState::Accepted => ("Applied", "applied"),
+        ProposalState::Trying => ("On trial", "put on trial"),
+        ProposalState::Undone => ("Undone", "undone"),
+        ProposalState::Rejected => ("Rejected", "rejected"),
+        ProposalState::Waiting => ("Back in the inbox", "returned to the inbox"),
+    };
+    Ok(html! {
+        p.card.good[is_as_wanted].bad[!is_as_wanted] role="status" {
+            @if is_as_wanted { (done) ": " (prose(title.trim_end_matches('.'))) ". " }
+            @else { "Nothing was changed, because “" (prose(&title)) "” has been " (meanwhile) " since that page was shown. " }
+            (view.way_back(&id, &title, state))
+        }
+    })
 }
 
 /// The form has the `decision`, and each ticked proposal's id with the fingerprint of what was shown.
@@ -96,54 +93,40 @@ pub async fn decide_several(
     respond(at, Page::Inbox, Parameters::default(), move |view| {
         let (decision, ticked): (Vec<_>, Vec<_>) = fields.into_iter().partition(|(name, _)| name == "decision");
         ensure!(!ticked.is_empty(), "no proposal was ticked");
-        let ticked = ticked.into_iter().map(|(id, fingerprint)| (ProposalId(id), fingerprint));
-        let (verb, outcomes): (_, Vec<Result<()>>) = match decision.first().map(|(_, value)| value.as_str()) {
-            Some("accept") => ("Applied", accept_each(view, ticked)),
-            Some("reject") => ("Rejected", ticked.map(|(id, _)| view.ask(Reject { id })).collect()),
+        let ticked: Vec<_> = ticked.into_iter().map(|(id, fingerprint)| (ProposalId(id), fingerprint)).collect();
+        let (verb, outcomes) = match decision.first().map(|(_, value)| value.as_str()) {
+            Some("accept") => ("Applied", apply::accept_each(&view.scope, &ticked)),
+            Some("reject") => return ask_before_rejecting(view, &ticked).map(Outcome::Content),
+            Some("reject-confirmed") => ("Rejected", ticked.iter().map(|(id, _)| apply::reject(&view.scope, id)).collect()),
             _ => anyhow::bail!("the decision must be `accept` or `reject`"),
         };
-        let decided = outcomes.iter().filter(|it| it.is_ok()).count();
-        Ok(Outcome::Content(html! {
-            p.card.good role="status" { (verb) " " (counted(decided, "proposal")) ". " a href=(view.link(Page::History)) { "See the history" } }
-            @for error in outcomes.iter().filter_map(|it| it.as_ref().err()) {
-                p.card.bad role="alert" { "Left as it was: " (prose(&format!("{error:#}"))) "." }
-            }
-            (inbox::page(view)?)
-        }))
+        let is_done = |outcome: &Result<Decided>| {
+            outcome.as_ref().err().is_none_or(|it| it.downcast_ref::<WrongState>().is_some_and(|it| it.is_as_wanted))
+        };
+        let (done, left): (Vec<_>, Vec<_>) = outcomes.into_iter().partition(is_done);
+        let notice = html! {
+            p.card.good role="status" { (verb) " " (counted(done.len(), "proposal")) ". " a href=(view.link(Page::History)) { "See the history" } }
+            @for outcome in left { (told(view, outcome)?) }
+        };
+        Ok(Outcome::GoTo(view.link_with_notice(Page::Inbox, notice)?))
     })
     .await
 }
 
-/// Each edit changes the file under the next. So all are first held to what was shown, and each may
-/// then change only lines that its diff did.
-fn accept_each(view: &View, ticked: impl Iterator<Item = (ProposalId, String)>) -> Vec<Result<()>> {
-    let preview = |id: &ProposalId| view.ask(Preview { id: id.clone(), decision: Decision::Accept });
-    let as_shown = |(id, fingerprint): (ProposalId, String)| {
-        let shown = preview(&id)?;
-        ensure!(
-            shown.fingerprint == fingerprint,
-            "the files of \"{}\" have changed since it was shown",
-            shown.title
-        );
-        Ok((id, shown))
-    };
-    let accept = |checked: Result<(ProposalId, Question)>| {
-        let (id, shown) = checked?;
-        let now = preview(&id)?;
-        let is_shown = |line: &str| {
-            !line.starts_with(['+', '-'])
-                || line[1..].trim().is_empty()
-                || shown.diff.lines().any(|it| it == line)
-        };
-        ensure!(
-            now.diff.lines().all(is_shown),
-            "\"{}\" is a different edit now that the others are applied",
-            now.title
-        );
-        view.ask(Confirm { id, decision: Decision::Accept, fingerprint: now.fingerprint }).map(drop)
-    };
-    let checked: Vec<_> = ticked.map(as_shown).collect();
-    checked.into_iter().map(accept).collect()
+fn ask_before_rejecting(view: &View, ticked: &[(ProposalId, String)]) -> Result<Markup> {
+    let title =
+        |id| view.scope.store().read(|db| inbox::entry(db, view.scope.id, id)).map(|it| it.proposal.title);
+    Ok(html! {
+        form.card method="post" action=(view.address("decide-several")) {
+            h2 { "Reject " (counted(ticked.len(), "proposal")) "?" }
+            ul { @for (id, fingerprint) in ticked { li { (prose(&title(id)?)) input type="hidden" name=(id) value=(fingerprint); } } }
+            p.quiet { "History will list them, and can return each to the inbox." }
+            div.actions {
+                button name="decision" value="reject-confirmed" { "Reject them" }
+                a.button href=(view.link(Page::Inbox)) { "Keep them" }
+            }
+        }
+    })
 }
 
 pub async fn reword(

@@ -1,4 +1,4 @@
-//! Every change that was decided, and taking one back.
+//! Every decision, and taking one back.
 
 use anyhow::Result;
 use evo_core::model::ProposalState;
@@ -10,7 +10,7 @@ use super::answers::button;
 use super::parts::{diff, empty, table};
 use super::view::View;
 use crate::html::prose;
-use crate::inbox::question::Decision;
+use crate::inbox::question::{Decision, state_seen};
 use crate::ops::decide::Preview;
 use crate::ops::ledger::{ListLedger, ProposalRow};
 
@@ -20,7 +20,7 @@ pub fn page(view: &View) -> Result<Markup> {
     let changes = view.ask(ListLedger)?;
     if changes.is_empty() {
         return Ok(empty(
-            "Each proposal that you accept will be listed here, and can be undone.",
+            "Each proposal that you accept or reject will be listed here, and you can take that back.",
             "/skill-evo evolve",
             "in Claude Code to get some.",
         ));
@@ -35,20 +35,22 @@ fn row(view: &View, it: &ProposalRow) -> [Markup; 3] {
     [
         html! { (prose(&it.title)) br; span.quiet { (printable(&it.paths.join(", "))) } },
         html! { time { (it.at.minute()) } },
-        html! { (it.state) @if it.state == ProposalState::Accepted { " · " (view.undo_link(&it.id, &it.title)) } },
+        html! { (it.state) " · " (view.way_back(&it.id, &it.title, it.state)) },
     ]
 }
 
 pub fn undo_page(view: &View) -> Result<Markup> {
     let question = view.ask(Preview { id: view.proposal_id(), decision: Decision::Undo })?;
+    let is_rejection = state_seen(&question.fingerprint) == Some(ProposalState::Rejected);
+    let label = if is_rejection { "Return it to the inbox" } else { "Undo it" };
     Ok(html! {
         article.card {
             h2 { (prose(&question.title)) }
             @for note in &question.notes { p { (prose(note)) } }
             (diff(&question.diff))
             div.actions {
-                (button(view, &view.proposal_id(), "undo", &question.fingerprint, "Undo it", ""))
-                a.button href=(view.link(Page::History)) { "Keep it" }
+                (button(view, &view.proposal_id(), "undo", &question.fingerprint, label, ""))
+                a.button href=(view.link(Page::History)) { "Leave it as it is" }
             }
         }
     })

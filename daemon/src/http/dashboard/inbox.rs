@@ -1,6 +1,7 @@
 //! Each proposal beside its evidence.
 
 use anyhow::{Context, Result};
+use evo_core::model::ProposalState;
 use evo_core::text::{counted, printable};
 use evo_workspace::edit::preview::cite;
 use maud::{Markup, html};
@@ -13,7 +14,7 @@ use crate::html::prose;
 use crate::inbox::question::Decision;
 use crate::inbox::{self, rewording};
 use crate::ops::decide::Preview;
-use crate::ops::ledger::{ListInbox, ProposalRow};
+use crate::ops::ledger::{ListInbox, ListLedger, ProposalRow};
 
 const PROPOSALS_AT_ONCE: usize = 20;
 const SHOWN_EVIDENCE: usize = 3;
@@ -43,7 +44,8 @@ pub fn page(view: &View) -> Result<Markup> {
 }
 
 pub fn proposal_page(view: &View) -> Result<Markup> {
-    let row = view.ask(ListInbox)?.into_iter().find(|it| it.id == view.proposal_id());
+    let undone = view.ask(ListLedger)?.into_iter().filter(|it| it.state == ProposalState::Undone);
+    let row = view.ask(ListInbox)?.into_iter().chain(undone).find(|it| it.id == view.proposal_id());
     card(
         view,
         &row.context("that proposal is no longer waiting; it may have been decided in another tab")?,
@@ -57,6 +59,7 @@ fn card(view: &View, row: &ProposalRow, index: usize, total: usize) -> Result<Ma
     let question = preview(Decision::Accept);
     let trial = row.trial_days.and_then(|days| Some((days, preview(Decision::Try).ok()?)));
     let proposal = view.scope.store().read(|db| inbox::entry(db, view.scope.id, &row.id))?.proposal;
+    let is_waiting = row.state == ProposalState::Waiting;
     Ok(html! {
         article.card.proposal id={ "proposal-" (index) } tabindex="-1" aria-label=(printable(&row.title)) {
             div.heading {
@@ -73,18 +76,19 @@ fn card(view: &View, row: &ProposalRow, index: usize, total: usize) -> Result<Ma
                 }
                 @match &question {
                     Ok(question) => (diff(&question.diff)),
-                    Err(error) => p.bad { (prose(&format!("{error:#}"))) ". If you drop it, its rule can be proposed again." },
+                    Err(error) => p.bad { (prose(&format!("{error:#}"))) "." @if is_waiting { " If you drop it, its rule can be proposed again." } },
                 }
             }
             div.actions {
                 @match &question {
                     Ok(question) => (button(view, &row.id, "accept", &question.fingerprint, "Yes, apply it", "y")),
+                    Err(_) if !is_waiting => {},
                     Err(_) => form method="post" action=(view.address(&format!("drop/{}", row.id))) { button { "Drop it" } },
                 }
                 @if let Some((days, trial)) = &trial {
                     (button(view, &row.id, "try", &trial.fingerprint, &format!("Start a trial, about {}", counted(*days, "day")), "t"))
                 }
-                (button(view, &row.id, "reject", "", "No", "n"))
+                @if is_waiting { (button(view, &row.id, "reject", "", "No", "n")) }
                 @if total > 1 {
                     a.button href={ "#proposal-" ((index + 1) % total) } aria-keyshortcuts="s" { "Skip" kbd aria-hidden="true" { "s" } }
                 }
@@ -92,7 +96,7 @@ fn card(view: &View, row: &ProposalRow, index: usize, total: usize) -> Result<Ma
                     a.button href=(view.link_to(Page::Rehearsal, &row.id)) { "Rehearse" }
                 }
             }
-            @if let Some(wording) = rewording::wording(&proposal).filter(|_| question.is_ok()) {
+            @if let Some(wording) = rewording::wording(&proposal).filter(|_| question.is_ok() && is_waiting) {
                 details {
                     summary { "Edit the wording" }
                     form method="post" action=(view.address(&format!("reword/{}", row.id))) {

@@ -82,7 +82,7 @@ async fn show(at: Place, page: Page, given: Parameters) -> Result<Response, Refu
             Page::Rehearsal => rehearsal::page(view),
             Page::Undo => history::undo_page(view),
         }?;
-        Ok(Outcome::Content(html! { (answers::confirmation(view)?) (content) }))
+        Ok(Outcome::Content(html! { (view.notice()) (content) }))
     })
     .await
 }

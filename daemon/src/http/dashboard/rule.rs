@@ -6,9 +6,10 @@ use axum::extract::Path;
 use axum::response::Response;
 use evo_core::measure::past::Past;
 use evo_core::model::{Enforcement, Fate, Lesson, Rule, StoredRemark};
+use evo_core::text::without_bold;
 use evo_core::text::{counted, one_line, printable};
 use evo_workspace::clock;
-use evo_workspace::edit::revision::{self, Revision};
+use evo_workspace::edit::revision::{Revision, Subject};
 use maud::{Markup, html};
 
 use super::parts::badge;
@@ -42,7 +43,7 @@ pub fn page(view: &View) -> Result<Markup> {
         past.support.iter().partition(|it| it.remark.is_users_words());
     Ok(html! {
         section.card {
-            h2 { (prose(&rule.text.replace("**", ""))) }
+            h2 { (prose(&without_bold(&rule.text))) }
             p.quiet { (printable(&rule.file)) ":" (rule.line) " · " (printable(&rule.loads.to_string())) }
             p { (record.in_full(clock::now())) }
             @if let Some((breach, level)) = lesson.and_then(|it| Some((it.breach.as_ref()?, LEVELS[it.enforce as usize].1))) {
@@ -70,7 +71,7 @@ pub fn page(view: &View) -> Result<Markup> {
                 @for it in failures.iter().take(SHOWN_SAYINGS) { blockquote { (prose(&it.remark.text)) } }
             }
         }
-        (actions(view, rule, lesson))
+        (actions(view, &Subject { rule, rules: &records.rules, lessons: &records.lessons, checkout: &view.scope.checkout() }, lesson))
     })
 }
 
@@ -85,9 +86,10 @@ fn tracks(rule: &Rule, sayings: &[&StoredRemark], past: &Past) -> [Track; 4] {
     ]
 }
 
-fn actions(view: &View, rule: &Rule, lesson: Option<&Lesson>) -> Markup {
+fn actions(view: &View, subject: &Subject, lesson: Option<&Lesson>) -> Markup {
+    let rule = subject.rule;
     let address = view.address(&format!("revise/{}", rule.id));
-    let wording = revision::wording(rule, lesson, &view.scope.checkout());
+    let wording = subject.wording();
     let checked = lesson.filter(|it| it.breach.is_some());
     html! {
         @if let Err(error) = &wording { p.card { (prose(&format!("{error:#}"))) "." } }
@@ -119,7 +121,10 @@ fn actions(view: &View, rule: &Rule, lesson: Option<&Lesson>) -> Markup {
                             }
                         }
                     }
-                    div.actions { button name="action" value="check" { "Propose this check" } }
+                    div.actions {
+                        button name="action" value="check" { "Propose this check" }
+                        @if checked.is_some() { button name="action" value="uncheck" { "Remove the check" } }
+                    }
                 }
             }
         }

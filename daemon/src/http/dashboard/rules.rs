@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 use evo_core::model::Rule;
+use evo_core::text::without_bold;
 use evo_core::text::{counted, one_line, printable};
 use evo_workspace::clock;
 use maud::{Markup, html};
@@ -73,7 +74,7 @@ fn is_found_by(search: &str, rule: &Rule, records: &Records) -> bool {
 pub fn entry(view: &View, RuleRow { rule, record, .. }: &RuleRow) -> Markup {
     html! {
         li {
-            a href=(view.link_to(Page::Rule, &rule.id)) { (prose(&one_line(&rule.text.replace("**", ""), 200))) }
+            a href=(view.link_to(Page::Rule, &rule.id)) { (prose(&one_line(&without_bold(&rule.text), 200))) }
             @if record.has_news() { div { (record.summary(clock::now())) } }
             div.quiet {
                 (printable(&rule.file)) ":" (rule.line) " · " (printable(&rule.loads.to_string()))

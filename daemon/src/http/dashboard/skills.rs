@@ -87,11 +87,9 @@ fn skills(view: &View) -> Result<Markup> {
 
 pub async fn propose_fixes(at: Place) -> Result<Response, Refusal> {
     respond(at, Page::Skills, Parameters::default(), |view| {
-        let filed = view.ask(FileFixes { within: String::new(), is_asked_for: true })?;
-        anyhow::ensure!(
-            !filed.fixes.is_empty(),
-            "these fixes were rejected before, or have to be made by hand"
-        );
+        let filed =
+            view.ask(FileFixes { within: String::new(), is_asked_for: true, reopens_rejected: true })?;
+        anyhow::ensure!(!filed.fixes.is_empty(), "these fixes have to be made by hand");
         Ok(Outcome::GoTo(view.link(Page::Inbox)))
     })
     .await

@@ -3,14 +3,13 @@
 use std::path::Path;
 
 use anyhow::Result;
-use evo_core::model::ProposalId;
+use evo_core::model::{ProposalId, ProposalState};
 use evo_core::text::printable;
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 
 use super::Page;
-use super::answers::Done;
 use crate::engine::{Engine, Scope};
 use crate::http::access;
 use crate::ops::ledger::ListInbox;
@@ -22,9 +21,10 @@ const MENU: [Page; 7] =
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Parameters {
-    /// The rule or the proposal that the page is about, or the proposal that was just decided.
+    /// The rule or the proposal that the page is about.
     pub id: String,
-    pub done: Option<Done>,
+    /// The key of what has just been done.
+    pub notice: String,
     pub search: String,
     /// Which part of a long list, from 1.
     pub part: usize,
@@ -70,6 +70,31 @@ impl<'a> View<'a> {
 
     pub fn undo_link(&self, id: &ProposalId, title: &str) -> Markup {
         html! { a href=(self.link_to(Page::Undo, id)) aria-label={ "Undo: " (printable(title)) } { "Undo" } }
+    }
+
+    /// The link that takes back whatever brought a proposal into this state.
+    pub fn way_back(&self, id: &ProposalId, title: &str, state: ProposalState) -> Markup {
+        let (page, label) = match state {
+            ProposalState::Accepted => return self.undo_link(id, title),
+            ProposalState::Trying => (Page::Trials, "See how it stands"),
+            ProposalState::Undone => (Page::Proposal, "Apply again"),
+            ProposalState::Rejected => (Page::Undo, "Return to the inbox"),
+            ProposalState::Waiting => (Page::Proposal, "Open it"),
+        };
+        html! { a href=(self.link_to(page, id)) aria-label={ (label) ": " (printable(title)) } { (label) } }
+    }
+
+    /// A form is answered with this address, so that a reload does not send it again.
+    pub fn link_with_notice(&self, page: Page, notice: Markup) -> Result<String> {
+        Ok(format!(
+            "{}&notice={}",
+            self.link(page),
+            self.scope.engine.visits.leave_notice(notice.into_string())?
+        ))
+    }
+
+    pub fn notice(&self) -> Markup {
+        PreEscaped(self.scope.engine.visits.take_notice(&self.given.notice).unwrap_or_default())
     }
 
     /// A form that is sent by GET drops the query of its address.

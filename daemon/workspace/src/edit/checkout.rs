@@ -11,22 +11,25 @@ use evo_core::instructions::GLOBAL_LESSONS;
 use evo_core::model::FileChange;
 use evo_core::text::BYTE_ORDER_MARK;
 use skill_evo_hook::home::Home;
+use tempfile::NamedTempFile;
 
 use crate::git;
 use crate::project::resolved;
 use crate::text_file::{SIZE_LIMIT, TextFile};
 
+const PARTIAL_PREFIX: &str = ".skill-evo-partial-";
 const NEW_FILE_MODE: u32 = 0o644;
 const NEW_FOLDER_MODE: u32 = 0o755;
 
 pub struct Checkout(PathBuf);
 
-/// The user's own folders that proposals may edit too, each as they spell it.
+/// The user's own files and folders that proposals may edit too, each as they spell it.
 fn personal_folders() -> Vec<(&'static str, PathBuf)> {
     let data = Home::locate().ok().map(|home| home.root().to_owned());
     let openclaw = evo_clients::openclaw::home();
     let folders = [
         (GLOBAL_LESSONS, &data, "lessons"),
+        ("~/.claude/CLAUDE.md", &client_home(), "CLAUDE.md"),
         ("~/.claude/skills", &client_home(), "skills"),
         ("~/.claude/rules", &client_home(), "rules"),
         ("~/.openclaw/skills", &openclaw, "skills"),
@@ -63,7 +66,7 @@ impl Checkout {
             let whole = self.0.join(path);
             let inside =
                 path.strip_prefix(spelled).or(whole.strip_prefix(&folder)).ok().filter(|_| is_plain)?;
-            Some(format!("{spelled}/{}", inside.to_str()?))
+            Some(format!("{spelled}/{}", inside.to_str()?).trim_end_matches('/').to_owned())
         };
         if let Some(spelled) = personal_folders().into_iter().find_map(personal) {
             return Ok(spelled);
@@ -82,91 +85,137 @@ impl Checkout {
         parts.map(|parts| parts.join("/")).ok_or_else(outside)
     }
 
-    /// The folder that `path` must stay within, how that is spelled, and the file.
-    fn locate(&self, path: &str) -> (PathBuf, String, PathBuf) {
+    /// The folder that `path` belongs to, and the file.
+    fn locate(&self, path: &str) -> (PathBuf, PathBuf) {
         let personal = |(spelled, folder): (&str, PathBuf)| {
-            Some((
-                folder.clone(),
-                format!("{spelled}/"),
-                folder.join(Path::new(path).strip_prefix(spelled).ok()?),
-            ))
+            let file = folder.iter().chain(Path::new(path).strip_prefix(spelled).ok()?).collect();
+            Some((folder, file))
         };
-        let found =
-            path.starts_with('~').then(|| personal_folders().into_iter().find_map(personal)).flatten();
-        found.unwrap_or_else(|| (self.0.clone(), String::new(), self.0.join(path)))
+        let found = path.starts_with('~').then(|| personal_folders().into_iter().find_map(personal));
+        found.flatten().unwrap_or_else(|| (self.0.clone(), self.0.join(path)))
     }
 
     /// The file behind `path` as it is now, as a change that changes nothing yet.
     pub fn open(&self, path: &str) -> Result<FileChange> {
-        let (root, spelled, file) = self.locate(path);
-        let real = resolved(&file);
+        let real = resolved(&self.locate(path).1);
         ensure!(
             !real.ancestors().any(Path::is_symlink),
             "{path} leads through a broken link; mend that first"
         );
-        let inside = (real.strip_prefix(&root).ok().and_then(Path::to_str))
-            .filter(|inside| {
-                inside.ends_with(".md") && !inside.split('/').any(|part| part.eq_ignore_ascii_case(".git"))
-            })
+        // A repository can bring links, so those stay within it. The user's own may lead anywhere.
+        let is_personal = path.starts_with('~');
+        let inside = if is_personal { Some(real.as_path()) } else { real.strip_prefix(&self.0).ok() };
+        let inside = (inside.and_then(Path::to_str))
+            .filter(|inside| is_personal || inside.ends_with(".md"))
+            .filter(|inside| !inside.split('/').any(|part| part.eq_ignore_ascii_case(".git")))
             .with_context(|| {
                 format!("{path} links to {}, which is not the project's Markdown", real.display())
             })?;
-        let absent = FileChange { path: spelled + inside, ..FileChange::default() };
-        let TextFile { text, has_mark, .. } = match TextFile::read_exactly(&real, SIZE_LIMIT) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(absent),
-            read => read.with_context(|| format!("cannot read {path}"))?,
+        let absent =
+            FileChange { path: if is_personal { path } else { inside }.into(), ..FileChange::default() };
+        let Some(TextFile { text, has_mark, .. }) =
+            read(&real).with_context(|| format!("cannot read {path}"))?
+        else {
+            return Ok(absent);
         };
+        ensure!(
+            text.contains('\n') || !text.contains('\r'),
+            "the lines of {path} end in a bare carriage return; save it with LF or CRLF"
+        );
         let mode = Some(fs::metadata(&real)?.mode() & 0o7777);
         Ok(FileChange { before: Some(text.clone()), after: Some(text), mode, has_mark, ..absent })
     }
 
-    /// Writes all of the files or none.
+    /// Writes all of the files or none. After a crash, it goes on where it was.
     pub fn apply(&self, files: &[FileChange]) -> Result<()> {
-        for (done, file) in files.iter().enumerate() {
-            if let Err(error) = self.put(file, file.after.as_deref()) {
-                // A hard link is written in place, so the file that failed may be damaged too.
-                let _ = self.put(file, file.before.as_deref());
-                for file in &files[..done] {
-                    self.put(file, file.before.as_deref())
+        for file in files {
+            if let Err(error) = self.put(file, file.before.as_deref(), file.after.as_deref()) {
+                let is_written =
+                    |it: &&FileChange| self.open(&it.path).is_ok_and(|now| now.before == it.after);
+                for file in files.iter().filter(is_written) {
+                    self.put(file, file.after.as_deref(), file.before.as_deref())
                         .with_context(|| format!("{error}, and {} could not be put back", file.path))?;
                 }
-                return Err(error)
-                    .with_context(|| format!("cannot write {}, so nothing was changed", file.path));
+                return Err(error.context(format!("cannot write {}, so nothing was changed", file.path)));
             }
         }
         Ok(())
     }
 
-    fn put(&self, file: &FileChange, text: Option<&str>) -> io::Result<()> {
-        let (root, _, target) = self.locate(&file.path);
-        let mark = if file.has_mark { BYTE_ORDER_MARK } else { "" };
-        match text.map(|text| [mark, text].concat()) {
+    fn put(&self, file: &FileChange, old: Option<&str>, new: Option<&str>) -> Result<()> {
+        let (root, spelled) = self.locate(&file.path);
+        let target = resolved(&spelled);
+        let current = || read(&target).map(|found| found.map(|it| it.text));
+        if current()?.as_deref() == new {
+            return Ok(());
+        }
+        // An editor may save at any time, so this is the last thing before the file is replaced.
+        let ensure_unchanged = || {
+            ensure!(
+                current()?.as_deref() == old,
+                "something else has just changed it; look at the edit again"
+            );
+            Ok(())
+        };
+        let bytes = |text: &str| [if file.has_mark { BYTE_ORDER_MARK } else { "" }, text].concat();
+        match new {
             // Renaming would part a hard link from its twins.
-            Some(text) if fs::metadata(&target).is_ok_and(|it| it.nlink() > 1) => fs::write(target, text),
-            Some(text) => write_atomically(&target, text.as_bytes(), file.mode.unwrap_or(NEW_FILE_MODE)),
-            None => {
-                fs::remove_file(&target)?;
-                let mut folders = target.ancestors().skip(1).take_while(|folder| *folder != root);
-                let _ = folders.try_for_each(fs::remove_dir);
-                Ok(())
+            Some(new) if fs::metadata(&target).is_ok_and(|it| it.nlink() > 1) => {
+                ensure_unchanged()?;
+                let put_back = |_: &io::Error| drop(fs::write(&target, bytes(old.unwrap_or_default())));
+                fs::write(&target, bytes(new)).inspect_err(put_back)?;
             }
+            Some(new) => {
+                let partial = stage(&target, bytes(new).as_bytes(), file.mode.unwrap_or(NEW_FILE_MODE))?;
+                ensure_unchanged()?;
+                partial.persist(&target).map_err(|failure| failure.error)?;
+            }
+            None => {
+                ensure!(!spelled.is_symlink(), "it is a link; delete it where it is managed");
+                ensure_unchanged()?;
+                fs::remove_file(&target)?;
+                let mut folders =
+                    spelled.ancestors().skip(1).take_while(|it| it.starts_with(&root) && *it != root);
+                let _ = folders.try_for_each(fs::remove_dir);
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes what a crash has left beside these files.
+    pub fn remove_partials(&self, files: &[FileChange]) {
+        let targets = files.iter().map(|file| resolved(&self.locate(&file.path).1));
+        let neighbours = targets.filter_map(|target| fs::read_dir(target.parent()?).ok()).flatten().flatten();
+        for partial in neighbours.filter(|it| it.file_name().to_string_lossy().starts_with(PARTIAL_PREFIX)) {
+            let _ = fs::remove_file(partial.path());
         }
     }
 }
 
-/// Modes are set outright, because the daemon's umask suits only its own private files.
+fn read(file: &Path) -> io::Result<Option<TextFile>> {
+    match TextFile::read_exactly(file, SIZE_LIMIT) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        read => read.map(Some),
+    }
+}
+
 pub fn write_atomically(target: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    stage(target, bytes, mode)?.persist(target).map(drop).map_err(|failure| failure.error)
+}
+
+/// Modes are set outright, because the daemon's umask suits only its own private files.
+fn stage(target: &Path, bytes: &[u8], mode: u32) -> io::Result<NamedTempFile> {
     let folder = target.parent().unwrap_or(target);
     let missing: Vec<&Path> = folder.ancestors().take_while(|folder| !folder.exists()).collect();
     for folder in missing.into_iter().rev() {
         fs::create_dir(folder)?;
         fs::set_permissions(folder, Permissions::from_mode(NEW_FOLDER_MODE))?;
     }
-    let mut partial = tempfile::NamedTempFile::new_in(folder)?;
+    let mut partial = NamedTempFile::with_prefix_in(PARTIAL_PREFIX, folder)?;
     partial.write_all(bytes)?;
     partial.as_file().set_permissions(Permissions::from_mode(mode))?;
     partial.as_file().sync_all()?;
-    partial.persist(target).map(drop).map_err(|failure| failure.error)
+    Ok(partial)
 }
 
 #[cfg(test)]
@@ -192,5 +241,18 @@ mod tests {
         assert!(error.to_string().contains("nothing was changed"));
         assert_eq!(fs::read_to_string(folder.path().join("CLAUDE.md")).unwrap(), "old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+    }
+
+    #[test]
+    fn a_save_since_the_file_was_read_is_not_overwritten() {
+        let folder = tempfile::tempdir().unwrap();
+        let (checkout, memory) = (Checkout::at(folder.path()), folder.path().join("CLAUDE.md"));
+        fs::write(&memory, "old").unwrap();
+        let planned = |path| FileChange { after: Some("new".into()), ..checkout.open(path).unwrap() };
+        let files = [planned("AGENTS.md"), planned("CLAUDE.md")];
+        fs::write(&memory, "saved").unwrap();
+        assert!(format!("{:#}", checkout.apply(&files).unwrap_err()).contains("has just changed it"));
+        assert_eq!(fs::read_to_string(memory).unwrap(), "saved");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }
 }

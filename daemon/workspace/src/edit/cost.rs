@@ -26,6 +26,11 @@ pub fn notes(files: &[FileChange], checkout: &Path) -> Vec<String> {
     standing.into_iter().chain(listing_cost(files)).chain(never_loaded(files, &documents)).collect()
 }
 
+/// Whether `notes` wrote it.
+pub fn is_note(note: &str) -> bool {
+    ["It adds ", "It takes about ", "Claude Code does not load "].iter().any(|start| note.starts_with(start))
+}
+
 /// Such a file may be kept for another agent, so this is no reason to refuse.
 fn never_loaded(files: &[FileChange], documents: &[Document]) -> Vec<String> {
     let is_unread = |file: &&FileChange| {

@@ -10,16 +10,14 @@ use evo_core::model::{
 };
 use evo_core::privacy::redact::redact;
 use evo_core::rules::RuleSet;
-use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::terms::{Terms, likeness, terms};
-use evo_core::text::{hex_digest, one_line, pattern, splice, unwrapped};
+use evo_core::text::{hex_digest, one_line, splice, unwrapped};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use similar::{ChangeTag, TextDiff};
 
 use super::checkout::Checkout;
 use super::lesson_draft::{self, LessonDraft};
-use super::{hazards, plan, vetting};
+use super::{changed, hazards, plan, vetting};
 use crate::clock;
 
 const TITLE_CHARS: usize = 120;
@@ -47,9 +45,9 @@ pub struct Draft {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DraftEdit {
-    /// From the project's root, or under ~/.claude/skills, ~/.claude/rules or OpenClaw's skills.
+    /// From the project's root, or the user's ~/.claude/CLAUDE.md, skills or rules, or OpenClaw's skills.
     pub path: String,
-    /// To add lines: the heading of the section at whose end `new` goes. A missing heading or file is made.
+    /// To add lines: the heading or lead-in that `new` goes under. A missing heading or file is made.
     pub under: Option<String>,
     /// To change lines: a passage that stands exactly once in the file. With neither, the file is created.
     pub old: Option<String>,
@@ -91,7 +89,8 @@ impl Draft {
         let mut edits: Vec<Edit> =
             self.edits.into_iter().map(|edit| edit.resolve(checkout)).collect::<Result<_>>()?;
         let files = plan::edited_files(&edits, checkout)?;
-        let removes_words = files.iter().any(|file| !changed_lines(file, ChangeTag::Delete).is_empty());
+        vetting::structure(&files, &edits)?;
+        let removes_words = files.iter().any(|file| !changed::removed_prose(file).is_empty());
         let mut lesson = None;
         if let Some(name) = &wanted.lesson {
             let old = &lesson_set
@@ -108,6 +107,9 @@ impl Draft {
             let is_replacement =
                 self.reflection == Some(Reflection::Supersession) || !new.supersedes.is_empty();
             let same_rule = vetting::same_rule(rules, &new, &files).filter(|_| !is_replacement);
+            if let Some(tracked) = same_rule.filter(|_| files.is_empty()) {
+                new.text.clone_from(&tracked.text);
+            }
             let old = same_rule.and_then(|rule| lesson_set.find(rule.lesson.as_ref()?)).map(|it| &it.lesson);
             let level = old.map_or(Enforcement::Watch, |old| old.enforce);
             vetting::strength(wanted, level, &grounds.evidence, grounds.conversations)?;
@@ -248,27 +250,9 @@ fn added_rule(edits: &[Edit], files: &[FileChange], checkout: &Checkout) -> Opti
     }
     roles().filter(|(_, role)| *role != Role::Knowledge).find_map(|(path, _)| {
         let real = checkout.open(path).ok()?.path;
-        let rule = changed_lines(files.iter().find(|file| file.path == real)?, ChangeTag::Insert);
+        let rule = changed::added_prose(files.iter().find(|file| file.path == real)?);
         (!rule.is_empty()).then(|| (path.to_owned(), rule))
     })
-}
-
-fn changed_lines(file: &FileChange, tag: ChangeTag) -> String {
-    let prose = |text: &Option<String>| {
-        let text = text.as_deref().unwrap_or_default();
-        let body = Frontmatter::of(text).map_or(text, |frontmatter| frontmatter.body());
-        body.lines().map(|line| line.trim().to_owned() + "\n").collect::<String>()
-    };
-    let (before, after) = (prose(&file.before), prose(&file.after));
-    let diff = TextDiff::from_lines(&before, &after);
-    let changed = diff.iter_all_changes().filter(|change| change.tag() == tag);
-    let lines: Vec<&str> = (changed.map(|change| change.value().trim_end()))
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        .collect();
-    match lines[..] {
-        [line] => pattern!(r"\A(?:[-*+]|[0-9]+[.)]) +").replace(line, "").into(),
-        _ => lines.join("\n"),
-    }
 }
 
 /// Whether `proposal` brings `earlier` back, reworded or not, on no new evidence.
@@ -289,17 +273,4 @@ fn subject(proposal: &Proposal) -> Terms {
     let delivered =
         proposal.lesson.iter().filter(|_| proposal.edits.is_empty()).flat_map(|lesson| terms(&lesson.text));
     proposal.edits.iter().flat_map(of_edit).chain(delivered).collect()
-}
-
-/// The prose that a proposal takes out of each instruction file, lessons aside.
-pub fn removed_lines(files: &[FileChange]) -> impl Iterator<Item = String> {
-    let instructions =
-        files.iter().filter(|file| role_of(&file.path).is_some_and(|role| role != Role::Lesson));
-    instructions.map(|file| changed_lines(file, ChangeTag::Delete)).filter(|lines| !lines.is_empty())
-}
-
-/// The prose that a proposal brings into each file.
-pub fn added_lines(files: &[FileChange]) -> impl Iterator<Item = String> {
-    let instructions = files.iter().filter(|file| role_of(&file.path).is_some());
-    instructions.map(|file| changed_lines(file, ChangeTag::Insert)).filter(|lines| !lines.is_empty())
 }

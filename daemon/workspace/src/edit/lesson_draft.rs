@@ -27,6 +27,8 @@ pub struct LessonDraft {
     /// The check: the call that breaks the rule. Run it through `try` first.
     #[serde(deserialize_with = "evo_core::model::one_or_several")]
     pub breach: Option<Matcher>,
+    /// Takes the `lesson`'s check away. The rule stays.
+    pub remove_check: bool,
     /// The call that keeps it.
     #[serde(deserialize_with = "evo_core::model::one_or_several")]
     pub instead: Option<Matcher>,
@@ -54,6 +56,7 @@ pub struct LessonDraft {
 impl LessonDraft {
     pub fn over(&self, base: Lesson) -> Lesson {
         let draft = self.clone();
+        let base = if draft.remove_check { base.without_check() } else { base };
         let had_none = base.breach.is_none() && !base.has_moment();
         let gets_one = (draft.breach.is_some() && draft.is_from_claude)
             || draft.after.as_ref().is_some_and(|it| !it.is_empty());

@@ -5,15 +5,21 @@ use evo_core::instructions::{Role, role_of};
 use evo_core::lessons::examples;
 use evo_core::lessons::file as lesson_file;
 use evo_core::model::{Edit, Encode, Enforcement, FileChange, Lesson, LessonId, Proposal};
-use evo_core::text::{hex_digest, one_line, printable, sections, splice};
+use evo_core::text::blocks::Blocks;
+use evo_core::text::{hex_digest, managed, one_line, printable, sections, splice};
 
 use super::checkout::Checkout;
+use super::generated::{self, Generated};
 use super::hazards;
 use crate::instructions::knowledge;
 
-/// The proposal's own edits first, then its lesson and the knowledge index.
+/// The proposal's own edits first, then the same in the sources of generated files, its lesson and the
+/// knowledge index.
 pub fn plan(proposal: &Proposal, checkout: &Checkout) -> Result<Vec<FileChange>> {
     let mut files = edited_files(&proposal.edits, checkout)?;
+    let sources: Vec<_> =
+        files.iter().map(|file| edited_sources(file, &proposal.edits, checkout)).collect::<Result<_>>()?;
+    files.extend(sources.into_iter().flatten());
     if let Some(lesson) = &proposal.lesson {
         let mut file = checkout.open(&lesson_file::path(&lesson.id))?;
         if file.before.is_some() || files.iter().any(|edited| edited.path == file.path) {
@@ -31,6 +37,29 @@ pub fn plan(proposal: &Proposal, checkout: &Checkout) -> Result<Vec<FileChange>>
     files.extend(index_update(&files, checkout)?);
 
     Ok(files)
+}
+
+/// The generated file is edited too, so that the change holds before its tool next runs.
+fn edited_sources(file: &FileChange, edits: &[Edit], checkout: &Checkout) -> Result<Vec<FileChange>> {
+    let Some(Generated { sign, mut sources }) = generated::of(file, checkout) else { return Ok(Vec::new()) };
+    let is_own = |edit: &&Edit| checkout.open(edit.path()).is_ok_and(|it| it.path == file.path);
+    for edit in edits.iter().filter(is_own) {
+        let takes_it = |source: &FileChange| match (edit, source.after.as_deref()) {
+            (Edit::Add { under: Some(under), .. }, Some(text)) => sections::has(text, under),
+            (Edit::Replace { .. }, text) => edited(text, edit).is_ok(),
+            _ => false,
+        };
+        let last = sources.len().checked_sub(1).filter(|_| matches!(edit, Edit::Add { .. }));
+        let place = sources.iter().position(takes_it).or(last).with_context(|| {
+            format!(
+                "{} is generated ({sign}), so this edit would not last. Change what it is made from; a new rule can be added with `under`",
+                file.path
+            )
+        })?;
+        sources[place].after = edited(sources[place].after.as_deref(), edit)?;
+    }
+    let changed = sources.into_iter().filter(|source| source.before != source.after);
+    changed.map(|source| finished(&source.path.clone(), source)).collect()
 }
 
 /// A note that comes or goes takes its entry in the knowledge index with it.
@@ -101,6 +130,13 @@ fn finished(path: &str, mut file: FileChange) -> Result<FileChange> {
     if let Some(after) = &file.after {
         let before = file.before.as_deref().unwrap_or_default();
         hazards::check(path, before, after)?;
+        let mut regions = managed::regions(&Blocks::of(before)).into_iter().map(|place| &before[place]);
+        if let Some(edited) = regions.find(|region| !after.contains(region)) {
+            anyhow::bail!(
+                "another tool keeps the lines after `{}`, and would write over this edit. Change them through that tool; a new rule can be added with `under`",
+                one_line(edited.lines().next().unwrap_or_default(), 80)
+            );
+        }
         if let Some(Err(malformed)) = lesson_file::id_at(path).map(|id| lesson_file::parse(id, after)) {
             anyhow::bail!("line {}: {}", malformed.line, malformed.reason);
         }

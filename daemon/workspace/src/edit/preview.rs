@@ -1,14 +1,16 @@
 //! What the user reads before saying yes. The daemon renders it, so Claude cannot dress it up.
 
 use evo_core::instructions::{Role, role_of};
-use evo_core::model::{Enforcement, Evidence, FileChange, Proposal, SignalKind};
-use evo_core::text::{one_line, printable};
+use evo_core::model::{Enforcement, Evidence, FileChange, Proposal, ProposalState, SignalKind};
+use evo_core::text::blocks::Blocks;
+use evo_core::text::{one_line, printable, without_bold};
 use serde::{Deserialize, Serialize};
-use similar::{ChangeTag, TextDiff};
+use similar::{Change, ChangeTag, TextDiff};
 
 use super::digest;
 
 const SHOWN_EVIDENCE: usize = 3;
+const PLACE_CHARS: usize = 50;
 
 #[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
 pub struct Shown {
@@ -34,10 +36,14 @@ pub fn of_proposal(proposal: &Proposal, files: &[FileChange]) -> Shown {
     }
 }
 
-pub fn of_undo(proposal: &Proposal, files: &[FileChange]) -> Shown {
+pub fn of_undo(proposal: &Proposal, state: ProposalState, files: &[FileChange]) -> Shown {
     let title = format!("Undo: {} ({})\n", proposal.title, proposal.id);
-    let nothing =
-        if files.is_empty() && !proposal.edits.is_empty() { "Nothing of it is in the files.\n" } else { "" };
+    let nothing = match state {
+        ProposalState::Rejected => "It was rejected. This returns it to the inbox, and changes no file.\n",
+        ProposalState::Trying => "This ends its trial, and changes no file.\n",
+        _ if files.is_empty() && !proposal.edits.is_empty() => "Nothing of it is in the files.\n",
+        _ => "",
+    };
     Shown {
         text: format!("{title}{nothing}{}", diffs(files)),
         summary: title + nothing + &changed_lines(proposal, files),
@@ -84,15 +90,25 @@ fn diff(file: &FileChange, context_lines: usize) -> String {
         (_, None) => " (deleted)",
         _ => "",
     };
-    let mut text = format!("{}{note}\n", printable(&file.path));
+    let mut text = format!("{}{note}", printable(&file.path));
     let [before, after] = [&file.before, &file.after].map(|text| {
         let lines = text.as_deref().unwrap_or_default().lines();
         lines.flat_map(|line| [line, "\n"]).collect::<String>()
     });
     let diff = TextDiff::from_lines(&before, &after);
+    let sides = [&before, &after].map(|text| Blocks::of(text));
+    let mut last_place = String::new();
     for (index, hunk) in diff.grouped_ops(context_lines).iter().enumerate() {
-        text += if index > 0 && context_lines > 0 { "  …\n" } else { "" };
-        for change in hunk.iter().flat_map(|step| diff.iter_changes(step)) {
+        let changes: Vec<Change<&str>> = hunk.iter().flat_map(|step| diff.iter_changes(step)).collect();
+        let place = place_of(&changes, &sides);
+        text += &match (index, place.as_str()) {
+            (0, "") => "\n".into(),
+            (0, place) => format!(", under {place}\n"),
+            (_, place) if !place.is_empty() && place != last_place => format!("  … under {place}\n"),
+            _ => "  …\n".repeat(context_lines.min(1)),
+        };
+        last_place = place;
+        for change in changes {
             let sign = match change.tag() {
                 ChangeTag::Equal => ' ',
                 ChangeTag::Delete => '-',
@@ -101,7 +117,27 @@ fn diff(file: &FileChange, context_lines: usize) -> String {
             text += &format!("{sign} {}", printable(change.value()));
         }
     }
-    text
+    text + if before == after { "\n" } else { "" }
+}
+
+/// The heading and the parents of a hunk's first changed line.
+fn place_of(changes: &[Change<&str>], [before, after]: &[Blocks; 2]) -> String {
+    let block = |change: &Change<&str>| {
+        let (blocks, line) = match change.tag() {
+            ChangeTag::Equal => return None,
+            ChangeTag::Delete => (before, change.old_index()?),
+            ChangeTag::Insert => (after, change.new_index()?),
+        };
+        let start = blocks.text.split_inclusive('\n').take(line).map(str::len).sum();
+        Some((blocks, blocks.at(start)?))
+    };
+    let Some((blocks, first)) =
+        changes.iter().find_map(block).filter(|(blocks, it)| !blocks.all[*it].kind.is_heading())
+    else {
+        return String::new();
+    };
+    let name = |block| format!("\"{}\"", one_line(&without_bold(blocks.words(block)), PLACE_CHARS));
+    blocks.context(first).into_iter().map(name).collect::<Vec<_>>().join(" > ")
 }
 
 impl Shown {

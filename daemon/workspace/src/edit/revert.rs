@@ -1,27 +1,44 @@
 //! Taking a change back out of files that may have been edited since.
 
-use anyhow::{Context, Result, bail};
-use evo_core::model::{FileChange, ProposalId};
+use anyhow::{Context, Result, anyhow, bail};
+use evo_core::instructions::{Role, role_of};
+use evo_core::model::{FileChange, Loading, ProposalId};
+use evo_core::text::blocks::{Blocks, without_bullet};
 use evo_core::text::frontmatter::Frontmatter;
-use evo_core::text::splice;
-use similar::{Algorithm, DiffOp, capture_diff_slices};
+use evo_core::text::weave::{self, Conflict, Missing, Step, TakenBack};
+use evo_core::text::{one_line, sections, splice};
 
 use super::checkout::Checkout;
 use super::digest;
 use crate::git;
+use crate::instructions::rules;
 
-/// The edits that undo the change `id`, whose ledger entries are `files`.
-pub fn plan(id: &ProposalId, files: &[FileChange], checkout: &Checkout) -> Result<Vec<FileChange>> {
-    let mut undoing = Vec::new();
-    for file in files {
+/// Earlier changes to a file only tell who wrote a heading, and where a line stood.
+const EARLIER_CHANGES: usize = 100;
+
+/// What one change did to one file.
+pub struct Recorded {
+    pub change: ProposalId,
+    /// It has not been undone.
+    pub stands: bool,
+    pub file: FileChange,
+}
+
+/// The edits that undo the change `id`. `ledger` has every change to its files, the oldest first.
+pub fn plan(id: &ProposalId, ledger: &[Recorded], checkout: &Checkout) -> Result<Vec<FileChange>> {
+    let (mut undoing, mut missing) = (Vec::new(), Vec::new());
+    for Recorded { file, .. } in ledger.iter().filter(|it| it.change == *id) {
         let mut now = checkout.open(&file.path)?;
-        now.after = if now.before == file.after || now.before == file.before {
-            file.before.clone()
-        } else if file.path.ends_with(digest::NAME) {
-            now.before.as_deref().map(|text| digest::without(text, id))
-        } else {
-            take_out(file, now.before.as_deref())
-                .with_context(|| format!("{} cannot be put back", file.path))?
+        let history: Vec<&Recorded> = ledger.iter().filter(|it| it.file.path == file.path).collect();
+        let own = history.iter().position(|it| it.change == *id).unwrap_or_default();
+        let skipped = own.saturating_sub(EARLIER_CHANGES);
+        now.after = match now.before.as_deref() {
+            text if text == file.after.as_deref() && history.iter().all(|it| it.stands) => {
+                file.before.clone()
+            }
+            Some(text) if file.path.ends_with(digest::NAME) => Some(digest::without(text, id)),
+            text => take_out(&history[skipped..], own - skipped, text, &mut missing)
+                .with_context(|| format!("{} cannot be put back", file.path))?,
         };
         // The digest came with the first change, but goes with whichever is undone last.
         now.after.take_if(|text| file.path.ends_with(digest::NAME) && digest::is_blank(text));
@@ -30,18 +47,57 @@ pub fn plan(id: &ProposalId, files: &[FileChange], checkout: &Checkout) -> Resul
         }
         undoing.extend(Some(now).filter(|now| now.before != now.after));
     }
+    follow_to_other_files(&missing, ledger, checkout, &mut undoing);
     Ok(undoing)
+}
+
+/// Lines that have left their file may have been moved to another that the client loads.
+fn follow_to_other_files(
+    missing: &[Missing],
+    ledger: &[Recorded],
+    checkout: &Checkout,
+    undoing: &mut Vec<FileChange>,
+) {
+    if missing.is_empty() {
+        return;
+    }
+    let others = rules::files(checkout.root(), &Default::default()).into_iter().filter(|it| {
+        it.loads != Loading::Never
+            && role_of(&it.path).is_some()
+            && ledger.iter().all(|own| own.file.path != it.path)
+    });
+    let mut missing: Vec<&Missing> = missing.iter().collect();
+    for mut file in others.filter_map(|it| checkout.open(&it.path).ok()) {
+        missing.retain(|lines| {
+            let without = file.after.as_deref().and_then(|text| without_moved(text, lines));
+            without.map(|text| file.after = Some(text)).is_none()
+        });
+        undoing.extend(Some(file).filter(|file| file.before != file.after));
+    }
+}
+
+/// `text` without a block that has just these lines, their heading aside.
+fn without_moved(text: &str, lines: &Missing) -> Option<String> {
+    let blocks = Blocks::of(text);
+    let wanted: Vec<&str> =
+        lines.wrote.iter().skip_while(|it| it.starts_with('#')).map(|it| without_bullet(it)).collect();
+    let has_them = |place: &std::ops::Range<usize>| {
+        text[place.clone()].lines().map(without_bullet).filter(|it| !it.is_empty()).eq(wanted.iter().copied())
+    };
+    if lines.in_place_of.is_empty() {
+        let removal = sections::removal(&blocks, blocks.all.iter().position(|it| has_them(&it.whole))?)?;
+        return Some(splice::spliced(text, removal.place, &removal.text));
+    }
+    let moved = blocks.all.iter().find(|it| has_them(&it.lines))?;
+    let old = lines.in_place_of.join(splice::line_end(text));
+    Some(splice::spliced(text, moved.words.clone(), without_bullet(&old)))
 }
 
 /// Whether a file with this text has what the change did to it.
 fn holds(file: &FileChange, text: Option<&str>) -> bool {
-    match text {
-        _ if text == file.after.as_deref() => true,
-        Some(_) if text != file.before.as_deref() => {
-            take_out(file, text).is_ok_and(|without| without.as_deref() != text)
-        }
-        _ => false,
-    }
+    let alone = Recorded { change: ProposalId(String::new()), stands: true, file: file.clone() };
+    text == file.after.as_deref()
+        || take_out(&[&alone], 0, text, &mut Vec::new()).is_ok_and(|without| without.as_deref() != text)
 }
 
 /// The files that carry the change. An old digest only lists it.
@@ -82,125 +138,81 @@ pub fn other_holder(files: &[FileChange], checkout: &Checkout) -> Option<String>
     Some(holder.strip_prefix("refs/heads/").map_or("git's stash".into(), |name| format!("the branch {name}")))
 }
 
-fn take_out(file: &FileChange, current: Option<&str>) -> Result<Option<String>> {
-    let (after, current) = match (&file.after, current) {
-        (_, None) => return Ok(None),
-        (None, Some(_)) => {
+/// The file's text without the change at `own` in its history. `None` is no file.
+fn take_out(
+    history: &[&Recorded],
+    own: usize,
+    now: Option<&str>,
+    missing: &mut Vec<Missing>,
+) -> Result<Option<String>> {
+    let file = &history[own].file;
+    let undo_first = |later: &Recorded| {
+        anyhow!("the later change {0} builds on this one; `skill-evo undo {0}` comes first", later.change)
+    };
+    let later = || history[own + 1..].iter().rfind(|it| it.stands);
+    let is_whole =
+        matches!(role_of(&file.path), Some(Role::Lesson | Role::Skill | Role::Command | Role::Agent));
+    match (&file.after, now) {
+        (_, None) if let Some(deletion) = later().filter(|it| it.file.after.is_none()) => {
+            return Err(undo_first(deletion));
+        }
+        (None, Some(_)) if now != file.before.as_deref() => {
             bail!("the change deleted it, and another file has taken its place. Move that away first")
         }
-        (Some(after), Some(current)) => (after, current),
+        (None, _) => return Ok(file.before.clone()),
+        (Some(after), Some(now)) if file.before.is_none() && is_whole && !after.lines().eq(now.lines()) => {
+            later().map_or(Ok(()), |later| Err(undo_first(later)))?;
+            bail!(
+                "the change created it, and it has been edited since. Delete it yourself, and then undo again"
+            )
+        }
+        _ => {}
+    }
+    let TakenBack { text, missing: gone } = woven_out(history, own, now.unwrap_or_default()).map_err(|conflict| match conflict {
+        Conflict::Later(step) => undo_first(history[step]),
+        Conflict::Edited(line) => anyhow!(
+            "the lines of this change have been edited since: \"{}\". Delete that line, or put it back as it was, and then undo again",
+            one_line(&line, 100)
+        ),
+    })?;
+    missing.extend(gone.into_iter().filter(|_| role_of(&file.path) != Some(Role::Lesson)));
+    let is_our_own = history.iter().any(|it| it.file.before.is_none());
+    let is_empty = Frontmatter::of(&text).map_or(text.as_str(), |it| it.body()).trim().is_empty();
+    Ok(Some(text).filter(|_| now.is_some() && !(is_our_own && is_empty)))
+}
+
+fn woven_out(history: &[&Recorded], own: usize, now: &str) -> Result<TakenBack, Conflict> {
+    // Each change counts a skill's version up, which is no conflict.
+    let version = splice::version(now);
+    let at_same_version =
+        |text: &str| version.and_then(|it| splice::with_version(text, it)).unwrap_or_else(|| text.into());
+    let texts = |file: &FileChange| {
+        let after = file.after.as_deref().unwrap_or_default();
+        // The frontmatter of a new file is for all the rules that come to stand in it.
+        let frontmatter = &after[..Frontmatter::of(after).map_or(0, |it| after.len() - it.body().len())];
+        [file.before.as_deref().unwrap_or(frontmatter), after].map(at_same_version)
     };
-    let is_untouched = after.lines().eq(current.lines());
-    if file.before.is_none() && !is_untouched && Frontmatter::of(after).is_some() {
-        bail!("the change created it, and it has been edited since. Undo those edits, or delete it yourself");
-    }
-    let restored = merge(file.before.as_deref().unwrap_or_default(), after, current).context(
-        "the lines of this change have been edited since. Undo the later change first, or edit by hand",
-    )?;
-    Ok(Some(restored).filter(|text| file.before.is_some() || !text.trim().is_empty()))
+    let texts: Vec<[String; 2]> = history.iter().map(|it| texts(&it.file)).collect();
+    let steps: Vec<Step> = texts
+        .iter()
+        .zip(history)
+        .map(|([before, after], it)| Step { before, after, stands: it.stands })
+        .collect();
+    let mut taken_back = weave::take_back(&steps, own, now)?;
+
+    taken_back.text = version_without(history, own, version)
+        .and_then(|it| splice::with_version(&taken_back.text, it))
+        .unwrap_or(taken_back.text);
+    Ok(taken_back)
 }
 
-/// `current` without the step from `before` to `after`. `None` if the lines that it wrote are gone.
-fn merge(before: &str, after: &str, current: &str) -> Option<String> {
-    // Later changes have bumped the version again, which is no conflict.
-    let later = splice::version(current).filter(|version| splice::version(after) != Some(version));
-    let settled =
-        |text: &str| later.and_then(|it| splice::with_version(text, it)).unwrap_or_else(|| text.into());
-    let (before, after) = (settled(before), settled(after));
-    let [before, after, now] = [&before, &after, current].map(|text| text.lines().collect::<Vec<_>>());
-
-    let mut place_now: Vec<Option<usize>> = vec![None; after.len()];
-    for step in capture_diff_slices(Algorithm::Myers, &after, &now) {
-        if let DiffOp::Equal { old_index, new_index, len } = step {
-            (0..len).for_each(|offset| place_now[old_index + offset] = Some(new_index + offset));
-        }
-    }
-    let mut dropped = vec![false; now.len()];
-    let mut restored: Vec<Vec<&str>> = vec![Vec::new(); now.len() + 1];
-    for step in capture_diff_slices(Algorithm::Myers, &before, &after) {
-        if matches!(step, DiffOp::Equal { .. }) {
-            continue;
-        }
-        let written = step.new_range();
-        for line in written.clone() {
-            match place_now[line] {
-                Some(place) => dropped[place] = true,
-                None if after[line].trim().is_empty() => {}
-                None => return None,
-            }
-        }
-        let own_place = place_now[written.clone()].iter().flatten().next().copied();
-        let after_neighbour = place_now[..written.start].iter().flatten().last().map_or(0, |place| place + 1);
-        restored[own_place.unwrap_or(after_neighbour)].extend(&before[step.old_range()]);
-    }
-    Some(assemble(current, &dropped, &restored))
-}
-
-fn assemble(current: &str, dropped: &[bool], restored: &[Vec<&str>]) -> String {
-    let end = splice::line_end(current);
-    let unterminated = !current.is_empty() && !current.ends_with('\n');
-    let terminated = [current, if unterminated { end } else { "" }].concat();
-    let mut kept = terminated.split_inclusive('\n').zip(dropped);
-    let mut text = String::new();
-    for lines in restored {
-        text.extend(lines.iter().flat_map(|line| [*line, end]));
-        text.extend(kept.next().filter(|(_, dropped)| !**dropped).map(|(line, _)| line));
-    }
-    if unterminated { text.strip_suffix(end).unwrap_or(&text).into() } else { text }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        /// Undoing the first of two edits gives what the second alone would have given.
-        #[test]
-        fn undo_keeps_a_later_edit_of_another_line(
-            lines in 2usize..12,
-            first in any::<prop::sample::Index>(),
-            offset in any::<prop::sample::Index>(),
-            texts in ["(§\n)?[a-m中]{1,9}(\n§)?", "(§\n)?[n-z文]{1,9}(\n§)?"],
-            end in "\r?\n",
-            terminated in any::<bool>(),
-        ) {
-            let line = |index: usize| format!("<line {index}>");
-            let original = (0..lines).map(line).collect::<Vec<_>>().join(&end) + if terminated { &end } else { "" };
-            let first = first.index(lines);
-            let second = (first + 1 + offset.index(lines - 1)) % lines;
-            let edit = |text: &str, index, new: &str| {
-                let new = new.replacen('§', &line(index), 1).replace("\n§", "");
-                splice::replace(text, &line(index), &new).unwrap()
-            };
-            let after = edit(&original, first, &texts[0]);
-            prop_assert_eq!(merge(&original, &after, &after), Some(original.clone()));
-            let both = edit(&after, second, &texts[1]);
-            prop_assert_eq!(merge(&original, &after, &both), Some(edit(&original, second, &texts[1])));
-        }
-    }
-
-    #[test]
-    fn a_later_version_bump_is_no_conflict() {
-        let skill = |version: &str, rules: &str| format!("---\nversion: {version}\n---\n{rules}");
-        let merged = merge(&skill("1.0.0", ""), &skill("1.0.1", "- a\n"), &skill("1.0.2", "- a\n- b\n"));
-        assert_eq!(merged, Some(skill("1.0.2", "- b\n")));
-    }
-
-    #[test]
-    fn a_removed_line_returns_beside_its_neighbour() {
-        assert_eq!(
-            merge("a\nb\nc\n", "a\nc\n", "top\r\na\r\nc\r\n").as_deref(),
-            Some("top\r\na\r\nb\r\nc\r\n")
-        );
-    }
-
-    #[test]
-    fn a_reworded_line_is_a_conflict() {
-        assert_eq!(merge("a\n", "a\nuse pnpm\n", "a\nuse pnpm 9\n"), None);
-    }
+/// The version that the last standing change gave a skill, or else the last that a hand did.
+fn version_without<'h>(history: &[&'h Recorded], own: usize, now: Option<&str>) -> Option<&'h str> {
+    let version = |text: &'h Option<String>| splice::version(text.as_ref()?);
+    let is_ours = |it, steps: &[&'h Recorded]| steps.iter().any(|step| version(&step.file.after) == it);
+    let by_hand =
+        (0..history.len()).rfind(|step| !is_ours(version(&history[*step].file.before), &history[..*step]))?;
+    let standing = (by_hand..history.len()).rfind(|step| *step != own && history[*step].stands);
+    let text = standing.map_or(&history[by_hand].file.before, |step| &history[step].file.after);
+    version(text).filter(|_| history.iter().any(|step| version(&step.file.after) == now))
 }

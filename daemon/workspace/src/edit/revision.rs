@@ -1,17 +1,18 @@
 //! A change to one rule that the user spells out themselves, as a proposal.
 
-use std::ops::Range;
-
 use anyhow::{Context, Result, ensure};
 use evo_core::instructions::role_of;
 use evo_core::lessons::file;
 use evo_core::lessons::matcher::globs;
+use evo_core::lessons::set::LessonSet;
 use evo_core::model::{
-    Edit, Enforcement, Evidence, Lesson, LessonId, Matcher, Proposal, Proposer, Reflection, Rule, SignalKind,
-    Splice, Words,
+    Edit, Encode, Enforcement, Evidence, Lesson, LessonId, Matcher, Proposal, Proposer, Reflection, Rule,
+    SignalKind, Splice, Words,
 };
-use evo_core::rules::{self, statements};
-use evo_core::text::{hex_digest, one_line, splice, unwrapped};
+use evo_core::rules::statements::{self, Statement};
+use evo_core::rules::{self, RuleSet};
+use evo_core::text::blocks::{Blocks, without_bullet};
+use evo_core::text::{hex_digest, one_line, sections, splice, unwrapped, without_bold};
 use serde::Deserialize;
 
 use super::checkout::Checkout;
@@ -31,78 +32,150 @@ pub enum Revision {
         paths: String,
         enforce: Enforcement,
     },
+    Uncheck,
 }
 
-/// A rule's statement in its file.
-struct Statement {
-    file: String,
-    place: Range<usize>,
+/// A rule, with all that a change to it may touch.
+pub struct Subject<'a> {
+    pub rule: &'a Rule,
+    pub rules: &'a RuleSet,
+    pub lessons: &'a LessonSet,
+    pub checkout: &'a Checkout,
 }
 
-impl Statement {
-    /// `None` for a rule that stands only in its lesson.
-    fn of(rule: &Rule, checkout: &Checkout) -> Result<Option<Self>> {
-        if file::id_at(&rule.file).is_some() {
-            return Ok(None);
+impl Subject<'_> {
+    fn lesson_of(&self, rule: &Rule) -> Option<&Lesson> {
+        Some(&self.lessons.find(rule.lesson.as_ref()?)?.lesson)
+    }
+
+    /// The lesson of a rule that is no one statement of a file: hooks deliver it, or it has several steps.
+    fn only_lesson(&self) -> Option<&Lesson> {
+        self.lesson_of(self.rule).filter(|_| file::id_at(&self.rule.file).is_some())
+    }
+
+    fn read(&self, path: &str) -> Result<String> {
+        ensure!(role_of(path).is_some(), "skill-evo does not edit {path}; change this rule there by hand");
+        Ok(self.checkout.open(path)?.before.unwrap_or_default())
+    }
+
+    fn statement<'b>(&self, blocks: &'b Blocks) -> Result<Statement<'b>> {
+        let found =
+            statements::on_line(blocks, self.rule.line).filter(|it| rules::own_words(it) == self.rule.words);
+        found.with_context(|| format!("{} has changed; open the rule again", self.rule.file))
+    }
+
+    /// The lessons of the file's rules, each with its statement's block.
+    fn lessons_in(&self, blocks: &Blocks) -> impl Iterator<Item = (usize, &Lesson)> {
+        let neighbours = self.rules.all.iter().filter(|it| it.file == self.rule.file);
+        neighbours.filter_map(|it| {
+            let lesson = self.lesson_of(it)?;
+            Some((statements::on_line(blocks, it.line)?.block, lesson))
+        })
+    }
+
+    /// Its own words as they are written, marks and all.
+    pub fn wording(&self) -> Result<String> {
+        match self.only_lesson() {
+            Some(lesson) => Ok(lesson.text.clone()),
+            None => Ok(unwrapped(self.statement(&Blocks::of(&self.read(&self.rule.file)?))?.words())),
         }
+    }
+
+    fn reworded(&self, typed: &str) -> Result<Vec<Edit>> {
         ensure!(
-            role_of(&rule.file).is_some(),
-            "skill-evo does not edit {}; change this rule there by hand",
-            rule.file
+            !without_bullet(typed).trim().is_empty(),
+            "the wording is empty; retire the rule to remove it"
         );
-        let text = checkout.open(&rule.file)?.before.unwrap_or_default();
-        let is_it = |place: &Range<usize>| {
-            text[..place.start].matches('\n').count() + 1 == rule.line
-                && rules::is_worded_as(rule, &text[place.clone()])
+        let revise =
+            |old: &Lesson, text| lesson_draft::revise(old, &Lesson { text, ..old.clone() }, self.checkout);
+        if let Some(lesson) = self.only_lesson() {
+            ensure!(
+                self.home().is_none(),
+                "this rule is several lines of {}; reword them there",
+                self.home().unwrap_or_default()
+            );
+            return Ok(Vec::from_iter(revise(lesson, typed.trim().replace("\r\n", "\n"))?));
+        }
+        let old_file = self.read(&self.rule.file)?;
+        let (old, mut new_file) = (Blocks::of(&old_file), old_file.clone());
+        let change = Splice { place: self.statement(&old)?.place(), text: unwrapped(without_bullet(typed)) };
+        let mut edits = vec![splice::as_edit(&self.rule.file, &mut new_file, &change)];
+        let new = Blocks::of(&new_file);
+        ensure!(
+            old.all.iter().map(|it| it.kind).eq(new.all.iter().map(|it| it.kind)),
+            "Markdown would read that wording as a heading, as code or as part of another line; begin it with a word, and end it as the old one"
+        );
+        if let Some((words, _)) = statements::displaced(&old, &new).first() {
+            anyhow::bail!(
+                "\"{}\" belongs to this rule, or would come to; keep or leave out the colon at its end",
+                one_line(words, 80)
+            );
+        }
+        // A lead-in's words are also part of the rules under it, and theirs of it.
+        for (block, lesson) in self.lessons_in(&old) {
+            let [was, is] = [&old, &new].map(|blocks| Statement { blocks, block }.text());
+            edits.extend(if was == is { None } else { revise(lesson, is)? });
+        }
+        Ok(edits)
+    }
+
+    /// The file in which the lines of a rule stand that is no one statement.
+    fn home(&self) -> Option<&str> {
+        self.only_lesson()?.home.as_deref().filter(|_| self.rule.missing_from.is_none())
+    }
+
+    fn retired(&self) -> Result<Vec<Edit>> {
+        let Some(lesson) = self.only_lesson() else {
+            let text = self.read(&self.rule.file)?;
+            let blocks = Blocks::of(&text);
+            let own = self.statement(&blocks)?.block;
+            let goes = |block: usize| block == own || blocks.ancestors(block).any(|it| it == own);
+            let lessons = self.lessons_in(&blocks).filter(|(block, _)| goes(*block));
+            let deletions = lessons.map(|(_, lesson)| deletion(lesson, self.checkout));
+            return [removal(&self.rule.file, &mut text.clone(), own)].into_iter().chain(deletions).collect();
         };
-        let place = statements::find(&text).into_iter().map(|it| it.place).find(is_it);
-        Ok(Some(Self {
-            place: place.with_context(|| format!("{} has changed; open the rule again", rule.file))?,
-            file: text,
-        }))
-    }
-
-    fn replaced_by(mut self, path: &str, text: &str) -> Edit {
-        splice::as_edit(path, &mut self.file, &Splice { place: self.place, text: text.into() })
-    }
-
-    /// With its bullet and its line's end.
-    fn removed(self, path: &str) -> Edit {
-        let start = self.file[..self.place.start].rfind('\n').map_or(0, |end| end + 1);
-        let end = self.file[self.place.end..]
-            .find('\n')
-            .map_or(self.file.len(), |length| self.place.end + length + 1);
-        Self { place: start..end, ..self }.replaced_by(path, "")
+        let mut edits = Vec::new();
+        if let Some(home) = self.home() {
+            let mut text = self.read(home)?;
+            for block in blocks_of(&lesson.text, &text).into_iter().rev() {
+                edits.push(removal(home, &mut text, block)?);
+            }
+            ensure!(
+                !edits.is_empty(),
+                "{home} has this rule in other words; delete them there, and then retire it"
+            );
+        }
+        edits.push(deletion(lesson, self.checkout)?);
+        Ok(edits)
     }
 }
 
-/// The rule as it is written, marks and all.
-pub fn wording(rule: &Rule, lesson: Option<&Lesson>, checkout: &Checkout) -> Result<String> {
-    let in_file = Statement::of(rule, checkout)?.map(|it| unwrapped(&it.file[it.place]));
-    in_file.or(lesson.map(|it| it.text.clone())).context("that rule is no longer in any file")
+/// The run of whole blocks in `file` that has most of these lines, and no others.
+fn blocks_of(lines: &str, file: &str) -> Vec<usize> {
+    let blocks = Blocks::of(file);
+    let is_wanted = |line: &str| line.trim().is_empty() || lines.lines().any(|it| it.trim() == line.trim());
+    let is_part = |block: &usize| file[blocks.all[*block].whole.clone()].lines().all(is_wanted);
+    let parts =
+        (0..blocks.all.len()).filter(is_part).filter(|it| !blocks.ancestors(*it).any(|it| is_part(&it)));
+    let parts: Vec<usize> = parts.collect();
+    let runs = parts.chunk_by(|a, b| a + 1 + blocks.owned(*a).count() == *b);
+    runs.max_by_key(|run| run.len()).unwrap_or_default().into()
+}
+
+fn removal(path: &str, text: &mut String, block: usize) -> Result<Edit> {
+    let removal = sections::removal(&Blocks::of(text), block).with_context(|| {
+        format!("without this rule, what follows it in {path} would mean something else; edit that by hand")
+    })?;
+    Ok(splice::as_edit(path, text, &removal))
 }
 
 impl Revision {
-    /// `lesson` is the one that tracks the rule, if any does.
-    pub fn proposal(&self, rule: &Rule, lesson: Option<&Lesson>, checkout: &Checkout) -> Result<Proposal> {
-        let statement = Statement::of(rule, checkout)?;
-        let (mut edits, mut new_lesson) = (Vec::new(), None);
-        let verb = match self {
-            Self::Reword { text } => {
-                let text =
-                    if statement.is_some() { unwrapped(text) } else { text.trim().replace("\r\n", "\n") };
-                ensure!(!text.is_empty(), "the wording is empty; retire the rule to remove it");
-                edits.extend(statement.map(|it| it.replaced_by(&rule.file, &text)));
-                if let Some(old) = lesson {
-                    edits.extend(lesson_draft::revise(old, &Lesson { text, ..old.clone() }, checkout)?);
-                }
-                "Reword"
-            }
-            Self::Retire => {
-                edits.extend(statement.map(|it| it.removed(&rule.file)));
-                edits.extend(lesson.map(|it| deletion(it, checkout)).transpose()?);
-                "Retire"
-            }
+    pub fn proposal(&self, subject: &Subject) -> Result<Proposal> {
+        let Subject { rule, checkout, .. } = subject;
+        let (lesson, mut new_lesson) = (subject.lesson_of(rule), None);
+        let (verb, edits) = match self {
+            Self::Reword { text } => ("Reword", subject.reworded(text)?),
+            Self::Retire => ("Retire", subject.retired()?),
             Self::Check { command, paths, enforce } => {
                 let breach =
                     matcher(command.trim(), paths.trim())?.or(lesson.and_then(|it| it.breach.clone()));
@@ -111,22 +184,27 @@ impl Revision {
                 // The examples were written for the old check.
                 let examples = if breach == old.breach { old.examples.clone() } else { Default::default() };
                 let new = Lesson { breach, examples, enforce: *enforce, ..old.clone() };
-                match lesson {
-                    Some(_) => edits.extend(lesson_draft::revise(&old, &new, checkout)?),
-                    None => new_lesson = Some(new),
-                }
-                "Check"
+                let edit = lesson.map(|old| lesson_draft::revise(old, &new, checkout)).transpose()?;
+                new_lesson = Some(new).filter(|_| lesson.is_none());
+                ("Check", Vec::from_iter(edit.flatten()))
+            }
+            Self::Uncheck => {
+                let old = lesson.context("this rule has no check")?;
+                (
+                    "Remove the check of",
+                    Vec::from_iter(lesson_draft::revise(old, &old.without_check(), checkout)?),
+                )
             }
         };
         ensure!(!edits.is_empty() || new_lesson.is_some(), "that changes nothing");
-        let title = format!("{verb} \"{}\"", one_line(&rule.text.replace("**", ""), 80));
+        let title = format!("{verb} \"{}\"", one_line(&without_bold(&rule.text), 80));
         let evidence = Evidence::observed(
             &rule.id.0,
             SignalKind::Scan,
             "You asked for this in the dashboard.".into(),
             clock::now(),
         );
-        let name = format!("{} {title} {}", checkout.root().display(), clock::now().0);
+        let name = [title.clone(), edits.encoded(), new_lesson.encoded()].concat();
         let proposal = Proposal::new(&name, Proposer::Caller, title, vec![evidence], edits, clock::now());
         Ok(Proposal { lesson: new_lesson, reflection: Reflection::Optimization, ..proposal })
     }

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use evo_core::instructions::Role;
 use evo_core::rules;
+use evo_core::text::blocks::Blocks;
 use evo_core::text::pattern;
 use evo_core::text::stance::Stance;
 use evo_core::text::terms::{Terms, terms};
@@ -56,9 +57,9 @@ fn of_document(document: &Document) -> Vec<Statement<'_>> {
     // Under such a heading a line says what not to do, whatever its own words.
     let negating = pattern!(r"don'?t|not|never|avoid|anti|bad|wrong|mistake|example");
     let mut found = Vec::new();
-    for rule in rules::statements::find(&document.text) {
-        let start = rule.place.start;
-        let Some(words) = short_command.captures(&document.text[rule.place]).and_then(|it| it.get(1)) else {
+    for rule in rules::statements::asking(&Blocks::of(&document.text)) {
+        let start = rule.place().start;
+        let Some(words) = short_command.captures(rule.words()).and_then(|it| it.get(1)) else {
             continue;
         };
         let is_numbered_step = document.text[..start]
