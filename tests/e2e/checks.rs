@@ -188,15 +188,16 @@ fn a_check_that_is_often_waived_proposes_to_leave_those_calls_out() {
 #[test]
 fn only_checks_that_the_clients_rules_can_say_are_exported() {
     let sandbox = Sandbox::new();
-    sandbox.guard("pnpm", "breach: [{command: npm install}, {tool: Edit, paths: api/gen}, {tool: mcp__db}]");
-    sandbox.guard("force", "breach: {command: git push --force}");
+    sandbox.guard("pnpm", "breach: [{tool: Edit, paths: api/gen}, {tool: mcp__db}]");
+    sandbox.guard("push", "breach: {command: git push}");
+    sandbox.guard("env", "breach: {tool: Read, paths: .env}");
     sandbox.guard("main", "breach: {command: git commit, branch: main}");
     sandbox.teach("watched", "breach: {command: yarn}", "No yarn.");
     let exported = sandbox.cli(&["export", "permissions"]);
-    let rules = ["Bash(npm install *)", "Edit(/api/gen)", "Edit(/api/gen/**)", "mcp__db"];
+    let rules = ["Edit(/api/gen)", "Edit(/api/gen/**)", "mcp__db"];
     assert_eq!(
         serde_json::from_str::<Value>(&exported.out).unwrap(),
         json!({"permissions": {"deny": rules}})
     );
-    assert_eq!(exported.err.matches("Left out").count(), 2);
+    assert_eq!(exported.err.matches("Left out").count(), 3);
 }

@@ -5,6 +5,7 @@ mod api;
 mod audits;
 mod capture;
 mod check;
+mod checkouts;
 mod checks;
 mod chores;
 mod clones;

@@ -114,3 +114,28 @@ fn a_rule_that_was_moved_or_deleted_by_hand_can_be_undone() {
         assert!(!sandbox.project.join(LESSONS).exists());
     }
 }
+
+#[test]
+fn no_edit_leaves_a_rule_meaning_its_opposite() {
+    let table = "| Task | Rule |\n|---|---|\n| Deps | Never use npm |\n";
+    let sandbox = with_memory(&format!(
+        "You must never:\n\n- Rewrite shared history\n\n{table}\n## Never\n\n- Commit to main\n"
+    ));
+    sandbox.revise("Rewrite", &[("action", "retire")]);
+    assert!(sandbox.read("CLAUDE.md").starts_with(table));
+    let revise = |rule, fields: &[_]| {
+        sandbox.web().submit(&format!("revise/{}", sandbox.rule(rule)["id"].as_str().unwrap()), fields)
+    };
+    assert_has(
+        revise("to main", &[("action", "reword"), ("text", "Always branch.")]),
+        "Never: Always branch.",
+    );
+    assert_has(revise("npm", &[("action", "reword"), ("text", "Use `a | b`")]), "row of a table");
+
+    revise("to main", &[("action", "retire")]);
+    sandbox.write("CLAUDE.md", sandbox.read("CLAUDE.md") + "  - Except for hotfixes\n");
+    assert_has(
+        sandbox.cli(&["accept", &sandbox.proposed("Retire"), "--yes"]).refused(),
+        "would come to stand under",
+    );
+}

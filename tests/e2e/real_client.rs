@@ -349,20 +349,15 @@ fn claude_is_sent_back_and_then_does_what_was_missing() {
 fn exported_permissions_hold_without_the_plugin() {
     let (sandbox, _api) = prepared();
     let sandbox = sandbox.started();
-    sandbox.guard("marks", "breach: [{command: touch wrong}, {tool: Edit, paths: api/}]");
+    sandbox.guard("marks", "breach: {tool: Edit, paths: api/}");
     let run = || {
-        let _ = [
-            std::fs::remove_file(sandbox.project.join("wrong")),
-            std::fs::remove_dir_all(sandbox.project.join("api")),
-        ];
-        for prompt in ["mark the build", "change the api"] {
-            sandbox.claude(&["-p", prompt, "--allowedTools", "Bash"]).ok();
-        }
-        ["wrong", "api/cart"].map(|name| sandbox.project.join(name).exists())
+        let _ = std::fs::remove_dir_all(sandbox.project.join("api"));
+        sandbox.claude(&["-p", "change the api", "--allowedTools", "Bash"]).ok();
+        sandbox.project.join("api/cart").exists()
     };
-    assert_eq!(run(), [true, true]);
+    assert!(run());
     sandbox.write(".claude/settings.json", sandbox.cli(&["export", "permissions"]).ok());
-    assert_eq!(run(), [false, false]);
+    assert!(!run());
 }
 
 #[test]

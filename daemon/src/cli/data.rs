@@ -129,7 +129,7 @@ fn export_permissions(client: &Client) -> Result<()> {
         match permissions::rules_for(lesson) {
             Some(rules) => by_level.entry(lesson.enforce.to_string()).or_default().extend(rules),
             None => eprintln!(
-                "Left out: the client's rules cannot say the check of {}.",
+                "Left out: no rule of the client's means the same as the check of {}.",
                 one_line(&lesson.id.name, 60)
             ),
         }

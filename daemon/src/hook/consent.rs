@@ -147,7 +147,7 @@ fn deciding_command(line: &str) -> Option<OwnCall> {
 
 /// Shows the diff in the client's own prompt, or refuses where that would not reach the user whole.
 fn ask(shown: Shown, intent: &Intent, request: &Request) -> Permission {
-    let is_command = intent.tool == "Bash";
+    let is_command = intent.command.is_some();
     let (fits_reason, fits_input) =
         (rows(&shown.summary) <= REASON_ROWS, !is_command && rows(&shown.text) <= PROMPT_ROWS);
     let obstacle = if !request.is_attended

@@ -1,26 +1,27 @@
 //! Holding a call against each lesson's `breach`: counting it, and reminding, asking or denying.
 
-use std::cell::OnceCell;
-use std::path::Path;
-
 use anyhow::Result;
 use evo_clients::capture::preview;
 use evo_clients::capture::tool_call::clean_command;
 use evo_clients::claude_code::answer::{Answer, Permission};
 use evo_clients::claude_code::payload::{HookEvent, ToolUse};
-use evo_core::lessons::matcher::{CompiledMatcher, Fit, LOOKBACK, Surroundings};
+use evo_core::lessons::matcher::{CompiledMatcher, Fit};
 use evo_core::lessons::set::LoadedLesson;
-use evo_core::model::{Call, Enforcement, Event, Happening};
+use evo_core::model::{Call, Enforcement, Happening};
 use evo_core::text::one_line;
-use evo_workspace::project::{self, Project};
 
-use super::{Request, lesson_wording};
+use super::surroundings::Live;
+use super::{Request, lesson_wording, neighbours};
 use crate::engine::pending::Effect;
 use crate::store::sessions;
 
 /// Before the call has run, the strictest lesson that it breaks answers. Afterwards it is only counted.
 pub(super) fn check(request: &mut Request, used: &ToolUse) -> Result<Answer> {
-    let strictest = note_breaches(request, used)?.into_iter().rev().max_by_key(|it| it.enforcement());
+    let strictest = [note_breaches(request, used)?, neighbours::broken_guards(request, used)]
+        .concat()
+        .into_iter()
+        .rev()
+        .max_by_key(|it| it.enforcement());
     Ok(strictest.filter(|_| request.call.event == HookEvent::PreToolUse).map(objection).unwrap_or_default())
 }
 
@@ -66,8 +67,7 @@ struct Matches<'a> {
 }
 
 fn matching_lessons<'a>(request: &Request<'a>, call: &Call) -> Matches<'a> {
-    let checkout = request.project.checkout.to_string_lossy();
-    let around = Live { request, checkout: &checkout, earlier: OnceCell::new() };
+    let around = Live::new(&request.history, request.project);
     let fits = |matcher: &Option<CompiledMatcher>, call: &Call| {
         matcher.as_ref().is_some_and(|it| it.fit(call, &around) == Fit::Yes)
     };
@@ -89,26 +89,6 @@ fn matching_lessons<'a>(request: &Request<'a>, call: &Call) -> Matches<'a> {
         }
     }
     matches
-}
-
-struct Live<'a> {
-    request: &'a Request<'a>,
-    checkout: &'a str,
-    earlier: OnceCell<Vec<Event>>,
-}
-
-impl Surroundings for Live<'_> {
-    fn checkout(&self) -> &str {
-        self.checkout
-    }
-
-    fn earlier(&self) -> &[Event] {
-        self.earlier.get_or_init(|| self.request.history.latest_events(LOOKBACK as u32).unwrap_or_default())
-    }
-
-    fn branch_in(&self, folder: &str, _: &Call) -> Option<String> {
-        project::branch(&Project::of(Path::new(folder)).checkout)
-    }
 }
 
 fn objection(loaded: &LoadedLesson) -> Answer {

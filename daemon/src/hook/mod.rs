@@ -12,11 +12,13 @@ mod items;
 mod juncture;
 mod lesson_wording;
 mod lessons;
+mod neighbours;
 mod news;
 mod offer_wording;
 mod offers;
 mod repeats;
 mod skill_hint;
+mod surroundings;
 mod watchers;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -49,6 +51,7 @@ use crate::snapshot::{InTime, Snapshot, Stage};
 use crate::store::{Db, counters, sessions};
 use history::History;
 use juncture::Juncture;
+use neighbours::Neighbour;
 
 /// About one slice of bulk work.
 const WRITER_PATIENCE: Duration = Duration::from_millis(5);
@@ -71,6 +74,7 @@ struct Request<'a> {
     project: &'a Project,
     settings: ProjectSettings,
     snapshot: &'a Snapshot,
+    neighbours: &'a [Neighbour],
     history: History<'a>,
     is_attended: bool,
     arrived: Instant,
@@ -111,6 +115,8 @@ pub fn serve(engine: &Engine, frame: &[u8], reply: impl FnOnce(&[u8]) -> io::Res
         None => Snapshot::default(),
     };
 
+    let neighbours = neighbours::of(engine, &call, &project);
+
     let in_turn = take_turn(&call.origin.session);
     let spooled = engine.store.read(|db| storage.spooled_events(db, &call, &project, settings))?;
     let now = clock::now();
@@ -122,6 +128,7 @@ pub fn serve(engine: &Engine, frame: &[u8], reply: impl FnOnce(&[u8]) -> io::Res
             project: &project,
             settings,
             snapshot: &snapshot,
+            neighbours: &neighbours,
             history,
             is_attended: frame.is_attended(),
             arrived,

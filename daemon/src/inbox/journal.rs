@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use evo_core::model::{FileChange, ProposalId, ProposalState, Time};
-use evo_workspace::edit::checkout::{Checkout, write_atomically};
+use evo_workspace::edit::checkout::{Checkout, remove_partials_in, write_atomically};
 use serde::{Deserialize, Serialize};
 
 use crate::engine::{Engine, Scope};
@@ -52,6 +52,7 @@ pub fn write(
 
 /// For the daemon's start.
 pub fn recover(engine: &Engine) -> Result<()> {
+    remove_partials_in(engine.home.root());
     let Ok(bytes) = fs::read(journal(engine)) else { return Ok(()) };
     let unfinished: Unfinished = serde_json::from_slice(&bytes)?;
     Checkout::at(&unfinished.checkout).remove_partials(&unfinished.files);

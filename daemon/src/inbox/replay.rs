@@ -1,6 +1,6 @@
 //! What a check would have done in the sessions on record.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
@@ -9,7 +9,7 @@ use evo_core::lessons::matcher::{CompiledMatcher, Fit, Recorded};
 use evo_core::lessons::set::LessonSet;
 use evo_core::lessons::{explain, permissions};
 use evo_core::model::{
-    Call, Event, EventId, Happening, Lesson, Matcher, Proposal, Proposer, Stamp, StoredRemark,
+    Call, Event, EventId, Happening, Lesson, Matcher, Proposal, Proposer, Stamp, StoredRemark, Time, Words,
 };
 use evo_core::privacy::credentials::is_secrets_file;
 use evo_core::privacy::redact::redact;
@@ -35,6 +35,8 @@ pub struct Replay {
     pub unknown: usize,
     /// The sessions with a call that the check is about, whether or not it fitted.
     pub sessions_concerned: usize,
+    /// The calls that fit, from before the rule could apply. They are not among the hits.
+    pub too_early: usize,
     /// The latest first.
     pub hits: Vec<Hit>,
 }
@@ -56,8 +58,12 @@ impl Replay {
             0 => String::new(),
             count => format!(" Of {} the record has too little to tell.", counted(count, "call")),
         };
+        let early = match self.too_early {
+            0 => String::new(),
+            count => format!(" That leaves out {count} from before the rule could apply."),
+        };
         format!(
-            "In the last {} it would have fired {} in {}.{unknown}",
+            "In the last {} it would have fired {} in {}.{early}{unknown}",
             counted(self.sessions, "session"),
             counted(self.hits.len(), "time"),
             counted(self.calls, "call")
@@ -96,8 +102,8 @@ pub fn notes(
         lessons.extend(lesson_set.find(lesson).map(|loaded| loaded.lesson.clone()));
     }
     let mut notes = Vec::new();
-    for (lesson, breach) in lessons.iter().filter_map(|it| Some((it, it.breach.as_ref()?))).take(3) {
-        let replay = run(scope, breach)?;
+    for lesson in lessons.iter().filter(|it| it.breach.is_some()).take(3) {
+        let replay = run(scope, lesson, None)?;
         let line = |hit: &Hit| {
             let shown = match &hit.detail {
                 Some(work) if hit.call == Call::FINISHING => format!("finished: {work}"),
@@ -117,18 +123,33 @@ pub fn notes(
     Ok(notes)
 }
 
-pub fn run(scope: &Scope, breach: &Matcher) -> Result<Replay> {
+/// `written` is when the rule came to stand in a file, if it does.
+pub fn run(scope: &Scope, lesson: &Lesson, written: Option<Time>) -> Result<Replay> {
+    let Some((breach, compiled)) = lesson.breach.as_ref().zip(CompiledMatcher::of_breach(lesson)) else {
+        return Ok(Replay::default());
+    };
+    let required: Vec<String> = breach.alternatives().iter().flat_map(|it| it.requires.to_vec()).collect();
     let replayer = Replayer {
         scope,
         seed: scope.seed()?,
-        breach: CompiledMatcher::new(breach),
+        breach: compiled,
         unconditional: CompiledMatcher::new(&breach.unconditional().unwrap_or_else(|| breach.clone())),
+        required: (!required.is_empty())
+            .then(|| CompiledMatcher::new(&Matcher { command: Words(required), ..Matcher::default() })),
+        first_kept: Cell::new(None),
         logs: OnceCell::new(),
     };
     let mut replay = Replay::default();
     for session in scope.store().read(|db| sessions::latest(db, scope.id, REPLAYED_SESSIONS))? {
         replayer.add_session(&session, &mut replay)?;
     }
+    let all = replay.hits.len();
+    let since = written.max(replayer.first_kept.get());
+    // Where all came earlier, they are what the rule was written for.
+    if replay.hits.iter().any(|hit| Some(*hit.at) >= since) {
+        replay.hits.retain(|hit| Some(*hit.at) >= since);
+    }
+    replay.too_early = all - replay.hits.len();
     replay.hits.sort_by_key(|hit| std::cmp::Reverse(hit.at));
     Ok(replay)
 }
@@ -138,6 +159,9 @@ struct Replayer<'a> {
     seed: String,
     breach: CompiledMatcher,
     unconditional: CompiledMatcher,
+    /// The commands of its `requires`, and when one was first run. Until then it may not have existed.
+    required: Option<CompiledMatcher>,
+    first_kept: Cell<Option<Time>>,
     /// By session.
     logs: OnceCell<HashMap<String, PathBuf>>,
 }
@@ -152,15 +176,26 @@ impl Replayer<'_> {
             let Some(recorded) = Call::or_finishing(&event.what) else { continue };
             let around = Recorded { checkout: &checkout, earlier: &events[..index] };
             replay.calls += 1;
+            let is_earliest = self.first_kept.get().is_none_or(|first| event.at < first);
+            if is_earliest && self.required.as_ref().is_some_and(|it| it.fit(&recorded, &around) == Fit::Yes)
+            {
+                self.first_kept.set(Some(event.at));
+            }
             is_concerned = is_concerned || self.unconditional.fit(&recorded, &around) == Fit::Yes;
-            if self.breach.fit(&recorded, &around) == Fit::No {
+            if self.breach.fit(&recorded, &around) == Fit::No && !self.may_be_a_write(&recorded, &around) {
                 continue;
             }
             // The record keeps a part of each call. While the client's log lasts, that has the rest.
             let call =
                 whole_calls.get_or_init(|| self.whole_calls(session)).get(&event.id).unwrap_or(&recorded);
             let is_finishing = call.tool == Call::FINISHING;
+            // No log has the text that a Write replaced. The client writes over a file only once it is read.
+            let is_its_file = |it: &Event| matches!(&it.what, Happening::Read { path, .. } | Happening::Edit { path, .. } if Some(path) == recorded.path.as_ref());
+            let may_only_keep = call.tool == "Write"
+                && self.breach.telling_line(call).is_some()
+                && events[..index].iter().any(is_its_file);
             match self.breach.fit(call, &around) {
+                Fit::Yes if may_only_keep => replay.unknown += 1,
                 Fit::Unknown => replay.unknown += 1,
                 Fit::Yes if !(is_finishing && has_finished_badly) => {
                     (is_concerned, has_finished_badly) = (true, has_finished_badly || is_finishing);
@@ -181,6 +216,19 @@ impl Replayer<'_> {
         replay.sessions += 1;
         replay.sessions_concerned += usize::from(is_concerned);
         Ok(())
+    }
+
+    /// The record does not tell a Write over a file from an Edit.
+    fn may_be_a_write(&self, recorded: &Call, around: &Recorded) -> bool {
+        let Call { path, content, is_cut, .. } = recorded;
+        let write = || Call {
+            tool: "Write".into(),
+            path: path.clone(),
+            content: content.clone(),
+            is_cut: *is_cut,
+            ..Call::default()
+        };
+        recorded.tool == "Edit" && recorded.change.is_none() && self.breach.fit(&write(), around) != Fit::No
     }
 
     fn whole_calls(&self, session: &Session) -> HashMap<EventId, Call> {

@@ -3,7 +3,7 @@
 pub mod effects;
 pub mod hook_call;
 pub mod log_source;
-mod places;
+pub mod places;
 pub mod transcripts;
 pub mod watched;
 
@@ -136,6 +136,7 @@ impl<'a> Recorder<'a> {
         if let Some(skip) = self.reason_to_skip(&event) {
             return Ok(Some(skip));
         }
+        places::resolve_link(&mut event.what, &self.project.checkout);
         let delivery = match &key.occurrence {
             Occurrence::Next { delivery } => Some(delivery.as_str()),
             Occurrence::Known(_) => None,

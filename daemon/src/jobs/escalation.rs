@@ -25,7 +25,10 @@ pub fn propose(scope: &Scope) -> Result<()> {
     let seed = scope.seed()?;
     mark_landed(scope)?;
 
-    let untrusted = lesson_set.all.iter().filter(|loaded| !loaded.is_trusted && !loaded.is_retired);
+    let untrusted = lesson_set
+        .all
+        .iter()
+        .filter(|loaded| !loaded.is_trusted && !loaded.is_retired && loaded.dead_check.is_none());
     let mut wanted: Vec<Proposal> = untrusted.map(|loaded| trust_guard(scope, loaded)).collect();
     withdraw_obsolete_guards(scope, &wanted)?;
     if scope.settings().excluded {

@@ -2,10 +2,10 @@
 
 use anyhow::{Result, bail, ensure};
 use evo_core::lessons::examples;
-use evo_core::lessons::matcher::{Moment, globs};
+use evo_core::lessons::matcher::{self, Moment};
 use evo_core::measure::chores::MOST_ITEMS;
 use evo_core::measure::foresight::Foresight;
-use evo_core::model::{Examples, Lesson, Matcher, RuleId, Words};
+use evo_core::model::{Examples, Lesson, Matcher, RuleId, Time, Words};
 use evo_core::text::{counted, one_line};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,7 +31,7 @@ pub struct TryCheck {
     /// Or a moment: the calls after which a rule falls due, and those that show it done.
     pub after: Words,
     pub done: Words,
-    /// With `after`: the ids of the rules or candidates whose prompts it should foresee.
+    /// The ids of the rules or candidates that it is for.
     pub rules: Words,
     /// Calls to hold against it in place of the history, written as examples are.
     pub calls: Vec<String>,
@@ -61,17 +61,23 @@ impl Operation for TryCheck {
         let lesson = self.lesson_to_try(scope)?;
         let mut tried = Tried::default();
         if let Some(breach) = &lesson.breach {
-            if let Some(flaw) = breach.flaw() {
+            if let Some(flaw) = matcher::flaw(breach) {
                 bail!("{flaw}");
             }
-            breach.alternatives().into_iter().try_for_each(|it| globs(&it.paths).map(drop))?;
+            if let Some(hint) = self.calls.iter().find_map(|call| examples::placeholder(call)) {
+                bail!("{hint}");
+            }
             let given = self.examples.as_ref().unwrap_or(&lesson.examples);
             let try_call =
                 |call: &String| TriedCall { fits: examples::fits(breach, call), call: call.clone() };
             tried.calls = self.calls.iter().map(try_call).collect();
             tried.examples = given.breaks.len() + given.keeps.len();
             tried.failed_examples = examples::failures(breach, given);
-            tried.history = self.calls.is_empty().then(|| replay::run(scope, breach)).transpose()?;
+            tried.history = self
+                .calls
+                .is_empty()
+                .then(|| replay::run(scope, &lesson, self.written(scope)?))
+                .transpose()?;
         }
         if let Some(flaw) = Moment::flaw(&lesson) {
             bail!("{flaw}");
@@ -94,6 +100,12 @@ impl Operation for TryCheck {
 }
 
 impl TryCheck {
+    /// When the rule that is named came to be written.
+    fn written(&self, scope: &Scope) -> Result<Option<Time>> {
+        let Some(name) = self.rules.first().or(self.lesson.as_ref()) else { return Ok(None) };
+        Ok(crate::rules::read(scope)?.find(name).map(|rule| rule.written))
+    }
+
     /// A `breach` or an `after` that is given takes the place of the named lesson's.
     fn lesson_to_try(&self, scope: &Scope) -> Result<Lesson> {
         let named = self.lesson.as_ref().map(|name| crate::rules::lesson_named(scope, name)).transpose()?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use evo_core::lessons::matcher::CompiledMatcher;
-use evo_core::model::{FileChange, Matcher, ProposalId, ProposalState, Rule, Time};
+use evo_core::model::{FileChange, Lesson, Matcher, ProposalId, ProposalState, Rule, Time};
 use evo_core::text::{one_line, words_of};
 use evo_workspace::edit::{changed, plan};
 use evo_workspace::instructions::rules::files;
@@ -139,7 +139,11 @@ fn moments(scope: &Scope, records: &Records, rehearsed: &Rehearsed) -> Result<Ve
         sayings.chain(rehearsed.cited.iter().cloned()).filter(|it| !it.0.is_empty()).collect();
     times.sort_by_key(|(_, at)| std::cmp::Reverse(*at));
     times.dedup();
-    let hits = rehearsed.check.as_ref().map(|check| replay::run(scope, check)).transpose()?;
+    let hits = rehearsed
+        .check
+        .as_ref()
+        .map(|check| replay::run(scope, &Lesson { breach: Some(check.clone()), ..Lesson::default() }, None))
+        .transpose()?;
     for hit in hits.into_iter().flat_map(|replay| replay.hits) {
         if times.iter().all(|(session, _)| *session != hit.session) {
             times.push((hit.session, *hit.at));

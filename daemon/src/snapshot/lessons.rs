@@ -11,12 +11,12 @@ use evo_core::lessons::parsed::guard_hash;
 use evo_core::lessons::set::{LessonSet, LoadedLesson};
 use evo_core::model::{ProposalState, Time};
 use evo_core::text::yaml::Malformed;
-use evo_workspace::links;
 use evo_workspace::manifest::Manifest;
 use evo_workspace::project::Project;
 use evo_workspace::project::resolved;
 use evo_workspace::text_file::{SIZE_LIMIT, TextFile};
 use evo_workspace::toolchain;
+use evo_workspace::{git, links};
 use skill_evo_hook::home::Home;
 
 use super::sharing::SharedParts;
@@ -29,8 +29,18 @@ const FILE_LIMIT: usize = 10_000;
 const BYTE_LIMIT: usize = 32 << 20;
 
 /// The project's folder and the user's, each as proposals spell it.
-pub fn folders(home: &Home, project: &Project) -> [(&'static str, PathBuf); 2] {
+fn folders(home: &Home, project: &Project) -> [(&'static str, PathBuf); 2] {
     [(LESSONS, project.checkout.join(LESSONS)), (GLOBAL_LESSONS, home.root().join("lessons"))]
+}
+
+/// Those of `folders`, and the main worktree's, whose unshared lessons hold in the others too.
+pub fn watched_folders(home: &Home, project: &Project) -> Vec<PathBuf> {
+    let main = Some(project.main_folder()).filter(|it| *it != project.checkout);
+    folders(home, project)
+        .into_iter()
+        .map(|(_, folder)| folder)
+        .chain(main.map(|it| it.join(LESSONS)))
+        .collect()
 }
 
 /// As much of the ledger as decides what is enforced.
@@ -108,10 +118,33 @@ fn sources(home: &Home, project: &Project, ledger: &LessonLedger) -> Sources {
         let may_read = |file: &Path| spelled == GLOBAL_LESSONS || is_own_markdown(&project.checkout, file);
         read_folder(spelled, &folder, may_read, &mut sources);
     }
+    add_unshared(project, &mut sources);
     for accepted in &ledger.files {
         join_ledger(&mut sources, accepted, &project.checkout);
     }
     sources
+}
+
+/// Git does not bring a lesson that is uncommitted or ignored into a new worktree.
+fn add_unshared(project: &Project, sources: &mut Sources) {
+    let main = project.main_folder();
+    if main == project.checkout {
+        return;
+    }
+    let mut theirs = Sources::new();
+    let is_missing =
+        |file: &Path| file.strip_prefix(main).is_ok_and(|path| !project.checkout.join(path).exists());
+    read_folder(
+        LESSONS,
+        &main.join(LESSONS),
+        |file| is_missing(file) && is_own_markdown(main, file),
+        &mut theirs,
+    );
+    theirs.retain(|_, it| it.text.is_ok());
+    let committed = || git::read(main, &["ls-tree", "-z", "-r", "--name-only", "HEAD", "--", LESSONS]);
+    let committed = (!theirs.is_empty()).then(committed).flatten().unwrap_or_default();
+    committed.split('\0').for_each(|path| drop(theirs.remove(path)));
+    sources.extend(theirs.into_iter().map(|(path, it)| (path, Source { is_carried: true, ..it })));
 }
 
 fn is_own_markdown(checkout: &Path, file: &Path) -> bool {
@@ -171,7 +204,7 @@ fn read_file(file: &Path) -> (Result<String, String>, Time) {
 fn join_ledger(sources: &mut Sources, file: &AcceptedFile, checkout: &Path) {
     let accepted =
         sources.get(&file.path).and_then(|known| known.accepted).or(Some((file.at, file.is_stated)));
-    if let Some(known) = sources.get_mut(&file.path).filter(|known| !known.is_carried) {
+    if let Some(known) = sources.get_mut(&file.path).filter(|known| !known.is_carried || file.has_landed) {
         known.accepted = accepted;
         return;
     }
@@ -202,6 +235,7 @@ fn parse_all(sources: Sources, project: &Project, ledger: &LessonLedger, shared:
                 continue;
             }
         };
+        malformed.extend(loaded.dead_check.clone().map(|fault| (path, fault)));
         if let Some((at, is_stated)) = accepted {
             loaded.created = at;
             loaded.is_stated = is_stated;

@@ -26,7 +26,7 @@ pub type Stamps = Vec<Option<(u64, i64, i64)>>;
 
 /// Without a watcher, each lesson has to be looked at too.
 pub fn stamps(home: &Home, project: &Project, is_unwatched: bool) -> Stamps {
-    let lesson_folders = lessons::folders(home, project).map(|(_, folder)| folder);
+    let lesson_folders = lessons::watched_folders(home, project);
     let listed = lesson_folders
         .iter()
         .filter(|_| is_unwatched)
@@ -101,7 +101,7 @@ impl Snapshots {
         }
 
         // Each folder is watched before it is read, so that no edit falls between the two.
-        self.watch(project, lessons::folders(&self.home, project).map(|(_, folder)| folder).into());
+        self.watch(project, lessons::watched_folders(&self.home, project));
         let lessons = self.store.read(|db| lessons::load_all(db, &self.home, project, &ledger, &self.shared));
         let lessons = Arc::new(lessons?);
         publish(Stage::Lessons, &|entry| {

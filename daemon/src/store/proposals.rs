@@ -108,12 +108,17 @@ pub fn files(db: &Db, id: &ProposalId) -> Result<Vec<(PathBuf, FileChange)>> {
 
 /// Every change to any of this one's files, in the order in which they were written.
 pub fn sharing_files(db: &Db, project: ProjectId, id: &ProposalId) -> Result<Vec<Recorded>> {
-    let sql = "SELECT change, path, before, after, mode, has_mark, state = 'accepted' AS stands
+    let sql = "SELECT change, path, before, after, mode, has_mark, decided_at, state = 'accepted' AS stands
                FROM changed_files JOIN proposals ON id = change
                WHERE path IN (SELECT path FROM changed_files WHERE change = ?2) AND (project = ?1 OR path LIKE '~%')
                ORDER BY changed_files.rowid";
     all(db, sql, params![project, id], |row| {
-        Ok(Recorded { change: row.get(0)?, stands: row.get("stands")?, file: changed_file(row)? })
+        Ok(Recorded {
+            change: row.get(0)?,
+            stands: row.get("stands")?,
+            decided_at: row.get("decided_at")?,
+            file: changed_file(row)?,
+        })
     })
 }
 

@@ -7,6 +7,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use crate::git;
 use crate::text_file::read_small;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -66,7 +67,13 @@ fn common_directory(checkout: &Path) -> Option<PathBuf> {
 
 /// `None` outside git, and where HEAD is detached.
 pub fn branch(checkout: &Path) -> Option<String> {
-    Some(read_small(&git_folder(checkout)?.join("HEAD"))?.trim().strip_prefix("ref: refs/heads/")?.into())
+    match read_small(&git_folder(checkout)?.join("HEAD"))?.trim().strip_prefix("ref: refs/heads/")? {
+        // The references are in a reftable, which only git reads.
+        ".invalid" => {
+            Some(git::read(checkout, &["symbolic-ref", "HEAD"])?.trim().strip_prefix("refs/heads/")?.into())
+        }
+        name => Some(name.into()),
+    }
 }
 
 /// What tells a folder from every other and survives its renaming: its inode and its time of birth.

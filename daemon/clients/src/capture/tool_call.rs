@@ -2,7 +2,7 @@
 
 use evo_core::instructions::role_of;
 use evo_core::lessons::matcher::kind_of_tool;
-use evo_core::model::Call;
+use evo_core::model::{Call, TextChange};
 use evo_core::model::{Happening, Invoker, Outcome, Symptom};
 use evo_core::privacy::credentials;
 use evo_core::privacy::redact;
@@ -38,6 +38,8 @@ pub struct WireInput {
     pub old_string: Option<WireText>,
     /// Grep's.
     pub glob: Option<WireText>,
+    pub output_mode: Option<WireText>,
+    pub run_in_background: Option<bool>,
     /// MultiEdit's.
     pub edits: Vec<WireInput>,
     pub url: Option<WireText>,
@@ -47,6 +49,21 @@ pub struct WireInput {
 }
 
 impl WireInput {
+    /// That of all of its edits together.
+    fn text(&self, field: fn(&Self) -> Option<&str>) -> Option<String> {
+        let texts: Vec<&str> = self.edits.iter().chain([self]).filter_map(field).collect();
+        (!texts.is_empty()).then(|| texts.join("\n"))
+    }
+
+    fn change(&self) -> Option<TextChange> {
+        let path = self.file_path.as_deref().filter(|path| !credentials::is_secrets_file(path))?;
+        Some(TextChange::of(
+            path,
+            &self.text(|it| it.old_string.as_deref())?,
+            &self.text(|it| it.content.as_deref())?,
+        ))
+    }
+
     pub fn target(&self) -> String {
         match &self.command {
             Some(command) => clean_command(command, TARGET_CHARS),
@@ -64,6 +81,9 @@ pub struct WireResult {
     r#type: Option<WireText>,
     /// The HTTP status, for WebFetch.
     code: Option<i32>,
+    /// The client may also send a slow command to the background by itself.
+    #[serde(rename = "backgroundTaskId")]
+    background_task: Option<WireText>,
 }
 
 pub enum Ending<'a> {
@@ -85,17 +105,19 @@ pub fn whole(tool: &str, input: Option<&RawValue>) -> Call {
         Some(glob) => Some(resolve(folder.unwrap_or_default(), glob.trim_start_matches("**/"))),
         None => folder.map(Into::into),
     };
-    let of_edits = |text: fn(&WireInput) -> Option<&str>| {
-        let texts: Vec<&str> = known.edits.iter().chain([&known]).filter_map(text).collect();
-        (!texts.is_empty()).then(|| texts.join("\n"))
-    };
-    let call = match tool {
+    let shows_no_text = matches!(known.output_mode.as_deref(), Some("files_with_matches" | "count"));
+    let path = path.filter(|_| !shows_no_text);
+    let call = match kind_of_tool(tool) {
         // Past this a line is a script or a file's text, which no hook has the time to parse.
-        "Bash" => Call::shell(head(known.command.as_deref().unwrap_or_default(), 20_000)),
-        _ if kind_of_tool(tool) == "Edit" => Call {
+        "Bash" => Call {
             tool: tool.into(),
-            content: of_edits(|edit| edit.content.as_deref()),
-            replaced: of_edits(|edit| edit.old_string.as_deref()),
+            ..Call::shell(head(known.command.as_deref().unwrap_or_default(), 20_000))
+        },
+        "Edit" => Call {
+            tool: tool.into(),
+            content: known.text(|edit| edit.content.as_deref()),
+            replaced: known.text(|edit| edit.old_string.as_deref()),
+            change: known.change(),
             ..Call::default()
         },
         _ => Call::with_arguments(tool, &lenient(input).unwrap_or_default()),
@@ -133,7 +155,12 @@ pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happen
     };
     let path = || input.file_path.as_deref().map(clean_name);
     Some(match tool {
-        "Bash" => command(input.command.as_deref()?, &result, error),
+        "Bash" | "PowerShell" | "Monitor" => {
+            let in_background = tool == "Monitor"
+                || input.run_in_background == Some(true)
+                || result.background_task.is_some();
+            command(input.command.as_deref()?, &result, error, in_background)
+        }
         "Edit" | "MultiEdit" | "NotebookEdit" | "Write" => {
             let private = credentials::is_secrets_file(input.file_path.as_deref()?);
             Happening::Edit {
@@ -143,6 +170,7 @@ pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happen
                     input.content.as_deref().map_or("", |text| if private { redact::MARK } else { text }),
                 ),
                 created: result.r#type.as_deref() == Some("create"),
+                change: input.change(),
                 // The error repeats the text that was not found.
                 outcome: match outcome(None) {
                     Outcome::Failed { code, .. } if private => {
@@ -190,7 +218,7 @@ pub fn rejection(tool: &str, input: &WireInput, response: &str) -> Option<Happen
     })
 }
 
-fn command(line: &str, result: &WireResult, error: Option<&str>) -> Happening {
+fn command(line: &str, result: &WireResult, error: Option<&str>, in_background: bool) -> Happening {
     let (output, outcome) = match error {
         Some(error) => {
             let status =
@@ -215,6 +243,7 @@ fn command(line: &str, result: &WireResult, error: Option<&str>) -> Happening {
         outcome,
         symptom,
         branch: None,
+        in_background,
     }
 }
 

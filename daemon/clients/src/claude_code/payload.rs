@@ -331,7 +331,8 @@ impl WireBatchedCall<'_> {
         }
         // A batch has no error flag, so a tool's output could imitate a rejection. For the tools that
         // are captured the real result is stored first and wins; nothing vouches for the others.
-        let vouched_for = ["Bash", "Edit", "MultiEdit", "NotebookEdit", "Write", "Read", "WebFetch", "Skill"];
+        let vouched_for =
+            ["Bash", "PowerShell", "Edit", "MultiEdit", "NotebookEdit", "Write", "Read", "WebFetch", "Skill"];
         (vouched_for.contains(&&*self.tool_name) || &*self.tool_name == "ExitPlanMode").then_some(())?;
         let response: WireText = lenient(self.tool_response)?;
         let input: WireInput = lenient(self.tool_input).unwrap_or_default();

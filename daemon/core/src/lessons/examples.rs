@@ -6,7 +6,8 @@ use super::matcher::{CompiledMatcher, Fit, Recorded};
 use crate::model::{Call, Event, EventId, Examples, Happening, Matcher, Outcome, Time};
 use crate::text::{one_line, pattern};
 
-/// A shell command, or `Read(PATH)`, `Edit(PATH) TEXT`, `Stop(EDITED PATH) REPLY` or `mcp__server__tool(JSON)`.
+/// A shell command, or `Read(PATH)`, `Edit(PATH) TEXT`, `Stop(PATH) REPLY` or `mcp__server__tool(JSON)`.
+/// The path of a `Stop` is a file that was edited in its turn.
 pub fn call_of(written: &str) -> Call {
     let of_mcp = pattern!(r"(?s)\A(mcp__[A-Za-z0-9_-]+)(?:\((.*)\))?\z");
     if let Some(found) = of_mcp.captures(written) {
@@ -16,7 +17,7 @@ pub fn call_of(written: &str) -> Call {
     let Some(found) = pattern!(r"(?s)\A([A-Z][A-Za-z]+)\(([^)]*)\) ?(.*)\z").captures(written) else {
         return Call::shell(written);
     };
-    let path = Some(found[2].to_owned()).filter(|path| !path.is_empty());
+    let path = Some(found[2].trim_start_matches("EDITED ").to_owned()).filter(|path| !path.is_empty());
     match &found[1] {
         "Bash" => Call::shell(written.trim_start_matches("Bash(").strip_suffix(')').unwrap_or(&found[2])),
         tool => Call { tool: tool.into(), path, content: Some(found[3].into()), ..Call::default() },
@@ -33,10 +34,26 @@ pub fn fits(breach: &Matcher, written: &str) -> bool {
         id: EventId { key: [0; 16], occurrence: 0 },
         at: Time(0),
         skill: None,
-        what: Happening::Edit { path, preview: String::new(), created: false, outcome: Outcome::Ok },
+        what: Happening::Edit {
+            path,
+            preview: String::new(),
+            created: false,
+            change: None,
+            outcome: Outcome::Ok,
+        },
     });
     CompiledMatcher::new(breach).fit(&call, &Recorded { checkout: CHECKOUT, earlier: edit.as_slice() })
         == Fit::Yes
+}
+
+/// For an example that was copied with the manual's own word in it.
+pub fn placeholder(written: &str) -> Option<String> {
+    (call_of(written).path? == "PATH").then(|| {
+        format!(
+            "in `{}`, put a file in the place of PATH, as in `Stop(src/cart.js) Done.`",
+            one_line(written, 100)
+        )
+    })
 }
 
 /// A sentence for each example that the check gets wrong, and for each expression that could never match.
@@ -53,5 +70,6 @@ pub fn failures(breach: &Matcher, examples: &Examples) -> Vec<String> {
         .chain(wronged)
         .map(|(verb, it)| format!("the check {verb} its example `{}`", one_line(it, 100)))
         .chain(unsupported)
+        .chain(examples.breaks.iter().chain(examples.keeps.iter()).filter_map(|it| placeholder(it)))
         .collect()
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::matcher::{Moment, globs};
+use super::matcher::{self, Moment, globs};
 use crate::instructions::{GLOBAL_LESSONS, LESSONS};
 use crate::model::{Enforcement, Lesson, LessonId, Matcher, Splice, When};
 use crate::text::frontmatter::Frontmatter;
@@ -28,10 +28,7 @@ pub fn name_for(title: &str) -> String {
 }
 
 pub fn parse(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
-    let at = |key: &str, reason: &str| Malformed {
-        line: file.lines().position(|line| line.trim_start().starts_with(key)).map_or(1, |index| index + 1),
-        reason: reason.into(),
-    };
+    let at = |key: &str, reason: &str| malformed_at(file, key, reason);
     let (keys, text) = match Frontmatter::of(file) {
         Some(frontmatter) => (read_keys(&frontmatter, file)?, frontmatter.body()),
         None if file.starts_with("---\r") && !file.contains('\n') => {
@@ -62,6 +59,24 @@ pub fn parse(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
         }
         _ => Ok(lesson),
     }
+}
+
+fn malformed_at(file: &str, key: &str, reason: &str) -> Malformed {
+    let line = file.lines().position(|line| line.trim_start().starts_with(key)).map_or(1, |index| index + 1);
+    Malformed { line, reason: reason.into() }
+}
+
+/// A check of the lesson's that could never fit. Its words and its other checks still hold.
+pub fn dead_check(lesson: &Lesson, file: &str) -> Option<Malformed> {
+    let flaw_in =
+        |key, check: &Option<Matcher>| Some(malformed_at(file, key, &matcher::flaw(check.as_ref()?)?));
+    flaw_in("breach", &lesson.breach).or_else(|| flaw_in("instead", &lesson.instead))
+}
+
+/// As `parse`, and a check that could never fit is a mistake too.
+pub fn parse_strictly(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
+    let lesson = parse(id, file)?;
+    dead_check(&lesson, file).map_or(Ok(lesson), Err)
 }
 
 /// A `breach` that is given by itself.

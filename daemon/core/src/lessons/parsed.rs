@@ -25,13 +25,14 @@ pub struct ParsedLesson {
     pub breach: Option<CompiledMatcher>,
     pub instead: Option<CompiledMatcher>,
     pub moment: Option<Moment>,
+    pub dead_check: Option<Malformed>,
 }
 
 impl ParsedLesson {
     pub fn from_file(id: LessonId, text: &str) -> Result<Self, Malformed> {
         let lesson = file::parse(id, text)?;
         let line = text.trim_end().lines().count().saturating_sub(lesson.text.lines().count()) + 1;
-        Ok(Self { line, ..Self::of(lesson) })
+        Ok(Self { line, dead_check: file::dead_check(&lesson, text), ..Self::of(lesson) })
     }
 
     pub fn of(lesson: Lesson) -> Self {
@@ -39,10 +40,11 @@ impl ParsedLesson {
         Self {
             id: lesson.id.to_string(),
             line: 1,
+            dead_check: None,
             terms: terms(head(&lesson.text, SUBJECT_CHARS)),
             topics: topics.filter(|topic| !topic.is_empty()).collect(),
             paths: globs(&lesson.when.paths).unwrap_or_default(),
-            breach: lesson.breach.as_ref().map(CompiledMatcher::new),
+            breach: CompiledMatcher::of_breach(&lesson),
             instead: lesson.instead.as_ref().map(CompiledMatcher::new),
             moment: Moment::of(&lesson),
             lesson,

@@ -1,35 +1,28 @@
 //! Checks as the client's own permission rules, which need no plugin.
 
-use super::matcher::{kind_of_tool, spelled_out};
+use super::matcher::spelled_out;
 use crate::model::{Enforcement, Lesson, Matcher};
 
 /// Nothing, unless the lesson asks or denies and the client's rules can say all of its check.
 pub fn rules_for(lesson: &Lesson) -> Option<Vec<String>> {
     let breach = lesson.breach.as_ref().filter(|_| lesson.enforce >= Enforcement::Ask)?;
-    Some(breach.alternatives().into_iter().map(of_alternative).collect::<Option<Vec<_>>>()?.concat())
+    let rules = breach.alternatives().into_iter().map(of_alternative).collect::<Option<Vec<_>>>()?.concat();
+    // The client's `Read` blocks writing too.
+    let is_wider =
+        |rule: &String| rule.strip_prefix("Read").is_some_and(|path| !rules.contains(&format!("Edit{path}")));
+    (!rules.iter().any(is_wider)).then_some(rules)
 }
 
+/// No command has a rule: `Bash(git push *)` also blocks `--dry-run` and `--help`.
 fn of_alternative(keys: &Matcher) -> Option<Vec<String>> {
-    let Matcher { command, tool, paths, or, .. } = keys.clone();
-    let plain = Matcher { command, tool, paths, or, ..Matcher::default() };
-    let Matcher { command, tool, paths, .. } = Some(&plain).filter(|plain| *plain == keys)?;
-    let rules: Vec<Option<String>> = match (command.is_empty(), paths.is_empty()) {
-        (false, true) if tool.iter().all(|it| it == "Bash") => {
-            command.iter().map(|it| of_command(it)).collect()
-        }
-        (true, true) => tool.iter().map(|it| of_tool(it)).collect(),
-        (true, false) => tool.iter().flat_map(|tool| paths.iter().flat_map(|it| of_path(tool, it))).collect(),
-        _ => return None,
+    let Matcher { tool, paths, or, .. } = keys.clone();
+    let plain = Matcher { tool, paths, or, ..Matcher::default() };
+    let Matcher { tool, paths, .. } = Some(&plain).filter(|plain| *plain == keys)?;
+    let rules: Vec<Option<String>> = match paths.is_empty() {
+        true => tool.iter().map(|it| of_tool(it)).collect(),
+        false => tool.iter().flat_map(|tool| paths.iter().flat_map(|it| of_path(tool, it))).collect(),
     };
     rules.into_iter().collect::<Option<Vec<_>>>().filter(|rules| !rules.is_empty())
-}
-
-/// The client matches a command's first words, so it cannot say "with this option anywhere".
-fn of_command(command: &str) -> Option<String> {
-    let is_plain = |word: &str| {
-        !word.starts_with('-') && word.chars().all(|c| c.is_alphanumeric() || "-_:./".contains(c))
-    };
-    command.split_whitespace().all(is_plain).then(|| format!("Bash({command} *)"))
 }
 
 fn of_tool(tool: &str) -> Option<String> {
@@ -38,10 +31,9 @@ fn of_tool(tool: &str) -> Option<String> {
 }
 
 fn of_path(tool: &str, pattern: &str) -> Vec<Option<String>> {
-    let kind = kind_of_tool(tool);
-    let is_sayable = ["Read", "Edit"].contains(&kind)
+    let is_sayable = ["Read", "Edit"].contains(&tool)
         && !pattern.starts_with(['~', '/'])
         && !pattern.contains(['{', '(', ')']);
     // In a project's settings, one slash is the project's root.
-    spelled_out(pattern).iter().map(|glob| is_sayable.then(|| format!("{kind}(/{glob})"))).collect()
+    spelled_out(pattern).iter().map(|glob| is_sayable.then(|| format!("{tool}(/{glob})"))).collect()
 }

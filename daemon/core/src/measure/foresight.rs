@@ -138,7 +138,7 @@ fn sends_back(moment: &Moment, turn: &Turn) -> bool {
 fn last_calls(turn: &Turn) -> Option<String> {
     let is_telling = |act: &&Act| match act {
         Act::Run(command) => !command.is_routine() || command.program() == "git",
-        Act::Read(_) | Act::CutLine(_) => false,
+        Act::Read(_) | Act::CutLine(_) | Act::Failure { .. } => false,
         _ => !act.written().is_some_and(|path| path.starts_with('/')),
     };
     let mut calls: Vec<String> = Vec::new();

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use super::{Happening, REPLY_CHARS};
+use super::{Happening, REPLY_CHARS, TextChange};
 use crate::text::is_cut;
 use crate::text::shell::{SimpleCommand, simple_commands};
 
@@ -20,6 +20,7 @@ pub struct Call {
     pub content: Option<String>,
     /// What an edit replaces.
     pub replaced: Option<String>,
+    pub change: Option<TextChange>,
     /// An MCP tool's, each as text.
     pub arguments: BTreeMap<String, String>,
     pub host: Option<String>,
@@ -43,8 +44,9 @@ impl Call {
                 let branch = branch.filter(|_| !["checkout", "switch"].iter().any(|it| command.contains(it)));
                 Self { branch, is_cut: is_cut(&command), ..Self::shell(&command) }
             }
-            Happening::Edit { path, preview, .. } => {
-                Self { path: Some(path), is_cut: is_cut(&preview), content: Some(preview), ..call("Edit") }
+            Happening::Edit { path, preview, created, change, .. } => {
+                let tool = call(if created { "Write" } else { "Edit" });
+                Self { path: Some(path), is_cut: is_cut(&preview), content: Some(preview), change, ..tool }
             }
             Happening::Read { path, .. } => Self { path: Some(path), ..call("Read") },
             Happening::Fetch { host, .. } => Self { host: Some(host), ..call("WebFetch") },

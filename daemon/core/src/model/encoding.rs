@@ -205,7 +205,7 @@ impl Encode for Happening {
                 record("Prompt", &[("text", text), ("author", author), ("pasted", pasted)])
             }
             Self::Reply { end } => record("Reply", &[("end", end)]),
-            Self::Command { command, output, outcome, symptom, deprecation, branch } => record(
+            Self::Command { command, output, outcome, symptom, deprecation, branch, .. } => record(
                 "Command",
                 &[
                     ("command", command),
@@ -216,7 +216,7 @@ impl Encode for Happening {
                     ("branch", branch),
                 ],
             ),
-            Self::Edit { path, preview, created, outcome } => record(
+            Self::Edit { path, preview, created, outcome, .. } => record(
                 "Edit",
                 &[("path", path), ("preview", preview), ("created", created), ("outcome", outcome)],
             ),

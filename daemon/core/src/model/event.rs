@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Time;
+use super::{TextChange, Time};
 
 /// How much of a reply's end is kept.
 pub const REPLY_CHARS: usize = 500;
@@ -74,11 +74,17 @@ pub enum Happening {
         /// Kept for commands of git, which a lesson may allow on some branches only.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         branch: Option<String>,
+        /// It was only begun, and its outcome is that of the beginning.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        in_background: bool,
     },
     Edit {
         path: String,
         preview: String,
         created: bool,
+        /// Known where the edit names the text that it replaces.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        change: Option<TextChange>,
         outcome: Outcome,
     },
     Read {

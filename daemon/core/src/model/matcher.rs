@@ -14,9 +14,9 @@ use super::{Call, Words};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Matcher {
-    /// A program, its subcommands, and options that may stand anywhere: "git push --force".
+    /// A program, its subcommands, and options that may stand anywhere: "git push --force". It is found behind npx, uv run and the like, unless it is a bare program.
     pub command: Words,
-    /// "Read" or "Edit", which cover the shell's ways too; an MCP tool or server; or "Stop", for Claude finishing its turn.
+    /// "Read", "Edit" or "Write" (whole files only), which cover the shell's ways too; an MCP tool or server; or "Stop", for Claude finishing its turn.
     pub tool: Words,
     /// Globs. With "Stop", the files that were edited in this turn.
     pub paths: Words,
@@ -24,6 +24,7 @@ pub struct Matcher {
     pub content: Words,
     /// Globs, commands, options or MCP tools that do not count.
     pub except: Words,
+    /// Of the checkout where the call acts. For `git push`, where it pushes to.
     pub branch: Words,
     /// Only when this flag is missing.
     pub without: Words,
@@ -44,7 +45,7 @@ pub struct Matcher {
     pub or: Vec<Matcher>,
 }
 
-/// A check's tests. Each is a shell command, or Read(PATH), Edit(PATH) TEXT, Stop(EDITED PATH) REPLY or mcp__server__tool(JSON).
+/// A check's tests. Each is a shell command, or Read(PATH), Edit(PATH) TEXT, Stop(PATH) REPLY or mcp__server__tool(JSON).
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Examples {

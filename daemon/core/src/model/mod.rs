@@ -15,6 +15,7 @@ mod remark;
 mod rule;
 mod run;
 mod signal;
+mod text_change;
 mod time;
 mod totals;
 mod usage;
@@ -37,6 +38,7 @@ pub use remark::{Candidate, Link, Relation, Remark, RemarkId, RemarkKind, Stored
 pub use rule::{Loading, Phase, Rule, RuleId, RuleState};
 pub use run::{Dimensions, Ending, Made, Run, Step};
 pub use signal::{Conversation, Filed, Signal, SignalId, SignalKind};
+pub use text_change::TextChange;
 pub use time::{Stamp, Time};
 pub use totals::Totals;
 pub use usage::{Tokens, Usage};

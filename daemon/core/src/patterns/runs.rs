@@ -75,7 +75,7 @@ fn deeds(events: &[Event], checkout: &str) -> Run {
             }
             Happening::Interrupt | Happening::Rejection { .. } => run.ending = Some(Ending::Stopped),
             Happening::UserEdit { percent, .. } => run.rewritten = run.rewritten.max(Some(*percent)),
-            Happening::Edit { path, preview, created: true, outcome: Outcome::Ok }
+            Happening::Edit { path, preview, created: true, outcome: Outcome::Ok, .. }
                 if run.made.len() < FILES_KEPT =>
             {
                 run.made.extend(made(crate::text::path::relative(path, checkout), preview));

@@ -77,6 +77,14 @@ impl<'b> Statement<'b> {
         unwrapped(&text)
     }
 
+    /// It asks for something in so many words, in a place that forbids what stands there.
+    pub fn is_turned_round(&self) -> bool {
+        let mut context =
+            self.blocks.context(self.block).into_iter().filter(|it| self.blocks.introduces(*it));
+        wording::is_demand(self.words())
+            && context.next_back().is_some_and(|it| wording::opens_with_prohibition(self.blocks.words(it)))
+    }
+
     pub fn asks_something(&self) -> bool {
         let context = |block: Option<usize>| block.map(|it| self.shortened(it)).unwrap_or_default();
         let setting = Setting {

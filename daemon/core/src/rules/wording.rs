@@ -4,6 +4,7 @@
 //! languages that have no cues here.
 
 use crate::text::blocks::ends_in_colon;
+use crate::text::stance::Stance;
 use crate::text::terms::{is_cjk, terms};
 use crate::text::{pattern, unwrapped};
 
@@ -42,7 +43,11 @@ pub fn asks_something(text: &str, form: Form, setting: Setting) -> bool {
     if word_count(&prose) < 2 || (ends_in_colon(text) && terms(&prose).is_empty()) {
         return false;
     }
-    if has_directive(&prose) || has_imperative(&prose) {
+    let only_forbids = |text: &str| opens_with_prohibition(text) && terms(text).is_empty();
+    if has_directive(&prose)
+        || has_imperative(&prose)
+        || (form == Form::Item && (only_forbids(&lead_in) || only_forbids(&heading)))
+    {
         return true;
     }
     let is_long = form == Form::Paragraph && text.chars().count() > PLAIN_PARAGRAPH_CHARS;
@@ -59,6 +64,16 @@ pub fn asks_something(text: &str, form: Form, setting: Setting) -> bool {
 pub fn is_bare_prohibition(lead_in: &str) -> bool {
     pattern!(r"(?i)\A[^a-z]*(?:you )?(?:(?:do|must|should) not|don['’]?ts?|never|avoid)[^a-z]*\z")
         .is_match(lead_in)
+}
+
+pub fn opens_with_prohibition(lead_in: &str) -> bool {
+    pattern!(r"(?i)\A[^a-z]*(?:you )?(?:(?:do|must|should) (?:not|never)|don['’]?ts?|never|avoid|forbidden)(?-u:\b)").is_match(lead_in)
+}
+
+/// It says to do something, and has no negation.
+pub fn is_demand(words: &str) -> bool {
+    pattern!(r"(?i)\A[^a-z]*(?:you )?(?:always|must|should|prefer|make sure)(?-u:\b)").is_match(words)
+        && Stance::of(words).opposed.is_empty()
 }
 
 /// A heading that forbids what stands under it, or says when that holds.

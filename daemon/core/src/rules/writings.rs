@@ -27,10 +27,10 @@ impl Writing {
             }
             Happening::Command { command, outcome: Outcome::Ok, .. } => {
                 let call = Call::shell(command);
-                let written = call.commands().iter().flat_map(|it| it.files_written());
+                let written = call.commands().iter().flat_map(|it| it.files()).filter(|it| it.is_changed());
                 // What is written stands between quotes, or in lines of its own.
                 let text = command.replace("\\n", "\n").replace(['"', '\''], "\n");
-                (written.map(|path| name_of(path).into()).collect(), text)
+                (written.map(|file| name_of(&file.path).into()).collect(), text)
             }
             _ => return None,
         };

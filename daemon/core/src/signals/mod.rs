@@ -110,6 +110,7 @@ pub mod script {
             symptom,
             deprecation: None,
             branch: None,
+            in_background: false,
         }
     }
 
@@ -126,6 +127,7 @@ pub mod script {
             path: format!("/shop/{path}"),
             preview: String::new(),
             created: true,
+            change: None,
             outcome: Outcome::Ok,
         }
     }
@@ -135,6 +137,7 @@ pub mod script {
             path: format!("/shop/{path}"),
             preview: String::new(),
             created: false,
+            change: None,
             outcome: Outcome::Ok,
         }
     }

@@ -112,7 +112,7 @@ fn actions(view: &View, subject: &Subject, lesson: Option<&Lesson>) -> Markup {
                         @else { "For anything but a command or files, ask Claude with " code { "/skill-evo rules" } "." }
                     }
                     label { "A command that breaks it" input name="command" placeholder="npm install"; }
-                    label { "Or files that must not be edited" input name="paths" placeholder="src/generated/**"; }
+                    label { "Or files that must not be edited, with commas between them" input name="paths" placeholder="src/generated/**"; }
                     label {
                         "When Claude does that"
                         select name="enforce" {

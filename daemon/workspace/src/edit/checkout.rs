@@ -185,10 +185,14 @@ impl Checkout {
     /// Removes what a crash has left beside these files.
     pub fn remove_partials(&self, files: &[FileChange]) {
         let targets = files.iter().map(|file| resolved(&self.locate(&file.path).1));
-        let neighbours = targets.filter_map(|target| fs::read_dir(target.parent()?).ok()).flatten().flatten();
-        for partial in neighbours.filter(|it| it.file_name().to_string_lossy().starts_with(PARTIAL_PREFIX)) {
-            let _ = fs::remove_file(partial.path());
-        }
+        targets.for_each(|target| remove_partials_in(target.parent().unwrap_or(&target)));
+    }
+}
+
+pub fn remove_partials_in(folder: &Path) {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    for partial in entries.filter(|it| it.file_name().to_string_lossy().starts_with(PARTIAL_PREFIX)) {
+        let _ = fs::remove_file(partial.path());
     }
 }
 

@@ -89,7 +89,6 @@ impl Draft {
         let mut edits: Vec<Edit> =
             self.edits.into_iter().map(|edit| edit.resolve(checkout)).collect::<Result<_>>()?;
         let files = plan::edited_files(&edits, checkout)?;
-        vetting::structure(&files, &edits)?;
         let removes_words = files.iter().any(|file| !changed::removed_prose(file).is_empty());
         let mut lesson = None;
         if let Some(name) = &wanted.lesson {

@@ -15,4 +15,5 @@ pub mod revert;
 pub mod revision;
 #[cfg(test)]
 mod stories;
+mod structure;
 pub mod vetting;

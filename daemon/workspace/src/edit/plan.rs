@@ -5,12 +5,11 @@ use evo_core::instructions::{Role, role_of};
 use evo_core::lessons::examples;
 use evo_core::lessons::file as lesson_file;
 use evo_core::model::{Edit, Encode, Enforcement, FileChange, Lesson, LessonId, Proposal};
-use evo_core::text::blocks::Blocks;
-use evo_core::text::{hex_digest, managed, one_line, printable, sections, splice};
+use evo_core::text::{hex_digest, one_line, printable, sections, splice};
 
 use super::checkout::Checkout;
 use super::generated::{self, Generated};
-use super::hazards;
+use super::{hazards, structure};
 use crate::instructions::knowledge;
 
 /// The proposal's own edits first, then the same in the sources of generated files, its lesson and the
@@ -52,7 +51,7 @@ fn edited_sources(file: &FileChange, edits: &[Edit], checkout: &Checkout) -> Res
         let last = sources.len().checked_sub(1).filter(|_| matches!(edit, Edit::Add { .. }));
         let place = sources.iter().position(takes_it).or(last).with_context(|| {
             format!(
-                "{} is generated ({sign}), so this edit would not last. Change what it is made from; a new rule can be added with `under`",
+                "{} is generated ({sign}), so this edit would not last. Change what it is made from, or add a new rule",
                 file.path
             )
         })?;
@@ -100,7 +99,8 @@ pub fn edited_files(edits: &[Edit], checkout: &Checkout) -> Result<Vec<FileChang
         let file = &mut files[index].1;
         file.after = edited(file.after.as_deref(), edit).context(path.to_owned())?;
     }
-    files.into_iter().map(|(path, file)| finished(path, file).context(path.to_owned())).collect()
+    let checked = |path, file| structure::check(&file, edits).and_then(|()| finished(path, file));
+    files.into_iter().map(|(path, file)| checked(path, file).context(path.to_owned())).collect()
 }
 
 fn edited(text: Option<&str>, edit: &Edit) -> Result<Option<String>> {
@@ -130,14 +130,9 @@ fn finished(path: &str, mut file: FileChange) -> Result<FileChange> {
     if let Some(after) = &file.after {
         let before = file.before.as_deref().unwrap_or_default();
         hazards::check(path, before, after)?;
-        let mut regions = managed::regions(&Blocks::of(before)).into_iter().map(|place| &before[place]);
-        if let Some(edited) = regions.find(|region| !after.contains(region)) {
-            anyhow::bail!(
-                "another tool keeps the lines after `{}`, and would write over this edit. Change them through that tool; a new rule can be added with `under`",
-                one_line(edited.lines().next().unwrap_or_default(), 80)
-            );
-        }
-        if let Some(Err(malformed)) = lesson_file::id_at(path).map(|id| lesson_file::parse(id, after)) {
+        if let Some(Err(malformed)) =
+            lesson_file::id_at(path).map(|id| lesson_file::parse_strictly(id, after))
+        {
             anyhow::bail!("line {}: {}", malformed.line, malformed.reason);
         }
         if role_of(path) == Some(Role::Skill) && splice::version(before) == splice::version(after) {

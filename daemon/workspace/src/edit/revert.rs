@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 use evo_core::instructions::{Role, role_of};
-use evo_core::model::{FileChange, Loading, ProposalId};
+use evo_core::model::{FileChange, Loading, ProposalId, Time};
 use evo_core::text::blocks::{Blocks, without_bullet};
 use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::weave::{self, Conflict, Missing, Step, TakenBack};
@@ -21,6 +21,7 @@ pub struct Recorded {
     pub change: ProposalId,
     /// It has not been undone.
     pub stands: bool,
+    pub decided_at: Option<Time>,
     pub file: FileChange,
 }
 
@@ -47,13 +48,16 @@ pub fn plan(id: &ProposalId, ledger: &[Recorded], checkout: &Checkout) -> Result
         }
         undoing.extend(Some(now).filter(|now| now.before != now.after));
     }
-    follow_to_other_files(&missing, ledger, checkout, &mut undoing);
+    let accepted_at = ledger.iter().find(|it| it.change == *id).and_then(|it| it.decided_at);
+    follow_to_other_files(&missing, accepted_at, ledger, checkout, &mut undoing);
     Ok(undoing)
 }
 
-/// Lines that have left their file may have been moved to another that the client loads.
+/// Lines that have left their file may have been moved to another. One that the client does not load may
+/// always have had a copy, so it must have been written since.
 fn follow_to_other_files(
     missing: &[Missing],
+    accepted_at: Option<Time>,
     ledger: &[Recorded],
     checkout: &Checkout,
     undoing: &mut Vec<FileChange>,
@@ -62,7 +66,7 @@ fn follow_to_other_files(
         return;
     }
     let others = rules::files(checkout.root(), &Default::default()).into_iter().filter(|it| {
-        it.loads != Loading::Never
+        (it.loads != Loading::Never || Some(it.modified) >= accepted_at)
             && role_of(&it.path).is_some()
             && ledger.iter().all(|own| own.file.path != it.path)
     });
@@ -95,7 +99,8 @@ fn without_moved(text: &str, lines: &Missing) -> Option<String> {
 
 /// Whether a file with this text has what the change did to it.
 fn holds(file: &FileChange, text: Option<&str>) -> bool {
-    let alone = Recorded { change: ProposalId(String::new()), stands: true, file: file.clone() };
+    let alone =
+        Recorded { change: ProposalId(String::new()), stands: true, decided_at: None, file: file.clone() };
     text == file.after.as_deref()
         || take_out(&[&alone], 0, text, &mut Vec::new()).is_ok_and(|without| without.as_deref() != text)
 }

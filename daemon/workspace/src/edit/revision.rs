@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use evo_core::instructions::role_of;
 use evo_core::lessons::file;
-use evo_core::lessons::matcher::globs;
+use evo_core::lessons::matcher::flaw;
 use evo_core::lessons::set::LessonSet;
 use evo_core::model::{
     Edit, Encode, Enforcement, Evidence, Lesson, LessonId, Matcher, Proposal, Proposer, Reflection, Rule,
@@ -11,8 +11,8 @@ use evo_core::model::{
 };
 use evo_core::rules::statements::{self, Statement};
 use evo_core::rules::{self, RuleSet};
-use evo_core::text::blocks::{Blocks, without_bullet};
-use evo_core::text::{hex_digest, one_line, sections, splice, unwrapped, without_bold};
+use evo_core::text::blocks::{Blocks, Kind, without_bullet};
+use evo_core::text::{hex_digest, one_line, pattern, sections, splice, unwrapped, without_bold};
 use serde::Deserialize;
 
 use super::checkout::Checkout;
@@ -98,7 +98,15 @@ impl Subject<'_> {
         }
         let old_file = self.read(&self.rule.file)?;
         let (old, mut new_file) = (Blocks::of(&old_file), old_file.clone());
-        let change = Splice { place: self.statement(&old)?.place(), text: unwrapped(without_bullet(typed)) };
+        let statement = self.statement(&old)?;
+        let text = unwrapped(without_bullet(typed));
+        let text = text.strip_prefix(&statement.context()).unwrap_or(&text).to_owned();
+        let cells = |row: &str| row.replace(r"\|", "").matches('|').count();
+        ensure!(
+            old.all[statement.block].kind != Kind::Row || cells(&text) == cells(statement.words()),
+            r"this rule is a row of a table, so keep its `|` marks, and write any other as `\|`"
+        );
+        let change = Splice { place: statement.place(), text };
         let mut edits = vec![splice::as_edit(&self.rule.file, &mut new_file, &change)];
         let new = Blocks::of(&new_file);
         ensure!(
@@ -128,7 +136,15 @@ impl Subject<'_> {
         let Some(lesson) = self.only_lesson() else {
             let text = self.read(&self.rule.file)?;
             let blocks = Blocks::of(&text);
+            // A lead-in that is left with nothing would bear on whatever follows it.
+            let only_for = |block: &usize| {
+                let parent = blocks.all[*block].parent.filter(|it| !blocks.all[*it].kind.is_heading())?;
+                (blocks.introduces(parent)
+                    && blocks.owned(parent).count() == 1 + blocks.owned(*block).count())
+                .then_some(parent)
+            };
             let own = self.statement(&blocks)?.block;
+            let own = std::iter::successors(Some(own), only_for).last().unwrap_or(own);
             let goes = |block: usize| block == own || blocks.ancestors(block).any(|it| it == own);
             let lessons = self.lessons_in(&blocks).filter(|(block, _)| goes(*block));
             let deletions = lessons.map(|(_, lesson)| deletion(lesson, self.checkout));
@@ -222,13 +238,17 @@ fn matcher(command: &str, paths: &str) -> Result<Option<Matcher>> {
         (command, "") => Matcher { command: command.into(), ..Matcher::default() },
         ("", paths) => Matcher {
             tool: "Edit".into(),
-            paths: Words(paths.split_whitespace().map(|it| it.trim_end_matches(',').into()).collect()),
+            paths: Words(
+                pattern!(r"(?:\{[^}]*\}|[^,])+")
+                    .find_iter(paths)
+                    .map(|it| it.as_str().trim().into())
+                    .collect(),
+            ),
             ..Matcher::default()
         },
         _ => anyhow::bail!("give a command or files, not both"),
     };
-    globs(&breach.paths)?;
-    match breach.flaw() {
+    match flaw(&breach) {
         Some(flaw) => anyhow::bail!("{flaw}"),
         None => Ok(Some(breach)),
     }

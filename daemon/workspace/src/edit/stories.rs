@@ -87,7 +87,12 @@ impl Story {
     fn accept(&mut self, edit: Edit, own: &[String]) {
         let file = plan::edited_files(std::slice::from_ref(&edit), &self.checkout).unwrap().remove(0);
         self.write(format!("{}: {edit:?}", self.ledger.len()), file.after.as_ref().unwrap(), own);
-        self.ledger.push(Recorded { change: ProposalId(self.ledger.len().to_string()), stands: true, file });
+        self.ledger.push(Recorded {
+            change: ProposalId(self.ledger.len().to_string()),
+            stands: true,
+            decided_at: None,
+            file,
+        });
     }
 
     fn free_blocks(&mut self, blocks: &Blocks, fits: impl Fn(usize) -> bool) -> Option<usize> {

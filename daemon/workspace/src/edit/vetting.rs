@@ -4,9 +4,8 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use evo_core::instructions::{FULL_SKILL_BYTES, Role, role_of, skill_of, weight};
-use evo_core::model::{Edit, Enforcement, Evidence, FileChange, Lesson, Rule};
-use evo_core::rules::{RuleSet, statements};
-use evo_core::text::blocks::Blocks;
+use evo_core::model::{Enforcement, Evidence, FileChange, Lesson, Rule};
+use evo_core::rules::RuleSet;
 use evo_core::text::path::name_of;
 use evo_core::text::stance::Stance;
 use evo_core::text::{one_line, pattern, unwrapped};
@@ -19,30 +18,6 @@ fn is_removed(rule: &Rule, files: &[FileChange]) -> bool {
     let words = own.and_then(|it| it.strip_prefix(": ")).unwrap_or(&rule.words);
     let holds = |text: &Option<String>| text.as_ref().is_some_and(|text| unwrapped(text).contains(words));
     files.iter().any(|file| holds(&file.before) && !holds(&file.after))
-}
-
-/// An edit must not change what a line means that it does not spell out.
-pub fn structure(files: &[FileChange], edits: &[Edit]) -> Result<()> {
-    let is_spelled_out = |words: &str| {
-        edits.iter().any(
-            |edit| matches!(edit, Edit::Replace { new, .. } if unwrapped(new).contains(&unwrapped(words))),
-        )
-    };
-    for file in files {
-        let [before, after] =
-            [&file.before, &file.after].map(|text| Blocks::of(text.as_deref().unwrap_or_default()));
-        if let Some((words, parent)) =
-            statements::displaced(&before, &after).into_iter().find(|it| !is_spelled_out(it.0))
-        {
-            bail!(
-                "in {}, \"{}\" would come to stand under \"{}\". A rule owns its sub-items and what it leads in, so give all of it in `old`",
-                file.path,
-                one_line(words, 80),
-                one_line(parent, 80)
-            );
-        }
-    }
-    Ok(())
 }
 
 /// The written rule that a drafted lesson only tracks, or whose words its edits change or move.

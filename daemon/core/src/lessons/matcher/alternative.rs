@@ -2,63 +2,91 @@
 
 use globset::GlobSet;
 
-use super::command::{CommandPattern, has_flag, switches_to};
+use super::act::takes_back;
+use super::branch::Branches;
+use super::command::{CommandPattern, has_flag};
 use super::moment::Moment;
 use super::paths::globs;
 use super::requirement::Requirement;
 use super::text::{Text, TextConditions};
 use super::turn::Turns;
-use super::{Fit, LOOKBACK, Surroundings, is_tool_named, kind_of_tool};
-use crate::model::{Call, Event, Happening, Matcher, Outcome};
-use crate::text::path::{relative, resolve};
-use crate::text::shell::SimpleCommand;
+use super::{Act, Fit, Place, Surroundings, absolute, is_tool_named, kind_of_tool};
+use crate::model::{Call, Matcher, Words};
 use crate::text::shell::arguments::Arguments;
+use crate::text::shell::{self, Access, FileUse, SimpleCommand};
 
 pub struct Alternative {
     keys: Matcher,
     commands: Vec<CommandPattern>,
+    exceptions: Vec<CommandPattern>,
+    /// An exception names a runner, so the others are no way round a bare program.
+    names_a_runner: bool,
     paths: GlobSet,
     excepted_paths: GlobSet,
-    branches: GlobSet,
+    branches: Branches,
     requirements: Vec<Requirement>,
     /// For a check on finishing that is about what was edited.
     moment: Option<Moment>,
     pub text: TextConditions,
 }
 
-/// In what way a matcher is about a shell command.
-#[derive(Clone, Copy, PartialEq)]
-enum ShellRole {
-    Running,
-    Reading,
-    Writing,
+/// A call, up to one of the commands of its line.
+#[derive(Clone, Copy)]
+struct Step<'a> {
+    call: &'a Call,
+    around: &'a dyn Surroundings,
+    /// How many of its commands have run before.
+    index: usize,
+}
+
+impl Step<'_> {
+    fn absolute(&self, path: &str) -> String {
+        absolute(self.call.start(self.around.checkout()), path)
+    }
+}
+
+fn patterns(written: &[String]) -> Vec<CommandPattern> {
+    written.iter().map(|it| CommandPattern::new(it)).collect()
+}
+
+fn unless_unknown(is_known: bool) -> Fit {
+    if is_known { Fit::Yes } else { Fit::Unknown }
 }
 
 impl Alternative {
     pub fn new(keys: &Matcher) -> Self {
-        let [paths, excepted_paths, branches] =
-            [&keys.paths, &keys.except, &keys.branch].map(|patterns| globs(patterns).unwrap_or_default());
         let text = TextConditions::new(keys);
         let is_about_finishing = keys.tool.iter().any(|it| is_tool_named(it, Call::FINISHING));
         let is_about_edits = !keys.paths.is_empty() || (text.is_empty() && !keys.requires.is_empty());
+        let exceptions = patterns(&keys.except);
         Self {
             moment: (is_about_finishing && is_about_edits).then(|| Moment::of_finish_check(keys)),
             keys: Matcher { or: Vec::new(), ..keys.clone() },
-            commands: keys.command.iter().map(|it| CommandPattern::new(it)).collect(),
+            commands: patterns(&keys.command),
+            names_a_runner: exceptions.iter().any(|it| it.runner().is_some()),
+            exceptions,
             requirements: keys.requires.iter().map(|it| Requirement::new(it)).collect(),
             text,
-            paths,
-            excepted_paths,
-            branches,
+            paths: globs(&keys.paths).unwrap_or_default(),
+            excepted_paths: globs(&keys.except).unwrap_or_default(),
+            branches: Branches::new(&keys.branch),
         }
     }
 
+    /// Without what these runners start, unless its own commands name them.
+    pub fn sparing(mut self, runners: Words) -> Self {
+        let is_own = |runner: &String| self.commands.iter().any(|it| it.runner().as_ref() == Some(runner));
+        self.exceptions.extend(runners.iter().filter(|it| !is_own(it)).map(|it| CommandPattern::new(it)));
+        self
+    }
+
     pub fn fit(&self, call: &Call, around: &dyn Surroundings) -> Fit {
+        let start = Step { call, around, index: 0 };
         match &call.line {
-            Some(line) => self.fit_line(line, call, around),
+            Some(line) => self.fit_line(line, start),
             None if !self.commands.is_empty() => Fit::No,
-            None if call.tool == Call::FINISHING => self.fit_finishing(call, around),
-            None => self.fit_tool(call, around),
+            None if call.tool == Call::FINISHING => self.fit_finishing(start),
+            None => self.fit_tool(start),
         }
     }
 
@@ -85,41 +113,105 @@ impl Alternative {
         self.keys.tool.iter().any(|wanted| is_tool_named(wanted, tool))
     }
 
-    /// `path` is from the checkout's root.
-    fn covers(&self, path: &str) -> bool {
-        (self.keys.paths.is_empty() || self.paths.is_match(path)) && !self.excepted_paths.is_match(path)
-    }
-
-    /// A rule about text or about the order of work is about the project, and not about a scratch file or repository.
-    fn concerns(&self, place: &str, call: &Call, checkout: &str) -> bool {
-        let is_about_the_project =
-            !self.requirements.is_empty() || !(self.text.is_empty() || self.keys.paths.is_empty());
-        let is_inside = |folder: &str| place == folder || !relative(place, folder).starts_with('/');
-        !is_about_the_project
-            || is_inside(checkout)
-            || is_inside(call.start(checkout))
-            || self.keys.paths.iter().any(|it| it.starts_with(['/', '~']))
-    }
-
-    fn fit_tool(&self, call: &Call, around: &dyn Surroundings) -> Fit {
-        // Text with no tool named is text that goes into a file.
-        let is_its_tool = match self.keys.tool.is_empty() {
-            true => self.text.is_empty() || kind_of_tool(&call.tool) == "Edit",
-            false => self.names(&call.tool),
+    /// Outside the project, a check holds only if it may be one that guards a secret or the machine.
+    fn holds_at(&self, place: &Place, is_changed: bool, around: &dyn Surroundings) -> bool {
+        let has_paths = !self.keys.paths.is_empty();
+        let names = |starts: &[char]| {
+            self.keys.paths.iter().any(|it| it.starts_with(starts) && !it.starts_with("./"))
         };
-        let is_its_path = || match &call.path {
-            Some(path) => {
-                let (checkout, path) = (around.checkout(), resolve(call.start(around.checkout()), path));
-                self.covers(relative(&path, checkout)) && self.concerns(&path, call, checkout)
+        let is_about_the_project = !self.requirements.is_empty()
+            || !self.branches.is_any()
+            || (has_paths && (!self.text.is_empty() || (is_changed && !names(&['.']))));
+        place.is_inside() || (!around.is_visited() && (!is_about_the_project || names(&['/', '~'])))
+    }
+
+    fn fit_path(&self, file: &FileUse, step: Step) -> Fit {
+        let place = match file.is_placed {
+            true => step.around.place(&step.absolute(&file.path)),
+            false => Place { worktree: None, path: format!("/{}", file.path) },
+        };
+        let is_covered = self.keys.paths.is_empty() || self.paths.is_match(&place.path);
+        let fits = is_covered
+            && !self.excepted_paths.is_match(&place.path)
+            && self.holds_at(&place, file.is_changed(), step.around);
+        match fits {
+            true => unless_unknown(file.is_known || self.keys.except.is_empty()),
+            false if file.is_placed => Fit::No,
+            false => Fit::Unknown,
+        }
+    }
+
+    /// For what it does to one file.
+    fn fit_file(&self, file: &FileUse, step: Step) -> Fit {
+        let path = || step.absolute(&file.path);
+        self.fit_path(file, step).and(|| self.fit_written(file, step)).and(|| {
+            if self.branches.is_any() {
+                Fit::Yes
+            } else {
+                self.branches.fit_at(&path(), step.index, step.call, step.around)
             }
-            None => self.keys.paths.is_empty(),
-        };
+        })
+    }
+
+    fn fit_written(&self, file: &FileUse, step: Step) -> Fit {
+        match &file.text {
+            _ if self.text.is_empty() => Fit::Yes,
+            None if matches!(file.access, Access::Read | Access::Remove) => Fit::No,
+            None => Fit::Unknown,
+            Some(written) => {
+                let had = || {
+                    (file.access == Access::Write).then(|| step.around.text_of(&step.absolute(&file.path)))?
+                };
+                let replaced = file.replaced.clone().or_else(had).unwrap_or_default();
+                self.text.fit(Text { written: &written.text, replaced: &replaced, is_cut: !written.is_known })
+            }
+        }
+    }
+
+    fn fit_tool(&self, step: Step) -> Fit {
+        let Step { call, around, .. } = step;
+        let is_edit = kind_of_tool(&call.tool) == "Edit";
+        // Text with no tool named is text that goes into a file.
+        let is_its_tool =
+            if self.keys.tool.is_empty() { self.text.is_empty() || is_edit } else { self.names(&call.tool) };
         let is_excepted =
             || self.keys.except.iter().any(|it| it.starts_with("mcp__") && is_tool_named(it, &call.tool));
-        Fit::from(is_its_tool && is_its_path() && !is_excepted())
-            .and(|| self.fit_input(call))
-            .and(|| self.fit_branch(call, around, Some("")))
-            .and(|| self.lacks_requirement(around))
+        if !is_its_tool || is_excepted() {
+            return Fit::No;
+        }
+        let access = match is_edit {
+            true if call.tool == "Write" => Access::Write,
+            true => Access::Edit,
+            false => Access::Read,
+        };
+        let file =
+            call.path.as_ref().and_then(|path| FileUse::new(&shell::Text::known(path), Some(""), access));
+        let is_revert =
+            |path: &String| call.change.is_some_and(|it| takes_back(path, it, around.earlier().iter().rev()));
+        let fit = match file {
+            Some(file) if is_edit => {
+                let text = call
+                    .content
+                    .as_ref()
+                    .map(|it| shell::Text { is_known: !call.is_cut, ..shell::Text::known(it) });
+                let edited = FileUse { text, replaced: call.replaced.clone(), ..file };
+                self.fit_file(&edited, step).and(|| (!call.path.as_ref().is_some_and(is_revert)).into())
+            }
+            Some(file) => {
+                self.fit_path(&file, step).and(|| self.fit_input(call)).and(|| self.fit_branch(step))
+            }
+            None if !self.keys.paths.is_empty()
+                || around.is_visited() && !around.place(&step.absolute("")).is_inside() =>
+            {
+                Fit::No
+            }
+            None => self.fit_input(call).and(|| self.fit_branch(step)),
+        };
+        fit.and(|| self.lacks_requirement(step))
+    }
+
+    fn fit_branch(&self, step: Step) -> Fit {
+        self.branches.fit_at(&step.absolute(""), 0, step.call, step.around)
     }
 
     fn fit_input(&self, call: &Call) -> Fit {
@@ -131,166 +223,150 @@ impl Alternative {
             (Some(name), _) => {
                 call.arguments.get(name).map_or(absent, |value| self.text.fit(Text::new(value, false)))
             }
-            (None, Some(written)) => self.text.fit(Text {
-                written,
-                replaced: call.replaced.as_deref().unwrap_or_default(),
-                is_cut: call.is_cut,
-            }),
+            (None, Some(written)) => self.text.fit(Text::new(written, call.is_cut)),
             (None, None) => absent,
         }
     }
 
     /// Here `paths` are the files edited since the user last spoke, and the text is the reply.
-    fn fit_finishing(&self, call: &Call, around: &dyn Surroundings) -> Fit {
+    fn fit_finishing(&self, step: Step) -> Fit {
+        let Step { call, around, .. } = step;
         if !self.names(Call::FINISHING) {
             return Fit::No;
         }
-        self.fit_input(call).and(|| self.fit_branch(call, around, Some(""))).and(|| {
+        self.fit_input(call).and(|| self.fit_branch(step)).and(|| {
             let turns = Turns::new(around.earlier(), around.checkout());
             let turn = turns.last();
             // A check on the reply's text holds for a question too.
             let reply = call.content.as_deref().filter(|_| self.text.is_empty()).unwrap_or_default();
             match &self.moment {
                 Some(moment) => moment.due_in(&turn).map_or(Fit::No, |due| due.is_left_undone(&turn, reply)),
-                None => Fit::from(!turn.was_interrupted()).and(|| self.lacks_requirement(around)),
+                None => Fit::from(!turn.was_interrupted()).and(|| self.lacks_requirement(step)),
             }
         })
     }
 
-    fn fit_line(&self, line: &str, call: &Call, around: &dyn Surroundings) -> Fit {
-        let roles = self.shell_roles();
-        if roles.is_empty() {
+    fn fit_line(&self, line: &str, start: Step) -> Fit {
+        let unseen = if start.call.is_cut { Fit::Unknown } else { Fit::No };
+        if !self.is_about_running(start.call)
+            && !["Read", "Edit", "Write"].iter().any(|it| self.keys.tool.is_empty() || self.names(it))
+        {
             return Fit::No;
         }
-        let unseen = if call.is_cut { Fit::Unknown } else { Fit::No };
         // Most lessons are about other programs, and need no parsing.
         if !self.commands.is_empty() && !self.commands.iter().any(|it| line.contains(it.program())) {
             return unseen;
         }
-        let fit_at =
-            |index: usize| Fit::any(roles.iter().map(|role| self.fit_command(call, index, *role, around)));
-        Fit::any((0..call.commands().len()).map(fit_at)).max(unseen)
+        let steps = (0..start.call.commands().len()).map(|index| Step { index, ..start });
+        Fit::any(steps.map(|step| self.fit_command(step))).max(unseen)
     }
 
-    fn shell_roles(&self) -> Vec<ShellRole> {
-        let has_paths = !self.keys.paths.is_empty();
-        if self.keys.tool.is_empty() {
-            // Text in a file is not text in a command that searches for it.
-            let is_about_writing = self.commands.is_empty() && !self.text.is_empty();
-            return vec![if is_about_writing { ShellRole::Writing } else { ShellRole::Running }];
+    /// Otherwise it is about what a command does to files. Text in a file is not text in a command that seeks it.
+    fn is_about_running(&self, call: &Call) -> bool {
+        match self.keys.tool.is_empty() {
+            true => !self.commands.is_empty() || self.text.is_empty(),
+            false => self.names(&call.tool),
         }
-        let roles = [
-            (self.names("Bash"), ShellRole::Running),
-            (self.names("Read"), ShellRole::Reading),
-            (self.names("Edit") && (has_paths || !self.text.is_empty()), ShellRole::Writing),
-        ];
-        roles.into_iter().filter(|(applies, _)| *applies).map(|(_, role)| role).collect()
     }
 
-    fn fit_command(&self, call: &Call, index: usize, role: ShellRole, around: &dyn Surroundings) -> Fit {
-        let (command, before, checkout) =
-            (&call.commands()[index], &call.commands()[..index], around.checkout());
+    fn is_about(&self, file: &FileUse) -> bool {
+        // With nothing else to go by, a log that a program writes is no edit.
+        let is_told_apart = file.is_edited() || !self.keys.paths.is_empty();
+        match file.access {
+            _ if self.keys.tool.is_empty() => {
+                self.commands.is_empty() && !self.text.is_empty() && file.is_changed() && is_told_apart
+            }
+            Access::Read => self.names("Read"),
+            Access::Write | Access::Output => self.names("Write") && is_told_apart,
+            Access::Edit | Access::Remove => self.names("Edit") && is_told_apart,
+        }
+    }
+
+    fn fit_command(&self, step: Step) -> Fit {
+        let command = &step.call.commands()[step.index];
+        let named = |it: &CommandPattern| it.operands_after(command, !it.is_bare() || self.names_a_runner);
         let operands = match self.commands.is_empty() {
             true => Some(Arguments::of(command.words()).operands),
-            false => self.commands.iter().find_map(|pattern| pattern.operands_after(command)),
+            false => self.commands.iter().find_map(named),
         };
-        let Some(operands) = operands.filter(|_| !self.excepts(command)) else { return Fit::No };
-        let files = match role {
-            ShellRole::Running if self.keys.paths.is_empty() => None,
-            ShellRole::Running => Some(command.files_named()),
-            ShellRole::Reading => Some(command.files_read()),
-            ShellRole::Writing if self.text.is_empty() || command.writes_its_own_text() => {
-                Some(command.files_written())
+        let Some(operands) = operands else {
+            return if command.knows(&command.words()[0]) { Fit::No } else { Fit::Unknown };
+        };
+        let running = if self.is_about_running(step.call) {
+            self.fit_running(command, &operands, step)
+        } else {
+            Fit::No
+        };
+        let files = command.files().iter().filter(|file| self.is_about(file));
+        running
+            .max(Fit::any(files.map(|file| self.fit_file(file, step))))
+            .and(|| !self.excepts(command))
+            .and(|| self.lacks_requirement(step))
+    }
+
+    fn fit_running(&self, command: &SimpleCommand, operands: &[&str], step: Step) -> Fit {
+        let folder = command.folder.as_deref().map(|it| step.absolute(it));
+        let nowhere = Place { worktree: None, path: String::new() };
+        let is_its_place = match &folder {
+            _ if !self.keys.paths.is_empty() => {
+                Fit::any(command.files_named().iter().map(|it| self.fit_path(it, step)))
             }
-            ShellRole::Writing => return Fit::No,
+            _ if self.holds_at(&nowhere, false, step.around) => Fit::Yes,
+            Some(folder) => step.around.place(folder).is_inside().into(),
+            None => Fit::Unknown,
         };
-        let folder = resolve(call.start(checkout), command.folder.as_deref().unwrap_or_default());
-        let is_its_file = |file: &&str| {
-            let path = resolve(&folder, file);
-            *file != "/dev/null"
-                && self.covers(relative(&path, checkout))
-                && self.concerns(&path, call, checkout)
-        };
-        let is_met_in_line = || {
-            before.iter().any(|done| self.requirements.iter().any(|it| it.is_met_by_command(done, checkout)))
-        };
-        Fit::from(
-            files.map_or_else(
-                || self.concerns(&folder, call, checkout),
-                |files| files.iter().any(is_its_file),
-            ),
-        )
-        .and(|| self.fit_command_text(call, command, &operands))
-        .and(|| match before.iter().rev().filter(|it| it.folder == command.folder).find_map(switches_to) {
-            Some(branch) => self.is_on(branch).into(),
-            None => self.fit_branch(call, around, command.folder.as_deref()),
+        is_its_place.and(|| self.fit_command_text(command, operands, step.call)).and(|| match &folder {
+            Some(folder) => self.branches.fit_command(folder, step.index, step.call, step.around),
+            None => unless_unknown(self.branches.is_any()),
         })
-        .and(|| Fit::from(self.requirements.is_empty() || !is_met_in_line()))
-        .and(|| self.lacks_requirement(around))
     }
 
-    fn excepts(&self, command: &SimpleCommand) -> bool {
-        let is_excepted = |written: &String| {
-            CommandPattern::new(written).fits(command)
-                || (self.keys.paths.is_empty() && has_flag(command, written))
-        };
-        self.keys.without.iter().any(|flag| has_flag(command, flag))
-            || self.keys.except.iter().any(is_excepted)
+    fn excepts(&self, command: &SimpleCommand) -> Fit {
+        let flags =
+            self.keys.except.iter().filter(|_| self.keys.paths.is_empty()).chain(self.keys.without.iter());
+        let has_unknown_words = command.may_have_more_words
+            || (!self.exceptions.is_empty() && !command.arguments().iter().all(|word| command.knows(word)));
+        match flags.clone().any(|flag| has_flag(command, flag))
+            || self.exceptions.iter().any(|it| it.fits(command))
+        {
+            false if has_unknown_words && flags.count() > 0 => Fit::Unknown,
+            is_excepted => is_excepted.into(),
+        }
     }
 
-    fn fit_command_text(&self, call: &Call, command: &SimpleCommand, operands: &[&str]) -> Fit {
+    fn fit_command_text(&self, command: &SimpleCommand, operands: &[&str], call: &Call) -> Fit {
         let Some(name) = &self.keys.argument else {
-            return self.text.fit(Text::new(call.line.as_deref().unwrap_or_default(), call.is_cut));
+            return match (self.text.is_empty(), self.commands.is_empty()) {
+                (true, _) => Fit::Yes,
+                (_, true) => self.text.fit(Text::new(call.line.as_deref().unwrap_or_default(), call.is_cut)),
+                _ => self.text.fit(Text::new(&command.text().text, call.is_cut || !command.text().is_known)),
+            };
         };
-        let value = match name.parse::<usize>() {
-            Ok(number) => operands.get(number.wrapping_sub(1)).copied(),
-            Err(_) => Arguments::of(command.words()).value_of(name).or_else(|| {
-                command.arguments().iter().skip_while(|word| *word != name).nth(1).map(String::as_str)
-            }),
+        let mut values = match name.parse::<usize>() {
+            Ok(number) => Vec::from_iter(operands.get(number.wrapping_sub(1)).copied()),
+            Err(_) => Arguments::of(command.words()).values_of(name),
         };
-        match value {
-            None => Fit::No,
-            // Only the shell knows what it stands for.
-            Some(value) if value.starts_with(['$', '`']) => Fit::Unknown,
-            Some(value) => self.text.fit(Text::new(value, call.is_cut)),
+        if values.is_empty() {
+            values.extend(
+                command.arguments().windows(2).filter(|pair| pair[0] == *name).map(|pair| pair[1].as_str()),
+            );
         }
+        // Git makes each `-m` a paragraph.
+        let is_known = values.iter().all(|it| command.knows(it)) && !call.is_cut;
+        let together = self.text.fit(Text::new(&values.join("\n\n"), !is_known));
+        let alone = values
+            .iter()
+            .filter(|_| self.keys.lacks.is_empty())
+            .map(|it| self.text.fit(Text::new(it, !is_known)));
+        Fit::from(!values.is_empty()).and(|| together.max(Fit::any(alone)))
     }
 
-    fn is_on(&self, branch: &str) -> bool {
-        let wanted = &self.keys.branch;
-        wanted.is_empty()
-            || wanted.iter().any(|it| it == branch)
-            || (self.branches.is_match(branch) && wanted.iter().any(|it| it.contains('*')))
-    }
-
-    /// `folder` is where the call acts, from where it began.
-    fn fit_branch(&self, call: &Call, around: &dyn Surroundings, folder: Option<&str>) -> Fit {
-        if self.keys.branch.is_empty() {
-            return Fit::Yes;
-        }
-        let branch =
-            folder.and_then(|it| around.branch_in(&resolve(call.start(around.checkout()), it), call));
-        branch.map_or(Fit::Unknown, |branch| self.is_on(&branch).into())
-    }
-
-    fn lacks_requirement(&self, around: &dyn Surroundings) -> Fit {
+    fn lacks_requirement(&self, Step { call, around, index }: Step) -> Fit {
         if self.requirements.is_empty() {
             return Fit::Yes;
         }
-        let (earlier, mut has_passed_an_edit) = (around.earlier(), false);
-        let needs_whole_session = self.requirements.iter().any(Requirement::outlasts_edits);
-        for Event { what, .. } in earlier.iter().rev() {
-            let open = self.requirements.iter().filter(|it| !has_passed_an_edit || it.outlasts_edits());
-            match Fit::any(open.map(|it| it.is_met_by(what, around.checkout()))) {
-                Fit::Yes => return Fit::No,
-                Fit::Unknown => return Fit::Unknown,
-                Fit::No => {}
-            }
-            has_passed_an_edit |= matches!(what, Happening::Edit { outcome: Outcome::Ok, .. });
-            if has_passed_an_edit && !needs_whole_session {
-                return Fit::Yes;
-            }
-        }
-        if earlier.len() < LOOKBACK { Fit::Yes } else { Fit::Unknown }
+        let in_line =
+            Act::all_of(&call.commands()[..index], call.start(around.checkout()), around.checkout());
+        !Fit::any(self.requirements.iter().map(|it| it.is_met(&in_line, around)))
     }
 }

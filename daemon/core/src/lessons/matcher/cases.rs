@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::lessons::examples::call_of;
-use crate::model::{Author, EventId, Happening, Invoker, Outcome, Time};
+use crate::model::{Author, Event, EventId, Happening, Invoker, Outcome, TextChange, Time};
 
 fn fit(matcher: &str, call: &Call, earlier: &[Happening]) -> Fit {
     let event = |what: &Happening| Event {
@@ -33,6 +33,7 @@ fn ran(line: &str) -> Happening {
         symptom: None,
         deprecation: None,
         branch: None,
+        in_background: false,
     }
 }
 
@@ -41,6 +42,7 @@ fn edited(path: &str, preview: &str) -> Happening {
         path: format!("/shop/{path}"),
         preview: preview.into(),
         created: false,
+        change: None,
         outcome: Outcome::Ok,
     }
 }
@@ -371,4 +373,179 @@ fn what_the_record_has_cut_off_is_unknown() {
     assert_eq!(fit("{command: git push, requires: make e2e}", &call_of("git push"), &cut), Fit::Unknown);
     assert_eq!(recorded("command: npm install", ran("echo a […] b")), Fit::Unknown);
     assert_eq!(recorded("{command: git commit, branch: main}", ran("git commit")), Fit::Unknown);
+}
+
+#[test]
+fn a_program_is_found_however_it_is_started() {
+    assert_fits(
+        "command: npm install",
+        &[
+            "setsid npm install",
+            "bash <<'END'\nnpm install\nEND",
+            "echo 'npm install' | sh",
+            "P=npm; $P install",
+            "f() { npm i; }; f",
+        ],
+        &[
+            "f() { npm i; }",
+            "bash -n <<< 'npm install'",
+            "cat > a.sh <<'END'\nnpm install\nEND",
+            "ssh box npm install",
+        ],
+    );
+    assert_fits(
+        "command: prisma db push",
+        &[
+            "npx prisma db push",
+            "npx -y prisma@5 db push",
+            "pnpm --filter api exec prisma db push",
+            "yarn prisma db push",
+            "dotenv -e a -- npx prisma db push",
+        ],
+        &["npx prisma db pull", "pnpm add prisma db push"],
+    );
+    assert_fits("command: pytest", &["pytest -x"], &["uv run pytest", "python -m pytest"]);
+    assert_fits("{command: pytest, except: uv run}", &["pytest", "python -m pytest"], &["uv run pytest"]);
+    let lesson =
+        yaml_serde::from_str("{breach: {command: alembic upgrade}, instead: {command: poetry run alembic}}")
+            .unwrap();
+    let fits = |line| CompiledMatcher::of_breach(&lesson).unwrap().fits_alone(&Call::shell(line), "/shop");
+    assert!(fits("uv run alembic upgrade") && !fits("poetry run alembic upgrade"));
+    assert_fits("{command: pnpm test, without: --run}", &[], &["pnpm test $FLAGS"]);
+}
+
+#[test]
+fn text_belongs_to_the_command_or_the_file_that_it_goes_to() {
+    assert_fits(
+        r"{paths: src, content: console\.log}",
+        &["cat <<'E' | tee src/a.js\nconsole.log(1)\nE", "sed -i 's/debug/console.log/' src/a.js"],
+        &[
+            "echo x >> src/a.js && grep -rn console.log src",
+            "echo console.log > a && echo x > src/b",
+            "sed -i 's/console.log(a/console.log(b/' src/a.js",
+        ],
+    );
+    assert_fits(
+        "{command: git commit, argument: -m, content: Signed-off-by}",
+        &["git commit -m a -m 'Signed-off-by: b'", "M='Signed-off-by: b'; git commit -m \"$M\""],
+        &["git commit -m a && git log --grep Signed-off-by"],
+    );
+    assert_fits(
+        "{command: psql, content: DROP}",
+        &["echo DROP | psql", "psql <<E\nDROP\nE"],
+        &["grep DROP a; psql -l"],
+    );
+    assert_fits(
+        "{tool: Write, paths: src, lacks: SPDX}",
+        &["Write(src/a) x", "echo x > src/a"],
+        &["Edit(src/a) x", "echo x >> src/a", "make > src/a"],
+    );
+}
+
+#[test]
+fn a_file_counts_where_it_really_is() {
+    assert_fits(
+        "{tool: Edit, paths: migrations}",
+        &[
+            "git rm migrations/002.sql",
+            "mv migrations/1.sql old/",
+            "cp a.sql migrations/",
+            "rm migrations/$F",
+            "Edit(.claude/worktrees/a/migrations/1.sql)",
+        ],
+        &[
+            "cd \"$SCRATCH\" && echo x > migrations/1.sql",
+            "cd /tmp && rm migrations/1.sql",
+            "git rm --cached migrations/1.sql",
+            "echo x > ~/migrations/a",
+        ],
+    );
+    assert_fits(
+        "{tool: Read, paths: .env*}",
+        &["cat \"$APP/.env\""],
+        &["grep -l KEY .env", "grep -qs KEY .env", "rg -c KEY .env"],
+    );
+}
+
+#[test]
+fn a_push_is_on_the_branch_that_it_goes_to() {
+    assert_fits(
+        "{command: git push, branch: main}",
+        &[
+            "git push",
+            "git switch -c a && git push origin HEAD:main",
+            "git push origin :main",
+            "git push --all",
+        ],
+        &[
+            "git push -u origin cart",
+            "git push origin main:cart",
+            "git push --tags",
+            "git push origin \"$B\"",
+        ],
+    );
+    assert_fits("command: git push --force", &["git push origin +cart"], &[]);
+    assert_fits(
+        "{command: git commit, branch: main}",
+        &["npm test && git commit", "git checkout cart a.js && git commit"],
+        &[
+            "gh pr checkout 12 && git commit",
+            "git switch -c a && cd web && git commit",
+            "git co a; git commit",
+        ],
+    );
+    assert_fits(
+        "{tool: Edit, branch: main}",
+        &["Edit(a.js)", "sed -i s/a/b/ a.js"],
+        &["Write(/home/a/.claude/plans/a.md)", "make > log"],
+    );
+}
+
+#[test]
+fn the_last_run_decides_and_only_a_change_of_the_code_cancels_it() {
+    let changed = |mut what: Happening, change: &dyn Fn(&mut Happening)| {
+        change(&mut what);
+        what
+    };
+    let failed = |line| {
+        changed(ran(line), &|it| {
+            if let Happening::Command { outcome, .. } = it {
+                *outcome = Outcome::Failed { code: Some(1), error: String::new() }
+            }
+        })
+    };
+    let begun = changed(ran("pytest"), &|it| {
+        if let Happening::Command { in_background, .. } = it {
+            *in_background = true
+        }
+    });
+    let edit = |old, new| {
+        changed(edited("a.py", ""), &|it| {
+            if let Happening::Edit { change, .. } = it {
+                *change = Some(TextChange::of("a.py", old, new))
+            }
+        })
+    };
+    let woken = Happening::Prompt { text: String::new(), author: Author::Machine, pasted: None };
+    for (earlier, expected) in [
+        (vec![ran("uv run pytest")], Fit::No),
+        (vec![ran("docker compose exec app pytest > out.log")], Fit::No),
+        (vec![ran("pytest"), failed("pytest | tail")], Fit::Yes),
+        (vec![failed("ruff && pytest")], Fit::Yes),
+        (vec![failed("pytest && git push")], Fit::Unknown),
+        (vec![begun.clone()], Fit::Yes),
+        (vec![ran("pytest &")], Fit::Yes),
+        (vec![begun, woken], Fit::Unknown),
+        (vec![ran("pytest"), edited("../tmp/body.md", ""), ran("echo a > /tmp/b")], Fit::No),
+        (vec![ran("pytest"), ran("sed -i s/a/b/ a.py")], Fit::Yes),
+        (vec![ran("sed -i s/a/b/ a.py && pytest")], Fit::No),
+        (vec![ran("pytest"), edit("a", "# Why.\na"), edit("a", "b"), edit("b", "a")], Fit::No),
+        (vec![ran("pytest"), edit("a", "b")], Fit::Yes),
+    ] {
+        assert_eq!(
+            fit("{command: git push, requires: pytest}", &call_of("git push"), &earlier),
+            expected,
+            "{earlier:?}"
+        );
+    }
 }

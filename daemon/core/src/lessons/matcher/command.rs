@@ -1,8 +1,8 @@
 //! A command as a lesson names it: a program, its subcommands in order, and options that may stand anywhere.
 
 use crate::text::path::name_of;
-use crate::text::shell::SimpleCommand;
 use crate::text::shell::arguments::Arguments;
+use crate::text::shell::{SimpleCommand, is_runner};
 
 /// With these a program explains or rehearses, and does nothing.
 const HARMLESS_OPTIONS: [&str; 2] = ["--help", "--dry-run"];
@@ -32,13 +32,32 @@ impl CommandPattern {
                 || command.words().iter().any(|word| word == "install" || word == "add"))
     }
 
+    /// With no subcommand or option, it may be about how the program is started.
+    pub fn is_bare(&self) -> bool {
+        self.0.len() == 1
+    }
+
+    /// The runner that it begins with, such as `uv run`.
+    pub fn runner(&self) -> Option<String> {
+        (1..=self.0.len().min(3))
+            .map(|length| &self.0[..length])
+            .find(|it| is_runner(it))
+            .map(|it| it.join(" "))
+    }
+
     pub fn fits(&self, command: &SimpleCommand) -> bool {
-        self.operands_after(command).is_some()
+        self.operands_after(command, true).is_some()
     }
 
     /// If the command fits, its operands after those that the pattern names.
-    pub fn operands_after<'c>(&self, command: &'c SimpleCommand) -> Option<Vec<&'c str>> {
-        let words = command.layers().find(|words| name_of(&words[0]) == self.program())?;
+    pub fn operands_after<'c>(
+        &self,
+        command: &'c SimpleCommand,
+        behind_runners: bool,
+    ) -> Option<Vec<&'c str>> {
+        let mut layers = command.layers().chain(command.layers_behind_runners().filter(|_| behind_runners));
+        // A runner may be given a version, as in `prisma@5`.
+        let words = layers.find(|words| name_of(&words[0]).split('@').next() == Some(self.program()))?;
         let (wanted, given) = (Arguments::of(&self.0), Arguments::of(words));
         let is_switched_on =
             |option: &str| given.has(option) && !matches!(given.value_of(option), Some("none" | "false"));
@@ -67,18 +86,6 @@ pub fn has_flag(command: &SimpleCommand, flag: &str) -> bool {
     let is_it =
         |word: &String| word.strip_prefix(flag).is_some_and(|rest| rest.is_empty() || rest.starts_with('='));
     command.arguments().iter().any(is_it) || Arguments::of(command.words()).has(flag)
-}
-
-/// The branch that the command goes to, if it changes the branch.
-pub fn switches_to(command: &SimpleCommand) -> Option<&str> {
-    let arguments = Some(command).filter(|it| it.program() == "git").map(|it| Arguments::of(it.words()))?;
-    let restores_files = command.arguments().iter().any(|word| word == "--" || word == ".");
-    match arguments.operands[..] {
-        ["checkout" | "switch", ref rest @ ..] if !restores_files => {
-            arguments.value_of("-b").or(arguments.value_of("-c")).or(rest.first().copied())
-        }
-        _ => None,
-    }
 }
 
 #[cfg(test)]

@@ -1,23 +1,29 @@
 //! Whether a call fits a lesson's `breach` or `instead`. Live calls, replays and measuring all ask here.
 
+mod act;
 mod alternative;
+mod branch;
 #[cfg(test)]
 mod cases;
 mod command;
+mod flaws;
 mod moment;
 mod paths;
 mod requirement;
+mod surroundings;
 mod text;
 mod turn;
 
+pub use act::Act;
+pub use flaws::flaw;
 pub use moment::{Due, Moment};
 pub use paths::{globs, spelled_out};
-pub use requirement::Act;
+pub use surroundings::{Place, Recorded, Surroundings, absolute};
 pub use turn::{Turn, Turns, asks_the_user};
 
 use alternative::Alternative;
 
-use crate::model::{Call, Event, Matcher};
+use crate::model::{Call, Lesson, Matcher, Words};
 
 /// How many of a session's events `requires` looks back over.
 pub const LOOKBACK: usize = 2_000;
@@ -58,44 +64,21 @@ impl From<bool> for Fit {
     }
 }
 
-/// What a call is judged in. Each is asked for only if it decides.
-pub trait Surroundings {
-    fn checkout(&self) -> &str;
-
-    /// The session's events before the call, in the order of time, and `LOOKBACK` at most.
-    fn earlier(&self) -> &[Event];
-
-    /// The branch that is checked out in an absolute folder.
-    fn branch_in(&self, folder: &str, call: &Call) -> Option<String>;
-}
-
-/// A moment in a session on record.
-pub struct Recorded<'a> {
-    pub checkout: &'a str,
-    pub earlier: &'a [Event],
-}
-
-impl Surroundings for Recorded<'_> {
-    fn checkout(&self) -> &str {
-        self.checkout
-    }
-
-    fn earlier(&self) -> &[Event] {
-        &self.earlier[self.earlier.len().saturating_sub(LOOKBACK)..]
-    }
-
-    fn branch_in(&self, folder: &str, call: &Call) -> Option<String> {
-        let below =
-            folder.strip_prefix(self.checkout).filter(|rest| rest.is_empty() || rest.starts_with('/'));
-        call.branch.clone().filter(|_| below.is_some_and(|rest| !rest.contains("worktrees/")))
-    }
-}
-
 pub struct CompiledMatcher(Vec<Alternative>);
 
 impl CompiledMatcher {
     pub fn new(matcher: &Matcher) -> Self {
         Self(matcher.alternatives().into_iter().map(Alternative::new).collect())
+    }
+
+    /// What a lesson gives as the way to keep it is no breach, though a runner would make it one.
+    pub fn of_breach(lesson: &Lesson) -> Option<Self> {
+        let instead = lesson.instead.iter().flat_map(Matcher::alternatives).flat_map(|it| it.command.iter());
+        let kept = instead.chain(lesson.examples.keeps.iter());
+        let runners: Vec<String> = kept.filter_map(|it| command::CommandPattern::new(it).runner()).collect();
+        let breach = lesson.breach.as_ref()?;
+        let sparing = |keys: &Matcher| Alternative::new(keys).sparing(Words(runners.clone()));
+        Some(Self(breach.alternatives().into_iter().map(sparing).collect()))
     }
 
     pub fn fit(&self, call: &Call, around: &dyn Surroundings) -> Fit {
@@ -124,9 +107,16 @@ impl CompiledMatcher {
     }
 }
 
-/// The tools that write a file are one to a rule, and so are those that show what it holds.
+/// To a rule, `Edit` is all tools that write a file, `Read` all that show one, and `Bash` all that run a line.
 pub fn kind_of_tool(tool: &str) -> &str {
-    let kinds = [("Write", "Edit"), ("MultiEdit", "Edit"), ("NotebookEdit", "Edit"), ("Grep", "Read")];
+    let kinds = [
+        ("Write", "Edit"),
+        ("MultiEdit", "Edit"),
+        ("NotebookEdit", "Edit"),
+        ("Grep", "Read"),
+        ("Monitor", "Bash"),
+        ("PowerShell", "Bash"),
+    ];
     kinds.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(tool)).map_or(tool, |(_, kind)| kind)
 }
 
@@ -137,7 +127,7 @@ fn is_tool_named(wanted: &str, name: &str) -> bool {
     let fits_around_star = |(start, end): (&str, &str)| {
         name != Call::FINISHING && name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
     };
-    kind_of_tool(wanted).eq_ignore_ascii_case(kind_of_tool(name))
+    [name, kind_of_tool(name)].iter().any(|it| wanted.eq_ignore_ascii_case(it))
         || is_its_server
         || wanted.split_once('*').is_some_and(fits_around_star)
 }

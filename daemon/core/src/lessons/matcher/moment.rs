@@ -1,9 +1,9 @@
 //! When a rule falls due, and whether it has been done since. A check on finishing with `requires` is one too.
 
 use super::paths::globs;
-use super::requirement::{Act, Requirement};
+use super::requirement::Requirement;
 use super::turn::{Turn, asks_the_user};
-use super::{Fit, LOOKBACK};
+use super::{Act, Fit, LOOKBACK};
 use crate::model::{Happening, Lesson, Matcher, Time};
 use crate::text::one_line;
 
@@ -11,7 +11,7 @@ pub struct Moment {
     after: Vec<Requirement>,
     except: Vec<Requirement>,
     done: Vec<Requirement>,
-    /// It is a check's `requires`. There a command must fit exactly, and an edit or a skill of an earlier turn counts too.
+    /// It is a check's `requires`. There an idle edit makes nothing due, and an edit or a skill of an earlier turn counts as done.
     is_check: bool,
 }
 
@@ -79,18 +79,18 @@ impl Moment {
     /// A scratch file outside the checkout makes nothing due, and nor does doing the chore itself.
     pub fn is_cue(&self, act: &Act) -> bool {
         let is_among = |all: &[Requirement]| all.iter().any(|it| it.fit(act) == Fit::Yes);
-        self.after.iter().any(|it| it.fit(act) != Fit::No)
-            && !act.written().is_some_and(|path| path.starts_with('/'))
-            && !is_among(&self.except)
-            && !is_among(&self.done)
-    }
-
-    fn shows_done(&self, done: &Requirement, act: &Act) -> Fit {
-        if self.is_check { done.fit(act) } else { done.fit_loosely(act) }
+        let is_idle = self.is_check && matches!(act, Act::IdleEdit(_));
+        let is_no_cue = || {
+            is_idle
+                || act.written().is_some_and(|path| path.starts_with('/'))
+                || is_among(&self.except)
+                || is_among(&self.done)
+        };
+        self.after.iter().any(|it| it.fit(act) != Fit::No) && !is_no_cue()
     }
 
     pub fn is_done_by(&self, act: &Act) -> bool {
-        self.done.iter().any(|it| self.shows_done(it, act) == Fit::Yes)
+        self.done.iter().any(|it| it.is_begun_by(act))
     }
 
     pub fn is_done_in(&self, turn: &Turn) -> bool {
@@ -106,11 +106,9 @@ impl Moment {
             let acts =
                 reach.latest_acts_first().take(if done.outlasts_edits() { usize::MAX } else { acts_since });
             let is_out_of_sight = self.lasts_for_the_session(done) && reach.events().len() >= LOOKBACK;
-            Fit::any(acts.map(|(_, act)| self.shows_done(done, act))).max(if is_out_of_sight {
-                Fit::Unknown
-            } else {
-                Fit::No
-            })
+            // Claude is not sent back while it waits for a run, so one in the background has ended.
+            let outcome = done.last_outcome(acts.map(|(_, act)| (0, act)), |_| true);
+            outcome.map_or(if is_out_of_sight { Fit::Unknown } else { Fit::No }, |(fit, _)| fit)
         };
         let is_own_change =
             !matches!(cue, Act::Read(_) | Act::Skill(_)) && !matches!(event.what, Happening::Pushed { .. });

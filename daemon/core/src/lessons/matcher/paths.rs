@@ -2,9 +2,6 @@
 
 use globset::{GlobBuilder, GlobSet};
 
-use crate::text::path::{relative, resolve};
-use crate::text::shell::SimpleCommand;
-
 pub fn globs(patterns: &[String]) -> Result<GlobSet, globset::Error> {
     let mut set = GlobSet::builder();
     for glob in patterns.iter().flat_map(|pattern| spelled_out(pattern)) {
@@ -24,10 +21,4 @@ pub fn spelled_out(pattern: &str) -> Vec<String> {
         .take(if is_file { 1 } else { 2 })
         .map(|end| format!("{start}{bare}{end}"))
         .collect()
-}
-
-/// A file that a command names, from the checkout's root, where its line is taken to begin.
-pub fn locate(file: &str, command: &SimpleCommand, checkout: &str) -> String {
-    let folder = resolve(checkout, command.folder.as_deref().unwrap_or_default());
-    relative(&resolve(&folder, file), checkout).into()
 }

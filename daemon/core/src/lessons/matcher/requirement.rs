@@ -1,80 +1,15 @@
 //! A call as `requires`, `after` and `done` name it, and whether a session has made it.
 
+use std::borrow::{Borrow, Cow};
+
 use globset::GlobSet;
 
 use super::command::CommandPattern;
-use super::paths::{globs, locate};
-use super::{Fit, is_tool_named, kind_of_tool};
+use super::paths::globs;
+use super::{Act, Fit, LOOKBACK, Surroundings, is_tool_named, kind_of_tool};
 use crate::lessons::delivery::same_skill;
-use crate::model::{Happening, Outcome};
-use crate::text::path::relative;
-use crate::text::shell::{SimpleCommand, simple_commands};
-use crate::text::{is_cut, pattern};
-
-/// One thing that was done, and did not fail. Paths lead from the checkout's root.
-pub enum Act {
-    Run(SimpleCommand),
-    /// A command line whose middle is missing, so that it may no longer parse as it ran.
-    CutLine(String),
-    Edit(String),
-    ShellWrite(String),
-    Read(String),
-    Skill(String),
-    Tool(String),
-}
-
-impl Act {
-    /// In the order in which they were done.
-    pub fn all_in(what: &Happening, checkout: &str) -> Vec<Self> {
-        let own = |path: &str| relative(path, checkout).to_owned();
-        match what {
-            Happening::Command { command, .. } if !what.has_failed() => {
-                let cut = is_cut(command).then(|| Self::CutLine(command.clone()));
-                cut.into_iter().chain(Self::all_in_line(command, checkout)).collect()
-            }
-            Happening::Pushed { .. } => Self::all_in_line("git push", checkout),
-            Happening::Edit { path, outcome: Outcome::Ok, .. } => vec![Self::Edit(own(path))],
-            Happening::Read { path, outcome: Outcome::Ok } | Happening::Loaded { path } => {
-                vec![Self::Read(own(path))]
-            }
-            Happening::Skill { name, outcome: Outcome::Ok, .. } => vec![Self::Skill(name.clone())],
-            Happening::Tool { name } => vec![Self::Tool(name.clone())],
-            _ => Vec::new(),
-        }
-    }
-
-    pub fn all_in_line(line: &str, checkout: &str) -> Vec<Self> {
-        simple_commands(line).into_iter().flat_map(|it| Self::all_of(it, checkout)).collect()
-    }
-
-    fn all_of(command: SimpleCommand, checkout: &str) -> Vec<Self> {
-        let place = |file| locate(file, &command, checkout);
-        let read = command.files_read().into_iter().map(place).map(Self::Read);
-        let written = command.files_written().into_iter().map(place).map(Self::ShellWrite);
-        let mut acts: Vec<Self> = read.chain(written).collect();
-        acts.push(Self::Run(command));
-        acts
-    }
-
-    /// The file that it wrote.
-    pub fn written(&self) -> Option<&str> {
-        match self {
-            Self::Edit(path) | Self::ShellWrite(path) => Some(path),
-            _ => None,
-        }
-    }
-
-    /// As a lesson would name just this one.
-    pub fn spelled(&self) -> String {
-        match self {
-            Self::Run(command) => command.words().join(" "),
-            Self::CutLine(text) | Self::Tool(text) => text.clone(),
-            Self::Edit(path) | Self::ShellWrite(path) => format!("Edit({path})"),
-            Self::Read(path) => format!("Read({path})"),
-            Self::Skill(name) => format!("Skill({name})"),
-        }
-    }
-}
+use crate::model::{Author, Event, Happening};
+use crate::text::pattern;
 
 pub enum Requirement {
     Command(CommandPattern),
@@ -83,7 +18,7 @@ pub enum Requirement {
     Skill(String),
     Read(GlobSet),
     Edit(GlobSet),
-    /// By a tool for editing, since a test's output that is saved to a file is no edit.
+    /// A test's output that is saved to a file is none.
     AnyEdit,
 }
 
@@ -148,35 +83,111 @@ impl Requirement {
             (Self::Tool(wanted), Act::Tool(name)) => is_tool_named(wanted, name),
             (Self::Skill(wanted), Act::Skill(name)) => same_skill(wanted, name),
             (Self::Read(paths), Act::Read(path))
-            | (Self::Edit(paths), Act::Edit(path) | Act::ShellWrite(path)) => paths.is_match(path),
-            (Self::AnyEdit, Act::Edit(_)) => true,
+            | (Self::Edit(paths), Act::Edit(path) | Act::IdleEdit(path) | Act::Output(path)) => {
+                paths.is_match(path)
+            }
+            (Self::AnyEdit, Act::Edit(_) | Act::IdleEdit(_)) => true,
             _ => false,
         })
     }
 
-    /// As `fit`, but a command may also run under a runner or beside other targets: `uv run pytest`, `make lint client`.
-    /// To take a chore for done costs less than to ask for it twice.
-    pub fn fit_loosely(&self, act: &Act) -> Fit {
-        match (self, act) {
-            (Self::Command(pattern), Act::Run(command)) if pattern.is_spread_over(command) => Fit::Yes,
-            _ => self.fit(act),
+    /// What an act says of whether this is done, if it says anything. A command may run in a container or
+    /// beside other targets, as in `make lint client`: to take it for done costs less than to object wrongly.
+    fn shown_by(&self, act: &Act) -> Option<Shown> {
+        let is_it =
+            |command| matches!(self, Self::Command(it) if it.fits(command) || it.is_spread_over(command));
+        match act {
+            Act::Run(command) if is_it(command) && command.in_background => Some(Shown::Begun),
+            Act::Run(command) => is_it(command).then_some(Shown::Done),
+            Act::Failure { command, .. } if !is_it(command) => None,
+            Act::Failure { is_alone: true, .. } => Some(Shown::Failed),
+            Act::Failure { is_last: true, .. } => Some(Shown::FailedOrSkipped),
+            Act::Failure { .. } => Some(Shown::Unknown),
+            _ => [(Fit::Yes, Shown::Done), (Fit::Unknown, Shown::Unknown)]
+                .into_iter()
+                .find(|it| it.0 == self.fit(act))
+                .map(|it| it.1),
         }
     }
 
-    pub fn is_met_by_command(&self, command: &SimpleCommand, checkout: &str) -> bool {
-        Act::all_of(command.clone(), checkout).iter().any(|act| self.fit(act) == Fit::Yes)
+    pub fn is_begun_by(&self, act: &Act) -> bool {
+        matches!(self.shown_by(act), Some(Shown::Done | Shown::Begun))
     }
 
-    pub fn is_met_by(&self, what: &Happening, checkout: &str) -> Fit {
-        // Most lines are about other programs, and need no parsing.
-        match (self, what) {
-            (Self::Command(pattern), Happening::Command { command, .. })
-                if !command.contains(pattern.program()) =>
-            {
-                Fit::No
+    /// The last run decides. Each act comes with its age, and so does the answer. `may_have_ended` is asked
+    /// of a run in the background.
+    pub fn last_outcome<A: Borrow<Act>>(
+        &self,
+        latest_first: impl Iterator<Item = (usize, A)>,
+        may_have_ended: impl Fn(usize) -> bool,
+    ) -> Option<(Fit, usize)> {
+        let mut best = Fit::Yes;
+        for (age, act) in latest_first {
+            match self.shown_by(act.borrow()) {
+                Some(Shown::Done) => return Some((best, age)),
+                Some(Shown::Unknown) => return Some((Fit::Unknown, age)),
+                Some(Shown::Begun) if may_have_ended(age) => return Some((Fit::Unknown, age)),
+                Some(Shown::Failed) => return Some((Fit::No, age)),
+                Some(Shown::FailedOrSkipped) => best = Fit::Unknown,
+                Some(Shown::Begun) | None => {}
             }
-            (Self::Tool(_) | Self::Skill(_) | Self::AnyEdit, Happening::Command { .. }) => Fit::No,
-            _ => Fit::any(Act::all_in(what, checkout).iter().map(|act| self.fit(act))),
         }
+        None
+    }
+
+    /// Whether it was done before a call, and still counts. `in_line` is what that call does first.
+    pub fn is_met(&self, in_line: &[Act], around: &dyn Surroundings) -> Fit {
+        let (earlier, checkout) = (around.earlier(), around.checkout());
+        let acts_at = |place: usize| Act::of_event(earlier, place, checkout);
+        // An act of the line has the age 0, and those of the latest event the age 1.
+        let places = (0..earlier.len()).rev().filter(|place| self.may_be_in(&earlier[*place].what));
+        let own = in_line.iter().rev().map(|act| (0, Cow::Borrowed(act)));
+        let recorded = places.flat_map(|it| {
+            acts_at(it).into_iter().rev().map(move |act| (earlier.len() - it, Cow::Owned(act)))
+        });
+        let may_have_ended = |age: usize| earlier[earlier.len() - age..].iter().any(tells_of_background);
+        let Some((outcome, age)) = self.last_outcome(own.chain(recorded), may_have_ended) else {
+            return if earlier.len() < LOOKBACK { Fit::No } else { Fit::Unknown };
+        };
+        let is_outdated = || {
+            let later_acts = |acts: &[Act]| {
+                acts.iter().rev().take_while(|act| self.shown_by(act).is_none()).any(Act::changes_the_project)
+            };
+            later_acts(in_line)
+                || (earlier.len() - age..earlier.len()).rev().any(|place| later_acts(&acts_at(place)))
+        };
+        outcome.and(|| Fit::from(self.outlasts_edits() || !is_outdated()))
+    }
+
+    /// Most lines are about other programs, and need no parsing.
+    fn may_be_in(&self, what: &Happening) -> bool {
+        match (self, what) {
+            (Self::Command(pattern), Happening::Command { command, .. }) => {
+                command.contains(pattern.program())
+            }
+            (Self::Tool(_) | Self::Skill(_), Happening::Command { .. }) => false,
+            _ => true,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Shown {
+    Done,
+    /// In the background.
+    Begun,
+    Failed,
+    FailedOrSkipped,
+    Unknown,
+}
+
+/// The client has woken Claude with a task's end, or Claude has read a task's output.
+fn tells_of_background(event: &Event) -> bool {
+    match &event.what {
+        Happening::Prompt { author, .. } => *author == Author::Machine,
+        Happening::Read { path: text, .. } | Happening::Command { command: text, .. } => {
+            text.contains("/tasks/")
+        }
+        _ => false,
     }
 }

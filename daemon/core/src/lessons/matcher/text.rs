@@ -45,7 +45,7 @@ pub struct Text<'t> {
     pub written: &'t str,
     /// What an edit replaces. An offence that stood there already is not the edit's.
     pub replaced: &'t str,
-    /// The record has only a part of it.
+    /// The record has only a part of it, or the shell adds to it.
     pub is_cut: bool,
 }
 

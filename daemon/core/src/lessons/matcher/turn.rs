@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::requirement::Act;
+use super::Act;
 use crate::model::{Author, Event, Happening, ListItem};
 use crate::text::pattern;
 
@@ -72,7 +72,7 @@ impl<'a> Turn<'a> {
         self.places.clone().rev().flat_map(move |place| {
             let event = &events[place];
             acts[place]
-                .get_or_init(|| Act::all_in(&event.what, checkout))
+                .get_or_init(|| Act::of_event(events, place, checkout))
                 .iter()
                 .rev()
                 .map(move |act| (event, act))
@@ -88,7 +88,7 @@ impl<'a> Turn<'a> {
     }
 
     pub fn has_edited(&self) -> bool {
-        self.latest_acts_first().any(|(_, act)| matches!(act, Act::Edit(path) if !path.starts_with('/')))
+        self.latest_acts_first().any(|(_, act)| act.changes_the_project())
     }
 
     /// The end of Claude's last reply.

@@ -35,6 +35,8 @@ pub struct Arguments<'w> {
     pub options: Vec<(String, Option<&'w str>)>,
     /// That of the subcommand, once that has been read.
     syntax: Option<Syntax>,
+    /// How many of the options stand before the subcommand.
+    leading_options: usize,
 }
 
 impl<'w> Arguments<'w> {
@@ -52,7 +54,10 @@ impl<'w> Arguments<'w> {
             } else if read.operands.is_empty() {
                 let subcommand = read.usual(word);
                 read.operands.push(subcommand);
+                read.leading_options = read.options.len();
                 read.adopt(&format!("{program} {subcommand}"));
+            } else if program == "git" && read.operands[0] == "push" && read.operands.len() > 1 {
+                read.add_refspec(word);
             } else {
                 read.operands.push(word);
             }
@@ -67,6 +72,24 @@ impl<'w> Arguments<'w> {
     /// The first that is given.
     pub fn value_of(&self, option: &str) -> Option<&'w str> {
         self.options.iter().find(|(name, _)| name == self.usual(option))?.1
+    }
+
+    pub fn values_of(&self, option: &str) -> Vec<&'w str> {
+        self.options.iter().filter(|(name, _)| name == self.usual(option)).filter_map(|it| it.1).collect()
+    }
+
+    /// `git -c` is not `git switch -c`.
+    pub fn value_after_subcommand(&self, option: &str) -> Option<&'w str> {
+        self.options[self.leading_options..].iter().find(|(name, _)| name == option)?.1
+    }
+
+    /// It stands for the branch that it pushes to. `+cart` forces, and `:cart` deletes.
+    fn add_refspec(&mut self, refspec: &'w str) {
+        let marks =
+            [('+', "--force"), (':', "--delete")].into_iter().filter(|(mark, _)| refspec.starts_with(*mark));
+        self.options.extend(marks.map(|(_, option)| (option.into(), None)));
+        let destination = refspec.rsplit(':').next().unwrap_or(refspec).trim_start_matches('+');
+        self.operands.push(destination.strip_prefix("refs/heads/").unwrap_or(destination));
     }
 
     fn adopt(&mut self, name: &str) {
