@@ -25,6 +25,9 @@ fn a_file_is_guarded_through_a_link_in_another_worktree_and_from_other_folders()
         }
     }
 
+    std::os::unix::fs::symlink("src/gen/a.ts", sandbox.project.join("a.ts")).unwrap();
+    assert_eq!(sandbox.session("s0").decision_on("rm a.ts"), "");
+
     let above = sandbox.session("above").at(&sandbox.root);
     assert!(
         denies_edit(&above, &sandbox.project.join("src/gen/a.ts"))

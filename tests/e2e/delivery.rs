@@ -87,10 +87,8 @@ fn a_note_opens_the_next_session_until_reviewed_and_a_guess_never_does() {
 #[test]
 fn a_project_lesson_beats_a_global_one() {
     let sandbox = Sandbox::new();
-    let said = sandbox.correct("from now on use npm, not pnpm, in all my projects");
-    sandbox.accept_draft(
-        json!({"title": "npm", "evidence": [said], "text": "Use npm, not pnpm.", "global": true}),
-    );
+    sandbox.write(sandbox.data.join("lessons/npm.md"), "---\nwhen: always\n---\nUse npm, not pnpm.\n");
+    eventually("the global lesson is read", || !sandbox.lessons().is_empty());
     let elsewhere = sandbox.project.with_file_name("other");
     std::fs::create_dir(&elsewhere).unwrap();
     let said = sandbox.correct("no, use pnpm here");
@@ -114,6 +112,17 @@ fn a_lesson_accepted_in_a_worktree_outlives_it() {
     sandbox.project = main;
     sandbox.git(&["worktree", "remove", "--force", worktree.to_str().unwrap()]);
     assert_has(told(sandbox.session("main").start()), "Use pnpm.");
+
+    sandbox.write("CLAUDE.md", "- Use pnpm.\n");
+    let is_told = || told(sandbox.session(&fresh_id()).start()).contains("Use pnpm.");
+    eventually("the file says it", || !is_told());
+    let landed = || {
+        sandbox.database().query_row("SELECT max(landed) FROM changed_files", [], |row| row.get(0)).unwrap()
+    };
+    eventually("it has arrived", landed);
+    sandbox.write("CLAUDE.md", "# Shop\n");
+    sandbox.cli(&["daemon", "stop"]).ok();
+    assert_eq!(sandbox.lessons().len(), 0, "taken out by hand, it stays out");
 }
 
 #[test]

@@ -31,6 +31,7 @@ mod other_writers;
 mod parsers;
 mod pass;
 mod patterns;
+mod plans;
 mod privacy;
 mod proposals;
 mod real_client;

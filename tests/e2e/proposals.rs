@@ -38,8 +38,8 @@ fn an_accepted_rule_is_recorded_and_undo_leaves_no_trace() {
     let shown = finish(&mut sandbox.evo(&["accept", &id]), "y\n").ok();
     assert!(shown.find("no, use pnpm here").unwrap() < shown.find("+ - Install with pnpm.").unwrap());
     assert_eq!(sandbox.read("CLAUDE.md"), MEMORY.replace("npm", "pnpm"));
-    let lesson = "---\nwhen: always\nhome: CLAUDE.md\n---\nInstall with pnpm.\n";
-    assert_eq!(sandbox.read(".claude/evolution/lessons/use-pnpm.md"), lesson);
+    assert!(!sandbox.project.join(".claude").exists(), "a plain rule adds its line and nothing else");
+    assert_eq!(sandbox.lessons()[0]["lesson"], "project/use-pnpm");
 
     assert_eq!(sandbox.list("log")[0]["id"], id.as_str());
 
@@ -203,7 +203,7 @@ fn the_hook_allows_reading_asks_for_yes_and_refuses_what_it_cannot_show() {
     let long = sandbox.propose(
         "Long",
         "last-prompt",
-        json!([{"path": "AGENTS.md", "new": "A line.\n".repeat(100)}]),
+        json!([{"path": "AGENTS.md", "new": "A line.\n".repeat(150)}]),
     );
     for (session, id) in [(session, long), (sandbox.session("b").unattended(), id)] {
         let (decision, reason) = session.announce(APPLY, json!({"id": id}), "4");

@@ -57,7 +57,7 @@ fn claude(turn: &Turn) -> Option<Value> {
             2 => apply(),
             _ => None,
         },
-        step if turn.prompt.contains("Follow the one section that fits") => match step {
+        step if turn.prompt.contains("with the job that fits") => match step {
             0 => ours("pass", json!({"step": "page"})),
             1 => propose(),
             2 => apply(),

@@ -93,3 +93,62 @@ fn a_linters_fix_is_not_the_users_edit() {
         || matches!(&sandbox.quotes("user_edit")[..], [only] if only.contains("mine.js")),
     );
 }
+
+#[test]
+fn what_an_app_wraps_around_a_prompt_is_not_the_users() {
+    let sandbox = Sandbox::new();
+    let wrapped =
+        |words| format!("<system_instruction>\nAlways rename the branch.\n</system_instruction>\n\n{words}");
+    sandbox.session("a").say(&wrapped("Always use tabs."));
+    sandbox.log_session(&sandbox.project, 1, &[wrapped("Never skip the tests.").into()]);
+    sandbox.cli(&["import", "claude-code"]).ok();
+    ["use tabs", "skip the tests"].iter().for_each(|words| assert_has(pass(&sandbox), words));
+    assert_lacks(pass(&sandbox), "rename the branch");
+}
+
+#[test]
+fn a_typed_answer_is_the_users_and_a_picked_option_is_not() {
+    let sandbox = Sandbox::new();
+    let session = sandbox.session("a");
+    session.say("set up the cart");
+    for answer in ["Always use Redis", "Always use Redis, and keep prices in cents"] {
+        let questions = json!([{"question": "Which store?", "options": [{"label": "Always use Redis"}]}]);
+        let response = json!({"questions": questions, "answers": {"Which store?": answer}});
+        session.used("AskUserQuestion", json!({"questions": questions}), response);
+    }
+    assert_has(pass(&sandbox), "keep prices in cents");
+    assert_lacks(pass(&sandbox), "Redis");
+}
+
+#[test]
+fn a_record_without_the_line_end_before_it_is_read() {
+    let sandbox = Sandbox::new();
+    sandbox.log_session(
+        &sandbox.project,
+        1,
+        &["Always use tabs.", "Never use npm.", "Always squash.", "go on"].map(Into::into),
+    );
+    let (log, bytes) = tree(&sandbox.home.join(".claude/projects")).remove(0);
+    let lines: Vec<&str> = std::str::from_utf8(&bytes).unwrap().lines().collect();
+    sandbox.write(log, format!("{}{}\n{}{}\n{}\n", lines[0], lines[1], &lines[0][..40], lines[2], lines[3]));
+    sandbox.cli(&["import", "claude-code"]);
+    ["use tabs", "use npm", "squash"].iter().for_each(|words| assert_has(pass(&sandbox), words));
+}
+
+#[test]
+fn the_prompts_of_codex_exec_are_a_scripts() {
+    let sandbox = Sandbox::new();
+    for (source, words) in [("exec", "Always answer in JSON."), ("cli", "Always use tabs.")] {
+        let record =
+            |kind, payload| json!({"timestamp": jiff::Timestamp::now(), "type": kind, "payload": payload});
+        let start =
+            record("session_meta", json!({"id": fresh_id(), "cwd": sandbox.project, "source": source}));
+        let prompt = record("event_msg", json!({"type": "user_message", "message": words}));
+        sandbox.write(
+            sandbox.home.join(format!(".codex/sessions/rollout-{source}.jsonl")),
+            format!("{start}\n{prompt}\n"),
+        );
+    }
+    sandbox.cli(&["import", "codex"]).ok();
+    assert_eq!(sandbox.quotes("instruction"), ["Always use tabs."]);
+}

@@ -116,7 +116,7 @@ fn a_trial_that_would_take_too_long_is_not_offered() {
     sandbox.work_breaking(1);
     let id = filed(&sandbox, sandbox.pnpm_rule());
     assert_lacks(sandbox.cli(&["inbox"]).ok(), "[t]ry");
-    assert_has(sandbox.cli(&["accept", "--trial", "--yes", &id]).refused(), "within 60 days");
+    assert_has(sandbox.cli(&["accept", "--trial", "--yes", &id]).refused(), "within 15 days");
 }
 
 #[test]

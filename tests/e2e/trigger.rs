@@ -107,9 +107,10 @@ fn only_what_is_meant_beyond_the_task_gets_a_note_in_mid_work() {
         assert_eq!(session.say(words), Value::Null, "{words}");
     }
     assert_eq!(sandbox.quotes("correction").len(), 3, "they are kept for the pass");
-    for words in ["Never push to main.", "不对，这里用 pnpm", "Add this learning to AGENTS.md"] {
+    for words in ["Never push to main.", "不对，这里用 pnpm"] {
         assert_has(context(&session.say(words)), "Fix the work first");
     }
+    assert_eq!(session.say("Add this learning to AGENTS.md"), Value::Null, "their request wins");
 }
 
 #[test]

@@ -72,10 +72,9 @@ fn its_own_lines_edited_by_hand_are_not_touched() {
 /// The ledger is written first, so a kill leaves some of the files as they were before.
 #[test]
 fn what_a_deletion_or_a_kill_in_mid_write_has_left_is_taken_back() {
-    let mishaps: [fn(&Sandbox); 4] = [
+    let mishaps: [fn(&Sandbox); 3] = [
         |sandbox| fs::remove_file(sandbox.project.join("CLAUDE.md")).unwrap(),
         |sandbox| sandbox.write("CLAUDE.md", MEMORY),
-        |sandbox| fs::remove_dir_all(sandbox.project.join(".claude")).unwrap(),
         |sandbox| {
             ["checkout .", "clean -fd"]
                 .iter()

@@ -27,15 +27,22 @@ fn a_paraphrase_is_refused_and_an_opposite_supersedes() {
 }
 
 #[test]
-fn an_entry_of_auto_memory_is_adopted_and_not_dropped() {
+fn a_note_of_claudes_can_become_a_shared_rule_once() {
     let sandbox = Sandbox::new();
     let slug = sandbox.project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    let home = std::path::Path::new(&sandbox.env["HOME"]);
-    sandbox.write(home.join(format!(".claude/projects/{slug}/memory/MEMORY.md")), "- Use pnpm, not npm.\n");
-    let said = sandbox.correct("no, use pnpm, not npm");
-    assert_has(Reader::of(&sandbox).step("results"), "Your auto memory");
-    sandbox.accept_draft(lesson("pnpm", &said, "Use pnpm, not npm."));
-    assert_eq!(sandbox.lessons()[0]["lesson"], "project/pnpm");
+    let note = |kind: &str, text: &str| {
+        let file = sandbox.home.join(format!(".claude/projects/{slug}/memory/{kind}.md"));
+        sandbox.write(file, format!("---\nname: a\ntype: {kind}\n---\n{text}\n"));
+    };
+    note("feedback", "Squash before merging.");
+    note("project", "The launch is in May.");
+    let mut reader = Reader::of(&sandbox);
+    let results = reader.step("results");
+    assert_lacks(&results, "launch");
+    let id = reader::first(r"(m-\w+) Squash", &results);
+    let edits = json!([{"path": "CLAUDE.md", "new": "- Merge with one commit.\n"}]);
+    sandbox.accept_draft(json!({"title": "Squash", "evidence": [id], "edits": edits}));
+    assert_lacks(reader.step("results"), "Squash before");
 }
 
 #[test]
@@ -77,7 +84,7 @@ fn a_principle_needs_three_sessions_and_two_domains_and_retires_what_it_covers()
     reader.find(&page, "verify", "Check the result");
     assert_has(
         reader.0.call("recall", json!({"what": "distill"})).unwrap(),
-        "Check the result (said 3 times in 3 sessions",
+        "Check the result (candidate; said 3 times in 3 sessions",
     );
     let principle = |evidence: &[String], domains: &[&str]| {
         json!({"title": "Verify", "evidence": evidence, "text": "Verify a result before reporting it.",
@@ -101,7 +108,7 @@ fn a_review_names_its_problem_and_leaves_no_lesson() {
     let id = sandbox.draft(draft).answer()["id"].take();
     assert_has(
         sandbox.cli(&["accept", "--yes", id.as_str().unwrap()]).ok(),
-        "review found: two rules disagree",
+        "Claude found: two rules disagree",
     );
     assert!(sandbox.lessons().is_empty());
 }

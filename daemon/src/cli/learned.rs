@@ -33,7 +33,7 @@ pub fn rules(client: &Client, format: Format) -> Result<()> {
 pub fn lessons(client: &Client, format: Format) -> Result<()> {
     let list = client.call(ListRules)?;
     report(format, &json!({"lessons": list.with_lessons(), "concerns": list.concerns}), |_| {
-        list.describe_lessons(usize::MAX)
+        list.describe_lessons()
     })
 }
 

@@ -19,7 +19,7 @@ const SHOWN: usize = 3;
 
 pub fn trials(client: &Client, details: bool, format: Format) -> Result<()> {
     let list = client.call(ListRules)?;
-    report(format, &list.with_verdicts(), |_| list.describe_verdicts(usize::MAX, details))
+    report(format, &list.with_verdicts(), |_| list.describe_verdicts(details))
 }
 
 pub fn rate(client: &Client, skill: String, stars: u8) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Which of Claude's calls would decide for the user, and how the user is asked about them.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use evo_clients::claude_code::answer::{Answer, Permission, ShownInput};
 use evo_clients::claude_code::payload::{Intent, PermissionMode};
 use evo_core::model::ProposalId;
@@ -10,24 +10,20 @@ use evo_core::text::shell::{SimpleCommand, simple_commands};
 use evo_workspace::edit::checkout::Checkout;
 use evo_workspace::edit::preview::Shown;
 use evo_workspace::instructions::settings::ClientSettings;
-use unicode_width::UnicodeWidthStr;
 
 use super::Request;
 use crate::engine::pending::Effect;
+use crate::inbox::plan::{PROMPT_ROWS, Plan, rows};
 use crate::inbox::question::{Decision, Question, question};
 
 const OWN_TOOLS: &str = "mcp__plugin_skill-evo_evo__";
 /// The client folds a reason after this many rows, on a terminal of 80 columns.
 const REASON_ROWS: usize = 10;
-const ROW_WIDTH: usize = 66;
-/// More than this is no small edit, and is better read in a terminal.
-const PROMPT_ROWS: usize = 80;
-
 #[derive(Debug, PartialEq)]
 enum OwnCall {
     /// One of our tools that change no file.
     Harmless,
-    Apply(ProposalId),
+    Apply(Vec<ProposalId>),
     /// A shell command that agrees to the cost of a rehearsal.
     Rehearsal(String),
     /// A shell command that would answer one of our questions on the user's behalf.
@@ -45,7 +41,8 @@ pub(super) fn answer(request: &mut Request) -> Result<Answer> {
     let permission = match recognise(intent) {
         None => return Ok(Answer::default()),
         Some(OwnCall::Harmless) => Permission::Allow,
-        Some(OwnCall::Apply(id)) => ask_about_apply(request, intent, id),
+        Some(OwnCall::Apply(ids)) => ask_about_apply(request, intent, &ids)
+            .unwrap_or_else(|refusal| Permission::Deny { reason: format!("{refusal:#}") }),
         Some(OwnCall::Rehearsal(command)) => {
             let summary = format!(
                 "`{}` replays a past moment through your own `claude`, and spends tokens. It runs no tool.",
@@ -70,22 +67,36 @@ fn question_about(request: &Request, id: &ProposalId, decision: Decision) -> Res
     )
 }
 
-fn ask_about_apply(request: &mut Request, intent: &Intent, proposal: ProposalId) -> Permission {
-    let decision = if intent.is_trial { Decision::Try } else { Decision::Accept };
-    let Question { shown, fingerprint, .. } = match question_about(request, &proposal, decision) {
-        Ok(question) => question,
-        Err(refusal) => return Permission::Deny { reason: format!("{refusal:#}") },
+fn ask_about_apply(request: &mut Request, intent: &Intent, ids: &[ProposalId]) -> Result<Permission> {
+    let (shown, fingerprints) = match ids {
+        [id] => {
+            let decision = if intent.is_trial { Decision::Try } else { Decision::Accept };
+            let Question { shown, fingerprint, .. } = question_about(request, id, decision)?;
+            (shown, vec![(id.clone(), fingerprint)])
+        }
+        _ => {
+            ensure!(!ids.is_empty() && !intent.is_trial, "give the `ids` to apply, or one for a trial");
+            let plan = Plan::of(
+                request.history.db,
+                request.history.project()?,
+                &Checkout::at(&request.project.checkout),
+                ids,
+            )?;
+            ensure!(plan.parts().len() == 1, "Nothing was changed. {}", plan.how_to_apply());
+            (plan.shown(), plan.0.into_iter().map(|it| (it.id, it.fingerprint)).collect())
+        }
     };
     let permission = ask(shown, intent, request);
     if matches!(permission, Permission::Ask { .. }) {
-        request.effects.push(Effect::Grant {
+        let grant = |(proposal, fingerprint)| Effect::Grant {
             tool_use_id: intent.tool_use_id.clone(),
             proposal,
             fingerprint,
-        });
+        };
+        request.effects.extend(fingerprints.into_iter().map(grant));
         request.effects.push(Effect::Offered(OfferKind::Proposal));
     }
-    permission
+    Ok(permission)
 }
 
 fn ask_about_command(
@@ -111,10 +122,10 @@ fn ask_about_command(
 
 fn recognise(intent: &Intent) -> Option<OwnCall> {
     match intent.tool.strip_prefix(OWN_TOOLS) {
-        Some("apply") => Some(OwnCall::Apply(intent.id.clone().unwrap_or_default().into())),
-        Some("propose" | "reject" | "check" | "scan" | "recall" | "forge" | "pass" | "link" | "try") => {
-            Some(OwnCall::Harmless)
-        }
+        Some("apply") => Some(OwnCall::Apply(intent.ids.iter().cloned().map(Into::into).collect())),
+        Some(
+            "propose" | "reject" | "check" | "scan" | "recall" | "forge" | "pass" | "link" | "try" | "guide",
+        ) => Some(OwnCall::Harmless),
         Some(_) => None,
         None => deciding_command(intent.command.as_deref().filter(|line| line.contains("skill-evo"))?),
     }
@@ -148,6 +159,8 @@ fn deciding_command(line: &str) -> Option<OwnCall> {
 /// Shows the diff in the client's own prompt, or refuses where that would not reach the user whole.
 fn ask(shown: Shown, intent: &Intent, request: &Request) -> Permission {
     let is_command = intent.command.is_some();
+    let shown =
+        if rows(&shown.text) > PROMPT_ROWS { Shown { text: shown.summary.clone(), ..shown } } else { shown };
     let (fits_reason, fits_input) =
         (rows(&shown.summary) <= REASON_ROWS, !is_command && rows(&shown.text) <= PROMPT_ROWS);
     let obstacle = if !request.is_attended
@@ -160,26 +173,17 @@ fn ask(shown: Shown, intent: &Intent, request: &Request) -> Permission {
     } else if fits_reason || fits_input {
         // Editors show a call's input, and not the reason.
         let change = if fits_reason { shown.summary.clone() } else { shown.text };
-        let input = intent.id.clone().filter(|_| !is_command).map(|id| ShownInput {
-            id,
-            change,
-            trial: intent.is_trial,
-        });
+        let input =
+            (!is_command).then(|| ShownInput { ids: intent.ids.clone(), change, trial: intent.is_trial });
         return Permission::Ask { reason: shown.summary, input };
     } else {
         "the diff is too long for a confirmation prompt"
     };
     let reason = format!(
         "Nothing was changed: {obstacle}. Tell the user that they can decide in a terminal: `skill-evo inbox` has \
-         the waiting proposals. Do not make the edit in another way."
+         the waiting proposals, and `skill-evo dashboard` has them on one page. Do not make the edit in another way."
     );
     Permission::Deny { reason }
-}
-
-fn rows(text: &str) -> usize {
-    // Terminals differ on a letter of ambiguous width, so it counts as wide. A tab may take eight columns.
-    let width = |line: &str| line.width_cjk() + 7 * line.matches('\t').count();
-    text.lines().map(|line| width(line).div_ceil(ROW_WIDTH).max(1)).sum()
 }
 
 #[cfg(test)]

@@ -40,7 +40,7 @@ pub fn nudge(signal: &Signal) -> Answer {
 
 pub fn repeat(rule: &AskedFor, prompt: &SignalId, may_propose: bool) -> Answer {
     let AskedFor { id, text, prompts } = rule;
-    let stronger = " Then offer a form that spares them asking again: call `try` with no input to see how, `propose` with that rule as the \
+    let stronger = " Then offer a form that spares them asking again: call `guide` with the job `checks` to see how, `propose` with that rule as the \
                     evidence, and `apply`, which asks the user.";
     Answer::context(format!(
         "skill-evo: this prompt may repeat the rule {id}, \"{}\", which the user has asked for {} before. Do the work first. If it is no \

@@ -12,6 +12,7 @@ use evo_core::offers::backoff::{Backoff, OfferKind};
 use evo_core::offers::trigger::Trigger;
 use evo_core::signals::ranker::is_explicit_rule;
 use evo_core::signals::{Timeline, words};
+use evo_core::text::pattern;
 
 use super::juncture::Juncture;
 use super::{Request, news, offer_wording, repeats};
@@ -153,6 +154,10 @@ fn nudge(request: &mut Request) -> Offer {
     let Some(heard) = heard.filter(|it| it.signal.kind.teaches()) else {
         return Ok(None);
     };
+    // They have told Claude where to write it, and their request wins.
+    if heard.judgement.requested && pattern!(r"(?i)\.md(?-u:\b)").is_match(&heard.signal.quote) {
+        return Ok(None);
+    }
     let answer = offer_wording::nudge(&heard.signal);
     if heard.signal.is_note {
         request.effects.push(Effect::Note(heard.signal));

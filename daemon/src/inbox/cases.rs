@@ -23,8 +23,7 @@ fn is_breach(loaded: &ParsedLesson, case: &Happening, checkout: &str) -> bool {
 
 /// Gives each piece of evidence the call before it that broke the lesson, or else the last call.
 pub fn attach(db: &Db, scope: &Scope, proposal: &mut Proposal, files: &[FileChange]) -> Result<()> {
-    let Some(loaded) = files.iter().find_map(plan::changed_lesson).map(|(_, new)| ParsedLesson::of(new))
-    else {
+    let Some(loaded) = plan::rule_of(proposal, files).map(|(_, new)| ParsedLesson::of(new)) else {
         return Ok(());
     };
     let checkout = scope.project.checkout.to_string_lossy();

@@ -9,9 +9,13 @@ use evo_core::model::{
 };
 use evo_core::pass::recap;
 use evo_core::pass::topics::Topic;
+use evo_core::rules::RuleSet;
 use evo_core::signals::words;
 use evo_core::text::one_line;
+use evo_workspace::clock;
 use evo_workspace::edit::draft::Grounds;
+use evo_workspace::instructions::always_loaded::AlwaysLoaded;
+use evo_workspace::instructions::notes;
 
 use crate::engine::Scope;
 use crate::findings;
@@ -20,11 +24,14 @@ use crate::store::{Db, events, remarks, signals};
 /// Stands for the prompt in which the user has just asked for the edit.
 pub const LAST_PROMPT: &str = "last-prompt";
 
+/// Stands for the length of what every session loads.
+const ALWAYS_LOADED: &str = "always-loaded";
+
 const EVIDENCE_LIMIT: usize = 50;
 const SHORT_QUOTE: usize = 200;
 
 /// The id of one of `topics` stands for all that is linked to it.
-pub fn look_up(db: &Db, scope: &Scope, ids: &[String], topics: &[Topic]) -> Result<Grounds> {
+pub fn look_up(db: &Db, scope: &Scope, ids: &[String], topics: &[Topic], rules: &RuleSet) -> Result<Grounds> {
     ensure!(
         (1..=EVIDENCE_LIMIT).contains(&ids.len()),
         "a proposal needs evidence: 1 to {EVIDENCE_LIMIT} ids, or \"{LAST_PROMPT}\" if the user has just asked for it"
@@ -39,6 +46,11 @@ pub fn look_up(db: &Db, scope: &Scope, ids: &[String], topics: &[Topic]) -> Resu
             cited.add(evo_workspace::check::fixes::evidence(finding));
         } else if let Some(topic) = topics.iter().find(|topic| topic.id.0 == *id) {
             cited.add_topic(topic)?;
+        } else if let Some(rule) = rules.find(id) {
+            let quote = format!("{}:{} says \"{}\"", rule.file, rule.line, one_line(&rule.text, SHORT_QUOTE));
+            cited.add_observed(&rule.id.0, quote);
+        } else if let Some(quote) = observed(scope, id) {
+            cited.add_observed(id, quote);
         } else if id.parse::<RemarkId>().is_ok() {
             cited.add_remark(&crate::rules::topics::remark(db, scope, id)?);
         } else {
@@ -72,12 +84,22 @@ pub fn cited_remarks(db: &Db, scope: &Scope, ids: &[String]) -> Result<Vec<Store
     ids.iter().filter_map(|id| remark(id).transpose()).collect()
 }
 
+/// What is so now, and needs nobody's word: the length of what every session loads, or a note of Claude's.
+fn observed(scope: &Scope, id: &str) -> Option<String> {
+    if id == ALWAYS_LOADED {
+        return Some(AlwaysLoaded::of(&scope.project.checkout).summary());
+    }
+    let note = notes::feedback(scope.project.main_folder()).into_iter().find(|it| it.id == id)?;
+    Some(format!("Claude noted in its own memory: {}", note.text))
+}
+
 #[derive(Default)]
 struct Cited {
     evidence: Vec<Evidence>,
     conversations: HashSet<Conversation>,
     /// When each cited tool call was made, and whether it failed.
     calls: Vec<(Time, bool)>,
+    has_observation: bool,
 }
 
 impl Cited {
@@ -85,6 +107,11 @@ impl Cited {
         if self.evidence.iter().all(|known| known.id != evidence.id) {
             self.evidence.push(evidence);
         }
+    }
+
+    fn add_observed(&mut self, id: &str, quote: String) {
+        self.has_observation = true;
+        self.add(Evidence::observed(id, SignalKind::Scan, quote, clock::now()));
     }
 
     fn add_remark(&mut self, remark: &StoredRemark) {
@@ -139,6 +166,7 @@ impl Cited {
                 || matches!(kind, SignalKind::Finding | SignalKind::MissedTrigger)
         };
         is_verified
+            || self.has_observation
             || self.conversations.len() > 1
             || self.evidence.iter().any(|cited| stands_alone(cited.kind))
     }

@@ -32,6 +32,19 @@ pub struct FiledFixes {
     pub files: Vec<String>,
 }
 
+impl FiledFixes {
+    /// A line for Claude.
+    pub fn describe(&self, finding: &Finding) -> String {
+        let Finding { id, category, severity, file, line, message, proof, .. } = finding;
+        let remedy = match (self.fixes.iter().find(|(_, fixed)| fixed.contains(id)), &finding.fix) {
+            (Some((proposal, _)), _) => format!(" Fix filed as {proposal}."),
+            (None, Some(fix)) => format!(" Right would be: {fix}"),
+            (None, None) => String::new(),
+        };
+        format!("- {id} [{category}, {severity}] {file}:{line}: {message}: {proof}.{remedy}\n")
+    }
+}
+
 impl FileFixes {
     pub fn run_in(self, scope: &Scope) -> Result<FiledFixes> {
         let (engine, checkout) = (scope.engine, &scope.project.checkout);

@@ -8,6 +8,7 @@ pub mod foresight;
 mod heirs;
 pub mod journal;
 pub mod orphans;
+pub mod plan;
 pub mod propose;
 pub mod question;
 pub mod replay;
@@ -17,7 +18,6 @@ pub mod trials;
 use anyhow::Result;
 use evo_core::model::{Proposal, ProposalId};
 use evo_core::text::one_line;
-use evo_workspace::edit::plan;
 
 use crate::engine::Scope;
 use crate::store::proposals::{self, Entry};
@@ -36,7 +36,7 @@ impl std::fmt::Display for UnknownProposal {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(
             out,
-            "this project has no proposal `{}`; `skill-evo inbox` and `skill-evo log` list them",
+            "this project has no proposal `{}`, or it no longer applies; `skill-evo inbox` and `skill-evo log` list them",
             one_line(&self.0.0, 40)
         )
     }
@@ -47,7 +47,7 @@ pub fn is_new_and_applies(scope: &Scope, proposal: &Proposal) -> Result<bool> {
     let earlier = scope
         .store()
         .read(|db| proposals::find(db, scope.id, &proposals::own_id(db, scope.id, &proposal.id)?))?;
-    Ok(earlier.is_none() && plan::plan(proposal, &scope.checkout()).is_ok())
+    Ok(earlier.is_none() && evo_workspace::edit::plan::plan(proposal, &scope.checkout()).is_ok())
 }
 
 /// Returns it with the id that it has in this project.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use evo_core::lessons::file;
-use evo_core::model::{Edit, Proposal, ProposalState, RuleId};
+use evo_core::model::{Edit, Proposal, ProposalState, Reflection, RuleId};
 use evo_core::rules::RuleSet;
 use evo_core::rules::phases::was_absent;
 use evo_workspace::clock;
@@ -31,8 +31,9 @@ pub fn withdraw(scope: &Scope, rules: &RuleSet) -> Result<()> {
 
 /// None for a proposal that writes a rule, which may be one that was gone, or that deletes what is left of one.
 fn changed_rules<'r>(proposal: &Proposal, filed_under: &'r [RuleId], rules: &'r RuleSet) -> Vec<&'r RuleId> {
-    let writes_a_rule =
-        proposal.lesson.as_ref().is_some_and(|it| it.home.is_none() || !proposal.edits.is_empty());
+    let writes_a_rule = proposal.lesson.as_ref().is_some_and(|it| {
+        it.home.is_none() || (!proposal.edits.is_empty() && proposal.reflection != Reflection::Optimization)
+    });
     if writes_a_rule || !proposal.edits.iter().all(|edit| matches!(edit, Edit::Replace { .. })) {
         return Vec::new();
     }

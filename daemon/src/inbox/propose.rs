@@ -19,15 +19,21 @@ use super::evidence::{self, LAST_PROMPT};
 use super::{cases, replay};
 use crate::engine::Scope;
 use crate::rules::{noting, topics};
-use crate::store::{Db, ProjectId, events, links, proposals};
+use crate::store::{Db, ProjectId, events, links, proposals, sessions};
+
+/// How the note begins that counts the sayings.
+pub const HOW_OFTEN: &str = "This was ";
 
 pub fn file(scope: &Scope, draft: Draft) -> Result<Proposal> {
     let store = scope.store();
+    let id = store.write(|db| sessions::ensure_project(db, &scope.project.identity))?;
+    let scope = &Scope { id, engine: scope.engine, project: scope.project.clone() };
     let checkout = scope.checkout();
     let lesson_set = scope.lessons()?;
+    draft.lesson.lesson.iter().try_for_each(|place| topics::adopt_statement(scope, place))?;
     let rules = noting::note(scope)?;
     let mut topics = topics::all(scope, &rules)?;
-    let grounds = store.read(|db| evidence::look_up(db, scope, &draft.evidence, &topics))?;
+    let grounds = store.read(|db| evidence::look_up(db, scope, &draft.evidence, &topics, &rules))?;
     let cited = store.read(|db| evidence::cited_remarks(db, scope, &draft.evidence))?;
     let named = draft.evidence.clone();
     let drafted = draft.into_proposal(grounds, &checkout, &lesson_set, &rules)?;
@@ -92,11 +98,14 @@ fn rule_in(
     rules: &RuleSet,
     topics: &[Topic],
 ) -> Result<Option<RuleId>> {
-    let Some((old, new)) = files.iter().find_map(plan::changed_lesson) else { return Ok(None) };
+    let Some((old, new)) = plan::rule_of(proposal, files) else { return Ok(None) };
     let written = match old {
         Some(old) => rules.find(&old.id.to_string()),
         None if proposal.reflection == Reflection::Supersession => None,
-        None => vetting::same_rule(rules, &new, &files[..files.len() - 1]),
+        None => {
+            let edited = files.iter().filter(|file| plan::changed_lesson(file).is_none());
+            vetting::same_rule(rules, &new, &Vec::from_iter(edited.cloned()))
+        }
     };
     let is_taken_back =
         |id: &RuleId| topics.iter().any(|topic| topic.id == *id && topic.reversal().is_some());
@@ -122,7 +131,7 @@ fn is_made_of(topic: &Topic, cited: &[StoredRemark], citations: usize) -> bool {
 
 fn how_often(topic: &Topic) -> Option<String> {
     let is_recurring = topic.support().len() + topic.other_projects() > 1;
-    is_recurring.then(|| format!("This was {}.", topic.counts()))
+    is_recurring.then(|| format!("{HOW_OFTEN}{}.", topic.counts()))
 }
 
 /// What is written where Claude reads it, or is on trial, is not written again.
@@ -139,7 +148,7 @@ fn refuse_second_line(topic: &Topic, proposal: &Proposal, files: &[FileChange]) 
         proposal.lesson.is_some() && !is_only_tracked && changed::removed_lines(files).next().is_none();
     ensure!(
         !adds_a_rule || topic.reversal().is_some(),
-        "{}:{} says this already, so it is a lapse: give a `reminder` or a `breach`, or reword that line",
+        "{}:{} says this already, so it is a lapse: give its id as `lesson`, with a moment or a check, or reword that line",
         rule.file,
         rule.line
     );

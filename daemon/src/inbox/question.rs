@@ -161,7 +161,7 @@ pub fn question(
     }
     proposal.notes.extend(trials::spoiled_by(db, project, id, &files)?);
     proposal.notes.extend(
-        rehearsals::of_project(db, project)?.get(&rehearsal_key(id, &files)).map(Rehearsal::sentence),
+        rehearsals::of_project(db, project)?.get(&rehearsal_key(&proposal, &files)).map(Rehearsal::sentence),
     );
     let trial_terms = trials::terms_of(&proposal, &files);
     let mut notes = if decision == Decision::Undo { Vec::new() } else { proposal.notes.clone() };
@@ -201,6 +201,6 @@ pub fn state_seen(fingerprint: &str) -> Option<ProposalState> {
 }
 
 /// What a proposal's rehearsal is kept under: the wording of its lesson, so that it stays with the rule.
-pub fn rehearsal_key(id: &ProposalId, files: &[FileChange]) -> String {
-    files.iter().find_map(plan::changed_lesson).map_or_else(|| id.0.clone(), |(_, lesson)| lesson.wording())
+pub fn rehearsal_key(proposal: &Proposal, files: &[FileChange]) -> String {
+    plan::rule_of(proposal, files).map_or_else(|| proposal.id.0.clone(), |(_, lesson)| lesson.wording())
 }

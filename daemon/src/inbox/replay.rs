@@ -134,8 +134,9 @@ pub fn run(scope: &Scope, lesson: &Lesson, written: Option<Time>) -> Result<Repl
         seed: scope.seed()?,
         breach: compiled,
         unconditional: CompiledMatcher::new(&breach.unconditional().unwrap_or_else(|| breach.clone())),
-        required: (!required.is_empty())
-            .then(|| CompiledMatcher::new(&Matcher { command: Words(required), ..Matcher::default() })),
+        required: (!required.is_empty()
+            && required.iter().all(|it| !it.contains('(') && !it.starts_with("mcp__")))
+        .then(|| CompiledMatcher::new(&Matcher { command: Words(required), ..Matcher::default() })),
         first_kept: Cell::new(None),
         logs: OnceCell::new(),
     };

@@ -17,7 +17,7 @@ const TITLE_CHARS: usize = 80;
 fn new_text(edit: &mut Edit) -> Option<&mut String> {
     match edit {
         Edit::Create { text, .. } | Edit::Add { text, .. } | Edit::Replace { new: text, .. } => Some(text),
-        Edit::Delete { .. } => None,
+        Edit::Delete { .. } | Edit::Move { .. } => None,
     }
 }
 

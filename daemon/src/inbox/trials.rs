@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use evo_core::lessons::parsed::ParsedLesson;
 use evo_core::measure::judge::{Judge, SessionCalls, Watch};
 use evo_core::measure::past::{Past, Yardstick};
-use evo_core::measure::trial_outcome::{self, LONGEST_TRIAL_DAYS};
+use evo_core::measure::trial_outcome;
 use evo_core::measure::{trial_overlap, trial_wording};
 use evo_core::model::{
     FileChange, Lesson, Proposal, ProposalId, ProposalState, StoredRemark, Transition, Trial, When,
@@ -18,12 +18,14 @@ use crate::rules::topics;
 use crate::store::{Db, ProjectId, events, links, past, proposals, sessions, trials};
 
 const PACE_DAYS: u32 = 28;
+/// Nobody waits longer for a rule that they have asked for.
+const OFFERED_DAYS: u32 = 15;
 
 /// The lesson that the files would leave, and the words that stand in for them during a trial.
 /// Hooks can only add text, so what would be taken out is named as no longer holding.
-fn variant(files: &[FileChange]) -> Option<(Lesson, String)> {
-    let changed: Vec<_> = files.iter().filter_map(plan::changed_lesson).collect();
-    let [(old, new)] = &changed[..] else { return None };
+fn variant(proposal: &Proposal, files: &[FileChange]) -> Option<(Lesson, String)> {
+    let is_one = files.iter().filter_map(plan::changed_lesson).count() <= 1;
+    let (old, new) = &plan::rule_of(proposal, files).filter(|_| is_one)?;
     (old.as_ref().is_none_or(|old| old.wording() != new.wording())).then_some(())?;
     let removed = old
         .iter()
@@ -41,7 +43,8 @@ fn variant(files: &[FileChange]) -> Option<(Lesson, String)> {
 
 /// How many days a trial would take, if that is few enough to offer one. `support` is what asks for its rule.
 pub fn forecast(scope: &Scope, proposal: &Proposal, support: Vec<&StoredRemark>) -> Result<Option<u32>> {
-    let Some((lesson, _)) = plan::plan(proposal, &scope.checkout()).ok().and_then(|files| variant(&files))
+    let Some((lesson, _)) =
+        plan::plan(proposal, &scope.checkout()).ok().and_then(|files| variant(proposal, &files))
     else {
         return Ok(None);
     };
@@ -60,18 +63,20 @@ pub fn forecast(scope: &Scope, proposal: &Proposal, support: Vec<&StoredRemark>)
     let mut observed = Past::new(&sessions, &[], support, &occasions)
         .observations(&Yardstick::of(&ParsedLesson::of(lesson), None));
     observed.retain(|it| it.at >= from);
-    Ok(trial_outcome::forecast(&observed, scope.engine.config.current().config.trial_terms(), clock::now()))
+    let days =
+        trial_outcome::forecast(&observed, scope.engine.config.current().config.trial_terms(), clock::now());
+    Ok(days.filter(|days| *days <= OFFERED_DAYS))
 }
 
 /// What the user agrees to, if a trial is on offer.
 pub fn terms_of(proposal: &Proposal, files: &[FileChange]) -> Option<String> {
-    let (lesson, _) = variant(files)?;
+    let (lesson, _) = variant(proposal, files)?;
     Some(trial_wording::offer(&proposal.id, &lesson, proposal.trial_days?, clock::now()))
 }
 
 pub fn why_none(id: &ProposalId) -> String {
     format!(
-        "no trial of {id} is on offer: it holds no rule that could show an effect within {LONGEST_TRIAL_DAYS} days at your pace. Accept it, and it is measured before and after"
+        "no trial of {id} is on offer: it holds no rule that could show an effect within {OFFERED_DAYS} days at your pace. Accept it, and it is measured before and after"
     )
 }
 
@@ -93,7 +98,7 @@ pub fn spoiled_by(db: &Db, project: ProjectId, id: &ProposalId, files: &[FileCha
 }
 
 pub fn start(scope: &Scope, proposal: &Proposal, files: &[FileChange]) -> Result<()> {
-    let (lesson, variant) = variant(files).context("it holds no single rule to try")?;
+    let (lesson, variant) = variant(proposal, files).context("it holds no single rule to try")?;
     let terms = scope.engine.config.current().config.trial_terms();
     let filed = scope.store().read(|db| links::filed_under(db, &proposal.id))?.into_iter().next();
     let trial = Trial {

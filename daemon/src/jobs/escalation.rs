@@ -17,6 +17,7 @@ use evo_workspace::edit::lesson_draft;
 use super::{declined, narrowing};
 use crate::engine::Scope;
 use crate::inbox::{self, replay};
+use crate::snapshot::lessons::stands_in;
 use crate::store::{Db, lessons, occasions, proposals};
 
 /// For a checkout whose lessons have changed or lapsed.
@@ -51,9 +52,16 @@ fn mark_landed(scope: &Scope) -> Result<()> {
     let checkout = &scope.project.checkout;
     let mut accepted = scope.store().read(|db| lessons::accepted_files(db, scope.id))?;
     accepted.retain(|it| !it.has_landed && it.checkout != *checkout && checkout.join(&it.path).exists());
-    accepted
+    let mut landed: Vec<_> = accepted.into_iter().map(|it| (it.change, it.path)).collect();
+    let plain = scope.store().read(|db| lessons::unshared_rules(db, scope.id, checkout))?.into_iter();
+    landed.extend(
+        plain
+            .filter(|it| stands_in(checkout, &it.lesson))
+            .filter_map(|it| Some((it.change, it.lesson.home?))),
+    );
+    landed
         .iter()
-        .try_for_each(|it| scope.store().write(|db| lessons::mark_landed(db, &it.change, &it.path)))
+        .try_for_each(|(change, path)| scope.store().write(|db| lessons::mark_landed(db, change, path)))
 }
 
 fn withdraw_obsolete_guards(scope: &Scope, wanted: &[Proposal]) -> Result<()> {

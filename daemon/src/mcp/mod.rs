@@ -1,5 +1,6 @@
 //! The plugin's MCP server. Claude's Bash may be sandboxed away from the socket; this is not.
 
+mod guides;
 mod tools;
 
 use anyhow::Result;

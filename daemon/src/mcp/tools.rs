@@ -1,15 +1,16 @@
 //! The tools. Their descriptions are prompts, and all that Claude has after a correction.
 
-use crate::ops::try_check::TryCheck;
-use anyhow::{Result, bail};
-use evo_core::model::Finding;
-use evo_core::text::counted;
-use evo_workspace::edit::draft::Draft;
+use anyhow::{Context, Result, bail};
+use evo_core::model::{ProposalId, Words};
+use evo_core::pass::page::PAGE_TOKENS;
+use evo_core::text::{counted, tokens};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Deserialize;
-use serde_json::{Map, Value, from_value};
+use serde_json::{Map, Value, from_value, json};
 
+use super::guides::Job;
+use crate::inbox::apply::Decided;
 use crate::inbox::fixes::{FileFixes, FiledFixes};
 use crate::inbox::question::Decision;
 use crate::ops::client::Client;
@@ -17,11 +18,12 @@ use crate::ops::decide::{Apply, Reject};
 use crate::ops::distill::Distill;
 use crate::ops::forge::{ForgePiece, Survey};
 use crate::ops::link::LinkRemarks;
-use crate::ops::pass::Pass;
-use crate::ops::propose::{Propose, Proposed};
+use crate::ops::pass::{Pass, Step};
+use crate::ops::propose::ProposeAll;
 use crate::ops::rules::ListRules;
 use crate::ops::search::{Depth, Search, describe_matches};
 use crate::ops::skills;
+use crate::ops::try_check::TryCheck;
 use crate::ops::why::Why;
 
 pub struct Described {
@@ -31,23 +33,29 @@ pub struct Described {
 }
 
 #[derive(Deserialize, JsonSchema)]
+struct GuideInput {
+    job: Job,
+}
+
+#[derive(Deserialize, JsonSchema)]
 struct RejectInput {
     id: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct ApplyInput {
-    /// Try it on some sessions first, and apply it if it helps. Only if the user wants that.
+    #[serde(alias = "id")]
+    ids: Words,
+    /// Try one proposal on some sessions first. Only if the user wants that.
     #[serde(default)]
     trial: bool,
-    /// The id that `propose` returned, or that the pass lists as waiting.
-    id: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct CheckInput {
     /// The name of one skill or command. Default: all instruction files.
     skill: Option<String>,
+    number: Option<usize>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -62,61 +70,52 @@ enum Recalled {
     Lessons,
     Skills,
     Distill,
-    /// Whether each lesson has helped.
     Trials,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct RecallInput {
     what: Recalled,
-    /// For search, the words. For why, a lesson's name or FILE:LINE.
+    /// For search, the words. For why, a rule's id, name or FILE:LINE.
     #[serde(default)]
     query: String,
     /// For search. Start with the index, which gives each match's cost.
     #[serde(default)]
     depth: Depth,
+    number: Option<usize>,
 }
 
-fn recall(client: &Client, RecallInput { what, query, depth }: RecallInput) -> Result<String> {
-    Ok(match what {
-        Recalled::Search => describe_matches(&client.call(Search { query, depth })?),
-        Recalled::Why => client.call(Why(query))?,
-        Recalled::Rules => client.call(ListRules)?.describe_rules(),
-        Recalled::Lessons => client.call(ListRules)?.describe_lessons(60),
-        Recalled::Skills => skills::describe(&client.call(skills::ListSkills)?),
-        Recalled::Distill => client.call(Distill)?,
-        Recalled::Trials => client.call(ListRules)?.describe_verdicts(40, false),
-    })
-}
-
-pub fn described() -> [Described; 10] {
+pub fn described() -> [Described; 11] {
     [
+        describe::<GuideInput>(
+            "guide",
+            "The steps of one of skill-evo's jobs, or with `checks` how to write a check or a moment.",
+        ),
         describe::<Pass>(
             "pass",
-            "Reads all that the user has said in this project and that has not been reviewed, to find their rules. Changes no file.",
+            "Reads what the user has said in this project and has not been reviewed, to find their rules.",
         ),
         describe::<LinkRemarks>(
             "link",
-            "Records which of the user's prompts state a new rule, repeat a known one or take one back, and finishes a page of the pass. Changes no file.",
+            "Records which of the user's prompts state a new rule, repeat a known one or take one back, and finishes a page of the pass.",
         ),
-        describe::<Draft>(
+        describe::<ProposeAll>(
             "propose",
-            "Files one rule, as the smallest edit to CLAUDE.md, AGENTS.md or a file under .claude/, or as a lesson that hooks deliver. \
-             Changes nothing yet. Read the file first. Version numbers and the lesson file are handled for you.",
+            "Files proposals, each one rule as the smallest edit to CLAUDE.md, AGENTS.md or a file under .claude/, and answers with their plan. \
+             Changes no file. Read the file first.",
         ),
         describe::<TryCheck>(
             "try",
-            "Replays a check or a moment on this project's history, with a sample of the hits or misses to read. \
-             With no input, it says how to write one. Runs nothing and changes nothing.",
+            "Replays a check or a moment on this project's history, with a sample of the hits or misses. Runs nothing.",
         ),
         describe::<ApplyInput>(
             "apply",
-            "Shows the user a proposal's diff and evidence, and writes it if they say yes. This is the only \
-             confirmation needed. If they say no, it stays in their inbox: do not retry unless they ask for a trial, or make the edit yourself.",
+            "Shows the user the diffs of proposals, and writes them if they say yes. This is the only confirmation needed. \
+             If they say no, those stay in their inbox: do not make the edits yourself.",
         ),
         describe::<CheckInput>(
             "check",
-            "Finds stale and unsound statements in the project's instruction files, each with its proof, and files the known fixes as proposals. Changes no file.",
+            "Finds stale and unsound statements in the instruction files, each with its proof, and files the known fixes as proposals.",
         ),
         describe::<NoInput>(
             "scan",
@@ -139,65 +138,56 @@ pub fn described() -> [Described; 10] {
 
 fn describe<Input: JsonSchema>(name: &'static str, description: &'static str) -> Described {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
-    let mut schema = settings.into_generator().into_root_schema_for::<Input>();
-    schema.remove("$schema");
-    schema.remove("title");
-    Described { name, description, schema: schema.ensure_object().clone() }
+    let mut schema = settings.into_generator().into_root_schema_for::<Input>().to_value();
+    trim(&mut schema);
+    let mut schema = schema.as_object().cloned().unwrap_or_default();
+    schema.retain(|key, _| !["$schema", "title", "description"].contains(&key.as_str()));
+    Described { name, description, schema }
+}
+
+/// Every session pays for the schemas, so they lose what tells a model nothing.
+fn trim(schema: &mut Value) {
+    let Some(keys) = schema.as_object_mut() else { return };
+    keys.retain(|key, _| !["default", "format", "minimum", "additionalProperties"].contains(&key.as_str()));
+    if let Some([kind, Value::String(null)]) = keys.get("type").and_then(Value::as_array).map(Vec::as_slice)
+        && null == "null"
+        && !keys.get("description").is_some_and(|it| it.to_string().contains("null"))
+    {
+        keys.insert("type".into(), kind.clone());
+    }
+    for (key, inner) in keys {
+        match (key.as_str(), inner) {
+            ("properties", Value::Object(properties)) => properties.values_mut().for_each(trim),
+            ("enum", Value::Array(values)) => values.retain(|it| !it.is_null()),
+            (_, inner) => trim(inner),
+        }
+    }
 }
 
 pub fn call(client: &Client, tool: &str, arguments: Value) -> Result<String> {
     Ok(match tool {
-        "pass" => client.call(from_value::<Pass>(arguments)?)?,
+        "guide" => from_value::<GuideInput>(arguments)?.job.guide(),
+        "pass" => match from_value::<Pass>(arguments)? {
+            pass if pass.step == Step::Results => page(pass.number, client.call(pass)?)?,
+            pass => client.call(pass)?,
+        },
         "link" => client.call(from_value::<LinkRemarks>(arguments)?)?,
-        "try" if arguments.as_object().is_none_or(Map::is_empty) => include_str!("writing_a_check.md").into(),
         "try" => client.call(from_value::<TryCheck>(arguments)?)?.describe(),
         "propose" => {
-            let mut draft: Draft = from_value(arguments)?;
-            draft.lesson.is_from_claude = true;
-            let Proposed { id, trial_days, notes, can_be_rehearsed } = client.call(Propose(draft))?;
-            let trial = trial_days.map_or(String::new(), |days| {
-                format!(
-                    " If they would rather test it first, `apply` with `trial` takes about {}.",
-                    counted(days, "day")
-                )
-            });
-            let notes: String = notes.iter().map(|note| format!("\n{note}")).collect();
-            let rehearsal = if can_be_rehearsed {
-                format!(" They can rehearse it: `skill-evo rehearse {id}`.")
+            // A model that has one proposal often leaves the list out.
+            let all = if arguments.get("proposals").is_some() {
+                arguments
             } else {
-                String::new()
+                json!({"proposals": [arguments]})
             };
-            format!("Filed as {id}. Call `apply` with this id to ask the user.{trial}{rehearsal}{notes}")
+            client.call(from_value::<ProposeAll>(all)?)?
         }
-        "apply" => {
-            let ApplyInput { id, trial } = from_value(arguments)?;
-            let decision = if trial { Decision::Try } else { Decision::Accept };
-            let tool_use_id = client.tool_use_id.clone().unwrap_or_default();
-            let written = client.call(Apply { id: id.clone().into(), decision, tool_use_id })?.paths;
-            match trial {
-                true => "The user said yes. The trial has begun, and no file has changed; `skill-evo trials` shows how it stands.".into(),
-                false => format!("The user said yes. Written: {}. `skill-evo undo {id}` takes it back.", written.join(", ")),
-            }
-        }
+        "apply" => apply(client, from_value(arguments)?)?,
         "reject" => {
             client.call(Reject { id: from_value::<RejectInput>(arguments)?.id.into() })?;
             "It is rejected, and returns only with new evidence.".into()
         }
-        "check" => {
-            let within = from_value::<CheckInput>(arguments)?
-                .skill
-                .map_or(String::new(), |name| format!("/{}", name.trim_start_matches('/')));
-            let filed = client.call(FileFixes {
-                within: within.clone(),
-                is_asked_for: true,
-                reopens_rejected: true,
-            })?;
-            anyhow::ensure!(
-                within.is_empty() || !filed.files.is_empty(),
-                "no skill or command has that name; `check` without `skill` lists the files"
-            );
-            findings(&filed)
-        }
+        "check" => check(client, from_value(arguments)?)?,
         "recall" => recall(client, from_value(arguments)?)?,
         "scan" => client.call(Survey)?,
         "forge" => match client.call(from_value::<ForgePiece>(arguments)?)? {
@@ -208,23 +198,66 @@ pub fn call(client: &Client, tool: &str, arguments: Value) -> Result<String> {
     })
 }
 
-fn findings(FiledFixes { findings, fixes, files }: &FiledFixes) -> String {
-    const SHOWN: usize = 60;
-    let line = |finding: &Finding| {
-        let Finding { id, category, severity, file, line, message, proof, .. } = finding;
-        let remedy = match (fixes.iter().find(|(_, fixed)| fixed.contains(id)), &finding.fix) {
-            (Some((proposal, _)), _) => format!(" Fix filed as {proposal}."),
-            (None, Some(fix)) => format!(" Right would be: {fix}"),
-            (None, None) => String::new(),
-        };
-        format!("- {id} [{category}, {severity}] {file}:{line}: {message}: {proof}.{remedy}\n")
+/// The client refuses an answer that is too long.
+fn page(number: Option<usize>, text: String) -> Result<String> {
+    let (mut pages, mut spent) = (vec![String::new()], 0);
+    for line in text.split_inclusive('\n') {
+        spent += tokens(line);
+        if spent > PAGE_TOKENS {
+            pages.push(String::new());
+            spent = tokens(line);
+        }
+        pages.last_mut().into_iter().for_each(|page| *page += line);
+    }
+    let (number, all) = (number.unwrap_or(1), pages.len());
+    let page = pages.get(number.wrapping_sub(1)).with_context(|| format!("`number` is from 1 to {all}"))?;
+    Ok(if all == 1 {
+        text
+    } else {
+        format!("{page}\nThis is page {number} of {all}. `number` gives the others.")
+    })
+}
+
+fn recall(client: &Client, RecallInput { what, query, depth, number }: RecallInput) -> Result<String> {
+    let text = match what {
+        Recalled::Search => describe_matches(&client.call(Search { query, depth })?),
+        Recalled::Why => client.call(Why(query))?,
+        Recalled::Rules => client.call(ListRules)?.describe_rules(),
+        Recalled::Lessons => client.call(ListRules)?.describe_lessons(),
+        Recalled::Skills => skills::describe(&client.call(skills::ListSkills)?),
+        Recalled::Distill => client.call(Distill)?,
+        Recalled::Trials => client.call(ListRules)?.describe_verdicts(false),
     };
-    let more = if findings.len() > SHOWN { format!(" The first {SHOWN}:") } else { String::new() };
-    let listed = files.iter().take(SHOWN).cloned().collect::<Vec<_>>().join(", ");
-    let lines: String = findings.iter().take(SHOWN).map(line).collect();
-    format!(
-        "Read {}: {listed}\n\n{}.{more}\n{lines}",
-        counted(files.len(), "file"),
-        counted(findings.len(), "finding")
-    )
+    page(number, text)
+}
+
+fn apply(client: &Client, ApplyInput { ids, trial }: ApplyInput) -> Result<String> {
+    let decision = if trial { Decision::Try } else { Decision::Accept };
+    let ids: Vec<ProposalId> = ids.0.into_iter().map(Into::into).collect();
+    let outcomes =
+        client.call(Apply { ids, decision, tool_use_id: client.tool_use_id.clone().unwrap_or_default() })?;
+    let line = |outcome: Result<Decided, String>| match outcome {
+        Ok(_) if trial => {
+            "\nThe trial has begun, and no file has changed; `skill-evo trials` shows how it stands.".into()
+        }
+        Ok(Decided { id, paths, .. }) => {
+            format!("\nWritten: {}. `skill-evo undo {id}` takes it back.", paths.join(", "))
+        }
+        Err(why) => format!("\nNot applied: {why}."),
+    };
+    Ok(format!("The user said yes.{}", outcomes.into_iter().map(line).collect::<String>()))
+}
+
+fn check(client: &Client, CheckInput { skill, number }: CheckInput) -> Result<String> {
+    let within = skill.map_or(String::new(), |name| format!("/{}", name.trim_start_matches('/')));
+    let filed =
+        client.call(FileFixes { within: within.clone(), is_asked_for: true, reopens_rejected: true })?;
+    let FiledFixes { findings, files, .. } = &filed;
+    anyhow::ensure!(
+        within.is_empty() || !files.is_empty(),
+        "no skill or command has that name; `check` without `skill` lists the files"
+    );
+    let lines: String = findings.iter().map(|it| filed.describe(it)).collect();
+    let (read, found) = (counted(files.len(), "file"), counted(findings.len(), "finding"));
+    page(number, format!("{found}.\n{lines}\nRead {read}:\n{}", files.join("\n")))
 }

@@ -54,22 +54,34 @@ impl Operation for Confirm {
 /// Claude's way to accept. It works only for a call about which the client was told to ask the user.
 #[derive(Serialize, Deserialize)]
 pub struct Apply {
-    pub id: ProposalId,
+    pub ids: Vec<ProposalId>,
     pub decision: Decision,
     pub tool_use_id: String,
 }
 
 impl Operation for Apply {
     const NAME: &str = "apply";
-    type Output = Decided;
+    /// For each, what was done, or why nothing was.
+    type Output = Vec<Result<Decided, String>>;
 
     fn run(self, scope: &Scope) -> Result<Self::Output> {
-        let (fingerprint, checkout) = scope.store().write(|db| proposals::redeem(db, &self.tool_use_id, &self.id))?.context(
-            "the user was not shown this diff, so nothing was changed. Call `apply` once more; if that fails too, \
-             this session cannot ask them: tell them that `skill-evo inbox`, in a terminal, has the proposal",
-        )?;
-        Confirm { id: self.id, decision: self.decision, fingerprint }
-            .run(&Scope::of(scope.engine, &checkout)?)
+        let (mut shown, mut checkout) = (Vec::new(), scope.project.checkout.clone());
+        for id in self.ids {
+            let grant = scope.store().write(|db| proposals::redeem(db, &self.tool_use_id, &id))?.context(
+                "the user was not shown this diff, so nothing was changed. Call `apply` once more; if that fails too, \
+                 this session cannot ask them: tell them that `skill-evo inbox`, in a terminal, has the proposal",
+            )?;
+            shown.push((id, grant.0));
+            checkout = grant.1;
+        }
+        let scope = &Scope::of(scope.engine, &checkout)?;
+        let outcomes = match &shown[..] {
+            [(id, fingerprint)] => {
+                vec![Ok(carry_out(scope, id, self.decision, Consent::Shown(fingerprint))?)]
+            }
+            several => apply::accept_each(scope, several),
+        };
+        Ok(outcomes.into_iter().map(|it| it.map_err(|error| format!("{error:#}"))).collect())
     }
 }
 

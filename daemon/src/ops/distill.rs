@@ -1,17 +1,15 @@
-//! The material for `/skill-evo distill`: what the user has asked for, in which one theme may hide.
+//! The material for `/skill-evo distill`: what every session loads, and what the user has asked for.
 
 use anyhow::Result;
 use evo_core::pass::topics::Topic;
 use evo_core::text::one_line;
+use evo_workspace::instructions::always_loaded::AlwaysLoaded;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
 use super::rules::ListRules;
 use crate::engine::Scope;
 use crate::rules::{self, topics};
-
-const SHOWN_TOPICS: usize = 60;
-const SHOWN_LESSONS: usize = 40;
 
 #[derive(Serialize, Deserialize)]
 pub struct Distill;
@@ -21,12 +19,21 @@ impl Operation for Distill {
     type Output = String;
 
     fn run(self, scope: &Scope) -> Result<String> {
-        let topics = topics::all(scope, &rules::read(scope)?)?;
-        let line =
-            |topic: &Topic| format!("- {} {} ({})\n", topic.id, one_line(&topic.text, 200), topic.counts());
-        let asked_for: String =
-            topics.iter().filter(|it| !it.support().is_empty()).take(SHOWN_TOPICS).map(line).collect();
-        let lessons = ListRules.run(scope)?.describe_lessons(SHOWN_LESSONS);
-        Ok(format!("## Rules and candidates that the user has asked for\n{asked_for}\n## Lessons\n{lessons}"))
+        let rules = rules::read(scope)?;
+        let topics = topics::all(scope, &rules)?;
+        let line = |topic: &Topic| {
+            let counts = if topic.reversal().is_some() { "taken back".into() } else { topic.counts() };
+            let place =
+                topic.rule.as_ref().map_or("candidate".into(), |it| format!("{}:{}", it.file, it.line));
+            format!("- {} {} ({place}; {counts})\n", topic.id, one_line(&topic.text, 200))
+        };
+        let asked_for: String = topics.iter().filter(|it| it.here().next().is_some()).map(line).collect();
+        let loaded = AlwaysLoaded::of(&scope.project.checkout);
+        let lessons = ListRules.run(scope)?.describe_lessons();
+        Ok(format!(
+            "## Always loaded\n{}\n{}\n## What the user has asked for\n{asked_for}\n## Learned rules\n{lessons}",
+            loaded.summary(),
+            loaded.outline()
+        ))
     }
 }

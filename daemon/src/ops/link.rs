@@ -5,7 +5,7 @@ use evo_core::model::{Candidate, ProposalState, Relation, RuleId};
 use evo_core::offers::backoff::{Backoff, OfferKind};
 use evo_core::pass::topics::Topic;
 use evo_core::privacy::redact::redact_known;
-use evo_core::rules::RuleSet;
+use evo_core::rules::{Merge, RuleSet};
 use evo_core::text::{counted, one_line, unwrapped};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,7 @@ use super::Operation;
 use crate::engine::Scope;
 use crate::rules::{noting, topics};
 use crate::snapshot::Urgency;
-use crate::store::{Db, backoffs, forget, links, proposals, remarks, sessions};
+use crate::store::{self, Db, backoffs, forget, links, proposals, remarks, sessions};
 
 const CANDIDATE_CHARS: usize = 600;
 
@@ -26,6 +26,10 @@ pub struct LinkRemarks {
     pub page: Option<String>,
     /// Ids of prompts that hold a password, a key or the like. They are erased.
     pub secrets: Vec<String>,
+    /// Ids of listed rules that only describe or link, and ask for nothing.
+    pub not_rules: Vec<String>,
+    /// Also answer with the next page.
+    pub and_next: bool,
 }
 
 /// Ids that say one thing. Give exactly one of `new`, `repeats`, `reverses` and `unlink`.
@@ -42,7 +46,9 @@ pub struct Group {
     pub personal: bool,
     /// With `new`: the ids in which the user takes it back.
     pub reversed_by: Vec<String>,
-    /// The id of the rule or candidate that these ask for.
+    /// With `new` or `repeats`: ids of candidates that become that one. This also rewords a candidate.
+    pub merges: Vec<String>,
+    /// The id of the rule or candidate that these ask for, or the FILE:LINE of any statement.
     pub repeats: Option<String>,
     /// The id of the rule or candidate that these take back.
     pub reverses: Option<String>,
@@ -57,6 +63,10 @@ impl Operation for LinkRemarks {
     fn run(self, scope: &Scope) -> Result<String> {
         // An extraction that has read an erased prompt already would write it back.
         let _no_extraction = (!self.secrets.is_empty()).then(|| scope.engine.catching_up.lock());
+        self.groups
+            .iter()
+            .flat_map(|it| &it.repeats)
+            .try_for_each(|place| topics::adopt_statement(scope, place))?;
         let rules = noting::note(scope)?;
         let known = topics::all(scope, &rules)?;
         let linked = scope.store().write(|db| {
@@ -68,6 +78,9 @@ impl Operation for LinkRemarks {
             };
             let linked = self.groups.iter().enumerate().map(store).collect::<Result<Vec<RuleId>>>()?;
             self.page.iter().try_for_each(|page| linker.finish_page(page))?;
+            for name in &self.not_rules {
+                store::rules::dismiss(db, scope.id, &linker.rule_named(name)?)?;
+            }
             for id in &self.secrets {
                 forget::remark(db, &topics::remark(db, scope, id)?)?;
             }
@@ -85,6 +98,7 @@ impl Operation for LinkRemarks {
         if self.page.is_some() {
             text += &match scope.store().read(|db| remarks::unreviewed(db, scope.id, None))?.len() {
                 0 => "Nothing is left to read.".into(),
+                _ if self.and_next => format!("\n{}", super::pass::next_page(scope, None)?),
                 left => format!("{} left to read.", counted(left, "prompt")),
             };
         }
@@ -117,7 +131,7 @@ struct Linker<'a> {
 impl Linker<'_> {
     /// Returns the id of the group's rule or candidate.
     fn store(&self, group: &Group) -> Result<RuleId> {
-        ensure!(!group.ids.is_empty(), "it has no `ids`");
+        ensure!(!group.ids.is_empty() || !group.merges.is_empty(), "it has no `ids`");
         ensure!(
             group.new.is_some() || group.reversed_by.is_empty(),
             "`reversed_by` goes with `new`; for a known rule, add a group with `reverses`"
@@ -129,6 +143,16 @@ impl Linker<'_> {
             (None, None, None, Some(rule)) => return self.unlink(&self.rule_named(rule)?, &group.ids),
             _ => bail!("give exactly one of `new`, `repeats`, `reverses` and `unlink`"),
         };
+        for from in &group.merges {
+            let from = self.rule_named(from)?;
+            ensure!(
+                self.rules.get(&from).is_none(),
+                "{from} is written in a file; propose an edit to merge it"
+            );
+            if from != rule {
+                store::rules::merge(self.db, self.scope.id, &Merge { from, into: rule.clone() })?;
+            }
+        }
         self.link(&rule, &group.ids, relation)?;
         self.link(&rule, &group.reversed_by, Relation::Reverses)?;
         Ok(rule)

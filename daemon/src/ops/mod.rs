@@ -108,6 +108,7 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         pass::Look,
         probe::TakeProbe,
         propose::Propose,
+        propose::ProposeAll,
         rate::Rate,
         gather::GetReport,
         rehearse::KeepRehearsal,

@@ -5,21 +5,24 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, ensure};
 use evo_clients::claude_code;
 use evo_clients::transcript::Cursor;
-use evo_core::model::{StoredRemark, Time};
+use evo_core::model::{Severity, StoredRemark, Time};
 use evo_core::pass::{page, recap, results, turns};
+use evo_core::rules::RuleSet;
 use evo_core::signals::words;
 use evo_core::text::{counted, one_line, tokens};
 use evo_workspace::clock;
-use evo_workspace::instructions::settings::ClientSettings;
+use evo_workspace::instructions::always_loaded::AlwaysLoaded;
+use evo_workspace::instructions::notes::{self, Note};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
 use crate::engine::Scope;
+use crate::inbox::fixes::FileFixes;
 use crate::ingest::transcripts::{Counts, Reading, logs_of_project};
 use crate::rules::{self, topics};
 use crate::store::milestones::{self, Milestone};
-use crate::store::{Db, SessionId, events, remarks, sessions, signals, transcripts};
+use crate::store::{Db, SessionId, events, proposals, remarks, sessions, signals, transcripts};
 
 /// From this size up, the pass is for the reader agent, and the user is told its cost first.
 const LARGE_TOKENS: usize = 6_000;
@@ -33,7 +36,7 @@ pub struct Pass {
     /// For `page` and `results`: a session's id, to cover that session alone, with its events.
     #[serde(default)]
     pub session: Option<String>,
-    /// For `known`: which page of it, from 1.
+    /// Which page of a long answer, from 1.
     #[serde(default)]
     pub number: Option<usize>,
     /// For `around`: up to ten ids, such as "u12".
@@ -41,18 +44,15 @@ pub struct Pass {
     pub ids: Vec<String>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+/// `plan` imports and sizes the history, `known` lists the rules and candidates, `page` gives the next prompts,
+/// `around` the turns around some, and `results` what was found.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Step {
-    /// Imports the project's earlier sessions, and says how much there is to read.
     Plan,
-    /// The rules and the earlier candidates, with their ids.
     Known,
-    /// The next page of what the user said.
     Page,
-    /// The turns around some ids, to see what was being corrected.
     Around,
-    /// What has been found, the most said first.
     Results,
 }
 
@@ -128,7 +128,12 @@ fn beside_words(scope: &Scope, session: Option<SessionId>) -> Result<String> {
 
 fn known(scope: &Scope) -> Result<Vec<String>> {
     let rules = rules::read(scope)?;
-    let pages = page::known(&rules.all, &topics::all(scope, &rules)?);
+    let mut pages = page::known(&rules.all, &topics::all(scope, &rules)?);
+    let notes = claudes_notes(scope, &rules)?;
+    match pages.first_mut() {
+        Some(first) => *first += &notes,
+        None => pages.extend(Some(notes).filter(|it| !it.is_empty())),
+    }
     Ok(if pages.is_empty() { vec!["There are no rules or candidates yet.\n".into()] } else { pages })
 }
 
@@ -151,7 +156,10 @@ fn plan(scope: &Scope) -> Result<String> {
     let new_events = import(scope)?;
     let scope = &super::caught_up(scope.engine, &scope.project.checkout)?;
     let imported = if new_events > 0 { "The project's earlier sessions have been imported. " } else { "" };
-    scope.store().write(|db| signals::close_unlisted(db, scope.id, None))?;
+    scope.store().write(|db| {
+        remarks::close_outdated_recoveries(db, scope.id)?;
+        signals::close_unlisted(db, scope.id, None)
+    })?;
     let remarks = unreviewed(scope, None)?;
     if remarks.is_empty() {
         return Ok(format!("{imported}Nothing is left to read. Go on with `results`."));
@@ -214,7 +222,7 @@ pub fn offer(scope: &Scope) -> Result<Option<String>> {
         .map(|count| format!("History: {} here that no pass has read.", counted(count, "earlier session"))))
 }
 
-fn next_page(scope: &Scope, session: Option<SessionId>) -> Result<String> {
+pub fn next_page(scope: &Scope, session: Option<SessionId>) -> Result<String> {
     let remarks = unreviewed(scope, session)?;
     let pages = page::pages(&remarks);
     let Some(page) = pages.first() else { return Ok("Nothing is left to read.".into()) };
@@ -251,18 +259,52 @@ fn found(scope: &Scope, session: Option<SessionId>) -> Result<String> {
         topics.retain(|topic| topic.here().any(|link| link.remark.conversation == conversation));
         scope.store().write(|db| signals::close_unlisted(db, scope.id, Some(session)))?;
     }
+    text += &if session.is_none() { not_loaded(scope)? } else { String::new() };
     text += &results::describe(&topics);
     text += &beside_words(scope, session)?;
-    let notes = ClientSettings::read(scope.project.main_folder()).auto_memory(scope.project.main_folder());
-    if notes.join("MEMORY.md").exists() {
-        text += &format!(
-            "\nYour auto memory, in {}, may have some of these. Nobody else gets that, so propose them all the same.\n",
-            notes.display()
-        );
+    if session.is_none() {
+        let loaded = AlwaysLoaded::of(&scope.project.checkout);
+        let verdict = if loaded.is_long() { " That is long, so tidy as well." } else { "" };
+        text += &claudes_notes(scope, &rules)?;
+        text += &format!("\n## Always loaded\n{}{verdict}\n{}", loaded.summary(), loaded.outline());
     }
     let unread = unreviewed(scope, session)?.len();
     if unread > 0 {
         text += &format!("\nThe pass is not finished: {} unread.\n", counted(unread, "prompt"));
     }
     Ok(text)
+}
+
+/// What keeps written instructions from reaching Claude, each with its fix.
+fn not_loaded(scope: &Scope) -> Result<String> {
+    const CAUSES: [&str; 5] =
+        ["hidden-agents-file", "import-not-followed", "dropped-frontmatter", "rule-paths", "never-loaded"];
+    let filed =
+        FileFixes { within: String::new(), is_asked_for: false, reopens_rejected: false }.run_in(scope)?;
+    let causes = filed
+        .findings
+        .iter()
+        .filter(|it| CAUSES.contains(&it.rule.as_str()) && it.severity != Severity::Info);
+    let lines: String = causes.take(10).map(|finding| filed.describe(finding)).collect();
+    Ok(if lines.is_empty() {
+        lines
+    } else {
+        format!("\n## Not loaded: mend these first, and copy nothing out of them\n{lines}")
+    })
+}
+
+/// Those that no rule says, and that no proposal has cited.
+fn claudes_notes(scope: &Scope, rules: &RuleSet) -> Result<String> {
+    let decided = scope.store().read(|db| proposals::ledger(db, scope.id))?;
+    let is_open = |note: &Note| {
+        let is_cited = decided.iter().flat_map(|it| &it.proposal.evidence).any(|it| it.id == note.id);
+        !is_cited && rules.paraphrased_by(note.text.split(" Why:").next().unwrap_or_default()).is_none()
+    };
+    let open = notes::feedback(scope.project.main_folder()).into_iter().filter(is_open);
+    let lines: String = open.map(|it| format!("- {} {}\n", it.id, it.text)).collect();
+    Ok(if lines.is_empty() {
+        lines
+    } else {
+        format!("\n## Claude's own notes of past feedback, which only this user's sessions get\n{lines}")
+    })
 }

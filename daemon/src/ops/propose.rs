@@ -1,13 +1,21 @@
 //! Filing a proposal. It changes no file.
 
-use anyhow::Result;
-use evo_core::model::ProposalId;
+use std::collections::HashSet;
+
+use anyhow::{Result, ensure};
+use evo_core::model::{Proposal, ProposalId, ProposalState};
+use evo_core::text::{counted, one_line};
+use evo_workspace::edit::cost;
 use evo_workspace::edit::draft::Draft;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
 use crate::engine::Scope;
+use crate::inbox::plan::{Item, Plan};
 use crate::inbox::propose;
+use crate::store::proposals;
+
+const PLAN_LIMIT: usize = 40;
 
 #[derive(Serialize, Deserialize)]
 pub struct Propose(pub Draft);
@@ -38,4 +46,61 @@ impl Operation for Propose {
             notes: proposal.notes,
         })
     }
+}
+
+/// Claude's way to propose: all at once, with the plan that they make as the answer.
+#[derive(Serialize, Deserialize, schemars::JsonSchema)]
+pub struct ProposeAll {
+    pub proposals: Vec<Draft>,
+    /// The ids of proposals that wait already, to make them part of the plan.
+    #[serde(default)]
+    pub with: Vec<ProposalId>,
+}
+
+impl Operation for ProposeAll {
+    const NAME: &str = "propose-all";
+    type Output = String;
+
+    fn run(self, scope: &Scope) -> Result<String> {
+        ensure!(self.proposals.len() <= PLAN_LIMIT, "give at most {PLAN_LIMIT} proposals");
+        let is_alone = self.proposals.len() == 1 && self.with.is_empty();
+        let (mut filed, mut refusals) = (Vec::new(), String::new());
+        for mut draft in self.proposals {
+            draft.lesson.is_from_claude = true;
+            let title = one_line(&draft.title, 80);
+            match propose::file(scope, draft) {
+                Ok(proposal) => filed.push(proposal),
+                Err(refusal) if is_alone => return Err(refusal),
+                Err(refusal) => refusals += &format!("Refused, \"{title}\": {refusal:#}.\n"),
+            }
+        }
+        // A later proposal for a rule has taken the place of an earlier one.
+        let waiting = scope.store().read(|db| proposals::in_state(db, scope.id, ProposalState::Waiting))?;
+        let mut ids: Vec<ProposalId> =
+            self.with.into_iter().chain(filed.iter().map(|it| it.id.clone())).collect();
+        let mut seen = HashSet::new();
+        ids.retain(|id| waiting.iter().any(|it| it.id == *id) && seen.insert(id.clone()));
+        ensure!(!ids.is_empty(), "nothing was filed.\n{refusals}");
+        let plan = scope.store().read(|db| Plan::of(db, scope.id, &scope.checkout(), &ids))?;
+        let mut text = refusals;
+        for items in plan.0.chunk_by(|a, b| a.file == b.file) {
+            text += &format!("{}\n", items[0].file);
+            text.extend(items.iter().map(|item| describe(item, filed.iter().find(|it| it.id == item.id))));
+        }
+        Ok(format!("{text}{}\n{}", plan.total(), plan.how_to_apply()))
+    }
+}
+
+fn describe(Item { id, title, saves, growth, .. }: &Item, filed: Option<&Proposal>) -> String {
+    let is_news = |note: &&String| !cost::is_note(note) && Some(*note) != saves.as_ref();
+    let notes: String =
+        filed.iter().flat_map(|it| &it.notes).filter(is_news).map(|note| format!("  {note}\n")).collect();
+    let trial = filed
+        .and_then(|it| it.trial_days)
+        .map(|days| format!("  A trial would take about {}.\n", counted(days, "day")));
+    format!(
+        "- {id} {title} ({growth:+} tokens). {}\n{notes}{}",
+        saves.as_deref().unwrap_or_default(),
+        trial.unwrap_or_default()
+    )
 }

@@ -42,7 +42,7 @@ impl RuleList {
         self.rows.iter().filter(|row| row.is_in_force()).collect()
     }
 
-    /// Those that have a lesson file.
+    /// Those that were learned, or have a lesson file.
     pub fn with_lessons(&self) -> Vec<&RuleRow> {
         self.rows.iter().filter(|row| row.rule.lesson.is_some() && row.standing != Standing::Tried).collect()
     }
@@ -68,23 +68,19 @@ impl RuleList {
         text + &format!("{}, of which {always} are in every session.", counted(rows.len(), "rule"))
     }
 
-    pub fn describe_lessons(&self, limit: usize) -> String {
-        let rows = self.with_lessons();
-        let mut text: String = rows.iter().take(limit).map(|row| lesson_entry(row)).collect();
-        match rows.len() {
-            0 => text += "Nothing learned yet. The rules that you accept will be listed here.\n",
-            count if count > limit => text += &format!("and {} more\n", count - limit),
-            _ => {}
+    pub fn describe_lessons(&self) -> String {
+        let mut text: String = self.with_lessons().into_iter().map(lesson_entry).collect();
+        if text.is_empty() {
+            text += "Nothing learned yet. The rules that you accept will be listed here.\n";
         }
         text += "\n";
-        text.extend(self.concerns.iter().take(limit).map(|concern| format!("! {concern}.\n")));
+        text.extend(self.concerns.iter().map(|concern| format!("! {concern}.\n")));
         text
     }
 
     /// Claude gets it without the details, whose p-value it might take for a verdict.
-    pub fn describe_verdicts(&self, limit: usize, with_details: bool) -> String {
-        let entries: String =
-            self.rows.iter().filter_map(|row| verdict_entry(row, with_details)).take(limit).collect();
+    pub fn describe_verdicts(&self, with_details: bool) -> String {
+        let entries: String = self.rows.iter().filter_map(|row| verdict_entry(row, with_details)).collect();
         if entries.is_empty() {
             return "Nothing to measure yet. Every rule that you accept is measured from then on.".into();
         }

@@ -5,15 +5,18 @@ use evo_core::instructions::Role;
 use evo_core::lessons::set::LoadedLesson;
 use evo_core::lessons::tier::Tier;
 use evo_core::lessons::{file, search};
+use evo_core::model::Rule;
+use evo_core::text::path::name_of;
 use evo_core::text::{one_line, tokens};
-use evo_workspace::{clock, instructions};
+use evo_workspace::clock;
+use evo_workspace::instructions::{self, knowledge};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
-use super::why::{changes_of, standing, story};
+use super::why::{changes_of, origin_of_rule, standing, story};
 use crate::engine::Scope;
-use crate::rules::rows;
+use crate::rules::rows::{Records, RuleRow};
 
 #[derive(
     Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
@@ -67,47 +70,55 @@ impl Operation for Search {
     type Output = Vec<Match>;
 
     fn run(self, scope: &Scope) -> Result<Vec<Match>> {
-        let (lesson_set, files) = (scope.lessons()?, instructions::read_all(&scope.project.checkout));
-        let lessons = lesson_set
-            .all
-            .iter()
-            .map(|loaded| (Some(loaded), file::path(&loaded.lesson.id), loaded.lesson.text.clone()));
+        let records = Records::of(scope)?;
+        let learned = records.rules.all.iter().chain(&records.rules.replaced).filter_map(|rule| {
+            let id = rule.lesson.clone()?;
+            let loaded = records.lessons.find(&id);
+            let text = loaded.map_or(&rule.text, |it| &it.lesson.text).clone();
+            Some(Entry { id, text, rule: Some(rule), loaded })
+        });
+        let files = instructions::read_all(&scope.project.checkout).into_iter();
         let notes = files
-            .into_iter()
-            .filter(|it| {
-                it.role == Role::Knowledge && evo_workspace::instructions::knowledge::is_note(&it.path)
-            })
-            .map(|it| (None, it.path, it.text));
-        let words = |loaded: Option<&LoadedLesson>, path: &str, text: &str| {
-            format!(
-                "{} {text} {}",
-                evo_core::text::path::name_of(path),
-                loaded.map_or(String::new(), |it| file::flow(&it.lesson.when))
-            )
-        };
-        let mut found: Vec<_> = lessons
-            .chain(notes)
-            .map(|it| (search::relevance(&self.query, &words(it.0, &it.1, &it.2)), it))
-            .filter(|(score, _)| *score > 0.3)
-            .collect();
+            .filter(|it| it.role == Role::Knowledge && knowledge::is_note(&it.path))
+            .map(|it| Entry { id: it.path, text: it.text, rule: None, loaded: None });
+        let scored = learned.chain(notes).map(|it| (search::relevance(&self.query, &it.words()), it));
+        let mut found: Vec<_> = scored.filter(|(score, _)| *score > 0.3).collect();
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let rows = (self.depth >= Depth::Timeline).then(|| rows::all(scope)).transpose()?;
-        let describe = |(_, (loaded, path, text)): (f64, (Option<&LoadedLesson>, String, String))| {
-            let timeline = rows.as_ref().map(|rows| {
-                let row = loaded
-                    .and_then(|loaded| rows.iter().find(|row| row.rule.lesson.as_ref() == Some(&loaded.id)));
-                let story = scope.store().read(|db| story(db, &changes_of(db, scope, &path, None)?));
-                story.map(|story| story + &row.map(|row| standing(row, loaded)).unwrap_or_default())
-            });
+        found.truncate(if self.depth == Depth::Index { 20 } else { 5 });
+
+        let rows = (self.depth >= Depth::Timeline).then(|| records.rows(scope)).transpose()?;
+        let describe = |(_, entry): (f64, Entry)| {
             Ok(Match {
-                id: loaded.map_or(path, |loaded| loaded.id.clone()),
-                summary: one_line(text.trim_start_matches(['#', ' ']), 100),
-                tier: loaded.map(|loaded| loaded.tier(clock::now())),
-                tokens: tokens(&text),
-                timeline: timeline.transpose()?,
-                text: (self.depth == Depth::Full).then_some(text),
+                timeline: rows.as_ref().map(|rows| entry.timeline(scope, rows)).transpose()?,
+                id: entry.id,
+                summary: one_line(entry.text.trim_start_matches(['#', ' ']), 100),
+                tier: entry.loaded.map(|loaded| loaded.tier(clock::now())),
+                tokens: tokens(&entry.text),
+                text: (self.depth == Depth::Full).then_some(entry.text),
             })
         };
-        found.into_iter().take(if self.depth == Depth::Index { 20 } else { 5 }).map(describe).collect()
+        found.into_iter().map(describe).collect()
+    }
+}
+
+/// A learned rule, or a note.
+struct Entry<'r> {
+    id: String,
+    text: String,
+    rule: Option<&'r Rule>,
+    loaded: Option<&'r LoadedLesson>,
+}
+
+impl Entry<'_> {
+    fn words(&self) -> String {
+        let cues = self.loaded.map(|it| file::flow(&it.lesson.when)).unwrap_or_default();
+        format!("{} {} {cues}", name_of(&self.id), self.text)
+    }
+
+    fn timeline(&self, scope: &Scope, rows: &[RuleRow]) -> Result<String> {
+        scope.store().read(|db| match rows.iter().find(|row| Some(&row.rule) == self.rule) {
+            Some(row) => Ok(story(db, &origin_of_rule(db, scope, row)?)? + &standing(row, self.loaded)),
+            None => story(db, &changes_of(db, scope, &self.id, None)?),
+        })
     }
 }

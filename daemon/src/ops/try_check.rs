@@ -24,7 +24,8 @@ const SHOWN_MISSES: usize = 6;
 pub struct TryCheck {
     /// The name of a lesson, to try its check and its moment.
     pub lesson: Option<String>,
-    /// Or a check that is in no lesson yet.
+    /// Or a check, as the guide `checks` writes it.
+    #[schemars(with = "Option<serde_json::Map<String, serde_json::Value>>")]
     #[serde(deserialize_with = "evo_core::model::one_or_several")]
     pub breach: Option<Matcher>,
     pub examples: Option<Examples>,

@@ -81,7 +81,7 @@ fn linked_remarks(topic: &Topic) -> String {
 }
 
 /// The changes that wrote its lesson or its line.
-fn origin_of_rule(db: &Db, scope: &Scope, row: &RuleRow) -> Result<Vec<ProposalId>> {
+pub fn origin_of_rule(db: &Db, scope: &Scope, row: &RuleRow) -> Result<Vec<ProposalId>> {
     let Rule { file, line, lesson, .. } = &row.rule;
     if row.standing == Standing::Tried {
         return Ok(Vec::from_iter(row.change().cloned()));

@@ -111,7 +111,7 @@ fn of_proposal<'r>(scope: &Scope, entry: proposals::Entry, records: &'r Records)
     let (proposal, lessons) = (entry.proposal, scope.lessons()?);
     let change = plan::plan(&proposal, &scope.checkout())
         .with_context(|| format!("{} no longer applies", proposal.id))?;
-    let (old, new) = change.iter().find_map(plan::changed_lesson).unzip();
+    let (old, new) = plan::rule_of(&proposal, &change).unzip();
     let removed = words_of(&changed::removed_lines(&change).collect::<Vec<_>>().join(" ")).join(" ");
     let is_changed = |it: &&Rule| {
         let has_its_file = change.iter().any(|file| file.path == it.file);
@@ -121,7 +121,7 @@ fn of_proposal<'r>(scope: &Scope, entry: proposals::Entry, records: &'r Records)
     let rule = revised.or_else(|| records.rules.all.iter().find(is_changed));
     let old_check = rule.and_then(|it| lessons.find(it.lesson.as_ref()?)?.lesson.breach.clone());
     Ok(Rehearsed {
-        key: rehearsal_key(&proposal.id, &change),
+        key: rehearsal_key(&proposal, &change),
         check: new.and_then(|it| it.breach).or(old_check),
         is_revision: rule.is_some() || !removed.is_empty(),
         cited: proposal.evidence.into_iter().map(|it| (it.session, it.at)).collect(),

@@ -67,9 +67,10 @@ fn wanted_watches(scope: &Scope, rules: &RuleSet) -> Result<HashMap<RuleId, Watc
     let by_id = lessons.by_id();
     let mut wanted = HashMap::new();
     for rule in &rules.all {
-        let Some(loaded) = rule.lesson.as_deref().and_then(|id| by_id.get(id)) else { continue };
-        let mut watch = Watch::new(&loaded.lesson, rules.client_loading(&rule.id));
-        let twins = rules.twins.iter().filter(|(_, first)| *first == loaded.id);
+        let in_file = rule.lesson.as_deref().and_then(|id| by_id.get(id)).map(|it| it.lesson.clone());
+        let Some(lesson) = in_file.or_else(|| rules.plain_lesson(rule)) else { continue };
+        let mut watch = Watch::new(&lesson, rules.client_loading(&rule.id));
+        let twins = rules.twins.iter().filter(|(_, first)| Some(first) == rule.lesson.as_ref());
         watch.noted_as.extend(twins.map(|(twin, _)| twin.clone()));
         wanted.insert(rule.id.clone(), watch);
     }

@@ -17,8 +17,8 @@ use evo_core::measure::repetition::Repetition;
 use evo_core::measure::verdict::{Comparison, shared_alpha};
 use evo_core::measure::{trial_overlap, trial_wording};
 use evo_core::model::{
-    Edit, Enforcement, Loading, Occasion, ProposalId, ProposalState, Rehearsal, Rule, RuleId, Stamp, Trial,
-    Verdict,
+    Edit, Enforcement, Lesson, Loading, Occasion, ProposalId, ProposalState, Rehearsal, Rule, RuleId, Stamp,
+    Trial, Verdict,
 };
 use evo_core::pass::topics::Topic;
 use evo_core::rules::RuleSet;
@@ -193,11 +193,17 @@ impl Records {
         let rehearsals = scope.store().read(|db| rehearsals::of_project(db, scope.id))?;
         let accepted = scope.store().read(|db| lessons::accepted_files(db, scope.id))?;
         let lessons = self.lessons.by_id();
+        let plain: HashMap<&RuleId, ParsedLesson> = self
+            .rules
+            .all
+            .iter()
+            .filter_map(|it| Some((&it.id, ParsedLesson::of(self.rules.plain_lesson(it)?))))
+            .collect();
         let (mut rows, mut measured) = (Vec::new(), Vec::new());
         for rule in self.rules.all.iter().chain(&self.rules.replaced) {
             let loaded = rule.lesson.as_deref().and_then(|id| lessons.get(id)).copied();
             let past = self.past(&rule.id);
-            if let Some(loaded) = loaded {
+            if let Some(loaded) = loaded.map(|it| &**it).or(plain.get(&rule.id)) {
                 let yardstick = Yardstick::of(loaded, self.rules.client_loading(&rule.id));
                 let wording = self.rules.state_of(&rule.id).and_then(|state| state.wording.as_deref());
                 measured.push((
@@ -214,7 +220,11 @@ impl Records {
                 principle: loaded.is_some_and(|it| it.lesson.principle),
                 record: Record {
                     taken_back: self.topic(&rule.id).and_then(Topic::reversal).map(|it| Stamp(it.remark.at)),
-                    rehearsal: rehearsal_of(rule, loaded, &rehearsals),
+                    rehearsal: rehearsal_of(
+                        rule,
+                        loaded.map(|it| &it.lesson).or(self.rules.plain_origin(rule).map(|it| &it.lesson)),
+                        &rehearsals,
+                    ),
                     ..Record::of(rule, &past, loaded)
                 },
                 evaluation: None,
@@ -228,6 +238,7 @@ impl Records {
         for (place, loaded, over_time) in measured {
             let change =
                 by_path.get(&*file::path(&loaded.lesson.id)).and_then(|files| change_of(loaded, files));
+            let change = change.or_else(|| Some(self.rules.plain_origin(&rows[place].rule)?.change.clone()));
             rows[place].evaluation =
                 Some(Evaluation { change, ..over_time.evaluate(&loaded.lesson, alpha, now) });
         }
@@ -273,17 +284,13 @@ fn yardstick_of(trial: &Trial) -> Yardstick {
 }
 
 /// A rehearsal is kept under the wording of the rule's lesson, or else under its id.
-fn rehearsal_of(
-    rule: &Rule,
-    loaded: Option<&LoadedLesson>,
-    all: &HashMap<String, Rehearsal>,
-) -> Option<Rehearsal> {
-    let loaded = loaded.filter(|_| !all.is_empty());
-    loaded.and_then(|it| all.get(&it.lesson.wording())).or_else(|| all.get(&rule.id.0)).copied()
+fn rehearsal_of(rule: &Rule, lesson: Option<&Lesson>, all: &HashMap<String, Rehearsal>) -> Option<Rehearsal> {
+    let lesson = lesson.filter(|_| !all.is_empty());
+    lesson.and_then(|it| all.get(&it.wording())).or_else(|| all.get(&rule.id.0)).copied()
 }
 
 /// The first of the changes to the lesson's file that gave it its present words.
-fn change_of(loaded: &LoadedLesson, changes: &[&AcceptedFile]) -> Option<ProposalId> {
+fn change_of(loaded: &ParsedLesson, changes: &[&AcceptedFile]) -> Option<ProposalId> {
     let wording = loaded.lesson.wording();
     let has_these_words =
         |text: &String| file::parse(loaded.lesson.id.clone(), text).is_ok_and(|it| it.wording() == wording);

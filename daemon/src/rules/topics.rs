@@ -1,9 +1,11 @@
 //! Reading a project's remarks and topics from the record.
 
 use anyhow::{Context, Result};
-use evo_core::model::{Phase, RuleId, StoredRemark};
+use evo_core::instructions::role_of;
+use evo_core::model::{Candidate, Phase, RuleId, StoredRemark};
 use evo_core::pass::topics::{self, Topic};
-use evo_core::rules::RuleSet;
+use evo_core::rules::{RuleSet, own_words, statements};
+use evo_core::text::blocks::Blocks;
 use evo_core::text::one_line;
 use evo_workspace::project::Project;
 
@@ -31,6 +33,27 @@ pub fn id_for(db: &Db, project: ProjectId, text: &str) -> Result<RuleId> {
     let candidate =
         || known.candidates.iter().find(|it| RuleId::of_words(&it.text) == words).map(|it| &it.id);
     Ok(written.or_else(candidate).cloned().unwrap_or_else(|| words.repeated_in(&project.to_string())))
+}
+
+/// Makes the statement at FILE:LINE a rule from here on, whatever it looks like.
+pub fn adopt_statement(scope: &Scope, place: &str) -> Result<()> {
+    let Some((path, Ok(line))) = place.rsplit_once(':').map(|(path, line)| (path, line.parse())) else {
+        return Ok(());
+    };
+    let text = role_of(path)
+        .and_then(|_| scope.checkout().open(&scope.checkout().relative(path).ok()?).ok()?.before)
+        .unwrap_or_default();
+    let blocks = Blocks::of(&text);
+    let Some(words) = statements::on_line(&blocks, line).map(|it| own_words(&it)) else { return Ok(()) };
+    scope.store().write(|db| {
+        let id = id_for(db, scope.id, &words)?;
+        store::rules::take_dismissal_back(db, scope.id, &id)?;
+        links::add_candidate(
+            db,
+            scope.id,
+            &Candidate { id, text: words, is_procedure: false, is_personal: false },
+        )
+    })
 }
 
 /// The remark that Claude or the user names, such as `u12`. A hook gives Claude the id of its signal instead.

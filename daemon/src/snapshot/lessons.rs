@@ -9,7 +9,7 @@ use evo_core::instructions::{GLOBAL_LESSONS, LESSONS};
 use evo_core::lessons::file;
 use evo_core::lessons::parsed::guard_hash;
 use evo_core::lessons::set::{LessonSet, LoadedLesson};
-use evo_core::model::{ProposalState, Time};
+use evo_core::model::{Lesson, ProposalState, Time};
 use evo_core::text::yaml::Malformed;
 use evo_workspace::manifest::Manifest;
 use evo_workspace::project::Project;
@@ -20,7 +20,7 @@ use evo_workspace::{git, links};
 use skill_evo_hook::home::Home;
 
 use super::sharing::SharedParts;
-use crate::store::lessons::{self, AcceptedFile};
+use crate::store::lessons::{self, AcceptedFile, UnsharedRule};
 use crate::store::moves;
 use crate::store::{Db, ProjectId, insights, sessions, trials};
 
@@ -47,6 +47,7 @@ pub fn watched_folders(home: &Home, project: &Project) -> Vec<PathBuf> {
 pub struct LessonLedger {
     pub project: ProjectId,
     files: Vec<AcceptedFile>,
+    unshared: Vec<UnsharedRule>,
     trusted: HashSet<String>,
     /// The project's, with those from before its folder moved.
     identities: Vec<String>,
@@ -60,12 +61,14 @@ impl LessonLedger {
 
     pub fn read(db: &Db, project: &Project) -> Result<Self> {
         let mut identities = vec![project.identity.to_string_lossy().into()];
+        let checkout = &project.checkout;
         let project = sessions::find_project(db, &project.identity)?.unwrap_or(ProjectId::UNSEEN);
         identities.extend(moves::former_identities(db, project)?);
         Ok(Self {
             project,
             identities,
             files: lessons::accepted_files(db, project)?,
+            unshared: lessons::unshared_rules(db, project, checkout)?,
             trusted: lessons::trusted(db)?,
         })
     }
@@ -121,6 +124,17 @@ fn sources(home: &Home, project: &Project, ledger: &LessonLedger) -> Sources {
     add_unshared(project, &mut sources);
     for accepted in &ledger.files {
         join_ledger(&mut sources, accepted, &project.checkout);
+    }
+    for UnsharedRule { lesson, checkout, at, .. } in &ledger.unshared {
+        if !stands_in(&project.checkout, lesson) && (!checkout.exists() || stands_in(checkout, lesson)) {
+            let carried = Source {
+                text: Ok(file::render(lesson)),
+                modified: *at,
+                accepted: Some((*at, true)),
+                is_carried: true,
+            };
+            sources.entry(file::path(&lesson.id)).or_insert(carried);
+        }
     }
     sources
 }
@@ -246,7 +260,7 @@ fn parse_all(sources: Sources, project: &Project, ledger: &LessonLedger, shared:
             guard_hash(identity, &loaded.lesson).is_none_or(|hash| ledger.trusted.contains(&hash))
         };
         loaded.is_trusted = ledger.identities.iter().any(is_trusted);
-        if !loaded.lesson.private || stands_in(&project.checkout, &loaded) {
+        if !loaded.lesson.private || stands_in(&project.checkout, &loaded.lesson) {
             lessons.push(loaded);
         }
     }
@@ -254,9 +268,9 @@ fn parse_all(sources: Sources, project: &Project, ledger: &LessonLedger, shared:
 }
 
 /// Whether the checkout's copy of the lesson's `home` has its words.
-fn stands_in(checkout: &Path, loaded: &LoadedLesson) -> bool {
-    let home = loaded.lesson.home.as_ref().and_then(|home| links::read_own(checkout, home));
-    home.is_some_and(|text| evo_core::rules::holds_words(&text, loaded))
+pub fn stands_in(checkout: &Path, lesson: &Lesson) -> bool {
+    let home = lesson.home.as_ref().and_then(|home| links::read_own(checkout, home));
+    home.is_some_and(|text| evo_core::rules::holds_words(&text, &lesson.text))
 }
 
 /// The languages and libraries that the manifests at the root name.

@@ -4,7 +4,7 @@
 
 mod entry;
 mod folder_watcher;
-mod lessons;
+pub mod lessons;
 mod load;
 mod repeats;
 mod sharing;

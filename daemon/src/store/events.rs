@@ -285,3 +285,10 @@ pub fn passed_commands(db: &Db, project: ProjectId, limit: u32) -> Result<Vec<(S
         WHERE project = ?1 AND kind = 'command' AND body ->> 'outcome' = 'ok' AND body -> 'symptom' IS NULL ORDER BY started_at DESC LIMIT ?2";
     all(db, sql, params![project, limit], |row| Ok((row.get(0)?, Conversation(row.get(1)?))))
 }
+
+/// Each command line that has worked in the project, with when it last did.
+pub fn last_successes(db: &Db, project: ProjectId) -> Result<HashMap<String, Time>> {
+    let sql = "SELECT replace(body ->> 'command', ' 2>&1', ''), max(at) FROM sessions CROSS JOIN events ON session = sessions.id
+        WHERE project = ?1 AND kind = 'command' AND body ->> 'outcome' = 'ok' AND body ->> 'symptom' IS NULL GROUP BY 1";
+    Ok(all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?)))?.into_iter().collect())
+}

@@ -1,14 +1,14 @@
 //! What is known of lessons beyond their files: where they came from, who trusts them, and how they fare.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use evo_core::lessons::tier::Uses;
-use evo_core::model::{Encounter, Evidence, ProposalId, Time};
+use evo_core::model::{Encounter, Evidence, Lesson, Proposal, ProposalId, Time};
 use evo_workspace::clock;
 
-use super::sql::{all, body, column, one, params, run};
+use super::sql::{Json, all, body, column, one, params, run};
 use super::{Db, ProjectId, SessionId};
 
 /// A lesson's file as an accepted change left it.
@@ -41,6 +41,25 @@ pub fn accepted_files(db: &Db, project: ProjectId) -> Result<Vec<AcceptedFile>> 
             is_stated: row.get(6)?,
         })
     })
+}
+
+/// A rule of the project that has no lesson file, and has so far been seen only where it was accepted.
+pub struct UnsharedRule {
+    pub change: ProposalId,
+    pub lesson: Lesson,
+    pub checkout: PathBuf,
+    pub at: Time,
+}
+
+pub fn unshared_rules(db: &Db, project: ProjectId, outside: &Path) -> Result<Vec<UnsharedRule>> {
+    let sql = "SELECT body, checkout, decided_at FROM proposals JOIN changed_files ON change = id
+        WHERE project = ?1 AND state = 'accepted' AND checkout != ?2 AND NOT landed AND path = body ->> '$.lesson.home'";
+    let rules = all(db, sql, params![project, outside.to_string_lossy().into_owned()], |row| {
+        let (Json::<Proposal>(proposal), checkout, at) = (row.get(0)?, row.get(1)?, row.get(2)?);
+        let plain = proposal.lesson.filter(|it| it.is_plain() && !it.id.is_global);
+        Ok(plain.map(|lesson| UnsharedRule { change: proposal.id, lesson, checkout, at }))
+    })?;
+    Ok(rules.into_iter().flatten().collect())
 }
 
 pub fn mark_landed(db: &Db, change: &ProposalId, path: &str) -> Result<()> {

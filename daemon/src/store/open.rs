@@ -16,11 +16,12 @@ use super::sql::{one, params, path_text};
 use super::{Db, Store, forget};
 
 /// Released migrations are never edited.
-const MIGRATIONS: [&str; 4] = [
+const MIGRATIONS: [&str; 5] = [
     include_str!("../../../migrations/0001_initial.sql"),
     include_str!("../../../migrations/0002_measurement.sql"),
     include_str!("../../../migrations/0003_rules.sql"),
     include_str!("../../../migrations/0004_one_record.sql"),
+    include_str!("../../../migrations/0005_statements.sql"),
 ];
 const FILE: &str = "skill-evo.db";
 

@@ -132,15 +132,20 @@ fn changed_file(row: &super::sql::Row) -> Result<FileChange> {
     })
 }
 
+/// One call may be granted several proposals.
+fn grant_key(tool_use_id: &str, id: &ProposalId) -> String {
+    format!("{tool_use_id} {id}")
+}
+
 pub fn grant(db: &Db, tool_use_id: &str, id: &ProposalId, diff: &str, checkout: &Path) -> Result<()> {
     let sql = "INSERT OR REPLACE INTO grants VALUES (?1, ?2, ?3, ?4)";
-    run(db, sql, params![tool_use_id, id, diff, path_text(checkout)]).map(drop)
+    run(db, sql, params![grant_key(tool_use_id, id), id, diff, path_text(checkout)]).map(drop)
 }
 
 /// Uses the grant up, and returns the fingerprint of the diff that it was for, and where that was shown.
 pub fn redeem(db: &Db, tool_use_id: &str, id: &ProposalId) -> Result<Option<(String, PathBuf)>> {
     let sql = "DELETE FROM grants WHERE tool_use_id = ?1 AND proposal = ?2 AND checkout NOT NULL RETURNING diff, checkout";
-    first(db, sql, params![tool_use_id, id], |row| Ok((row.get(0)?, row.get(1)?)))
+    first(db, sql, params![grant_key(tool_use_id, id), id], |row| Ok((row.get(0)?, row.get(1)?)))
 }
 
 /// The ids that begin so.

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use evo_core::model::{Conversation, Remark, RemarkId, SignalId, StoredRemark};
+use evo_core::signals::recovery::replaced_line;
 
 use super::sql::{Json, Row, all, body, first, params, run};
 use super::{Db, ProjectId, SessionId};
@@ -48,6 +49,25 @@ pub fn unreviewed(db: &Db, project: ProjectId, session: Option<SessionId>) -> Re
          WHERE project = ?1 AND (?2 IS NULL OR session = ?2) AND NOT remarks.is_reviewed ORDER BY started_at, sessions.id, at, remarks.id"
     );
     all(db, &sql, params![project, session], stored)
+}
+
+/// A cure is none once the command that failed has worked again.
+pub fn close_outdated_recoveries(db: &Db, project: ProjectId) -> Result<()> {
+    let unread = unreviewed(db, project, None)?;
+    let mut recoveries = unread.iter().filter(|it| !it.remark.is_users_words()).peekable();
+    let successes = recoveries
+        .peek()
+        .map(|_| super::events::last_successes(db, project))
+        .transpose()?
+        .unwrap_or_default();
+    for StoredRemark { id, remark, .. } in recoveries {
+        if replaced_line(&remark.text).and_then(|line| successes.get(line)).is_some_and(|at| *at > remark.at)
+        {
+            run(db, "UPDATE remarks SET is_reviewed = 1 WHERE id = ?1", params![id])?;
+            super::signals::close(db, &remark.signal.0)?;
+        }
+    }
+    Ok(())
 }
 
 pub fn find(db: &Db, project: ProjectId, id: RemarkId) -> Result<Option<StoredRemark>> {

@@ -1,8 +1,9 @@
 //! The phases of each rule, which also hold its id.
 
 use anyhow::Result;
-use evo_core::model::{Phase, ProposalId, RuleId, RuleState};
-use evo_core::rules::{Known, Merge};
+use evo_core::model::{Lesson, Phase, ProposalId, ProposalState, RuleId, RuleState};
+use evo_core::pass::topics::Filing;
+use evo_core::rules::{Known, Merge, PlainRule};
 
 use super::sql::{Json, all, column, params, run};
 use super::{Db, ProjectId, links};
@@ -13,7 +14,26 @@ pub fn known(db: &Db, project: ProjectId) -> Result<Known> {
     let sql = "SELECT 'global/' || (body ->> '$.lesson.lesson_id.name'), rule FROM proposals JOIN filings ON proposal = id
         WHERE project != ?1 AND state = 'accepted' AND body ->> '$.lesson.lesson_id.is_global'";
     let global_lessons = all(db, sql, params![project], |row| Ok((row.get(0)?, row.get(1)?)))?;
-    Ok(Known { phases, global_lessons, candidates: links::candidates(db, project)? })
+    let is_written = |it: &Filing| it.state == ProposalState::Accepted;
+    let as_plain = |it: Filing| {
+        Some(PlainRule {
+            rule: it.rule,
+            change: it.proposal.id,
+            lesson: it.proposal.lesson.filter(Lesson::is_plain)?,
+        })
+    };
+    let sql = "SELECT rule FROM links JOIN remarks ON remarks.id = remark JOIN sessions ON sessions.id = session WHERE project = ?1
+        UNION SELECT rule FROM filings JOIN proposals ON id = proposal WHERE project = ?1";
+    Ok(Known {
+        plain: links::filings(db, project)?.into_iter().filter(is_written).filter_map(as_plain).collect(),
+        linked: all(db, sql, params![project], column)?,
+        dismissed: all(db, "SELECT rule FROM dismissals WHERE project = ?1", params![project], column)?
+            .into_iter()
+            .collect(),
+        phases,
+        global_lessons,
+        candidates: links::candidates(db, project)?,
+    })
 }
 
 fn phase(row: &super::sql::Row) -> Result<Phase> {
@@ -24,6 +44,14 @@ fn phase(row: &super::sql::Row) -> Result<Phase> {
 pub fn phases_of(db: &Db, project: ProjectId, rule: &RuleId) -> Result<Vec<Phase>> {
     let sql = "SELECT rule, since, checkout, is_shared, body FROM phases WHERE project = ?1 AND rule = ?2 ORDER BY rowid";
     all(db, sql, params![project, rule], phase)
+}
+
+pub fn dismiss(db: &Db, project: ProjectId, rule: &RuleId) -> Result<()> {
+    run(db, "INSERT OR IGNORE INTO dismissals VALUES (?1, ?2)", params![project, rule]).map(drop)
+}
+
+pub fn take_dismissal_back(db: &Db, project: ProjectId, rule: &RuleId) -> Result<()> {
+    run(db, "DELETE FROM dismissals WHERE project = ?1 AND rule = ?2", params![project, rule]).map(drop)
 }
 
 pub fn add_phase(db: &Db, project: ProjectId, phase: &Phase) -> Result<()> {

@@ -4,6 +4,7 @@ pub mod prompt;
 pub mod tool_call;
 pub mod user_edit;
 pub mod wire_text;
+mod wrapping;
 
 pub use tool_call::preview;
 

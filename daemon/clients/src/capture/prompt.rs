@@ -4,7 +4,7 @@ use evo_core::model::{Author, Happening};
 use evo_core::text::head;
 use evo_core::text::pattern;
 
-use super::{NaturalKey, clean, clean_words};
+use super::{NaturalKey, clean, clean_words, wrapping};
 
 pub const PROMPT_CHARS: usize = 2_000;
 /// As much of a paste as a signal quotes.
@@ -35,13 +35,13 @@ pub fn prompt(raw: &str, author: Author) -> Happening {
     );
     let paste = pattern!(r#"(?s)<pasted_content\b[^>]*>(.*?)(?:</pasted_content\b[^>]*>|\z)"#);
     let written = injected.replace_all(raw, "");
-    let written = written.trim();
+    let (whole, written) = (written.trim(), wrapping::typed_words(&written));
     // The client may put a line of its own before another agent's message.
     let relayed = pattern!(r"(?m)^\s*<[a-z_-]+[_-](?:message|notification)[ >]");
     if author == Author::Machine
-        || relayed.is_match(&paste.replace_all(written, ""))
+        || relayed.find_iter(&paste.replace_all(whole, "")).any(|tag| !tag.as_str().contains("<user"))
         || written.is_empty()
-        || MACHINE_OPENINGS.iter().any(|opening| written.starts_with(opening))
+        || MACHINE_OPENINGS.iter().any(|opening| whole.starts_with(opening) || written.starts_with(opening))
     {
         return Happening::Prompt { text: clean(raw, ASIDE_CHARS), author: Author::Machine, pasted: None };
     }

@@ -1,8 +1,10 @@
 //! One finished tool call, in the shapes that hooks and transcripts share.
 
+use std::collections::BTreeMap;
+
 use evo_core::instructions::role_of;
 use evo_core::lessons::matcher::kind_of_tool;
-use evo_core::model::{Call, TextChange};
+use evo_core::model::{Call, QUESTION_TOOL, TextChange};
 use evo_core::model::{Happening, Invoker, Outcome, Symptom};
 use evo_core::privacy::credentials;
 use evo_core::privacy::redact;
@@ -84,6 +86,61 @@ pub struct WireResult {
     /// The client may also send a slow command to the background by itself.
     #[serde(rename = "backgroundTaskId")]
     background_task: Option<WireText>,
+    /// AskUserQuestion's, each by its question.
+    questions: Vec<WireQuestion>,
+    answers: BTreeMap<String, String>,
+    annotations: BTreeMap<String, WireAnnotation>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WireQuestion {
+    question: String,
+    options: Vec<WireOption>,
+}
+
+#[derive(Deserialize)]
+struct WireOption {
+    label: String,
+}
+
+#[derive(Deserialize)]
+struct WireAnnotation {
+    notes: Option<String>,
+}
+
+impl WireResult {
+    /// An option that the user only picked is Claude's wording, and not theirs.
+    fn typed_answers(&self) -> Option<Happening> {
+        let (mut asked, mut typed) = (Vec::new(), Vec::new());
+        for WireQuestion { question, options } in &self.questions {
+            let mut answer = self.answers.get(question).map_or("", String::as_str);
+            let after_a_pick = |answer: &'_ str| {
+                let lengths = options
+                    .iter()
+                    .filter(|it| !it.label.is_empty() && answer.starts_with(&it.label))
+                    .map(|it| it.label.len());
+                lengths
+                    .filter(|length| answer[*length..].is_empty() || answer[*length..].starts_with(", "))
+                    .max()
+            };
+            // Several picks are joined by commas, and what was typed comes last.
+            while let Some(length) = after_a_pick(answer) {
+                answer = answer[length..].trim_start_matches(", ");
+            }
+            let notes = self.annotations.get(question).and_then(|it| it.notes.as_deref());
+            for words in [answer].into_iter().chain(notes).filter(|it| !it.trim().is_empty()) {
+                asked.push(question.as_str());
+                typed.push(words);
+            }
+        }
+        let target = clean(asked.first()?, TARGET_CHARS);
+        Some(Happening::Approval {
+            tool: QUESTION_TOOL.into(),
+            target,
+            note: super::clean_words(&typed.join("\n")),
+        })
+    }
 }
 
 pub enum Ending<'a> {
@@ -193,6 +250,7 @@ pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happen
             by: Invoker::Model,
             outcome: outcome(None),
         },
+        QUESTION_TOOL => result.typed_answers()?,
         "CronCreate" | "ScheduleWakeup" => {
             Happening::Scheduled { text: clean(input.prompt.as_deref()?, PROMPT_CHARS) }
         }

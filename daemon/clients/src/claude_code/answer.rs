@@ -34,7 +34,7 @@ pub enum Permission {
 /// Replaces the input of `apply`. The prompt folds a long reason, but shows an input whole.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct ShownInput {
-    pub id: String,
+    pub ids: Vec<String>,
     pub change: String,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub trial: bool,

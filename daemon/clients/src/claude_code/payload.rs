@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use evo_core::model::{Author, Call, Happening, SessionSource, Time};
+use evo_core::model::{Author, Call, Happening, SessionSource, Time, Words};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -101,8 +101,8 @@ pub struct Intent {
     pub permission_mode: PermissionMode,
     /// Bash's command line.
     pub command: Option<String>,
-    /// The `id` argument of one of our own tools.
-    pub id: Option<String>,
+    /// The proposals that one of our own tools is given.
+    pub ids: Vec<String>,
     pub is_trial: bool,
 }
 
@@ -144,7 +144,8 @@ struct WireBatchedCall<'a> {
 
 #[derive(Deserialize)]
 struct WireOwnInput {
-    id: String,
+    #[serde(alias = "id")]
+    ids: Words,
     trial: Option<bool>,
 }
 
@@ -310,7 +311,7 @@ impl WirePayload<'_> {
             permission_mode: lenient(self.permission_mode).unwrap_or_default(),
             command: input.command.as_deref().map(str::to_owned),
             is_trial: own.as_ref().is_some_and(|own| own.trial == Some(true)),
-            id: own.map(|own| own.id),
+            ids: own.map(|own| own.ids.0).unwrap_or_default(),
         })
     }
 }

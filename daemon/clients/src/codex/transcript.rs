@@ -27,6 +27,7 @@ struct Payload<'a> {
     r#type: Option<&'a str>,
     id: Option<&'a str>,
     cwd: Option<WireText>,
+    originator: Option<&'a str>,
     turn_id: Option<&'a str>,
     name: Option<&'a str>,
     call_id: Option<&'a str>,
@@ -97,7 +98,11 @@ pub fn read(reader: &mut Reader, line: &str) -> serde_json::Result<()> {
     match (r#type, payload.r#type.unwrap_or_default()) {
         ("session_meta", _) => {
             reader.identify(payload.id, payload.cwd.as_deref());
-            reader.now.is_subagent |= payload.source.is_some_and(|source| source.get().contains("subagent"));
+            // Nobody types to a subagent, or to `codex exec`.
+            reader.now.is_subagent |= payload.originator == Some("codex_exec")
+                || payload
+                    .source
+                    .is_some_and(|source| source.get().contains("subagent") || source.get() == "\"exec\"");
         }
         ("event_msg", "task_started") => reader.begin_turn(payload.turn_id.or(timestamp).unwrap_or_default()),
         // Items in the user's role also carry AGENTS.md and the environment; this event has only what was typed.
@@ -145,6 +150,7 @@ fn prompt(reader: &mut Reader, text: &str, timestamp: Option<&str>) {
     if reader.now.turn.is_empty() || reader.now.turn.ends_with('Z') {
         reader.begin_turn(timestamp.unwrap_or_default());
     }
+    // Events on record have their keys from this part.
     let typed = text.rsplit("## My request for Codex:").next().unwrap_or_default();
     reader.prompt(typed, if reader.now.is_subagent { Author::Machine } else { Author::User });
 }

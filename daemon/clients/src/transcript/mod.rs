@@ -20,6 +20,20 @@ use crate::capture::{CapturedEvent, NaturalKey, Occurrence, Origin, Place, Skip,
 /// A line may hold screenshots.
 pub const LINE_LIMIT: usize = 16 << 20;
 
+const RECORDS_A_LINE: usize = 8;
+/// Each try may read the rest of the line.
+const STARTS_TRIED: usize = 200;
+
+/// Where a whole object begins that ends the line, and is not all of it.
+fn last_record(line: &str) -> Option<usize> {
+    let is_whole = |start: &usize| serde_json::from_str::<serde::de::IgnoredAny>(&line[*start..]).is_ok();
+    line.match_indices("{\"")
+        .map(|(start, _)| start)
+        .take(STARTS_TRIED)
+        .find(is_whole)
+        .filter(|start| *start > 0)
+}
+
 /// Where reading can go on from. It holds no text of the session.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -120,7 +134,21 @@ impl Reader {
     }
 
     fn understand(&mut self, line: &str) -> serde_json::Result<()> {
-        if line.is_empty() { Ok(()) } else { (self.agent.read_line)(self, line) }
+        let Some(Err(error)) = (!line.is_empty()).then(|| (self.agent.read_line)(self, line)) else {
+            return Ok(());
+        };
+        // A writer that was cut off leaves no line end, so the next record goes on in the same line.
+        let (mut records, mut rest) = (Vec::new(), line);
+        while let Some(start) = last_record(rest).filter(|_| records.len() < RECORDS_A_LINE) {
+            records.push(&rest[start..]);
+            rest = &rest[..start];
+        }
+        if records.is_empty() {
+            return Err(error);
+        }
+        let outcomes =
+            [rest].into_iter().chain(records.into_iter().rev()).map(|it| (self.agent.read_line)(self, it));
+        outcomes.fold(Ok(()), Result::and)
     }
 
     pub(crate) fn set_time(&mut self, timestamp: Option<&str>) {

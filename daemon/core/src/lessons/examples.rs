@@ -62,8 +62,12 @@ pub fn failures(breach: &Matcher, examples: &Examples) -> Vec<String> {
         breach.alternatives().into_iter().flat_map(|it| it.content.iter().chain(&*it.lacks).chain(&*it.each));
     let looking_around =
         phrases.filter(|it| ["(?=", "(?!", "(?<=", "(?<!"].iter().any(|mark| it.contains(mark)));
-    let unsupported =
-        looking_around.map(|it| format!("`{}` has lookaround, which is not supported", one_line(it, 100)));
+    let unsupported = looking_around.map(|it| {
+        format!(
+            "`{}` has lookaround, which is not supported; `lacks` says what must be missing",
+            one_line(it, 100)
+        )
+    });
     let missed = examples.breaks.iter().filter(|it| !fits(breach, it)).map(|it| ("lets through", it));
     let wronged = examples.keeps.iter().filter(|it| fits(breach, it)).map(|it| ("objects to", it));
     missed

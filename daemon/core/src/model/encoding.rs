@@ -70,6 +70,9 @@ impl Encode for Edit {
             Self::Add { path, under, text } => {
                 record("Add", &[("path", path), ("under", under), ("text", text)])
             }
+            Self::Move { path, section, to, paths } => {
+                record("Move", &[("path", path), ("section", section), ("to", to), ("paths", paths)])
+            }
             Self::Delete { path, version } => record("Delete", &[("path", path), ("version", version)]),
         }
     }

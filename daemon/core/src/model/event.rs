@@ -7,6 +7,9 @@ use super::{TextChange, Time};
 /// How much of a reply's end is kept.
 pub const REPLY_CHARS: usize = 500;
 
+/// What the user types in answer to this is on record as a note on its approval.
+pub const QUESTION_TOOL: &str = "AskUserQuestion";
+
 /// The hash of an event's natural key, the same whoever saw the event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EventId {

@@ -26,6 +26,9 @@ pub struct Finding {
     pub snippet: String,
     #[serde(skip)]
     pub splice: Option<Splice>,
+    /// For a fix that is made in another file.
+    #[serde(skip)]
+    pub edit_elsewhere: Option<super::Edit>,
 }
 
 /// The edit that carries a fix out.

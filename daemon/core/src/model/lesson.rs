@@ -206,6 +206,14 @@ impl Lesson {
         !self.after.is_empty()
     }
 
+    /// It would only say again what its `home` says, so it needs no file. Several steps need one to be one rule.
+    pub fn is_plain(&self) -> bool {
+        let Self { id, text, when, home, private, .. } = self.clone();
+        home.is_some()
+            && !text.contains('\n')
+            && *self == Self { id, text, when, home, private, ..Self::default() }
+    }
+
     /// The level of a file that names none.
     pub fn default_level(&self) -> Enforcement {
         if self.has_moment() { Enforcement::Remind } else { Enforcement::Watch }

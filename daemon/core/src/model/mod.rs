@@ -24,8 +24,8 @@ pub use call::Call;
 pub use change::FileChange;
 pub use encoding::Encode;
 pub use event::{
-    Author, Event, EventId, Happening, Invoker, ListItem, Outcome, REPLY_CHARS, SessionSource, Symptom,
-    Trouble,
+    Author, Event, EventId, Happening, Invoker, ListItem, Outcome, QUESTION_TOOL, REPLY_CHARS, SessionSource,
+    Symptom, Trouble,
 };
 pub use finding::{Category, Finding, Severity, Splice};
 pub use lesson::{Encounter, Enforcement, Lesson, LessonId, When, Words, always_or_map};

@@ -18,7 +18,7 @@ pub struct Proposal {
     pub by: Proposer,
     pub evidence: Vec<Evidence>,
     pub edits: Vec<Edit>,
-    /// The record of the rule that the edits add, if they add one.
+    /// The rule that the edits add or reword, if there is one. It gets a file unless it is plain.
     pub lesson: Option<Lesson>,
     #[serde(default)]
     pub reflection: Reflection,
@@ -178,6 +178,13 @@ pub enum Edit {
         under: Option<String>,
         text: String,
     },
+    /// A section, as it then is, goes to another file. With `paths`, that is a rules file for those.
+    Move {
+        path: String,
+        section: String,
+        to: String,
+        paths: Vec<String>,
+    },
 }
 
 impl Edit {
@@ -185,7 +192,8 @@ impl Edit {
         let (Self::Create { path, .. }
         | Self::Replace { path, .. }
         | Self::Delete { path, .. }
-        | Self::Add { path, .. }) = self;
+        | Self::Add { path, .. }
+        | Self::Move { path, .. }) = self;
         path
     }
 }

@@ -36,7 +36,7 @@ pub struct Rule {
     /// The heading or the lead-in that it stands under.
     pub under: Option<String>,
     pub loads: Loading,
-    /// The id of the lesson that tracks it.
+    /// The id of the lesson that tracks it. A learned rule has one as its name, also where there is no such file.
     pub lesson: Option<String>,
     /// The `home` of its lesson, if its words are no longer there.
     pub missing_from: Option<String>,

@@ -3,7 +3,7 @@
 use super::shorten::shorten;
 use super::topics::{Status, Topic};
 use crate::lessons::file::id_at;
-use crate::model::{Loading, RemarkKind, Rule, StoredRemark};
+use crate::model::{Loading, QUESTION_TOOL, RemarkKind, Rule, StoredRemark};
 use crate::text::without_bold;
 use crate::text::{head_and_tail, one_line, tokens};
 use std::collections::HashMap;
@@ -61,6 +61,9 @@ fn line(StoredRemark { id, remark, .. }: &StoredRemark) -> String {
         RemarkKind::Prompt => shorten(&remark.text),
         RemarkKind::Interruption => format!("[stopped Claude] {}", shorten(&remark.text)),
         RemarkKind::Rejection(call) => format!("[turned down {call}] {}", shorten(&remark.text)),
+        RemarkKind::Approval(call) if let Some(question) = call.strip_prefix(QUESTION_TOOL) => {
+            format!("[asked:{question}] {}", shorten(&remark.text))
+        }
         RemarkKind::Approval(call) => format!("[allowed {call}] {}", shorten(&remark.text)),
         RemarkKind::Recovery => {
             format!("[seen, not said] {}", head_and_tail(&one_line(&remark.text, 1_000), RECOVERY_CHARS))

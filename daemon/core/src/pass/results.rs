@@ -15,7 +15,7 @@ const BACKGROUND_SIGNALS: usize = 10;
 
 type Entry = fn(&Topic) -> String;
 
-/// `topics` are in the order of their sessions.
+/// `topics` are in the order of what they would have saved.
 pub fn describe(topics: &[Topic]) -> String {
     let of = |status: Status| {
         topics.iter().filter(move |topic| topic.status() == status && topic.here().next().is_some())
@@ -63,10 +63,9 @@ fn in_short(topic: &Topic) -> String {
 fn in_full(topic: &Topic) -> String {
     let mut notes = Vec::new();
     if let Some(rule) = &topic.rule {
-        let lesson = rule.lesson.as_ref().map_or("no lesson tracks it".into(), |id| format!("lesson {id}"));
         let Rule { file, line, loads, written, .. } = rule;
         let since = topic.lapses(*written).count();
-        notes.push(format!("It stands at {file}:{line} ({loads}); {lesson}."));
+        notes.push(format!("It stands at {file}:{line} ({loads})."));
         notes.push(format!(
             "It was written on {}, and said {} since.",
             written.date(),

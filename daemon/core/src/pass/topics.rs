@@ -8,7 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Candidate, Link, Proposal, ProposalState, Relation, RemarkId, Rule, RuleId, Stamp, StoredRemark, Time,
+    Candidate, Link, Proposal, ProposalState, Relation, RemarkId, RemarkKind, Rule, RuleId, Stamp,
+    StoredRemark, Time,
 };
 use crate::rules::RuleSet;
 use crate::rules::phases::was_absent;
@@ -94,7 +95,7 @@ impl fmt::Display for Said {
     }
 }
 
-/// The topics with the most sessions come first. `links` and `filings` are in the order of time.
+/// The topics whose rules would have saved most come first. `links` and `filings` are in the order of time.
 pub fn gather(
     rules: &RuleSet,
     candidates: Vec<Candidate>,
@@ -121,7 +122,10 @@ pub fn gather(
     let mut topics: Vec<Topic> = links_by_rule.into_iter().filter_map(topic).collect();
     topics.sort_by_cached_key(|topic| {
         let said = topic.said();
-        (Reverse((said.sessions, said.times, topic.seen().sessions, said.last)), topic.id.clone())
+        (
+            Reverse((topic.saving(), said.sessions, said.times, topic.seen().sessions, said.last)),
+            topic.id.clone(),
+        )
     });
     topics
 }
@@ -156,6 +160,19 @@ impl Topic {
 
     pub fn said(&self) -> Said {
         Said::of(self.sayings())
+    }
+
+    /// What a rule would have saved, had it been written after the first session that asked for it. Each later
+    /// session counts one, and two if the user had to correct Claude in it.
+    pub fn saving(&self) -> usize {
+        let first = self.sayings().next().map(|it| it.conversation);
+        let mut by_session = HashMap::new();
+        for later in self.sayings().filter(|it| Some(it.conversation) != first) {
+            let is_correction = later.remark.is_marked || later.remark.kind != RemarkKind::Prompt;
+            let weight = by_session.entry(later.conversation).or_insert(1);
+            *weight = (*weight).max(1 + usize::from(is_correction));
+        }
+        by_session.into_values().sum()
     }
 
     /// How often a failure and its remedy showed it.

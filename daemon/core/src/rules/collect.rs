@@ -42,12 +42,11 @@ pub(super) fn all(files: &[RuleFile], lessons: &LessonSet, known: &Known) -> Col
         .sort_by_key(|it| std::cmp::Reverse((it.breach.is_some() || it.moment.is_some(), it.lesson.enforce)));
     let mut copies = Copies::default();
     let mut ids = Ids::new(known);
-    let tracked: HashSet<(&String, RuleId)> = in_force
-        .iter()
-        .filter_map(|it| Some((it.lesson.home.as_ref()?, RuleId::of_words(&shown(&it.lesson.text)))))
-        .collect();
+    let written = in_force.iter().map(|it| &it.lesson).chain(known.plain.iter().map(|it| &it.lesson));
+    let tracked: HashSet<(&String, RuleId)> =
+        written.filter_map(|it| Some((it.home.as_ref()?, RuleId::of_words(&shown(&it.text))))).collect();
     let of_file = |file: &RuleFile| {
-        of_file(file, |words| ids.were_a_rule(words) || tracked.contains(&(&file.path, words.clone())))
+        of_file(file, |words| ids.knows(words) || tracked.contains(&(&file.path, words.clone())))
     };
     let mut found: Vec<Found> = files.iter().flat_map(of_file).map(|it| copies.tell_apart(it)).collect();
     ids.name_statements(&mut found, &in_force);
@@ -64,6 +63,8 @@ pub(super) fn all(files: &[RuleFile], lessons: &LessonSet, known: &Known) -> Col
             None => lineless.push(copies.tell_apart(of_lesson(loaded, files))),
         }
     }
+    found.retain(|it| it.rule.lesson.is_some() || !known.dismissed.contains(&it.rule.id));
+    name_plain_rules(&mut found, known, lessons);
     lineless.iter_mut().for_each(|it| ids.name_lesson(it));
     found.extend(lineless);
 
@@ -76,6 +77,19 @@ pub(super) fn all(files: &[RuleFile], lessons: &LessonSet, known: &Known) -> Col
         }
     };
     Collected { replaced: replaced.into_iter().map(as_replaced).collect(), found, twins, merges: ids.merges }
+}
+
+/// A learned rule has a name, as if it had a lesson.
+fn name_plain_rules(found: &mut [Found], known: &Known, lessons: &LessonSet) {
+    let mut names = HashMap::new();
+    for plain in
+        known.plain.iter().filter(|it| lessons.all.iter().all(|loaded| loaded.lesson.id != it.lesson.id))
+    {
+        names.entry(&plain.rule).or_insert(&plain.lesson.id);
+    }
+    for rule in found.iter_mut().map(|it| &mut it.rule).filter(|it| it.lesson.is_none()) {
+        rule.lesson = names.get(&rule.id).map(|name| name.to_string());
+    }
 }
 
 /// `is_settled` tells the words that are a rule's, whatever they look like.
@@ -159,7 +173,8 @@ pub(super) fn shown(text: &str) -> String {
 
 fn of_lesson(loaded: &LoadedLesson, files: &[RuleFile]) -> Found {
     let home = loaded.lesson.home.as_ref().filter(|_| !loaded.is_carried);
-    let holder = files.iter().find(|file| Some(&file.path) == home && holds_words(&file.text, loaded));
+    let holder =
+        files.iter().find(|file| Some(&file.path) == home && holds_words(&file.text, &loaded.lesson.text));
     let loads = match holder {
         Some(file) => file.loads.clone(),
         None if home.is_some() => Loading::Never,
@@ -178,16 +193,17 @@ fn of_lesson(loaded: &LoadedLesson, files: &[RuleFile]) -> Found {
 
 /// Whether the lesson's words stand together in the file, in a form that is no single statement: a code
 /// block, or several steps. The client drops comments.
-pub fn holds_words(file: &str, loaded: &LoadedLesson) -> bool {
-    let (file, text) = (pattern!(r"(?s)<!--.*?-->").replace_all(file, ""), &loaded.lesson.text);
+pub fn holds_words(file: &str, text: &str) -> bool {
+    let file = pattern!(r"(?s)<!--.*?-->").replace_all(file, "");
     if file.contains(text) {
         return true;
     }
     let lines: Vec<&str> = file.lines().filter(|line| !line.trim().is_empty()).collect();
     let length = text.lines().count().max(text.len() / LINE_WIDTH + 1).min(lines.len()).max(1);
+    let (wanted, stance) = (terms(text), Stance::of(text));
     let says_it = |passage: String| {
-        4 * terms(&passage).intersection(&loaded.terms).count() >= 3 * loaded.terms.len()
-            && !loaded.stance().conflicts_with(&Stance::of(&passage))
+        4 * terms(&passage).intersection(&wanted).count() >= 3 * wanted.len()
+            && !stance.conflicts_with(&Stance::of(&passage))
     };
     lines.windows(length).any(|passage| says_it(passage.join("\n")))
 }

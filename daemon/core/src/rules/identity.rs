@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::collect::{Found, shown};
 use super::lookup::TermIndex;
 use crate::lessons::set::LoadedLesson;
-use crate::model::{Candidate, Phase, RuleId};
+use crate::model::{Candidate, Lesson, Phase, ProposalId, RuleId};
 use crate::text::stance::Stance;
 
 /// The share of terms that two wordings of one rule have in common, at least.
@@ -21,6 +21,20 @@ pub struct Known {
     pub candidates: Vec<Candidate>,
     /// The user's own lessons, each with the id that its rule has in another project.
     pub global_lessons: Vec<(String, RuleId)>,
+    /// The rules that changes have written with no lesson file, the latest last.
+    pub plain: Vec<PlainRule>,
+    /// The rules that something has been linked to, or a proposal filed under.
+    pub linked: Vec<RuleId>,
+    /// Statements that Claude or the user has said are no rules.
+    pub dismissed: HashSet<RuleId>,
+}
+
+#[derive(Clone)]
+pub struct PlainRule {
+    pub rule: RuleId,
+    pub change: ProposalId,
+    /// As the proposal had it. Its name is the rule's.
+    pub lesson: Lesson,
 }
 
 /// All that is stored under `from` belongs to `into`.
@@ -38,6 +52,7 @@ pub(super) struct Ids<'k> {
     /// The rules that the client has been seen to read in a file.
     had_a_line: HashSet<&'k RuleId>,
     had_words: HashSet<&'k RuleId>,
+    linked: HashSet<&'k RuleId>,
     taken: HashSet<RuleId>,
     /// The place among the statements of each id.
     places: HashMap<RuleId, usize>,
@@ -64,6 +79,7 @@ impl<'k> Ids<'k> {
             texts: candidates().chain(states().map(|(state, id)| (state.text.as_str(), id))).collect(),
             had_a_line: states().filter(|(state, _)| state.read_from.is_some()).map(|(_, id)| id).collect(),
             had_words: states().filter(|(state, _)| state.words.is_some()).map(|(_, id)| id).collect(),
+            linked: known.candidates.iter().map(|it| &it.id).chain(&known.linked).collect(),
             taken: HashSet::new(),
             places: HashMap::new(),
             merges: Vec::new(),
@@ -74,8 +90,9 @@ impl<'k> Ids<'k> {
         self.by_lesson.get(lesson).copied()
     }
 
-    pub fn were_a_rule(&self, words: &RuleId) -> bool {
-        self.by_words.get(words).is_some_and(|id| self.had_a_line.contains(id))
+    /// Whether something has been linked to a rule or candidate with these words.
+    pub fn knows(&self, words: &RuleId) -> bool {
+        self.by_words.get(words).is_some_and(|id| self.linked.contains(id))
     }
 
     pub fn name_statements(&mut self, statements: &mut [Found], lessons: &[&LoadedLesson]) {

@@ -9,10 +9,10 @@ mod wording;
 pub mod writings;
 
 use crate::lessons::set::LessonSet;
-use crate::model::{Loading, Rule, RuleId, RuleState, Time};
+use crate::model::{Lesson, Loading, Rule, RuleId, RuleState, Time};
 use collect::Found;
 pub use collect::{holds_words, own_words};
-pub use identity::{Known, Merge};
+pub use identity::{Known, Merge, PlainRule};
 use lookup::TermIndex;
 use phases::{Phases, Sighting};
 
@@ -41,6 +41,7 @@ pub struct RuleSet {
     /// Each lesson that tracks a rule which has one already, and that one.
     pub twins: Vec<(String, String)>,
     pub phases: Phases,
+    pub plain: Vec<PlainRule>,
     /// Stored ids that have turned out to be those of one rule.
     pub merges: Vec<Merge>,
     checkout: String,
@@ -77,6 +78,7 @@ impl Collected {
             replaced: self.replaced,
             twins: self.twins,
             phases,
+            plain: known.plain,
             merges: self.merges,
             checkout: checkout.into(),
             index,
@@ -87,6 +89,20 @@ impl Collected {
 impl RuleSet {
     pub fn get(&self, id: &RuleId) -> Option<&Rule> {
         self.all.iter().find(|rule| rule.id == *id)
+    }
+
+    /// The last change that wrote the rule, if that gave it no lesson file.
+    pub fn plain_origin(&self, rule: &Rule) -> Option<&PlainRule> {
+        self.plain
+            .iter()
+            .rfind(|it| it.rule == rule.id)
+            .filter(|_| self.state_of(&rule.id).is_some_and(|it| it.lesson.is_none()))
+    }
+
+    /// What a lesson for a learned rule would say, if the rule has none.
+    pub fn plain_lesson(&self, rule: &Rule) -> Option<Lesson> {
+        let origin = self.plain_origin(rule)?.lesson.clone();
+        Some(Lesson { text: rule.text.clone(), home: Some(rule.file.clone()), ..origin })
     }
 
     /// How the client loads the rule, unless hooks deliver it.

@@ -172,7 +172,7 @@ mod tests {
 
     #[test]
     fn what_asks_is_found_and_what_only_describes_is_not() {
-        let cases: [(&str, &[&str]); 12] = [
+        let cases: [(&str, &[&str]); 13] = [
             ("# Always test\n\n```\nNever do this\n```\n<!-- Use tabs. -->\n", &[]),
             ("---\ndescription: Use when shipping.\n---\nTag it first.\n", &["Tag it first."]),
             ("- Use pnpm,\n  not npm.\n  - Pin its version.\n", &["Use pnpm, not npm.", "Pin its version."]),
@@ -188,6 +188,10 @@ mod tests {
                 &["`gen/` is generated, so never edit it."],
             ),
             ("- `src/cart.js` - the cart and its totals\n- [Guide](docs/guide.md)\n", &[]),
+            (
+                "## Style\n- Fail fast: throw immediately\n- [Always on](docs/on.md): how to use it\n",
+                &["Fail fast: throw immediately"],
+            ),
             ("Do not build:\n\n- Billing\n- Search\n", &["Do not build:"]),
             ("**When to use it:**\n\n| Path | Holds |\n|---|---|\n| `a` | The cart |\n", &[]),
             (

@@ -43,6 +43,10 @@ pub fn asks_something(text: &str, form: Form, setting: Setting) -> bool {
     if word_count(&prose) < 2 || (ends_in_colon(text) && terms(&prose).is_empty()) {
         return false;
     }
+    // What a link leads to is told in the words of its title.
+    if pattern!(r"\A\W*\[[^\]]*\]\([^)]*\)(?:\W*\z|:| [–—-] )").is_match(&prose) {
+        return false;
+    }
     let only_forbids = |text: &str| opens_with_prohibition(text) && terms(text).is_empty();
     if has_directive(&prose)
         || has_imperative(&prose)
@@ -51,10 +55,16 @@ pub fn asks_something(text: &str, form: Form, setting: Setting) -> bool {
         return true;
     }
     let is_long = form == Form::Paragraph && text.chars().count() > PLAIN_PARAGRAPH_CHARS;
-    if is_long || ends_in_colon(text) || word_count(&prose) < 3 || is_catalogue_entry(&prose) {
+    let announces_rules = |text: &str| has_directive(text) || names_rules(text);
+    let is_labelled_rule =
+        prose.starts_with(char::is_alphabetic) && (announces_rules(&lead_in) || announces_rules(&heading));
+    if is_long
+        || ends_in_colon(text)
+        || word_count(&prose) < 3
+        || (is_catalogue_entry(&prose) && !is_labelled_rule)
+    {
         return false;
     }
-    let announces_rules = |text: &str| has_directive(text) || names_rules(text);
     let is_description =
         setting.is_deep || describes(&heading) || describes(&lead_in) || prose.starts_with("this ");
     announces_rules(&lead_in) || announces_rules(&heading) || !is_description

@@ -9,7 +9,7 @@ mod interrupt;
 pub mod know_how;
 mod lapse;
 pub mod ranker;
-mod recovery;
+pub mod recovery;
 mod site;
 pub mod structure;
 pub mod symptom;

@@ -121,7 +121,7 @@ fn files_and_tasks<'a>(attempt: &'a Attempt) -> impl Iterator<Item = (&'a str, &
 fn answers(success: &Attempt, failed: &Attempt, distance: usize) -> bool {
     let share_a_task = !success.tasks.is_disjoint(&failed.tasks);
     let tasks_agree = share_a_task || (success.tasks.is_empty() && failed.tasks.is_empty());
-    if success.only_handles_files() || !tasks_agree {
+    if success.only_handles_files() || !tasks_agree || gives_up(success) {
         return false;
     }
     let (ours, theirs) = (operands(failed), operands(success));
@@ -132,6 +132,17 @@ fn answers(success: &Attempt, failed: &Attempt, distance: usize) -> bool {
     !success.files.is_disjoint(&failed.files)
         || (is_same_task && distance < SAME_TASK_REACH)
         || (are_alike && (!ours.is_empty() || same_program()) && distance < LIKE_WORDS_REACH)
+}
+
+/// It takes the attempt back, or only asks about it.
+fn gives_up(success: &Attempt) -> bool {
+    let options = ["--abort", "--quit", "--skip", "--cancel", "--help", "--version", "--dry-run"];
+    success.commands.iter().flat_map(SimpleCommand::arguments).any(|word| options.contains(&word.as_str()))
+}
+
+/// The line that failed, if this is the quote of a recovery in which another took its place.
+pub fn replaced_line(quote: &str) -> Option<&str> {
+    Some(quote.strip_prefix('`').filter(|it| it.ends_with("` worked"))?.split_once("` failed (")?.0)
 }
 
 /// `python3` counts as `python`.

@@ -2,7 +2,7 @@
 
 use super::ranker::{self, Judgement, Kind, Situation};
 use super::{Timeline, signal};
-use crate::model::{Author, Event, Happening, Signal, SignalId, SignalKind};
+use crate::model::{Author, Event, Happening, QUESTION_TOOL, Signal, SignalId, SignalKind};
 use crate::text::{self, one_line, pattern};
 
 const PRAISE_SCORE: f64 = 0.25;
@@ -108,7 +108,7 @@ fn situation(turn: &[Event]) -> Situation<'_> {
     Situation {
         previous: reply.unwrap_or_default(),
         rejected: matches!(last, Some(Happening::Rejection { .. })),
-        approved: matches!(last, Some(Happening::Approval { .. })),
+        approved: matches!(last, Some(Happening::Approval { tool, .. }) if tool != QUESTION_TOOL),
         interrupted: before.clone().any(|what| matches!(what, Happening::Interrupt)),
         rewritten: before.clone().any(|what| matches!(what, Happening::UserEdit { .. })),
         claude_edited: before.clone().any(|what| matches!(what, Happening::Edit { .. })),

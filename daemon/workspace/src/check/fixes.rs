@@ -34,7 +34,9 @@ pub fn proposals(findings: &[Finding], documents: &[Document], checkout: &Path) 
         }
         by_document.iter().flat_map(|(position, own)| edits(&documents[*position], own)).collect()
     };
-    groups.values().filter_map(|group| proposal(group, edits_for(group), checkout)).collect()
+    let elsewhere =
+        findings.iter().filter_map(|it| proposal(&[it], vec![it.edit_elsewhere.clone()?], checkout));
+    groups.values().filter_map(|group| proposal(group, edits_for(group), checkout)).chain(elsewhere).collect()
 }
 
 fn proposal(group: &[&Finding], edits: Vec<Edit>, checkout: &Path) -> Option<Proposal> {

@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
-use evo_core::model::{Category, Finding, Severity, Splice};
+use evo_core::model::{Category, Edit, Finding, Severity, Splice};
 use evo_core::privacy::redact::{MARK, redact_known};
 use evo_core::text::{one_line, short_id};
 
@@ -60,6 +60,7 @@ pub struct Hit<'a> {
     proof: String,
     fix: Option<String>,
     splice: Option<Splice>,
+    edit_elsewhere: Option<Edit>,
 }
 
 impl Document {
@@ -72,6 +73,7 @@ impl Document {
             proof: proof.into(),
             fix: None,
             splice: None,
+            edit_elsewhere: None,
         }
     }
 
@@ -120,6 +122,7 @@ impl Hit<'_> {
             fix: self.fix.map(|fix| redact_known(&fix)),
             snippet,
             splice: self.splice,
+            edit_elsewhere: self.edit_elsewhere,
         }
     }
 }

@@ -13,10 +13,8 @@ use crate::instructions::document::Document;
 use crate::instructions::loading;
 
 pub fn notes(files: &[FileChange], checkout: &Path) -> Vec<String> {
-    let documents = loading::of_project(checkout, files.iter().map(|it| it.path.clone()), None);
-    let always: Vec<String> =
-        documents.iter().filter(|it| it.is_always_loaded()).map(|it| it.path.clone()).collect();
-    let growth: i64 = files.iter().map(|file| token_growth(file, &always)).sum();
+    let documents = documents(files, checkout);
+    let growth = growth_among(files, &documents);
     let standing = match growth {
         0 if files.iter().any(|file| role_of(&file.path) == Some(Role::Skill)) => None,
         0 => Some("It adds nothing to what every session loads.".into()),
@@ -24,6 +22,29 @@ pub fn notes(files: &[FileChange], checkout: &Path) -> Vec<String> {
         _ => Some(format!("It takes about {} out of every session.", counted(-growth, "token"))),
     };
     standing.into_iter().chain(listing_cost(files)).chain(never_loaded(files, &documents)).collect()
+}
+
+/// In tokens.
+pub fn growth(files: &[FileChange], checkout: &Path) -> i64 {
+    growth_among(files, &documents(files, checkout))
+}
+
+fn documents(files: &[FileChange], checkout: &Path) -> Vec<Document> {
+    loading::of_project(checkout, files.iter().map(|it| it.path.clone()), None)
+}
+
+fn growth_among(files: &[FileChange], documents: &[Document]) -> i64 {
+    let always: Vec<String> =
+        documents.iter().filter(|it| it.is_always_loaded()).map(|it| it.path.clone()).collect();
+    let is_imported_anew = |hidden: &&Document| {
+        let imports = |text: &Option<String>| {
+            text.as_ref().is_some_and(|it| it.contains(&format!("@{}", hidden.found_at)))
+        };
+        hidden.loads == Loading::Never
+            && files.iter().any(|file| imports(&file.after) && !imports(&file.before))
+    };
+    let imported: usize = documents.iter().filter(is_imported_anew).map(|it| tokens(&it.text)).sum();
+    files.iter().map(|file| token_growth(file, &always)).sum::<i64>() + imported as i64
 }
 
 /// Whether `notes` wrote it.
@@ -75,7 +96,8 @@ fn standing_tokens(path: &str, text: &str, always: &[String]) -> usize {
         }
         _ => {
             always.iter().any(|known| known == path)
-                || ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md"].contains(&path)
+                || ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "~/.claude/CLAUDE.md"]
+                    .contains(&path)
         }
     };
     if is_always_loaded { tokens(text) } else { 0 }

@@ -10,8 +10,9 @@ use evo_core::model::{
 };
 use evo_core::privacy::redact::redact;
 use evo_core::rules::RuleSet;
+use evo_core::text::blocks::without_bullet;
 use evo_core::text::terms::{Terms, likeness, terms};
-use evo_core::text::{hex_digest, one_line, splice, unwrapped};
+use evo_core::text::{hex_digest, one_line, pattern, splice, unwrapped};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -26,34 +27,48 @@ const TEXT_LIMIT: usize = 64 << 10;
 /// Anything longer is a document, and its lesson takes the title as the rule.
 const RULE_CHARS: usize = 400;
 
+/// Where a rule goes that holds in all of the user's projects.
+const PERSONAL_RULES: &str = "~/.claude/rules/personal.md";
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Draft {
-    /// The rule in a few words of your own. It names a committed file, so do not quote the user.
+    /// The rule in a few words of your own.
     pub title: String,
-    /// Ids of candidates, rules, prompts, signals, events or findings, or "last-prompt" when the user has just asked for this edit.
+    /// Ids of candidates, rules, prompts, signals, events, notes or findings, or "last-prompt" if the user has just asked for it.
     pub evidence: Vec<String>,
-    /// At most 20.
     #[serde(default)]
     pub edits: Vec<DraftEdit>,
+    #[schemars(skip)]
     pub reflection: Option<Reflection>,
-    /// For what a review found: the problem, in a line for the user. Such a repair is no lesson.
+    /// For an edit that mends or tidies, and adds no rule: what is wrong, in a line.
     pub problem: Option<String>,
     #[serde(flatten)]
     pub lesson: LessonDraft,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DraftEdit {
-    /// From the project's root, or the user's ~/.claude/CLAUDE.md, skills or rules, or OpenClaw's skills.
+    /// From the project's root, or in ~/.claude.
     pub path: String,
-    /// To add lines: the heading or lead-in that `new` goes under. A missing heading or file is made.
+    /// To add `new`: the heading that it goes under. A missing heading or file is made.
     pub under: Option<String>,
-    /// To change lines: a passage that stands exactly once in the file. With neither, the file is created.
+    /// To change lines: a passage that stands exactly once. With neither, the file is created.
     pub old: Option<String>,
-    /// The lines to add, or what replaces `old`. null deletes the file.
-    #[serde(deserialize_with = "Option::deserialize")]
-    pub new: Option<String>,
+    /// null deletes the file.
+    #[serde(default, deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    pub new: Option<Option<String>>,
+    /// To move a section out, word for word: its heading, with `to`.
+    pub section: Option<String>,
+    /// A new file: .claude/knowledge/reference/NAME.md, or .claude/rules/NAME.md with `paths`.
+    pub to: Option<String>,
+    #[serde(default)]
+    pub paths: Vec<String>,
+}
+
+/// Tells a null from a key that is left out.
+fn given<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<Option<String>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
 }
 
 /// The evidence that a draft cites, as the record has it.
@@ -63,20 +78,39 @@ pub struct Grounds {
 }
 
 impl Draft {
+    /// A personal rule goes to a plain file, so that it works without us and travels with the user's dotfiles.
+    fn write_personal_rule(&mut self) {
+        let wanted = &mut self.lesson;
+        let is_always = wanted.when.as_ref().is_none_or(|it| *it == When::default());
+        if wanted.global
+            && is_always
+            && self.edits.is_empty()
+            && wanted.home.is_none()
+            && wanted.lesson.is_none()
+            && let Some(text) = wanted.text.take_if(|text| !text.trim().contains('\n'))
+        {
+            let (under, new) =
+                (Some("# Personal rules".into()), Some(Some(format!("- {}", without_bullet(&text)))));
+            self.edits.push(DraftEdit { path: PERSONAL_RULES.into(), under, new, ..DraftEdit::default() });
+        }
+    }
+
     pub fn into_proposal(
-        self,
+        mut self,
         grounds: Grounds,
         checkout: &Checkout,
         lesson_set: &LessonSet,
         rules: &RuleSet,
     ) -> Result<Proposal> {
+        self.write_personal_rule();
         let (title, wanted) = (self.title.split_whitespace().collect::<Vec<_>>().join(" "), &self.lesson);
         ensure!(
             (1..=TITLE_CHARS).contains(&title.chars().count()),
             "give a title of 1 to {TITLE_CHARS} characters"
         );
         ensure!(self.edits.len() <= EDIT_LIMIT, "give at most {EDIT_LIMIT} edits");
-        let texts = self.edits.iter().flat_map(|edit| [&edit.old, &edit.new]).chain([&wanted.text]);
+        let texts =
+            self.edits.iter().flat_map(|edit| edit.new.iter().chain([&edit.old])).chain([&wanted.text]);
         ensure!(
             texts.flatten().map(String::len).sum::<usize>() <= TEXT_LIMIT,
             "the edits hold more than 64 KiB of text; propose something smaller"
@@ -92,14 +126,20 @@ impl Draft {
         let removes_words = files.iter().any(|file| !changed::removed_prose(file).is_empty());
         let mut lesson = None;
         if let Some(name) = &wanted.lesson {
-            let old = &lesson_set
-                .find(name)
-                .with_context(|| {
-                    format!("there is no lesson `{}`; leave `lesson` out to make one", one_line(name, 60))
-                })?
-                .lesson;
+            let rule = rules.find(name);
+            let in_file = lesson_set.find(name).or_else(|| lesson_set.find(rule?.lesson.as_ref()?));
+            let old =
+                in_file.map(|it| it.lesson.clone()).or(rule.map(|it| lesson_draft::tracking(it, checkout)));
+            let old = old.with_context(|| {
+                format!("there is no lesson `{}`; leave `lesson` out to make one", one_line(name, 60))
+            })?;
             vetting::strength(wanted, old.enforce, &grounds.evidence, grounds.conversations)?;
-            edits.extend(lesson_draft::revise(old, &wanted.over(old.clone()), checkout)?);
+            vetting::reminder(wanted, rule)?;
+            let new = wanted.over(old.clone());
+            match in_file {
+                Some(_) => edits.extend(lesson_draft::revise(&old, &new, checkout)?),
+                None => lesson = Some(new).filter(|new| *new != old),
+            }
         } else if let Some(mut new) = new_lesson(wanted, &title, &edits, &files, checkout, &grounds.evidence)
             .filter(|_| self.problem.is_none())
         {
@@ -107,7 +147,11 @@ impl Draft {
                 self.reflection == Some(Reflection::Supersession) || !new.supersedes.is_empty();
             let same_rule = vetting::same_rule(rules, &new, &files).filter(|_| !is_replacement);
             if let Some(tracked) = same_rule.filter(|_| files.is_empty()) {
+                vetting::reminder(wanted, Some(tracked))?;
                 new.text.clone_from(&tracked.text);
+            }
+            if let Some(known) = same_rule.filter(|it| it.lesson.is_some()) {
+                new.id.name = lesson_draft::tracking(known, checkout).id.name;
             }
             let old = same_rule.and_then(|rule| lesson_set.find(rule.lesson.as_ref()?)).map(|it| &it.lesson);
             let level = old.map_or(Enforcement::Watch, |old| old.enforce);
@@ -125,7 +169,12 @@ impl Draft {
                     ensure!(!edits.is_empty(), "{} has that already", old.id);
                 }
                 None => {
-                    new.supersedes.0.extend(vetting::against_known(rules, &new, &files, removes_words)?);
+                    let replaced = vetting::against_known(rules, &new, &files, removes_words)?;
+                    new.supersedes.0.extend(replaced.into_iter().filter(|id| lesson_set.find(id).is_some()));
+                    ensure!(
+                        !new.is_plain() || !edits.is_empty(),
+                        "that rule is written already; give it a moment or a check, or reword its line"
+                    );
                     lesson = Some(new);
                 }
             }
@@ -151,8 +200,7 @@ impl Draft {
             reflection,
             lesson,
             notes: Vec::from_iter(
-                self.problem
-                    .map(|problem| format!("Claude's review found: {}", one_line(&redact(&problem), 300))),
+                self.problem.map(|problem| format!("Claude found: {}", one_line(&redact(&problem), 300))),
             ),
             ..Proposal::new(&name, Proposer::Caller, title, grounds.evidence, edits, clock::now())
         })
@@ -193,17 +241,20 @@ fn new_lesson(
 impl DraftEdit {
     fn resolve(self, checkout: &Checkout) -> Result<Edit> {
         let path = checkout.relative(&self.path)?;
+        if let Some((section, to)) = self.section.zip(self.to) {
+            return Ok(Edit::Move { path, section, to: checkout.relative(&to)?, paths: self.paths });
+        }
+        let new = self.new.context("an edit needs `new`, or `section` and `to`")?;
         let current = || role_of(&path).and_then(|_| checkout.open(&path).ok()?.before);
         if let Some(under) = self.under.map(|heading| unwrapped(&heading)) {
-            let text =
-                self.new.filter(|new| self.old.is_none() && !new.trim().is_empty() && !under.is_empty());
+            let text = new.filter(|new| self.old.is_none() && !new.trim().is_empty() && !under.is_empty());
             return Ok(Edit::Add {
                 path,
                 under: Some(under),
                 text: text.context("`under` takes a heading and `new`, and no `old`")?,
             });
         }
-        Ok(match (self.old, self.new) {
+        Ok(match (self.old, new) {
             // Another proposal may create it first, and both must still apply.
             (None, Some(text)) if role_of(&path) == Some(Role::Memory) && current().is_none() => {
                 Edit::Add { path, under: None, text }
@@ -244,13 +295,15 @@ fn anchored_above(file: &str, old: &str, new: &str) -> Option<(String, String)> 
 /// The first file that gains words which Claude will follow, and those words.
 fn added_rule(edits: &[Edit], files: &[FileChange], checkout: &Checkout) -> Option<(String, String)> {
     let roles = || edits.iter().filter_map(|edit| Some((edit.path(), role_of(edit.path())?)));
-    if roles().any(|(_, role)| role == Role::Lesson) {
+    if roles().any(|(_, role)| role == Role::Lesson)
+        || edits.iter().any(|edit| matches!(edit, Edit::Move { .. }))
+    {
         return None;
     }
     roles().filter(|(_, role)| *role != Role::Knowledge).find_map(|(path, _)| {
         let real = checkout.open(path).ok()?.path;
         let rule = changed::added_prose(files.iter().find(|file| file.path == real)?);
-        (!rule.is_empty()).then(|| (path.to_owned(), rule))
+        (!rule.lines().all(|line| pattern!(r"\A@\S+\z").is_match(line))).then(|| (path.to_owned(), rule))
     })
 }
 
@@ -267,7 +320,7 @@ fn subject(proposal: &Proposal) -> Terms {
     let of_edit = |edit: &Edit| match edit {
         Edit::Create { text, .. } | Edit::Add { text, .. } => terms(text),
         Edit::Replace { old, new, .. } => &terms(old) ^ &terms(new),
-        Edit::Delete { path, .. } => terms(path),
+        Edit::Delete { path, .. } | Edit::Move { to: path, .. } => terms(path),
     };
     let delivered =
         proposal.lesson.iter().filter(|_| proposal.edits.is_empty()).flat_map(|lesson| terms(&lesson.text));

@@ -1,52 +1,56 @@
 //! The part of a draft that is about its lesson: a new one, or a change to one that exists.
 
 use anyhow::{Context, Result, ensure};
+use evo_core::instructions::skill_of;
 use evo_core::lessons::file;
-use evo_core::model::Examples;
 use evo_core::model::{Edit, Enforcement, Lesson, Matcher, When, Words};
+use evo_core::model::{Examples, LessonId, Rule};
 use evo_core::text::splice;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::checkout::Checkout;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LessonDraft {
-    /// The name of an existing lesson, to change that one.
+    /// A rule that is written already, by its id, its name or FILE:LINE, to give it a moment or a check.
     pub lesson: Option<String>,
-    /// The rule itself, for a lesson that hooks deliver. Leave it out when `edits` add the rule.
+    /// The rule's words, where no edit adds them.
     pub text: Option<String>,
-    /// When hooks deliver it. Default: at each session's start.
+    /// When hooks deliver `text`. Default: at each session's start.
     #[serde(deserialize_with = "given_when")]
+    #[schemars(with = "Option<Map<String, Value>>")]
     pub when: Option<When>,
-    /// It holds in all of the user's projects.
+    /// With `text`: it holds in all of the user's projects.
     pub global: bool,
-    /// The file that has the rule's words already, to track a rule that is not yet a lesson.
+    /// The file that has the words of `text` already.
+    #[schemars(skip)]
     pub home: Option<String>,
-    /// The check: the call that breaks the rule. Run it through `try` first.
+    /// The check, as in `try`.
     #[serde(deserialize_with = "evo_core::model::one_or_several")]
+    #[schemars(with = "Option<Map<String, Value>>")]
     pub breach: Option<Matcher>,
-    /// Takes the `lesson`'s check away. The rule stays.
     pub remove_check: bool,
-    /// The call that keeps it.
+    /// The call that keeps the rule.
     #[serde(deserialize_with = "evo_core::model::one_or_several")]
+    #[schemars(with = "Option<Map<String, Value>>")]
     pub instead: Option<Matcher>,
-    /// Give them with every `breach`.
+    #[schemars(with = "Option<Map<String, Value>>")]
     pub examples: Option<Examples>,
-    /// The moment: the calls after which the rule falls due. Run it through `try` first.
+    /// The moment, as in `try`.
     pub after: Option<Words>,
-    /// The calls that show it done. Leave it out for a rule that takes judgement.
     pub done: Option<Words>,
-    /// Default: `remind`. For a check, one rung above the last; `deny` at once only if the user said "never". For a moment, `ask` has Claude offer it to the user.
     pub enforce: Option<Enforcement>,
-    /// One line for a rule that was loaded and ignored.
+    /// One line for each session's start, for a rule in a file that seldom loads.
     pub reminder: Option<String>,
+    #[schemars(skip)]
     pub pinned: Option<bool>,
     pub principle: Option<bool>,
-    /// For a principle: the two or more fields of work in which it was seen to hold.
+    /// For a principle: the two or more fields of work in which it held.
     pub domains: Vec<String>,
-    /// The lessons that it replaces.
+    /// The names of the lessons that it replaces.
     pub supersedes: Vec<String>,
     /// A check that Claude proposes reminds by default. That of a script only counts, as in a lesson's file.
     #[schemars(skip)]
@@ -79,6 +83,19 @@ impl LessonDraft {
             private: base.private,
         }
     }
+}
+
+/// A lesson for a rule that stays where it is.
+pub fn tracking(rule: &Rule, checkout: &Checkout) -> Lesson {
+    let private = checkout.is_private(&rule.file);
+    let name = rule
+        .lesson
+        .as_deref()
+        .and_then(|id| id.split_once('/'))
+        .map_or_else(|| file::name_for(&rule.text), |it| it.1.into());
+    let when = When { skill: skill_of(&rule.file).map(Into::into).unwrap_or_default(), ..When::default() };
+    let id = LessonId { is_global: private || rule.is_personal(), name };
+    Lesson { id, text: rule.text.clone(), when, home: Some(rule.file.clone()), private, ..Lesson::default() }
 }
 
 /// The edit that makes `old` into `new`, if they differ.

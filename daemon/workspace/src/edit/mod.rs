@@ -8,6 +8,7 @@ pub mod draft;
 pub mod generated;
 pub mod hazards;
 pub mod lesson_draft;
+mod moving;
 pub mod placement;
 pub mod plan;
 pub mod preview;

@@ -3,10 +3,11 @@
 use anyhow::Result;
 use evo_core::instructions::{Role, role_of};
 use evo_core::lessons::file::name_for;
-use evo_core::model::{Edit, Proposal};
+use evo_core::model::{Edit, FileChange, Proposal};
 use evo_core::rules::statements;
 use evo_core::text::blocks::Blocks;
 use evo_core::text::path::{folder_of, join};
+use evo_core::text::pattern;
 use evo_core::text::stance::Stance;
 use evo_core::text::terms::{likeness, terms};
 
@@ -20,7 +21,7 @@ const SAME_WORDS: f64 = 0.85;
 /// With a note for whatever is not as it was proposed.
 pub fn fitted(proposal: &Proposal, checkout: &Checkout) -> Result<Proposal> {
     let mut proposal = proposal.clone();
-    leave_generated_files(&mut proposal, checkout);
+    leave_files_not_for_rules(&mut proposal, checkout);
     if let Some((path, text)) = written_meanwhile(&proposal, checkout)? {
         proposal.notes.push(format!("{path} has come to say this already, so no line is added."));
         proposal.edits.retain(|edit| role_of(edit.path()) == Some(Role::Lesson));
@@ -32,25 +33,46 @@ pub fn fitted(proposal: &Proposal, checkout: &Checkout) -> Result<Proposal> {
     Ok(proposal)
 }
 
-/// What would be added to a CLAUDE.md whose source we cannot edit goes to a rules file that loads with it.
-fn leave_generated_files(proposal: &mut Proposal, checkout: &Checkout) {
+fn leave_files_not_for_rules(proposal: &mut Proposal, checkout: &Checkout) {
     for edit in &mut proposal.edits {
-        let Edit::Add { path, under, .. } = edit else { continue };
-        let file = checkout.open(path).ok().filter(|_| role_of(path) == Some(Role::Memory));
-        let Some(generated) =
-            file.and_then(|it| generated::of(&it, checkout)).filter(|it| it.sources.is_empty())
+        let Edit::Add { path, under: Some(under), .. } = edit else { continue };
+        let Some(file) = checkout.open(path).ok().filter(|_| role_of(path) == Some(Role::Memory)) else {
+            continue;
+        };
+        let Some((better, why)) =
+            only_import(path, &file).or_else(|| beside_generated(path, under, &file, checkout))
         else {
             continue;
         };
-        let folder = folder_of(path).trim_end_matches(".claude").trim_end_matches('/');
-        let name = name_for(under.as_deref().unwrap_or("project"));
-        let Some(lasting) = join(folder, &format!(".claude/rules/{name}.md")) else { continue };
-        proposal.notes.push(format!("{path} is generated ({}), so this goes in {lasting}.", generated.sign));
+        proposal.notes.push(format!("{path} {why}, so this goes in {better}."));
         if let Some(lesson) = proposal.lesson.as_mut().filter(|it| it.home.as_ref() == Some(path)) {
-            lesson.home = Some(lasting.clone());
+            lesson.home = Some(better.clone());
         }
-        *path = lasting;
+        *path = better;
     }
+}
+
+fn only_import(path: &str, file: &FileChange) -> Option<(String, String)> {
+    let blocks = Blocks::of(file.before.as_deref()?);
+    let [only] = statements::all(&blocks).collect::<Vec<_>>()[..] else { return None };
+    let imported =
+        join(folder_of(path), pattern!(r"@(\S*AGENTS\.md)").captures(only.words())?.get(1)?.as_str())?;
+    Some((imported, "only imports another file".into()))
+}
+
+/// A rules file that loads with a generated file whose source we cannot edit.
+fn beside_generated(
+    path: &str,
+    under: &str,
+    file: &FileChange,
+    checkout: &Checkout,
+) -> Option<(String, String)> {
+    let generated = generated::of(file, checkout).filter(|it| it.sources.is_empty())?;
+    let folder = folder_of(path).trim_end_matches(".claude").trim_end_matches('/');
+    Some((
+        join(folder, &format!(".claude/rules/{}.md", name_for(under)))?,
+        format!("is generated ({})", generated.sign),
+    ))
 }
 
 /// The file that has the one rule which the proposal would add, and the rule's text there.

@@ -1,5 +1,7 @@
 //! What accepting a proposal would do to a checkout as it is now.
 
+use std::collections::VecDeque;
+
 use anyhow::{Context, Result, ensure};
 use evo_core::instructions::{Role, role_of};
 use evo_core::lessons::examples;
@@ -9,7 +11,7 @@ use evo_core::text::{hex_digest, one_line, printable, sections, splice};
 
 use super::checkout::Checkout;
 use super::generated::{self, Generated};
-use super::{hazards, structure};
+use super::{hazards, moving, structure};
 use crate::instructions::knowledge;
 
 /// The proposal's own edits first, then the same in the sources of generated files, its lesson and the
@@ -19,7 +21,7 @@ pub fn plan(proposal: &Proposal, checkout: &Checkout) -> Result<Vec<FileChange>>
     let sources: Vec<_> =
         files.iter().map(|file| edited_sources(file, &proposal.edits, checkout)).collect::<Result<_>>()?;
     files.extend(sources.into_iter().flatten());
-    if let Some(lesson) = &proposal.lesson {
+    if let Some(lesson) = proposal.lesson.as_ref().filter(|it| !it.is_plain()) {
         let mut file = checkout.open(&lesson_file::path(&lesson.id))?;
         if file.before.is_some() || files.iter().any(|edited| edited.path == file.path) {
             file = checkout.open(&lesson_file::path(&LessonId {
@@ -82,8 +84,9 @@ fn index_update(files: &[FileChange], checkout: &Checkout) -> Result<Option<File
 }
 
 pub fn edited_files(edits: &[Edit], checkout: &Checkout) -> Result<Vec<FileChange>> {
-    let mut files: Vec<(&str, FileChange)> = Vec::new();
-    for edit in edits {
+    let mut files: Vec<(String, FileChange)> = Vec::new();
+    let mut unmade: VecDeque<Edit> = edits.iter().cloned().collect();
+    while let Some(edit) = unmade.pop_front() {
         let path = edit.path();
         ensure!(
             role_of(path).is_some() && printable(path) == path && !path.contains('\n'),
@@ -93,14 +96,19 @@ pub fn edited_files(edits: &[Edit], checkout: &Checkout) -> Result<Vec<FileChang
         );
         let opened = checkout.open(path)?;
         let index = files.iter().position(|(_, file)| file.path == opened.path).unwrap_or_else(|| {
-            files.push((path, opened));
+            files.push((path.into(), opened));
             files.len() - 1
         });
         let file = &mut files[index].1;
-        file.after = edited(file.after.as_deref(), edit).context(path.to_owned())?;
+        if let Edit::Move { section, to, paths, .. } = &edit {
+            let plain = moving::edits(file.after.as_deref().unwrap_or_default(), path, section, to, paths);
+            plain.context(path.to_owned())?.into_iter().rev().for_each(|edit| unmade.push_front(edit));
+        } else {
+            file.after = edited(file.after.as_deref(), &edit).context(path.to_owned())?;
+        }
     }
-    let checked = |path, file| structure::check(&file, edits).and_then(|()| finished(path, file));
-    files.into_iter().map(|(path, file)| checked(path, file).context(path.to_owned())).collect()
+    let checked = |path: &str, file| structure::check(&file, edits).and_then(|()| finished(path, file));
+    files.into_iter().map(|(path, file)| checked(&path, file).context(path)).collect()
 }
 
 fn edited(text: Option<&str>, edit: &Edit) -> Result<Option<String>> {
@@ -117,6 +125,7 @@ fn edited(text: Option<&str>, edit: &Edit) -> Result<Option<String>> {
             splice::replace(text.context("it does not exist; leave `old` out to create it")?, old, new)
                 .map(Some)
         }
+        Edit::Move { .. } => anyhow::bail!("a section cannot be moved out of it"),
         Edit::Delete { version, .. } => {
             let text = text.context("it does not exist")?;
             ensure!(hex_digest(&[text]) == *version, "it has changed since its deletion was proposed");
@@ -175,4 +184,9 @@ pub fn changed_lesson(file: &FileChange) -> Option<(Option<Lesson>, Lesson)> {
     let read =
         |text: &Option<String>| lesson_file::parse(lesson_file::id_at(&file.path)?, text.as_ref()?).ok();
     Some((read(&file.before), read(&file.after)?))
+}
+
+/// As `changed_lesson`, for the rule of a proposal whose plan is `files`, also if that is plain.
+pub fn rule_of(proposal: &Proposal, files: &[FileChange]) -> Option<(Option<Lesson>, Lesson)> {
+    files.iter().find_map(changed_lesson).or_else(|| Some((None, proposal.lesson.clone()?)))
 }

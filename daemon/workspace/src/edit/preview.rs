@@ -1,7 +1,8 @@
 //! What the user reads before saying yes. The daemon renders it, so Claude cannot dress it up.
 
-use evo_core::instructions::{Role, role_of};
-use evo_core::model::{Enforcement, Evidence, FileChange, Proposal, ProposalState, SignalKind};
+use std::collections::HashSet;
+
+use evo_core::model::{Evidence, FileChange, Proposal, ProposalState, SignalKind};
 use evo_core::text::blocks::Blocks;
 use evo_core::text::{one_line, printable, without_bold};
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use similar::{Change, ChangeTag, TextDiff};
 use super::digest;
 
 const SHOWN_EVIDENCE: usize = 3;
+const SHOWN_MOVED_LINES: usize = 3;
 const PLACE_CHARS: usize = 50;
 
 #[derive(Debug, Serialize, Deserialize, schemars::JsonSchema)]
@@ -32,8 +34,15 @@ pub fn of_proposal(proposal: &Proposal, files: &[FileChange]) -> Shown {
     };
     Shown {
         text: format!("{title}\n{}{more}{notes}{}", cited.concat(), diffs(files)),
-        summary: title + cited.first().map_or("", String::as_str) + &notes + &changed_lines(proposal, files),
+        summary: title + cited.first().map_or("", String::as_str) + &notes + &changed_lines(files),
     }
+}
+
+/// One item of a plan that is asked about as a whole. `notes` are those that weigh most.
+pub fn of_item(proposal: &Proposal, notes: &[String], files: &[FileChange]) -> String {
+    let notes: String =
+        notes.iter().filter_map(|note| note.lines().next()).map(|note| format!("{note}\n")).collect();
+    format!("{} ({})\n{notes}{}", proposal.title, proposal.id, changed_lines(files))
 }
 
 pub fn of_undo(proposal: &Proposal, state: ProposalState, files: &[FileChange]) -> Shown {
@@ -46,7 +55,7 @@ pub fn of_undo(proposal: &Proposal, state: ProposalState, files: &[FileChange]) 
     };
     Shown {
         text: format!("{title}{nothing}{}", diffs(files)),
-        summary: title + nothing + &changed_lines(proposal, files),
+        summary: title + nothing + &changed_lines(files),
     }
 }
 
@@ -67,21 +76,35 @@ pub fn diffs(files: &[FileChange]) -> String {
     files.iter().map(|file| format!("\n{}", diff(file, 1))).collect()
 }
 
-/// A lesson that only repeats the rule is named and not shown.
-fn changed_lines(proposal: &Proposal, files: &[FileChange]) -> String {
-    let only_records = !proposal.edits.is_empty()
-        && proposal.lesson.as_ref().is_some_and(|it| {
-            it.home.is_some()
-                && it.enforce == Enforcement::Watch
-                && it.reminder.is_none()
-                && it.supersedes.is_empty()
-        });
-    let is_record = |file: &&FileChange| {
-        file.path == digest::PATH || (only_records && role_of(&file.path) == Some(Role::Lesson))
+/// For a prompt with few rows. Lines that only move from one file to another are counted.
+fn changed_lines(files: &[FileChange]) -> String {
+    let diffs: Vec<String> =
+        files.iter().filter(|file| file.path != digest::PATH).map(|file| diff(file, 0)).collect();
+    let words = |line: &str| line[1..].replace("../", "").replace("./", "");
+    let signed = |sign| {
+        diffs
+            .iter()
+            .flat_map(|it| it.lines())
+            .filter(|line| line.starts_with(sign))
+            .map(words)
+            .collect::<HashSet<_>>()
     };
-    let (records, edited): (Vec<_>, Vec<_>) = files.iter().partition(is_record);
-    let note = if records.is_empty() { "" } else { "and its lesson file" };
-    edited.into_iter().map(|file| diff(file, 0)).collect::<String>() + note
+    let moved = &signed('-') & &signed('+');
+    let is_moved = |line: &&str| line.starts_with(['+', '-']) && moved.contains(&words(line));
+    let mut text = String::new();
+    for diff in &diffs {
+        let lines: Vec<&str> =
+            diff.lines().filter(|line| !["+ ---", "+ when: always", "+ ", "- "].contains(line)).collect();
+        for run in lines.chunk_by(|a, b| is_moved(a) == is_moved(b)) {
+            text += &match run.len() {
+                count if count > SHOWN_MOVED_LINES && is_moved(&run[0]) => {
+                    format!("{} ({count} lines, moved word for word)\n", &run[0][..1])
+                }
+                _ => run.join("\n") + "\n",
+            };
+        }
+    }
+    text
 }
 
 fn diff(file: &FileChange, context_lines: usize) -> String {

@@ -6,8 +6,8 @@ use evo_core::lessons::file;
 use evo_core::lessons::matcher::flaw;
 use evo_core::lessons::set::LessonSet;
 use evo_core::model::{
-    Edit, Encode, Enforcement, Evidence, Lesson, LessonId, Matcher, Proposal, Proposer, Reflection, Rule,
-    SignalKind, Splice, Words,
+    Edit, Encode, Enforcement, Evidence, Lesson, Matcher, Proposal, Proposer, Reflection, Rule, SignalKind,
+    Splice, Words,
 };
 use evo_core::rules::statements::{self, Statement};
 use evo_core::rules::{self, RuleSet};
@@ -16,7 +16,7 @@ use evo_core::text::{hex_digest, one_line, pattern, sections, splice, unwrapped,
 use serde::Deserialize;
 
 use super::checkout::Checkout;
-use super::lesson_draft;
+use super::lesson_draft::{self, tracking};
 use crate::clock;
 
 #[derive(Debug, Deserialize)]
@@ -81,7 +81,8 @@ impl Subject<'_> {
         }
     }
 
-    fn reworded(&self, typed: &str) -> Result<Vec<Edit>> {
+    /// With the text that the rule then has.
+    fn reworded(&self, typed: &str) -> Result<(Vec<Edit>, String)> {
         ensure!(
             !without_bullet(typed).trim().is_empty(),
             "the wording is empty; retire the rule to remove it"
@@ -94,7 +95,8 @@ impl Subject<'_> {
                 "this rule is several lines of {}; reword them there",
                 self.home().unwrap_or_default()
             );
-            return Ok(Vec::from_iter(revise(lesson, typed.trim().replace("\r\n", "\n"))?));
+            let text = typed.trim().replace("\r\n", "\n");
+            return Ok((Vec::from_iter(revise(lesson, text.clone())?), text));
         }
         let old_file = self.read(&self.rule.file)?;
         let (old, mut new_file) = (Blocks::of(&old_file), old_file.clone());
@@ -124,7 +126,7 @@ impl Subject<'_> {
             let [was, is] = [&old, &new].map(|blocks| Statement { blocks, block }.text());
             edits.extend(if was == is { None } else { revise(lesson, is)? });
         }
-        Ok(edits)
+        Ok((edits, Statement { blocks: &new, ..statement }.text()))
     }
 
     /// The file in which the lines of a rule stand that is no one statement.
@@ -190,7 +192,11 @@ impl Revision {
         let Subject { rule, checkout, .. } = subject;
         let (lesson, mut new_lesson) = (subject.lesson_of(rule), None);
         let (verb, edits) = match self {
-            Self::Reword { text } => ("Reword", subject.reworded(text)?),
+            Self::Reword { text } => {
+                let (edits, text) = subject.reworded(text)?;
+                new_lesson = lesson.is_none().then(|| Lesson { text, ..tracking(rule, checkout) });
+                ("Reword", edits)
+            }
             Self::Retire => ("Retire", subject.retired()?),
             Self::Check { command, paths, enforce } => {
                 let breach =
@@ -252,11 +258,4 @@ fn matcher(command: &str, paths: &str) -> Result<Option<Matcher>> {
         Some(flaw) => anyhow::bail!("{flaw}"),
         None => Ok(Some(breach)),
     }
-}
-
-/// A lesson for a rule that stays where it is.
-fn tracking(rule: &Rule, checkout: &Checkout) -> Lesson {
-    let private = checkout.is_private(&rule.file);
-    let id = LessonId { is_global: private || rule.is_personal(), name: file::name_for(&rule.text) };
-    Lesson { id, text: rule.text.clone(), home: Some(rule.file.clone()), private, ..Lesson::default() }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use evo_core::instructions::{FULL_SKILL_BYTES, Role, role_of, skill_of, weight};
-use evo_core::model::{Enforcement, Evidence, FileChange, Lesson, Rule};
+use evo_core::model::{Enforcement, Evidence, FileChange, Lesson, Loading, Rule};
 use evo_core::rules::RuleSet;
 use evo_core::text::path::name_of;
 use evo_core::text::stance::Stance;
@@ -45,7 +45,9 @@ pub fn against_known(
     };
     // Tracking a rule where it stands, or spreading one to all projects, repeats nothing.
     let is_adopted = |rule: &Rule| {
-        (rule.lesson.is_none() && files.is_empty() && new.home.is_some())
+        (files.is_empty()
+            && new.home.is_some()
+            && rules.state_of(&rule.id).is_none_or(|it| it.lesson.is_none()))
             || (new.id.is_global && rule.lesson.as_ref().is_none_or(|id| !id.starts_with("global/")))
     };
     let same = rules
@@ -53,7 +55,7 @@ pub fn against_known(
         .filter(|rule| !is_rewording && !is_removed(rule, files) && !is_named(rule) && !is_adopted(rule));
     if let Some(rule) = same {
         bail!(
-            "{} says this already: \"{}\". Reword that line if it is unclear; if it was ignored, add a `reminder` or a `breach`",
+            "{} says this already: \"{}\". Reword that line if it is unclear; if it was ignored, give its id as `lesson`, with a moment or a check",
             rule.file,
             one_line(&rule.text, 160)
         );
@@ -70,6 +72,17 @@ pub fn against_known(
         .collect::<std::collections::BTreeSet<_>>()
         .into_iter()
         .collect())
+}
+
+/// To tell Claude twice what every session loads costs tokens.
+pub fn reminder(draft: &LessonDraft, rule: Option<&Rule>) -> Result<()> {
+    let is_loaded =
+        rule.is_some_and(|it| it.loads == Loading::Always && role_of(&it.file) != Some(Role::Lesson));
+    ensure!(
+        !(draft.is_from_claude && draft.reminder.is_some() && is_loaded),
+        "every session loads that rule, so a reminder would only repeat it; give it a moment or a check, reword it, or leave it"
+    );
+    Ok(())
 }
 
 /// How firmly a lesson may be held, given its evidence.

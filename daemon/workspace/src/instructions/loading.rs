@@ -158,7 +158,7 @@ fn by_place(root: &Path, document: &Document) -> Loading {
         folder => Loading::Paths { paths: vec![format!("{folder}/**")] },
     };
     match document.role {
-        Role::Memory if name_of(path) == "AGENTS.md" && claude_file_over(root, owner).is_some() => {
+        Role::Memory if name_of(path) == "AGENTS.md" && why_agents_file_is_hidden(root, owner).is_some() => {
             Loading::Never
         }
         Role::Memory => with_its_folder,
@@ -176,6 +176,20 @@ fn by_place(root: &Path, document: &Document) -> Loading {
         }
         Role::SkillSupport | Role::Agent | Role::Knowledge | Role::Lesson => Loading::Never,
     }
+}
+
+/// Why the client does not load an AGENTS.md of this folder by itself.
+pub fn why_agents_file_is_hidden(root: &Path, folder: &str) -> Option<String> {
+    let settings = ClientSettings::read(root);
+    let above =
+        root.ancestors().skip(1).flat_map(|it| ["CLAUDE.md", "CLAUDE.local.md"].map(|name| it.join(name)));
+    let hider = claude_file_over(root, folder)
+        .or_else(|| Some(above.into_iter().find(|it| it.is_file())?.display().to_string()));
+    let hidden =
+        hider.filter(|_| !settings.loads_both_memory_files()).map(|it| format!("{it} takes its place"));
+    hidden.or_else(|| {
+        Some(format!("Claude Code {} loads no AGENTS.md", settings.version_without_agents_file()?))
+    })
 }
 
 /// In the folder or above it. Such a file hides an AGENTS.md.

@@ -1,10 +1,12 @@
 //! The Markdown files that tell Claude how to work in a checkout.
 
+pub mod always_loaded;
 pub mod document;
 pub mod frontmatter;
 pub mod imports;
 pub mod knowledge;
 pub mod loading;
+pub mod notes;
 pub mod rules;
 pub mod settings;
 pub mod skills;

@@ -1,5 +1,8 @@
 //! The client's settings for a checkout, as far as they decide what is loaded.
 
+use evo_core::text::{decode, pattern};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use evo_clients::claude_code::paths::auto_memory;
@@ -15,6 +18,8 @@ const MANAGED: [&str; 2] = [
     "/etc/claude-code/managed-settings.json",
     "/Library/Application Support/ClaudeCode/managed-settings.json",
 ];
+
+const FIRST_WITH_AGENTS_FILE: [u32; 3] = [2, 1, 277];
 
 pub struct ClientSettings {
     checkout: PathBuf,
@@ -55,6 +60,33 @@ impl ClientSettings {
         let globs =
             written.filter_map(|it| GlobBuilder::new(it.as_str()?).literal_separator(true).build().ok());
         GlobSet::new(globs).unwrap_or_default()
+    }
+
+    pub fn loads_both_memory_files(&self) -> bool {
+        let chosen = |it: &&'_ Value| {
+            it["pluginConfigs"]["agents-md@builtin"]["options"]["instructionFiles"]
+                .as_str()
+                .map(str::to_owned)
+        };
+        self.layers().iter().find_map(chosen).is_some_and(|it| it == "claude-md-and-agents-md")
+    }
+
+    /// The version of the client that last ran here, if that is too old to load an AGENTS.md.
+    pub fn version_without_agents_file(&self) -> Option<String> {
+        let folder = self.client.join(auto_memory(&self.checkout)).parent()?.read_dir().ok()?;
+        let logs =
+            folder.flatten().map(|it| it.path()).filter(|it| it.extension().is_some_and(|it| it == "jsonl"));
+        let mut start = Vec::new();
+        File::open(logs.max_by_key(|it| super::modified(it))?)
+            .ok()?
+            .take(1 << 16)
+            .read_to_end(&mut start)
+            .ok()?;
+        let (version, numbers) =
+            pattern!(r#""version":"((\d+)\.(\d+)\.(\d+))""#)
+                .captures(&decode(&start))
+                .map(|it| (it[1].to_owned(), [2, 3, 4].map(|part| it[part].parse().unwrap_or(u32::MAX))))?;
+        (numbers < FIRST_WITH_AGENTS_FILE).then_some(version)
     }
 
     /// Where the client keeps its own notes about the project with this main folder.

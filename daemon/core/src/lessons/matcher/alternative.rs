@@ -12,6 +12,7 @@ use super::text::{Text, TextConditions};
 use super::turn::Turns;
 use super::{Act, Fit, Place, Surroundings, absolute, is_tool_named, kind_of_tool};
 use crate::model::{Call, Matcher, Words};
+use crate::text::path::{folder_of, name_of, resolve};
 use crate::text::shell::arguments::Arguments;
 use crate::text::shell::{self, Access, FileUse, SimpleCommand};
 
@@ -127,10 +128,24 @@ impl Alternative {
 
     fn fit_path(&self, file: &FileUse, step: Step) -> Fit {
         let place = match file.is_placed {
+            // To remove a link leaves what it leads to.
+            true if file.access == Access::Remove => {
+                let path = step.absolute(&file.path);
+                let folder =
+                    step.around.place(if folder_of(&path).is_empty() { "/" } else { folder_of(&path) });
+                Place { path: resolve(&folder.path, name_of(&path)), ..folder }
+            }
             true => step.around.place(&step.absolute(&file.path)),
             false => Place { worktree: None, path: format!("/{}", file.path) },
         };
-        let is_covered = self.keys.paths.is_empty() || self.paths.is_match(&place.path);
+        let holds_them = || {
+            let is_inside =
+                |pattern: &String| pattern.strip_prefix(&place.path).is_some_and(|it| it.starts_with('/'));
+            matches!(file.access, Access::Remove | Access::Edit)
+                && !place.path.is_empty()
+                && self.keys.paths.iter().any(is_inside)
+        };
+        let is_covered = self.keys.paths.is_empty() || self.paths.is_match(&place.path) || holds_them();
         let fits = is_covered
             && !self.excepted_paths.is_match(&place.path)
             && self.holds_at(&place, file.is_changed(), step.around);
@@ -353,6 +368,7 @@ impl Alternative {
         }
         // Git makes each `-m` a paragraph.
         let is_known = values.iter().all(|it| command.knows(it)) && !call.is_cut;
+        let values: Vec<_> = values.into_iter().map(|it| command.without_substitutions(it)).collect();
         let together = self.text.fit(Text::new(&values.join("\n\n"), !is_known));
         let alone = values
             .iter()

@@ -292,7 +292,7 @@ fn only_what_an_edit_adds_can_offend() {
     assert_eq!(fit("content: log(", &edit("log(1)\nlog(1)"), &[]), Fit::Yes);
     let explained = "{tool: Edit, each: log(, lacks: // why}";
     assert_eq!(
-        [edit("log(2)"), edit("log(1)\nlog(2)")].map(|call| fit(explained, &call, &[])),
+        [edit("log(2)"), edit("log(1)\nlog(2)\nb")].map(|call| fit(explained, &call, &[])),
         [Fit::No, Fit::Yes]
     );
 }
@@ -548,4 +548,30 @@ fn the_last_run_decides_and_only_a_change_of_the_code_cancels_it() {
             "{earlier:?}"
         );
     }
+}
+
+#[test]
+fn a_filters_pattern_is_no_text_of_the_command_that_it_feeds() {
+    assert_fits(
+        "{command: git commit, content: Co-Authored-By}",
+        &["git commit -m \"$A Co-Authored-By\""],
+        &[
+            "git log | sed /Co-Authored-By/d | git commit -F -",
+            "git commit -m \"$(git log | grep -v Co-Authored-By)\"",
+        ],
+    );
+}
+
+#[test]
+fn a_folder_stands_for_the_files_in_it() {
+    assert_fits(
+        "{tool: Edit, paths: gen/*.js}",
+        &["rm -rf gen", "git mv gen old"],
+        &["rm -rf generic", "cp -r gen old"],
+    );
+    assert_fits(
+        "{tool: Edit, paths: gen/**}",
+        &["find gen -exec sed -i s/a/b/ {} +", "find gen -delete"],
+        &["find gen"],
+    );
 }

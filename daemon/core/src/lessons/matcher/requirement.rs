@@ -33,7 +33,7 @@ impl Requirement {
         let paths = |pattern: &str| globs(&[pattern.trim().into()]).map_err(|error| error.to_string());
         if pattern!(r"\),? +\w+\(|&&|\|\|| *; ").is_match(written) {
             return Err(format!(
-                "`{written}` is several calls; write a list such as [a, b], any of which will do"
+                "`{written}` is several calls; write a list such as [a, b], any of which will do. For all of them, write a check for each"
             ));
         }
         let called = written.strip_suffix(')').and_then(|it| it.split_once('('));

@@ -86,7 +86,12 @@ impl TextConditions {
         if self.lacks.is_empty() {
             return Fit::Yes;
         }
-        let shortfall = |text: &str| self.each.count(text).saturating_sub(self.lacks.count(text));
+        // What an edit ends on goes on in the file, and may have there what it needs.
+        let complete = |text: &str| match replaced.is_empty() {
+            true => self.each.count(text),
+            false => self.each.count(text.trim_end().rsplit_once('\n').map_or("", |(earlier, _)| earlier)),
+        };
+        let shortfall = |text: &str| complete(text).saturating_sub(self.lacks.count(text));
         let is_lacking = match self.each.is_empty() {
             true => self.lacks.find(written).is_none(),
             false => shortfall(written) > shortfall(replaced),

@@ -92,7 +92,7 @@ impl Judgement {
 
 /// Whether the words are plainly meant beyond this task: "remember", "always", "never", "no, use pnpm".
 pub fn is_explicit_rule(words: &str) -> bool {
-    let words = Prose::of(plain::without_reassurance(words)).text;
+    let words = Prose::of(plain::without_courtesies(words)).text;
     match plain::read(&words) {
         Some(Plain::Request | Plain::Rule) => true,
         Some(Plain::Correction) => plain::corrects_a_habit(&words),
@@ -101,7 +101,7 @@ pub fn is_explicit_rule(words: &str) -> bool {
 }
 
 pub fn judge(words: &str, situation: &Situation, user_bias: &UserBias) -> Judgement {
-    let prose = Prose::of(plain::without_reassurance(words));
+    let prose = Prose::of(plain::without_courtesies(words));
     let cues = Cues::of(&prose, situation.previous);
     let has =
         |name: &str| FAMILIES.iter().zip(&cues.0).any(|(family, present)| *present && family.name == name);

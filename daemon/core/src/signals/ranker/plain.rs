@@ -47,11 +47,8 @@ pub fn read(words: &str) -> Option<Plain> {
         r"(?:use|run|add|write|put|keep|commit|push|edit|touch|ask|check|prefer|call|read|create|delete|import|mock|make|do)(?-u:\b)",
         r"|\A(?:永[远遠]|始[终終]|一律|[总總]是)(?:不要|[别別]|用|使用|先|要)",
     ));
-    let harmless = pattern!(concat!(
-        r"\A(?:no (?:idea|problem|worries|thanks|rush|clue|need)|no,? (?:thanks|thank you|that's (?:fine|all|ok))|never ?mind|not sure",
-        r"|don't worry|[没沒](?:问题|問題|事|关系|關係)|不知道|不客[气氣])[^,.;，。]{0,40}[.!。！]*\z",
-        r"|\A(?:no|nope|yes|ok|okay|perfect|great|thanks)[.!]*\z",
-    ));
+    let harmless =
+        pattern!(r"\A(?:no idea|no clue|not sure|不知道)[^,.;，。]{0,40}[.!。！]*\z|\A(?:no|nope)[.!]*\z");
     let readings = [
         (request, Plain::Request),
         (own_slip, Plain::Harmless),
@@ -62,13 +59,38 @@ pub fn read(words: &str) -> Option<Plain> {
     readings.into_iter().find(|(pattern, _)| pattern.is_match(words.trim())).map(|(_, plain)| plain)
 }
 
-/// "No problem" and its like open with a no that refuses nothing, so only what follows them is judged.
-pub fn without_reassurance(words: &str) -> &str {
-    let opening = pattern!(concat!(
-        r"(?i)\A\s*(?:no (?:problem|problemo|prob|probs|worries|worry|rush|hurry|stress|harm done|big deal|need to apologi[sz]e)",
-        r"|not (?:a problem|to worry|a big deal)|don['’]?t worry(?: about (?:it|that))?|never ?mind|[没沒](?:问题|問題|事|关系|關係))\s*[,.!;:—–，。！-]+\s*",
+/// A clause that has only small words and courtesies refuses nothing, whatever its "no": "No, that's all,
+/// thanks." So only what follows such clauses is judged.
+pub fn without_courtesies(words: &str) -> &str {
+    let courtesy = pattern!(concat!(
+        r"(?i)(?-u:\b)(?:thanks?|thx|ty|cheers|appreciated?|good|fine|great|perfect|ok|okay|alright|nice|enough|done|set|all|else|further",
+        r"|worr(?:y|ies)|problemo?|probs?|rush|hurry|stress|harm|deal|need|apologi[sz]e|never ?mind|bother|works|do|everything)(?-u:\b)",
+        r"|[谢謝]{2}|[没沒](?:问题|問題|事|关系|關係|有了)|不用了|不客[气氣]|可以了|就[这這][样樣]",
     ));
-    opening.find(words).map_or(words, |found| &words[found.end()..])
+    let small = pattern!(concat!(
+        r"(?i)(?-u:\b)(?:no+|nope|nah|yes|nothing|that|this|it|i|we|you|is|are|am|was|will|would|should|be|for|now|today|a|an|the|to|at|about|so|very",
+        r"|much|lot|big|more|just|really|looks|sounds|seems|as|and|me|here|moment|think|s|m|re|ll|d)(?-u:\b)|[不啦了吧]",
+    ));
+    // These negate a courtesy that is itself a trouble. Any other "not" or "don't" is a complaint.
+    let reassuring = pattern!(r"(?i)\A\W*(?:not (?:a|to)|don['’]?t (?:worry|bother))(?-u:\b)");
+    let complaint = pattern!(
+        r"(?i)no good|not (?:a )?(?:good|great|fine)|do (?:it|this|that|all|everything)|need (?:more|it|that|this|all)"
+    );
+    let mut polite_to = 0;
+    for clause in pattern!(r"[^,.!;:—–，。！\n]+[,.!;:—–，。！\s]*").find_iter(words) {
+        let text = clause.as_str();
+        let rest =
+            small.replace_all(&courtesy.replace_all(&reassuring.replace(text, ""), ""), "").into_owned();
+        if rest.contains(char::is_alphanumeric) || complaint.is_match(text) {
+            break;
+        }
+        if courtesy.is_match(text) || reassuring.is_match(text) {
+            polite_to = clause.end();
+        }
+    }
+    // Praise by itself is judged as that.
+    let opens_with_no = pattern!(r"(?i)\A\W*(?:no|nah|don|never|[不没沒])").is_match(words);
+    if opens_with_no { &words[polite_to..] } else { words }
 }
 
 /// Whether a correction names a tool or a style to use or to avoid, or says that it was given before.
@@ -136,11 +158,25 @@ mod tests {
     }
 
     #[test]
+    fn courtesies_are_passed_over() {
+        for words in [
+            "No, that's all, thanks.",
+            "Nope, all good!",
+            "No thank you, we're done for today",
+            "Nothing else for now.",
+            "不用了，谢谢",
+        ] {
+            assert_eq!(without_courtesies(words), "", "{words}");
+        }
+        assert_eq!(without_courtesies("No worries, but use pnpm"), "but use pnpm");
+        for words in ["No, use pnpm, thanks", "No, that's no good.", "No, that's not fine", "No, do it all"] {
+            assert_eq!(without_courtesies(words), words);
+        }
+    }
+
+    #[test]
     fn look_alikes() {
-        assert_all(
-            Some(Plain::Harmless),
-            &["no idea", "no problem", "perfect!", "my mistake, i meant staging"],
-        );
+        assert_all(Some(Plain::Harmless), &["no idea", "my mistake, i meant staging"]);
         assert_all(
             None,
             &[

@@ -73,7 +73,9 @@ impl SimpleCommand {
         let refspecs = arguments.operands.strip_prefix(&["push"])?.get(1..).unwrap_or_default();
         let destination = |(place, name): (usize, &&'_ str)| match *name {
             _ if *name == "tag" || refspecs[..place].last() == Some(&"tag") => None,
-            "HEAD" | "@" => Some(Destination::Current),
+            "HEAD" | "@" | "$(git branch --show-current)" | "$(git rev-parse --abbrev-ref HEAD)" => {
+                Some(Destination::Current)
+            }
             _ if name.is_empty() || name.contains(['*', '$', '`']) => Some(Destination::Unknown),
             _ if name.starts_with("refs/") => None,
             _ => Some(Destination::Branch(arguments.operands[place + 2])),

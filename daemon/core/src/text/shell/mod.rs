@@ -10,6 +10,7 @@ mod syntax;
 mod words;
 mod wrappers;
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 pub use files::{Access, FileUse, within};
@@ -18,6 +19,7 @@ pub use words::Text;
 use wrappers::Kind;
 
 use super::path::name_of;
+use super::pattern;
 
 const ROUTINE: &str = "cd pwd ls cat head tail grep rg find sed awk cut sort uniq wc tr tee jq echo printf true \
     sleep which test mkdir export source diff :";
@@ -41,7 +43,7 @@ pub struct SimpleCommand {
     /// What a here-document or an `echo` gives it.
     input: Option<Text>,
     redirects: Vec<FileUse>,
-    /// With the command that is piped into it, and the program that it is piped into.
+    /// With the programs before and after it in a pipe.
     typed_with_neighbours: String,
     files: OnceLock<Vec<FileUse>>,
 }
@@ -97,10 +99,19 @@ impl SimpleCommand {
     /// Its words, its input and its neighbours in a pipe.
     pub fn text(&self) -> Text {
         let input = self.input.as_ref();
-        let text =
-            [self.typed_with_neighbours.as_str(), &self.typed.join(" "), input.map_or("", |it| &it.text)]
-                .join("\n");
+        let words = self.typed.join(" ");
+        let own = [&self.typed_with_neighbours, &words].map(|it| self.without_substitutions(it));
+        let text = [&*own[0], &*own[1], input.map_or("", |it| &it.text)].join("\n");
         Text { is_known: self.unknown.is_empty() && input.is_none_or(|it| it.is_known), ..Text::known(&text) }
+    }
+
+    /// What is asked of another command is no text of this one's.
+    pub fn without_substitutions<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        if self.unknown.is_empty() {
+            text.into()
+        } else {
+            pattern!(r"(?s)\$\(.*\)|`.*`").replace_all(text, "")
+        }
     }
 
     /// The words from each program on that a runner such as `npx` or `uv run` starts.

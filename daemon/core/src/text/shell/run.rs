@@ -168,11 +168,11 @@ impl<'a> Shell<'a> {
     fn run_pipeline(&mut self, Pipeline { stages, .. }: &Pipeline) -> Option<Text> {
         let mut piped = self.setting.input.clone();
         for (place, stage) in stages.iter().enumerate() {
-            let fed_by = place.checked_sub(1).map(|before| self.typed(&stages[before]) + " | ");
-            let next = stages.get(place + 1).and_then(|it| self.text_of(it.statement?).split(' ').next());
-            let typed = fed_by.unwrap_or_default()
-                + &self.typed(stage)
-                + &next.map_or(String::new(), |it| format!(" | {it}"));
+            let program = |stage: &Stage| self.text_of(stage.statement?).split(' ').next();
+            let before =
+                place.checked_sub(1).and_then(|it| program(&stages[it])).map(|it| format!("{it} | "));
+            let after = stages.get(place + 1).and_then(program).map(|it| format!(" | {it}"));
+            let typed = [before.unwrap_or_default(), self.typed(stage), after.unwrap_or_default()].concat();
             let connect = |it: &mut Setting| {
                 it.input = piped;
                 it.typed = typed;

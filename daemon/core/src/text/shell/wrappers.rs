@@ -109,7 +109,10 @@ pub fn inner_script(command: &SimpleCommand, input: Option<&Text>) -> Option<Str
 pub fn run_by_find(command: &SimpleCommand) -> Option<Vec<Text>> {
     let start = command.words().iter().position(|word| word == "-exec" || word == "-execdir");
     let executed = command.words()[start.filter(|_| command.program() == "find")? + 1..].iter();
-    let text =
-        |word: &String| Text { is_known: command.knows(word) && !word.contains("{}"), ..Text::known(word) };
+    let found = format!("{}/{{}}", command.arguments().first()?);
+    let text = |word: &String| match word.as_str() {
+        "{}" => Text::unknown(&found),
+        _ => Text { is_known: command.knows(word) && !word.contains("{}"), ..Text::known(word) },
+    };
     Some(executed.take_while(|word| *word != ";" && *word != "+").map(text).collect())
 }

@@ -1,14 +1,17 @@
 //! Finds instructions that the client silently does not load, or loads at the wrong time.
 
 use evo_core::instructions::Role;
-use evo_core::model::{Category, Loading, Severity, Splice};
+use evo_core::model::{Category, Edit, Loading, Severity, Splice};
+use evo_core::text::markdown::Outline;
 use evo_core::text::path::{folder_of, join, name_of};
-use evo_core::text::pattern;
+use evo_core::text::{pattern, splice};
 
 use crate::check::{Hit, Lint, Subject};
 use crate::instructions::document::Document;
 use crate::instructions::imports::{self, Import};
 use crate::instructions::{frontmatter, loading};
+
+const AGENTS_IMPORT: &str = "@AGENTS.md";
 
 pub const DROPPED_FRONTMATTER: Lint = Lint {
     name: "dropped-frontmatter",
@@ -34,7 +37,7 @@ pub const IMPORT: Lint = Lint {
 pub const HIDDEN_AGENTS_FILE: Lint = Lint {
     name: "hidden-agents-file",
     category: Category::Structure,
-    about: "An AGENTS.md that the client does not load, because there is a CLAUDE.md that does not import it.",
+    about: "An AGENTS.md that the client does not load, because a CLAUDE.md hides it or the client is too old.",
     find: |subject| subject.documents.iter().filter_map(|it| hidden_agents_file(subject, it)).collect(),
 };
 
@@ -114,17 +117,35 @@ fn hidden_agents_file<'a>(subject: &Subject, document: &'a Document) -> Option<H
         && document.loads == Loading::Never
         && !document.is_excluded;
     let own_folder = folder_of(&document.found_at).trim_end_matches(".claude").trim_end_matches('/');
-    let hider = is_hidden.then(|| loading::claude_file_over(&subject.tree.root, own_folder)).flatten()?;
-    let said = subject.tree.text(&hider).unwrap_or_default();
+    let why =
+        is_hidden.then(|| loading::why_agents_file_is_hidden(&subject.tree.root, own_folder)).flatten()?;
+    let said = loading::claude_file_over(&subject.tree.root, own_folder)
+        .and_then(|it| subject.tree.text(&it))
+        .unwrap_or_default();
     let lines = || document.text.lines().map(str::trim).filter(|line| line.len() > 10);
     let known: std::collections::HashSet<&str> = said.lines().map(str::trim).collect();
     let unsaid = lines().filter(|line| !known.contains(line)).count();
     // One that is a copy, that points to the other or that Claude is told to read is kept so on purpose.
-    let is_deliberate =
-        2 * unsaid <= lines().count() || said.contains("AGENTS.md") || document.text.contains("CLAUDE.md");
+    let is_named = said.lines().any(|line| line.contains("AGENTS.md") && line.trim() != AGENTS_IMPORT);
+    let is_deliberate = 2 * unsaid <= lines().count() || is_named || document.text.contains("CLAUDE.md");
     let hit = document.hit_whole(
         "Claude Code does not load this file",
-        format!("{hider} takes its place; `@AGENTS.md` in a CLAUDE.md beside it imports it"),
+        format!("{why}; `{AGENTS_IMPORT}` in a CLAUDE.md beside it imports it"),
     );
-    (unsaid > 0).then(|| if is_deliberate { hit.with_severity(Severity::Info) } else { hit })
+    if is_deliberate {
+        return (unsaid > 0).then(|| hit.with_severity(Severity::Info));
+    }
+    let path = join(folder_of(&document.found_at), "CLAUDE.md")?;
+    let edit = match subject.tree.text(&path).filter(|it| !it.trim().is_empty()) {
+        Some(text) => {
+            let body = Outline::of(&text).body;
+            splice::as_edit(
+                &path,
+                &mut text.to_string(),
+                &Splice { place: body..body, text: format!("{AGENTS_IMPORT}\n\n") },
+            )
+        }
+        None => Edit::Add { path, under: None, text: format!("{AGENTS_IMPORT}\n") },
+    };
+    Some(Hit { fix: Some(AGENTS_IMPORT.into()), edit_elsewhere: Some(edit), ..hit })
 }
