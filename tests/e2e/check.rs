@@ -152,7 +152,7 @@ fn the_plugins_own_prompts_have_no_finding() {
         )
         .unwrap();
     }
-    assert_has(sandbox.cli(&["check"]).ok(), "Checked 6 files: no findings");
+    assert_has(sandbox.cli(&["check"]).ok(), "Checked 7 files: no findings");
 }
 
 #[test]

@@ -5,13 +5,17 @@ use serde_json::json;
 use crate::support::*;
 
 /// Each file ends in a rule that names it.
-const FILES: [(&str, &str); 19] = [
-    ("CLAUDE.md", "See @docs/plain.md, **@docs/bold.md** and (@docs/glued.md).\n\n@docs/1.md\n"),
+const FILES: [(&str, &str); 20] = [
+    (
+        "CLAUDE.md",
+        "See @docs/plain.md, **@docs/bold.md** and (@docs/glued.md).\n@docs/owned.md's end\n\n@docs/1.md\n",
+    ),
     (".claude/CLAUDE.md", "@docs/from-root.md\n"),
     ("AGENTS.md", ""),
     ("docs/plain.md", ""),
     ("docs/bold.md", ""),
     ("docs/glued.md", ""),
+    ("docs/owned.md", ""),
     ("docs/from-root.md", ""),
     ("docs/1.md", "@2.md\n"),
     ("docs/2.md", "@3.md\n"),
@@ -74,6 +78,7 @@ fn check_reports_what_silently_does_not_load() {
             "dropped-frontmatter .claude/skills/unindented/SKILL.md",
             "hidden-agents-file AGENTS.md",
             "import-not-followed .claude/CLAUDE.md",
+            "import-not-followed CLAUDE.md",
             "import-not-followed CLAUDE.md",
             "import-not-followed docs/4.md",
             "rule-paths .claude/rules/globs.md",

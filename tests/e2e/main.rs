@@ -39,6 +39,7 @@ mod records;
 mod rehearsal;
 mod released;
 mod report;
+mod review;
 mod rules;
 mod secrets;
 mod signals;

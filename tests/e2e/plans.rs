@@ -179,3 +179,24 @@ fn long_answers_come_in_pages() {
     assert!(all.iter().all(|it| it.len() < 40_000));
     assert_eq!(all.concat().matches("old endpoint").count(), 900);
 }
+
+#[test]
+fn a_new_heading_goes_near_the_top_of_a_long_file_and_the_plan_names_what_it_leaves_out() {
+    let (sandbox, mut reader) =
+        asked(&format!("# Shop\n\n## About\n\nShoes.\n\n## Links\n\n{}", "- A link\n".repeat(200)));
+    ["no, add tests", "again, add tests"]
+        .iter()
+        .for_each(|words| drop(sandbox.session(&fresh_id()).say(words)));
+    let page = reader.step("page");
+    let left = reader.find(&page, "add tests", "Test each change");
+    let plan = reader
+        .0
+        .call("propose", json!({"proposals": [rule("Keep prices in cents."), rule("Tag each release.")]}))
+        .unwrap();
+    assert_has(&plan, &format!("in no proposal:\n- {left} Test each change"));
+    approve(&sandbox, &mut reader, &parts(&plan)[0]);
+    assert_has(
+        sandbox.read("CLAUDE.md"),
+        "Shoes.\n\n## Rules\n\n- Keep prices in cents.\n- Tag each release.\n\n## Links",
+    );
+}

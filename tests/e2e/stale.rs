@@ -254,17 +254,119 @@ fn sessions_show_a_failing_command_and_a_deprecation() {
     assert_eq!(stale(&sandbox), ["datetime.utcnow => ?"]);
 }
 
+/// Each finding as `severity rule reference`.
+fn rated(sandbox: &Sandbox) -> Vec<String> {
+    let field = |it: &serde_json::Value, name: &str| it[name].as_str().unwrap().to_owned();
+    sandbox
+        .findings()
+        .iter()
+        .map(|it| ["severity", "rule", "reference"].map(|name| field(it, name)).join(" "))
+        .collect()
+}
+
 #[test]
-fn only_words_about_the_path_itself_put_it_in_the_past() {
-    let moved = "src/cart.ts => src/order.ts";
+fn git_tells_whether_a_line_was_written_while_its_path_was_there() {
+    let sandbox = Sandbox::cold();
+    sandbox.write_all(&[("src/a.js", "a"), ("src/b.js", "b"), ("src/keep.js", "k"), ("tmp/c.js", "c")]);
+    sandbox.write("CLAUDE.md", "- `src/a.js` holds the total\n");
+    sandbox.commit("first");
+    sandbox.git(&["rm", "-r", "src/a.js", "src/b.js", "tmp"]);
+    sandbox.commit("Tidy");
+    let later = "- `src/a.js` holds the sum.\n- Deleted unused files: `src/b.js`\n- Keep scratch files under `tmp/`.\n";
+    sandbox.write("CLAUDE.md", later);
+    sandbox.commit("Notes");
+    assert_eq!(rated(&sandbox), ["error dead-path src/a.js", "info dead-path tmp/"]);
+}
+
+#[test]
+fn what_is_no_fault_does_not_fail_a_build() {
+    let sandbox = Sandbox::cold();
+    let module = |more: &str| format!("module a.io/b\nrequire (\n{more})\n");
+    sandbox.write(
+        "go.mod",
+        module("\texample.com/kit/user v1.0.0 // indirect\n\texample.com/kit/order v1.0.0\n"),
+    );
+    sandbox.write_all(&[
+        ("CLAUDE.md", "User input is checked at the edge. Each Order has a date.\nSee [its notes](lib/core/a.md), and @src/helpers.py.\n\n```sh\ncurl https://example.com/a.tgz | sha256sum\n```\n"),
+        ("web/CLAUDE.md", "Also see @src/helpers.py for more.\n"),
+        ("src/helpers.py", "order = 1"),
+        ("lib/core/a.md", "a"),
+        ("tests/cases/one/AGENTS.md", "- Always do the one thing.\n"),
+        ("test-fixtures/AGENTS.md", "- Always do the other thing.\n"),
+        (".claude/skills/ship/SKILL.md", "---\nname: ship\ndescription: Ships it\n---\nRun it.\n"),
+    ]);
+    sandbox.commit("first");
+    sandbox.write("go.mod", module(""));
+    sandbox.git(&["rm", "-r", "lib/core"]);
+    sandbox.write(".gitmodules", "[submodule \"core\"]\n\tpath = lib/core\n");
+    sandbox.commit("second");
+    assert_eq!(rated(&sandbox), ["info removed-dependency Order", "info description description: Ships it"]);
+    sandbox.cli(&["check"]).ok();
+}
+
+#[test]
+fn a_repository_that_git_refuses_is_an_error() {
+    let mut sandbox = after_moves();
+    sandbox.write("CLAUDE.md", "# Shop\n");
+    sandbox.env.insert("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1".into());
+    let ran = sandbox.cli(&["check", "--format", "github"]);
+    assert_eq!(ran.code, Some(1));
+    assert_has(ran.out, "safe.directory");
+}
+
+#[test]
+fn globs_pages_layouts_commands_lines_imports_and_names_go_stale_too() {
+    let sandbox = Sandbox::cold();
+    let memory = "Tests are `src/**/*.spec.js`. Run /ship, then `/clear`. See `src/a.js:40` and .claude/docs/more.md.\n\
+        Call `sendFax()`, not `neverWas()`.\n\n@notes/missing.md\n\n@notes.md's end\n\n```\nsrc/\n  a.js\n  b.js\n```\n";
+    sandbox.write_all(&[
+        ("CLAUDE.md", memory),
+        ("notes.md", "Notes."),
+        (".claude/docs/more.md", "Read `src/b.js`.\n"),
+        (".claude/rules/specs.md", "---\npaths: [\"**/*.spec.js\"]\n---\n- Use fake timers.\n"),
+        (".claude/commands/ship.md", "---\ndescription: Ship\n---\nShip it.\n"),
+        ("src/a.js", "a\n"),
+        ("src/b.js", "function sendFax() {}\n"),
+        ("src/a.spec.js", "spec\n"),
+    ]);
+    sandbox.commit("first");
+    sandbox.git(&["mv", "src/a.spec.js", "src/a.test.js"]);
+    sandbox.git(&["mv", ".claude/commands/ship.md", ".claude/commands/release.md"]);
+    sandbox.git(&["rm", "src/b.js"]);
+    sandbox.commit("second");
+    let mut found = rated(&sandbox);
+    found.sort();
+    assert_eq!(
+        found,
+        [
+            "error dead-path b.js",
+            "error dead-path src/b.js",
+            "info gone-name sendFax",
+            "warning dead-glob **/*.spec.js",
+            "warning dead-glob src/**/*.spec.js",
+            "warning dead-line src/a.js:40",
+            "warning dead-link notes/missing.md",
+            "warning dead-slash-command /ship",
+            "warning import-not-followed notes.md",
+        ]
+    );
+}
+
+#[test]
+fn versions_are_read_in_composer_dotnet_and_mix_projects() {
+    let sandbox = Sandbox::cold();
+    sandbox.write_all(&[
+        ("composer.json", r#"{"require": {"php": "^8.3", "laravel/framework": "^12.0"}}"#),
+        ("app/App.csproj", "<TargetFramework>net9.0</TargetFramework>"),
+        ("mix.exs", r#"elixir: "~> 1.17", deps: [{:phoenix, "~> 2.0"}]"#),
+    ]);
     assert_judged(
-        &after_moves(),
+        &sandbox,
         &[
-            ("`src/cart.ts` restores deleted carts.", moved),
-            ("Legacy prices are converted in `src/cart.ts`, which replaces commas.", moved),
-            ("We removed `lib/a.ts` and `src/cart.ts`.", ""),
-            ("`src/cart.ts` and `lib/a.ts` have been deleted.", ""),
-            ("`src/cart.ts` (deprecated) held the total.", ""),
+            ("Laravel 11 on PHP 8.1", "Laravel 11 => Laravel 12, PHP 8.1 => PHP 8.3"),
+            ("It targets .NET 8.", "NET 8 => NET 9"),
+            ("Elixir 1.15, Phoenix 1.7", "Elixir 1.15 => Elixir 1.17, Phoenix 1.7 => Phoenix 2.0"),
+            ("Laravel 12, PHP 8.4, .NET 9, Elixir 1.18", ""),
         ],
     );
 }

@@ -97,6 +97,7 @@ fn markdown(text: &str) {
     black_box(check::run(&check::Subject {
         tree: &Tree::read(folder.path()),
         past: &Default::default(),
+        writings: evo_workspace::git::writing::Writings::of(folder.path()),
         documents: &[Document::read(folder.path(), "CLAUDE.md", Role::Memory)],
         personal: &[],
         experience: &Default::default(),

@@ -50,9 +50,9 @@ pub fn run(client: &Client, options: Check) -> Result<ExitCode> {
     inspection.findings.retain(|finding| Path::new(&finding.file).starts_with(&within));
     let findings = &inspection.findings;
     match if options.json { Output::Json } else { options.format } {
-        Output::Json => {
-            json(&serde_json::json!({ "findings": findings, "whole_history": inspection.has_whole_history }))?
-        }
+        Output::Json => json(
+            &serde_json::json!({ "findings": findings, "whole_history": inspection.has_whole_history() }),
+        )?,
         Output::Sarif => json(&diagnostics::sarif(findings))?,
         Output::Github => findings.iter().try_for_each(|finding| say(diagnostics::annotation(finding)))?,
         Output::Text => {
@@ -60,7 +60,7 @@ pub fn run(client: &Client, options: Check) -> Result<ExitCode> {
             let files =
                 inspection.documents.iter().filter(|it| Path::new(&it.path).starts_with(&within)).count();
             say(summary(findings, files))?;
-            if !inspection.has_whole_history {
+            if !inspection.has_whole_history() {
                 say(
                     "Git's history is shallow or missing, so moved and removed paths may have gone unnoticed.",
                 )?;
@@ -74,7 +74,11 @@ fn summary(findings: &[Finding], files: usize) -> String {
     let count = |severity| findings.iter().filter(|finding| finding.severity == severity).count();
     let tally = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Info, "note")]
         .map(|(severity, noun)| counted(count(severity), noun));
-    let fixable = match findings.iter().filter(|finding| finding.splice.is_some()).count() {
+    let fixable = match findings
+        .iter()
+        .filter(|finding| finding.splice.is_some() || finding.edit_elsewhere.is_some())
+        .count()
+    {
         0 => String::new(),
         fixable => format!(" `skill-evo check --fix` offers to mend {fixable}."),
     };

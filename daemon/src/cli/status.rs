@@ -18,7 +18,7 @@ pub fn status(client: &Client, format: Format) -> Result<()> {
     report(format, &client.call(GetStatus)?, describe_status)
 }
 
-fn describe_status(Status { overview, project, repetition, problems, jobs }: &Status) -> String {
+fn describe_status(Status { overview, project, repetition, statements, problems, jobs }: &Status) -> String {
     let daemon = &overview.daemon;
     let url = daemon.url.as_deref().unwrap_or("no HTTP");
     let last = overview.last_event.map_or(String::new(), |at| format!(", the last at {}", at.minute()));
@@ -40,6 +40,10 @@ fn describe_status(Status { overview, project, repetition, problems, jobs }: &St
         ),
         ("Next offer", describe_trigger(project)),
     ];
+    if let Some(tally) = statements {
+        let advice = if tally.due > 0 { "; `/skill-evo review` reads those" } else { "" };
+        rows.push(("Instructions", format!("{tally}{advice}")));
+    }
     if project.running_trials > 0 {
         rows.push(("Trials", format!("{} running; see `skill-evo trials`", project.running_trials)));
     }

@@ -9,7 +9,7 @@ use evo_core::text::shell::simple_commands;
 use evo_workspace::check::{Experience, Replacement};
 use evo_workspace::project::Project;
 
-use crate::store::{Db, ProjectId, events, sessions, signals};
+use crate::store::{Db, ProjectId, events, judgements, sessions, signals};
 
 const LATEST_COMMANDS: u32 = 5_000;
 
@@ -19,6 +19,7 @@ pub fn read(db: &Db, project: &Project) -> Result<Experience> {
     };
     let deprecations = signals::of_kind(db, project, SignalKind::Deprecation)?.into_iter().map(|it| it.quote);
     Ok(Experience {
+        judgements: judgements::of_project(db, project)?,
         replacements: replacements(db, project)?,
         deprecations: deprecations.collect::<BTreeSet<_>>().into_iter().collect(),
     })

@@ -13,9 +13,11 @@ use evo_workspace::check::{self, Subject, fixes};
 use evo_workspace::edit::checkout::Checkout;
 use evo_workspace::edit::plan;
 use evo_workspace::git::history::GitHistory;
+use evo_workspace::git::writing::Writings;
 use evo_workspace::instructions::document::Document;
-use evo_workspace::instructions::loading;
 use evo_workspace::project::Project;
+use evo_workspace::review::claims;
+use evo_workspace::review::subjects::{Named, Subjects};
 use evo_workspace::tree::Tree;
 use serde::{Deserialize, Serialize};
 use skill_evo_hook::home::Home;
@@ -30,8 +32,15 @@ static PROGRAM: LazyLock<Option<PathBuf>> =
 pub struct Inspection {
     pub documents: Vec<Document>,
     pub findings: Vec<Finding>,
+    tree: Tree,
+    past: GitHistory,
+}
+
+impl Inspection {
     /// Without all of git's history, dead paths may go unnoticed.
-    pub has_whole_history: bool,
+    pub fn has_whole_history(&self) -> bool {
+        self.past.is_whole || self.documents.is_empty()
+    }
 }
 
 #[derive(Default)]
@@ -48,13 +57,7 @@ pub fn cache(home: &Home) -> PathBuf {
 
 pub fn inspect(home: &Home, project: &Project, options: Options) -> Inspection {
     let tree = Tree::read(&project.checkout);
-    let extra = options.extra.clone();
-    let is_asked_for = |path: &str| extra.as_deref() == Some(path);
-    let mut documents = loading::of_project(&tree.root, tree.files.iter().cloned(), options.extra);
-    // An imported README or a file of the user's own is loaded, but is not the project's to check.
-    documents.retain(|it| {
-        is_asked_for(&it.found_at) || (it.found_at.ends_with(".md") && !it.found_at.starts_with('~'))
-    });
+    let documents = check::documents(&tree, options.extra);
     let past = if documents.is_empty() {
         GitHistory::default()
     } else {
@@ -68,13 +71,14 @@ pub fn inspect(home: &Home, project: &Project, options: Options) -> Inspection {
     let mut findings = check::run(&Subject {
         tree: &tree,
         past: &past,
+        writings: Writings::of(&tree.root),
         documents: &documents,
         personal: &personal,
         experience: &experience,
     });
     let config = LiveConfig::new(config::path(home)).current().config;
     findings.retain(|finding| !config.silences(project, finding));
-    Inspection { has_whole_history: past.is_whole || documents.is_empty(), documents, findings }
+    Inspection { documents, findings, tree, past }
 }
 
 /// An inspection as the daemon needs it.
@@ -83,14 +87,20 @@ pub struct Report {
     pub findings: Vec<Finding>,
     pub fixes: Vec<Proposal>,
     pub files: Vec<String>,
+    #[serde(default)]
+    pub named: Vec<Named>,
 }
 
 /// What the hidden command `inspect` prints.
 pub fn report(home: &Home, project: &Project, with_staged: bool) -> Report {
-    let Inspection { documents, findings, .. } = inspect(home, project, Options { with_staged, extra: None });
+    let Inspection { documents, findings, tree, past } =
+        inspect(home, project, Options { with_staged, extra: None });
     let mut fixes = fixes::proposals(&findings, &documents, &project.checkout);
     fixes.retain(|fix| plan::plan(fix, &Checkout::at(&project.checkout)).is_ok());
-    Report { findings, fixes, files: documents.into_iter().map(|document| document.path).collect() }
+    let claims = claims::of(&documents);
+    let claims = Vec::from_iter(&claims);
+    let named = Subjects::of(&tree, &past, &claims).to_watch(&claims);
+    Report { findings, fixes, named, files: documents.into_iter().map(|document| document.path).collect() }
 }
 
 /// In a process of its own, which gives back the memory that a large repository takes.

@@ -9,12 +9,13 @@ use evo_core::model::{Call, Enforcement, Happening, ListItem};
 use evo_core::text::shell::{SimpleCommand, simple_commands};
 
 use super::items::{self, Item, Purpose};
-use super::{Request, guards, lesson_wording};
+use super::{Request, guards, lesson_wording, stale};
 use crate::engine::pending::Effect;
 
 pub(super) fn answer(request: &mut Request, finish: &ToolUse) -> Result<Answer> {
     let lessons = &request.snapshot.lessons.all;
-    if request.call.is_planning || lessons.iter().all(|it| it.breach.is_none() && it.moment.is_none()) {
+    let has_rules = lessons.iter().any(|it| it.breach.is_some() || it.moment.is_some());
+    if request.call.is_planning || !(has_rules || stale::has_anything_named(request)) {
         return Ok(Answer::default());
     }
     let events =
@@ -44,7 +45,12 @@ pub(super) fn answer(request: &mut Request, finish: &ToolUse) -> Result<Answer> 
         due.extend(chores);
     }
     let listed = items::choose(request, due, Purpose::SendingBack)?;
-    Ok(if listed.is_empty() { Answer::default() } else { send_back(request, finish, &listed) })
+    let upkeep = if has_gap { None } else { stale::left_behind(request, &turn)? };
+    Ok(if listed.is_empty() && upkeep.is_none() {
+        Answer::default()
+    } else {
+        send_back(request, finish, &listed, upkeep)
+    })
 }
 
 fn was_paused_in(request: &Request, turn: &Turn) -> bool {
@@ -120,11 +126,11 @@ fn undone<'a>(
 
 /// The client shows a denial as a problem, so that is kept for a check that the user has set to deny.
 /// It has no prompt for finishing, so at `ask` Claude puts the question.
-fn send_back(request: &mut Request, finish: &ToolUse, items: &[Item]) -> Answer {
+fn send_back(request: &mut Request, finish: &ToolUse, items: &[Item], upkeep: Option<String>) -> Answer {
     let listed = items.iter().map(|it| ListItem { lesson: it.loaded.id.clone(), cue: it.cue.clone() });
     let noted = request.event(&["sent back", &finish.id], Happening::SentBack { items: listed.collect() });
     request.effects.push(Effect::Event(noted));
-    let list = lesson_wording::unfinished(items);
+    let list = lesson_wording::unfinished(items) + &upkeep.map(|it| format!("\n- {it}")).unwrap_or_default();
     let answer = match items.iter().any(|it| it.is_check_at(Enforcement::Deny)) {
         true => Permission::Deny { reason: list }.into(),
         false => Answer::context(list),

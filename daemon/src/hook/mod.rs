@@ -18,6 +18,7 @@ mod offer_wording;
 mod offers;
 mod repeats;
 mod skill_hint;
+mod stale;
 mod surroundings;
 mod watchers;
 
@@ -55,9 +56,6 @@ use neighbours::Neighbour;
 
 /// About one slice of bulk work.
 const WRITER_PATIENCE: Duration = Duration::from_millis(5);
-
-/// From its arrival, a call that loads a skill waits so long to hear what is stale in it.
-const FIRST_CHECK_PATIENCE: Duration = Duration::from_millis(120);
 
 /// What became of a call's events.
 enum Storage {
@@ -242,7 +240,7 @@ impl Request<'_> {
         let doubtful_config =
             is_start_before_user.then(|| self.engine.config.current()).filter(|it| it.is_in_doubt);
         let offer = match (juncture, storage) {
-            (Juncture::SkillLoaded(name), _) => self.stale_statements(name),
+            (Juncture::SkillLoaded(name), _) => stale::in_skill(self, name),
             _ if doubtful_config.is_some() => {
                 let problem = doubtful_config.and_then(|it| it.problem).unwrap_or_default();
                 Answer::message(format!("skill-evo: {problem}."))
@@ -264,7 +262,7 @@ impl Request<'_> {
             Juncture::SubagentStart => return lessons::opening(self, None),
             Juncture::Prompt(prompt) => {
                 cue.prompt = Some(prompt);
-                skill_hint::answer(self, prompt)?
+                skill_hint::answer(self, prompt)?.and(stale::in_memory_files(self)?)
             }
             Juncture::SkillLoaded(name) => {
                 cue.skill = Some(name);
@@ -282,14 +280,6 @@ impl Request<'_> {
         }
         let chores = chores::answer(self, matches!(juncture, Juncture::Prompt(_)))?;
         Ok(lessons::for_cue(self, &cue)?.and(answer).and(chores))
-    }
-
-    fn stale_statements(&self, skill: &str) -> Answer {
-        let is_checked = !self.settings.excluded && !self.settings.paused;
-        let left = FIRST_CHECK_PATIENCE.saturating_sub(self.arrived.elapsed());
-        let stale =
-            self.engine.stale.of(&self.project.checkout, if is_checked { left } else { Duration::ZERO });
-        stale.map(|stale| offer_wording::corrections(skill, &stale)).unwrap_or_default()
     }
 
     /// An event that an answer gives rise to.

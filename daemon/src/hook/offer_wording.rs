@@ -1,7 +1,7 @@
 //! The words of the offers that skill-evo makes unasked.
 
 use evo_clients::claude_code::answer::Answer;
-use evo_core::model::{Finding, Signal, SignalId};
+use evo_core::model::{Signal, SignalId};
 use evo_core::pass::page::PAGE_TOKENS;
 use evo_core::pass::repeats::AskedFor;
 use evo_core::text::{counted, one_line, times};
@@ -83,24 +83,6 @@ pub fn fixes(waiting: usize) -> Answer {
     Answer::message(format!(
         "skill-evo: your instructions have {waiting} with a fix ready. /skill-evo review or `skill-evo inbox` shows each."
     ))
-}
-
-/// What Claude should know about the skill or command that it has just loaded.
-pub fn corrections(skill: &str, stale: &[Finding]) -> Answer {
-    let (folder, command) = (format!("skills/{skill}/"), format!("commands/{}.md", skill.replace(':', "/")));
-    let line = |finding: &Finding| {
-        let fix =
-            finding.fix.as_ref().map_or(String::new(), |fix| format!(" Use {} instead.", one_line(fix, 200)));
-        format!("\n- {}:{}: {} ({}).{fix}", finding.file, finding.line, finding.message, finding.proof)
-    };
-    let lines: String = stale
-        .iter()
-        .filter(|it| it.file.contains(&folder) || it.file.ends_with(&command))
-        .take(8)
-        .map(line)
-        .collect();
-    let context = (!lines.is_empty()).then(|| format!("skill-evo: this skill is out of date in places. Follow it with these corrections, and do not edit it unasked:{lines}"));
-    Answer { context, ..Answer::default() }
 }
 
 pub fn heartbeat(concerns: &[String]) -> Answer {

@@ -49,10 +49,10 @@ impl FileFixes {
     pub fn run_in(self, scope: &Scope) -> Result<FiledFixes> {
         let (engine, checkout) = (scope.engine, &scope.project.checkout);
         let _one_at_a_time = engine.checking.lock();
-        let Report { mut findings, mut fixes, mut files } =
+        let Report { mut findings, mut fixes, mut files, named } =
             findings::in_child_process(&engine.home, &scope.project, self.is_asked_for)?;
         let is_proven = |it: &&Finding| it.category == Category::Stale && it.severity != Severity::Info;
-        engine.stale.set(checkout, findings.iter().filter(is_proven).cloned().collect());
+        engine.stale.set(checkout, findings.iter().filter(is_proven).cloned().collect(), named);
         let needed: Vec<String> = findings.iter().map(|finding| finding.id.clone()).collect();
         findings.retain(|finding| finding.file.contains(&self.within));
         fixes.retain(|fix| {

@@ -14,7 +14,7 @@ use evo_core::model::{
 use evo_core::privacy::credentials::is_secrets_file;
 use evo_core::privacy::redact::redact;
 use evo_core::text::path::relative;
-use evo_core::text::{counted, head, one_line};
+use evo_core::text::{counted, head, one_line, times};
 use evo_workspace::edit::plan;
 use serde::{Deserialize, Serialize};
 
@@ -109,7 +109,14 @@ pub fn notes(
                 Some(work) if hit.call == Call::FINISHING => format!("finished: {work}"),
                 _ => hit.call.clone(),
             };
-            format!("\n  {} {}", hit.at.date(), evo_core::text::head_and_tail(&one_line(&shown, 2_000), 70))
+            format!(
+                "\n  {} {}",
+                hit.at.date(),
+                evo_core::text::head_and_tail(
+                    &one_line(&shown.replace(&format!("{}/", scope.project.checkout.display()), ""), 2_000),
+                    90
+                )
+            )
         };
         notes.extend(explain::check(lesson, lesson.enforce));
         notes.push(replay.summary() + &replay.sample(HITS_IN_A_PROMPT).map(line).collect::<String>());
@@ -118,7 +125,12 @@ pub fn notes(
     }
     for lesson in lessons.iter().filter(|it| it.has_moment()).take(3) {
         notes.extend(explain::moment(lesson));
-        notes.push(foresight::replay(scope, lesson, asks)?.summary());
+        let foresight = foresight::replay(scope, lesson, asks)?;
+        notes.push(format!(
+            "{} Claude would have been sent back for it {}.",
+            foresight.summary(),
+            times(foresight.sent_back)
+        ));
     }
     Ok(notes)
 }

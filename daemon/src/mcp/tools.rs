@@ -20,6 +20,7 @@ use crate::ops::forge::{ForgePiece, Survey};
 use crate::ops::link::LinkRemarks;
 use crate::ops::pass::{Pass, Step};
 use crate::ops::propose::ProposeAll;
+use crate::ops::review::Review;
 use crate::ops::rules::ListRules;
 use crate::ops::search::{Depth, Search, describe_matches};
 use crate::ops::skills;
@@ -85,7 +86,7 @@ struct RecallInput {
     number: Option<usize>,
 }
 
-pub fn described() -> [Described; 11] {
+pub fn described() -> [Described; 12] {
     [
         describe::<GuideInput>(
             "guide",
@@ -116,6 +117,10 @@ pub fn described() -> [Described; 11] {
         describe::<CheckInput>(
             "check",
             "Finds stale and unsound statements in the instruction files, each with its proof, and files the known fixes as proposals.",
+        ),
+        describe::<Review>(
+            "review",
+            "Stores your judgements of the instructions' statements, and gives the next page of those that are due.",
         ),
         describe::<NoInput>(
             "scan",
@@ -175,11 +180,8 @@ pub fn call(client: &Client, tool: &str, arguments: Value) -> Result<String> {
         "try" => client.call(from_value::<TryCheck>(arguments)?)?.describe(),
         "propose" => {
             // A model that has one proposal often leaves the list out.
-            let all = if arguments.get("proposals").is_some() {
-                arguments
-            } else {
-                json!({"proposals": [arguments]})
-            };
+            let all =
+                if arguments.get("title").is_none() { arguments } else { json!({"proposals": [arguments]}) };
             client.call(from_value::<ProposeAll>(all)?)?
         }
         "apply" => apply(client, from_value(arguments)?)?,
@@ -187,6 +189,7 @@ pub fn call(client: &Client, tool: &str, arguments: Value) -> Result<String> {
             client.call(Reject { id: from_value::<RejectInput>(arguments)?.id.into() })?;
             "It is rejected, and returns only with new evidence.".into()
         }
+        "review" => client.call(from_value::<Review>(arguments)?)?,
         "check" => check(client, from_value(arguments)?)?,
         "recall" => recall(client, from_value(arguments)?)?,
         "scan" => client.call(Survey)?,

@@ -23,6 +23,7 @@ pub mod propose;
 pub mod rate;
 pub mod rehearse;
 pub mod report;
+pub mod review;
 pub mod rules;
 pub mod search;
 pub mod settings;
@@ -113,6 +114,7 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         gather::GetReport,
         rehearse::KeepRehearsal,
         rehearse::PlanRehearsal,
+        review::Review,
         rules::ListRules,
         search::Search,
         settings::Follow,

@@ -24,7 +24,7 @@ use crate::rules::{self, topics};
 use crate::store::milestones::{self, Milestone};
 use crate::store::{Db, SessionId, events, proposals, remarks, sessions, signals, transcripts};
 
-/// From this size up, the pass is for the reader agent, and the user is told its cost first.
+/// From this size up, a cost is told in thousands.
 const LARGE_TOKENS: usize = 6_000;
 const REMARKS_OPENED: usize = 10;
 const EVENTS_AROUND: u32 = 200;
@@ -168,12 +168,11 @@ fn plan(scope: &Scope) -> Result<String> {
     let cost = pages.iter().map(|page| tokens(&page.text)).sum::<usize>() + tokens(&known(scope)?[0]);
     let sessions = remarks.iter().map(|it| it.conversation).collect::<HashSet<_>>().len();
     Ok(format!(
-        "{imported}To read: {} from {}, in {}; about {} tokens. This pass is {}.",
+        "{imported}To read: {} from {}, in {}; about {} tokens.",
         counted(remarks.iter().filter(|it| it.remark.is_users_words()).count(), "prompt"),
         counted(sessions, "session"),
         counted(pages.len(), "page"),
         cost.next_multiple_of(if cost < LARGE_TOKENS { 100 } else { 1_000 }),
-        if cost < LARGE_TOKENS { "small" } else { "large" },
     ))
 }
 
@@ -281,10 +280,9 @@ fn not_loaded(scope: &Scope) -> Result<String> {
         ["hidden-agents-file", "import-not-followed", "dropped-frontmatter", "rule-paths", "never-loaded"];
     let filed =
         FileFixes { within: String::new(), is_asked_for: false, reopens_rejected: false }.run_in(scope)?;
-    let causes = filed
-        .findings
-        .iter()
-        .filter(|it| CAUSES.contains(&it.rule.as_str()) && it.severity != Severity::Info);
+    let causes = filed.findings.iter().filter(|it| {
+        CAUSES.contains(&it.rule.as_str()) && (it.severity != Severity::Info || it.fix.is_some())
+    });
     let lines: String = causes.take(10).map(|finding| filed.describe(finding)).collect();
     Ok(if lines.is_empty() {
         lines

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
 use evo_core::model::{Proposal, ProposalId, ProposalState};
+use evo_core::pass::topics::{Status, Topic};
 use evo_core::text::{counted, one_line};
 use evo_workspace::edit::cost;
 use evo_workspace::edit::draft::Draft;
@@ -13,6 +14,7 @@ use super::Operation;
 use crate::engine::Scope;
 use crate::inbox::plan::{Item, Plan};
 use crate::inbox::propose;
+use crate::rules::{self, topics};
 use crate::store::proposals;
 
 const PLAN_LIMIT: usize = 40;
@@ -51,6 +53,7 @@ impl Operation for Propose {
 /// Claude's way to propose: all at once, with the plan that they make as the answer.
 #[derive(Serialize, Deserialize, schemars::JsonSchema)]
 pub struct ProposeAll {
+    #[serde(default)]
     pub proposals: Vec<Draft>,
     /// The ids of proposals that wait already, to make them part of the plan.
     #[serde(default)]
@@ -87,8 +90,29 @@ impl Operation for ProposeAll {
             text += &format!("{}\n", items[0].file);
             text.extend(items.iter().map(|item| describe(item, filed.iter().find(|it| it.id == item.id))));
         }
-        Ok(format!("{text}{}\n{}", plan.total(), plan.how_to_apply()))
+        let left_out = if is_alone { String::new() } else { left_out(scope)? };
+        Ok(format!("{text}{}\n{left_out}{}", plan.total(), plan.how_to_apply()))
     }
+}
+
+/// What the user keeps saying and would have to go on saying.
+fn left_out(scope: &Scope) -> Result<String> {
+    let topics = topics::all(scope, &rules::read(scope)?)?;
+    let is_open = |it: &&Topic| {
+        let conversations: HashSet<_> = it.support().iter().map(|it| it.conversation).collect();
+        matches!(it.status(), Status::New | Status::Lapse) && conversations.len() > 1
+    };
+    let lines: String = topics
+        .iter()
+        .filter(is_open)
+        .take(PLAN_LIMIT)
+        .map(|it| format!("- {} {} ({})\n", it.id, one_line(&it.text, 100), it.counts()))
+        .collect();
+    Ok(if lines.is_empty() {
+        lines
+    } else {
+        format!("Asked for in several sessions, and in no proposal:\n{lines}")
+    })
 }
 
 fn describe(Item { id, title, saves, growth, .. }: &Item, filed: Option<&Proposal>) -> String {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use evo_clients::capture::Skip;
 use evo_core::measure::repetition::Repetition;
-use evo_core::model::{ProposalState, Stamp};
+use evo_core::model::{ProposalState, Stamp, Tally};
 use evo_core::offers::backoff::OfferKind;
 use evo_core::offers::trigger::Trigger;
 use evo_core::text::counted;
@@ -62,6 +62,9 @@ pub struct Status {
     pub project: ProjectStatus,
     /// Absent until a rule that was asked for has had a reviewed session.
     pub repetition: Option<Repetition>,
+    /// Absent until `/skill-evo review` has run.
+    #[serde(default)]
+    pub statements: Option<Tally>,
     pub problems: Vec<String>,
     pub jobs: Vec<crate::schedule::JobRow>,
 }
@@ -119,6 +122,7 @@ impl Operation for GetStatus {
         let has_links = scope.store().read(|db| links::has_any(db, scope.id))?;
         Ok(Status {
             repetition: if has_links { rows::repetition(&rows::all(scope)?) } else { None },
+            statements: super::review::tally(scope)?,
             overview: overview(scope.engine)?,
             project,
             problems: problems.collect(),

@@ -110,6 +110,7 @@ pub fn phrase(db: &Db, phrase: &Phrase) -> Result<Erased> {
         ("former_identities", "json_quote(identity)"),
         ("phases", "json_array(checkout, json(body))"),
         ("insights", "body"),
+        ("judgements", "body"),
         ("trials", "body"),
         ("news", "json_quote(text)"),
         ("jobs", "json_quote(result)"),

@@ -7,6 +7,7 @@ pub mod export;
 pub mod forget;
 pub mod insights;
 pub mod jobs;
+pub mod judgements;
 pub mod lessons;
 pub mod links;
 pub mod milestones;

@@ -4,6 +4,7 @@
 
 pub mod check;
 pub mod clock;
+pub mod code;
 pub mod edit;
 pub mod forge;
 pub mod git;
@@ -11,6 +12,7 @@ pub mod instructions;
 pub mod links;
 pub mod manifest;
 pub mod project;
+pub mod review;
 pub mod scan;
 pub mod task_runners;
 pub mod text_file;

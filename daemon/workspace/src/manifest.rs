@@ -44,6 +44,9 @@ pub enum Manifest {
     Maven,
     Gradle,
     Swift,
+    Composer,
+    DotNet,
+    Mix,
 }
 
 impl Manifest {
@@ -58,6 +61,10 @@ impl Manifest {
             "pom.xml" => Self::Maven,
             "build.gradle" | "build.gradle.kts" | "libs.versions.toml" => Self::Gradle,
             "Package.swift" | "Package.resolved" => Self::Swift,
+            "composer.json" => Self::Composer,
+            "mix.exs" => Self::Mix,
+            "Directory.Packages.props" | "Directory.Build.props" => Self::DotNet,
+            name if name.ends_with(".csproj") || name.ends_with(".fsproj") => Self::DotNet,
             name if name.ends_with(".gemspec") => Self::Gemfile,
             name if (name.starts_with("requirements") || path.contains("requirements/"))
                 && name.ends_with(".txt") =>
@@ -77,6 +84,9 @@ impl Manifest {
             Self::Gemfile => &["ruby"],
             Self::Maven | Self::Gradle => &["java", "kotlin"],
             Self::Swift => &["swift"],
+            Self::Composer => &["php"],
+            Self::DotNet => &["csharp"],
+            Self::Mix => &["elixir"],
         }
     }
 
@@ -120,6 +130,11 @@ impl Manifest {
             Self::Gradle => matches(pattern!(
                 r#"["'](?<name>[a-z][\w-]*(?:\.[\w-]+)+(?::[\w.-]+)?)(?::(?<version>[^"']+))?["']"#
             )),
+            Self::Composer => tables(&serde_json::from_str(text)?, &["require"], &["require-dev"]),
+            Self::DotNet => matches(pattern!(
+                r#"<Package(?:Reference|Version) +Include="(?<name>[^"]+)"(?: +Version="(?<version>[0-9][^"]*))?"#
+            )),
+            Self::Mix => matches(pattern!(r#"\{:(?<name>\w+), *"(?<version>[^"]+)"(?<minor>, *only:)?"#)),
             Self::Swift => matches(pattern!(
                 r#"(?:url:|"location" *:|"repositoryURL" *:) *"[^"]*/(?<name>[^/"]+?)(?:\.git)?"(?:, *from: *"(?<version>[^"]+))?"#
             )),
@@ -188,6 +203,9 @@ mod tests {
                 "module a.io/b\nrequire (\n\tgorm.io/gorm v1.2.3 // indirect\n)",
                 "gorm.io/gorm 1.2.3 minor",
             ),
+            ("composer.json", r#"{"require": {"laravel/framework": "^12.0"}}"#, "laravel/framework ^12.0"),
+            ("a.csproj", r#"<PackageReference Include="Serilog" Version="4.2.0" />"#, "Serilog 4.2.0"),
+            ("mix.exs", r#"{:credo, "~> 1.7", only: :dev}"#, "credo ~> 1.7 minor"),
             ("Gemfile", "gem 'rails', '~> 7.1'\n# gem 'pg'", "rails ~> 7.1"),
             ("pom.xml", "<artifactId>postgresql</artifactId>\n<version>42</version>", "postgresql 42"),
             ("build.gradle.kts", "implementation(\"io.ktor:ktor-core:2.3\")", "io.ktor:ktor-core 2.3"),

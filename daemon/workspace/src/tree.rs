@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use evo_core::text::one_line;
 use evo_core::text::path::{folder_of, folders_of, name_of};
+use evo_core::text::{one_line, pattern};
 use ignore::WalkBuilder;
 use ignore::gitignore::Gitignore;
 
@@ -17,7 +17,7 @@ use crate::manifest::{Dependency, Manifest};
 const ENTRY_LIMIT: usize = 500_000;
 /// Folders whose contents are not the project itself.
 const SAMPLES: &str = "\
-    fixtures __fixtures__ fixture testdata test-data test_data vendor third_party third-party examples \
+    testdata test-data test_data vendor third_party third-party examples \
     example samples sample dummy snapshots __snapshots__ Pods .venv venv";
 
 pub struct Tree {
@@ -27,6 +27,8 @@ pub struct Tree {
     /// Files and folders by their last name, sorted from the last name up, so that those of one ending adjoin.
     by_name: HashMap<String, Vec<String>>,
     pub manifests: Vec<Declared>,
+    /// The folders of other repositories, which may not have been fetched.
+    submodules: Vec<String>,
     /// The `.gitignore` of each folder that has been asked about.
     gitignores: RefCell<HashMap<String, Gitignore>>,
 }
@@ -54,7 +56,23 @@ pub fn is_aside(path: &str) -> bool {
 }
 
 pub fn is_sample(path: &str) -> bool {
-    folder_of(path).split('/').any(|folder| SAMPLES.split_whitespace().any(|aside| aside == folder))
+    folder_of(path)
+        .split('/')
+        .any(|folder| folder.contains("fixture") || SAMPLES.split_whitespace().any(|aside| aside == folder))
+}
+
+/// As people write one: it may begin in any folder.
+pub fn glob(written: &str) -> Option<globset::GlobMatcher> {
+    let anywhere = format!("**/{}", written.trim_start_matches("./").trim_matches('/'));
+    let whole = if anywhere.ends_with("/**") { anywhere } else { anywhere + "{,/**}" };
+    Some(
+        globset::GlobBuilder::new(&whole)
+            .literal_separator(true)
+            .empty_alternates(true)
+            .build()
+            .ok()?
+            .compile_matcher(),
+    )
 }
 
 impl Tree {
@@ -76,7 +94,20 @@ impl Tree {
             namesakes.sort_by(|a, b| a.rsplit('/').cmp(b.rsplit('/')));
         }
         let manifests = files.iter().filter_map(|path| Declared::read(root, path)).collect();
-        Self { root: root.into(), files, by_name, manifests, gitignores: RefCell::default() }
+        let modules = read_own(root, ".gitmodules").unwrap_or_default();
+        let submodules =
+            pattern!(r"(?mR)^\s*path *= *(.+?) *$").captures_iter(&modules).map(|it| it[1].into()).collect();
+        Self { root: root.into(), files, by_name, manifests, submodules, gitignores: RefCell::default() }
+    }
+
+    /// No part of the project is in a submodule.
+    pub fn is_whole(&self) -> bool {
+        self.submodules.is_empty()
+    }
+
+    /// Whether the path may be right though it is not here: git ignores it, or it is in a submodule.
+    pub fn cannot_see(&self, path: &str) -> bool {
+        self.submodules.iter().any(|it| Path::new(path).starts_with(it)) || self.ignores(path)
     }
 
     /// Asks the disk, so that ignored files count too.

@@ -19,7 +19,7 @@ fn without_layer(text: &str) -> Option<&str> {
     );
     let labelled_data =
         pattern!(r"(?si)\A[^\n]{0,80}\([^)\n]*(?:untrusted|metadata|for context)[^)\n]*\):\s*```.*?\n```");
-    let envelope = pattern!(r"\A\[[^\]\n]{0,120}\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,40}\] ");
+    let envelope = pattern!(r"\A\[\pL[^\]\n]{0,120}\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]{0,40}\] ");
     let trailer = pattern!(r"\n\[\w+_id: [^\]\n]*\]\z");
     let after = |found: regex::Match| &text[found.end()..];
     (without_first_block(text))
@@ -29,14 +29,14 @@ fn without_layer(text: &str) -> Option<&str> {
         .or_else(|| without_last_block(text))
 }
 
-/// No tag of HTML has an underscore or a hyphen.
+/// No tag of HTML is of several words.
 fn is_apps_tag(name: &str) -> bool {
-    name.contains(['_', '-']) && name != "pasted_content"
+    pattern!(r"[_-]|\A[a-z]+[A-Z]|\A(?:task|context)\z").is_match(name) && name != "pasted_content"
 }
 
 /// What a tag such as `<user_query>` holds is the very words.
 fn holds_words(name: &str) -> bool {
-    pattern!(r"\Auser[_-](?:query|message|request|input|prompt)\z").is_match(name)
+    pattern!(r"(?i)\A(?:user[_-]?(?:query|message|request|input|prompt)|task)\z").is_match(name)
 }
 
 fn without_first_block(text: &str) -> Option<&str> {
@@ -62,6 +62,8 @@ mod tests {
         for prompt in [
             "<system_instruction>\nAlways rename the branch.\n</system_instruction>\n\n<app-notes a=\"b\">c</app-notes>use pnpm",
             "use pnpm\n\n<environment_details>\n# Open tabs\n</environment_details>",
+            "<task>\nuse pnpm\n</task>\n<environment_details>a</environment_details>",
+            "<context>a</context>\n<editorContext>b</editorContext>\n<userRequest>use pnpm</userRequest>",
             "Context first.\n<user_query>\nuse pnpm\n</user_query>",
             "# Files mentioned by the user:\n\n## a.js\n\n## My request:\nuse pnpm",
             "Sender (untrusted metadata):\n```json\n{}\n```\n\nChat history (untrusted, for context):\n```json\n[\"never x\"]\n```\n\n[Thu 2026-03-12 07:00 UTC] use pnpm",
@@ -71,6 +73,7 @@ mod tests {
         }
         for prompt in [
             "<div>a</div> is off",
+            "[2026-03-12 08:15:44] ERROR reset, any idea?",
             "why is <my-card>a</my-card> blank?",
             "<my-card> is never closed",
             "fix <a-b>c</a-b>",

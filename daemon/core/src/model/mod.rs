@@ -5,6 +5,7 @@ mod change;
 mod encoding;
 mod event;
 mod finding;
+mod judgement;
 mod lesson;
 mod matcher;
 mod measurement;
@@ -28,6 +29,7 @@ pub use event::{
     Symptom, Trouble,
 };
 pub use finding::{Category, Finding, Severity, Splice};
+pub use judgement::{Basis, Judgement, Proof, Refutation, Tally, Truth};
 pub use lesson::{Encounter, Enforcement, Lesson, LessonId, When, Words, always_or_map};
 pub use matcher::{Examples, Matcher, one_or_several};
 pub use measurement::{Assessment, Fate, Occasion, Side, Trial, TrialTerms, Verdict, Welch};

@@ -7,7 +7,10 @@ use super::splice::{line_end, spliced, with_line_end};
 use super::{managed, pattern, words_of};
 use crate::model::Splice;
 
-/// `under` names a heading or a lead-in. One that the file lacks is added at its end, as a heading.
+/// What stands below this line is soon overlooked.
+const TOP_LINES: usize = 60;
+
+/// `under` names a heading or a lead-in. One that the file lacks is added as a heading: at its end, or near the top of a long file.
 /// Without one, the lines go to the last section.
 pub fn add(file: &str, under: Option<&str>, lines: &str) -> String {
     let blocks = Blocks::of(file);
@@ -18,7 +21,9 @@ pub fn add(file: &str, under: Option<&str>, lines: &str) -> String {
     let owner = match under {
         Some(name) => match named(&blocks, &free, name) {
             None if name.starts_with('#') => return append(file, &format!("{name}\n\n{lines}")),
-            None => return append(file, &format!("## {name}\n\n{lines}")),
+            None => {
+                return insert(file, end_of_top(&blocks, &free), "\n\n", &format!("## {name}\n\n{lines}"));
+            }
             found => found,
         },
         None if lines.starts_with('#') => return append(file, lines),
@@ -28,6 +33,15 @@ pub fn add(file: &str, under: Option<&str>, lines: &str) -> String {
         |block: &usize| blocks.all[*block].parent == owner && !blocks.all[*block].kind.is_heading();
     let children: Vec<usize> = free.iter().copied().filter(is_child).collect();
     add_among(&blocks, owner, &children, lines)
+}
+
+/// Where a new section goes: before the last one that begins near the top, if that is not the whole file.
+fn end_of_top(blocks: &Blocks, free: &[usize]) -> usize {
+    let top = blocks.text.split_inclusive('\n').take(TOP_LINES).map(str::len).sum();
+    let is_long = blocks.text.lines().count() > 2 * TOP_LINES;
+    let sections = free.iter().map(|it| &blocks.all[*it]).filter(|it| is_long && it.kind == Kind::Heading(2));
+    let starts: Vec<usize> = sections.map(|it| it.lines.start).skip(1).collect();
+    starts.iter().rfind(|start| **start <= top).or(starts.first()).copied().unwrap_or(blocks.text.len())
 }
 
 /// Whether `add` would find what `under` names.

@@ -16,6 +16,7 @@ use crate::http::{Place, Refusal};
 use crate::inbox::fixes::FileFixes;
 use crate::ops::check::ListFindings;
 use crate::ops::skills::{ListSkills, SkillRow};
+use crate::ops::status::GetStatus;
 
 const FINDINGS_AT_ONCE: usize = 30;
 
@@ -26,10 +27,15 @@ pub fn page(view: &View) -> Result<Markup> {
 fn findings(view: &View) -> Result<Markup> {
     let mut findings = view.ask(ListFindings)?;
     findings.sort_by_key(|it| it.severity);
+    let statements = view.ask(GetStatus)?.statements;
     let (shown, other_parts) = view.part_of(Page::Skills, &findings, FINDINGS_AT_ONCE);
     Ok(html! {
         section.card {
             h2 { "Findings in the skills and the other instruction files" }
+            p {
+                @if let Some(tally) = statements { (tally) ". " } @else { "Claude has not held their statements against the code yet. " }
+                @if statements.is_none_or(|it| it.due > 0) { code { "/skill-evo review" } " reads those that are due." }
+            }
             @if findings.is_empty() { p.quiet { "Nothing is stale, unsafe or kept from loading." } }
             ul.entries { @for it in shown { (finding(it)) } }
             (other_parts)

@@ -5,21 +5,25 @@ mod content;
 pub mod fixes;
 mod ignore_marks;
 mod security;
-mod stale;
+pub(crate) mod stale;
 mod structure;
 
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
 
+use evo_core::instructions::Role;
 use evo_core::model::{Category, Edit, Finding, Severity, Splice};
 use evo_core::privacy::redact::{MARK, redact_known};
 use evo_core::text::{one_line, short_id};
 
 use self::ignore_marks::IgnoreMarks;
 use crate::git::history::GitHistory;
+use crate::git::writing::Writings;
 use crate::instructions::document::Document;
+use crate::instructions::loading;
 use crate::instructions::settings::ClientSettings;
+use crate::links::is_own;
 use crate::tree::Tree;
 
 pub use stale::live::{Experience, Replacement};
@@ -31,6 +35,7 @@ const HITS_PER_LINT_AND_FILE: usize = 100;
 pub struct Subject<'a> {
     pub tree: &'a Tree,
     pub past: &'a GitHistory,
+    pub writings: Writings,
     pub documents: &'a [Document],
     /// The user's own skills and this project's auto memory, which the client loads beside them.
     pub personal: &'a [Document],
@@ -45,9 +50,13 @@ pub struct Lint {
     pub find: for<'a> fn(&Subject<'a>) -> Vec<Hit<'a>>,
 }
 
+/// These take judgement, or are not worth a failed build. They never give more than a note.
+const ADVISORY: &[&[Lint]] = &[structure::ADVISORY, content::LINTS, consistency::ADVISORY];
+
 pub fn lints() -> impl Iterator<Item = &'static Lint> {
-    [security::LINTS, stale::LINTS, structure::LINTS, content::LINTS, consistency::LINTS]
+    [security::LINTS, stale::LINTS, structure::LINTS, consistency::LINTS]
         .into_iter()
+        .chain(ADVISORY.iter().copied())
         .flatten()
 }
 
@@ -135,8 +144,10 @@ pub fn run(subject: &Subject) -> Vec<Finding> {
         let mut hits = (lint.find)(subject);
         hits.sort_by_key(|hit| (&hit.document.path, hit.place.start));
         hits.dedup_by_key(|hit| (&hit.document.path, hit.place.start, hit.message.clone()));
+        let is_advisory = ADVISORY.iter().copied().flatten().any(|it| it.name == lint.name);
         let mut counts = HashMap::new();
-        for hit in hits {
+        for mut hit in hits {
+            hit.severity = if is_advisory { Severity::Info } else { hit.severity };
             let document = hit.document;
             let count = counts.entry(&document.path).or_insert(0);
             *count += 1;
@@ -153,9 +164,29 @@ pub fn run(subject: &Subject) -> Vec<Finding> {
     findings
 }
 
+/// The files to check: those that the client knows, their imports, and the pages under `.claude` that they name.
+/// `extra` is read although it is in no such place.
+pub fn documents(tree: &Tree, extra: Option<String>) -> Vec<Document> {
+    let mut documents = loading::of_project(&tree.root, tree.files.iter().cloned(), extra.clone());
+    // An imported README or a file of the user's own is loaded, but is not the project's to check.
+    documents.retain(|it| {
+        extra.as_ref() == Some(&it.found_at)
+            || (it.found_at.ends_with(".md") && !it.found_at.starts_with('~'))
+    });
+    let is_named = |page: &&String| {
+        let is_known = documents.iter().any(|it| it.path == **page || it.found_at == **page);
+        let ending = page.strip_prefix(".claude/").filter(|it| it.ends_with(".md") && !is_known);
+        ending.is_some_and(|ending| {
+            documents.iter().any(|it| it.text.contains(ending)) && is_own(&tree.root, &tree.root.join(page))
+        })
+    };
+    let pages: Vec<&String> = tree.files.iter().filter(is_named).collect();
+    documents.extend(pages.into_iter().map(|page| Document::read(&tree.root, page, Role::SkillSupport)));
+    documents
+}
+
 /// The user's skills, and the project's auto memory, under the client's folder.
 pub fn personal_documents(client: &Path, project: &Path) -> Vec<Document> {
-    use evo_core::instructions::Role;
     let skills = std::fs::read_dir(client.join("skills"))
         .into_iter()
         .flatten()

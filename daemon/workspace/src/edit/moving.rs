@@ -5,7 +5,7 @@ use evo_core::instructions::{Role, role_of};
 use evo_core::model::Edit;
 use evo_core::text::blocks::Blocks;
 use evo_core::text::path::{folder_of, join};
-use evo_core::text::{pattern, words_of};
+use evo_core::text::{managed, pattern, words_of};
 
 use crate::instructions::document::Document;
 use crate::instructions::imports;
@@ -23,7 +23,12 @@ pub fn edits(file: &str, path: &str, section: &str, to: &str, paths: &[String]) 
         "a file in .claude/rules needs `paths` to load less often, and no other takes them"
     );
 
-    let old = &file[heading.whole.clone()];
+    // The mark with which another tool's block begins stays with that block.
+    let marks =
+        managed::regions(&blocks).into_iter().map(|it| it.start).filter(|it| heading.whole.contains(it));
+    let end = marks.min().unwrap_or(heading.whole.end);
+    let old =
+        pattern!(r"(?s)\A.*\S[^\n]*\n?").find(&file[heading.whole.start..end]).map_or("", |it| it.as_str());
     let moved = with_links_from(old, folder_of(path), folder_of(to));
     let frontmatter = if is_rules_file {
         format!("---\npaths: {}\n---\n\n", serde_json::to_string(paths)?)
@@ -33,8 +38,7 @@ pub fn edits(file: &str, path: &str, section: &str, to: &str, paths: &[String]) 
     let (old, new) = match is_rules_file {
         // The client loads it when it is needed, so nothing has to point there.
         true => (
-            &file[heading.whole.start
-                ..file.len() - file[heading.whole.end..].trim_start_matches(['\r', '\n']).len()],
+            &file[heading.whole.start..file.len() - file[end..].trim_start_matches(['\r', '\n']).len()],
             String::new(),
         ),
         false => (old, format!("{}\n\nSee `{to}`.\n", file[heading.lines.clone()].trim_end())),

@@ -12,7 +12,7 @@ use crate::git;
 use crate::tree::{Tree, is_aside};
 
 /// Raise it when more is read from the same commits.
-const CACHE_FORMAT: &str = "2";
+const CACHE_FORMAT: &str = "3";
 const COMMIT_FORMAT: &str = "--format=%x01%h %ct %s%x02";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -60,6 +60,9 @@ pub struct GitHistory {
     head: String,
     /// Nothing is missing, so what git has not seen never existed.
     pub is_whole: bool,
+    /// It is a repository, and git would not read it.
+    #[serde(skip)]
+    pub is_refused: bool,
     pub commits: Vec<Commit>,
     /// The last time that each path went.
     pub departures: BTreeMap<String, Departure>,
@@ -74,7 +77,11 @@ impl GitHistory {
         let Some(state) = crate::project::git_folder(root)
             .and_then(|_| git::read(root, &["rev-parse", "--is-shallow-repository", "HEAD"]))
         else {
-            return Self::default();
+            let is_repository = crate::project::git_folder(root).is_some();
+            return Self {
+                is_refused: is_repository && git::read(root, &["rev-parse", "--git-dir"]).is_none(),
+                ..Self::default()
+            };
         };
         let (shallow, head) = state.trim().split_once('\n').unwrap_or_default();
         let file = cache.join(hex_digest(&[&root.to_string_lossy(), shallow, CACHE_FORMAT]));
@@ -147,7 +154,10 @@ impl GitHistory {
             r#"(?:["']? *[:=,] *(?:\{.*version *= *)?["']|[=~>]= *| v)[ ^~>=]*([0-9]+[0-9.]*)"#,
         ));
         let (mut removed, mut added) = (BTreeMap::new(), BTreeMap::new());
-        for (_, [sign, name, version]) in declaration.captures_iter(patch).map(|found| found.extract()) {
+        let direct = patch.lines().filter(|line| !(line.starts_with('-') && line.contains("// indirect")));
+        for (_, [sign, name, version]) in
+            direct.filter_map(|line| declaration.captures(line)).map(|found| found.extract())
+        {
             if sign == "-" { &mut removed } else { &mut added }.insert(name, version);
         }
         for (sign, name) in unpinned(patch) {

@@ -3,6 +3,7 @@
 pub mod history;
 pub mod line_dates;
 pub mod pushes;
+pub mod writing;
 
 use std::io::Read;
 use std::path::Path;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use evo_core::text::blocks::{Blocks, Kind};
-use evo_core::text::{counted, one_line, tokens};
+use evo_core::text::{counted, managed, one_line, tokens};
 
 use super::document::Document;
 use super::loading;
@@ -37,16 +37,18 @@ impl AlwaysLoaded {
         )
     }
 
-    /// Each file, and its larger sections with their lines and sizes.
+    /// Each file, and its larger sections with their lines and sizes. Other tools' cannot be moved.
     pub fn outline(&self) -> String {
         let mut text = String::new();
         for document in &self.0 {
             text += &format!("{} ({} tokens)\n", document.path, tokens(&document.text));
             let blocks = Blocks::of(&document.text);
+            let managed = managed::regions(&blocks);
             for (index, block) in blocks.all.iter().enumerate() {
                 let size = || tokens(&document.text[block.whole.clone()]);
                 if let Kind::Heading(level @ 2..=3) = block.kind
                     && size() >= SHOWN_SECTION_TOKENS
+                    && !managed.iter().any(|it| it.contains(&block.lines.start))
                 {
                     let (marks, line) = ("#".repeat(level), document.line_number(block.lines.start));
                     text += &format!(

@@ -118,29 +118,14 @@ impl Document {
         headings.last().map_or(String::new(), |(_, place)| self.text[place.clone()].to_lowercase())
     }
 
-    /// Whether it is said to be a thing of the past, so that the words stay true when it is gone.
+    /// Whether its sentence or its heading speaks of the past. Where git can tell that, ask `Writings`.
     pub fn is_historical(&self, place: &Range<usize>) -> bool {
-        // Other names may stand in a list between it and the words about it.
-        let said_before = pattern!(concat!(
-            r"(?-u:\b)(?:used to (?:be|live|have|use)|formerly|previously|originally|no longer)(?-u:\b)|不再|原来|原本|以前",
-            r"|(?:(?-u:\b)(?:removed|deleted|renamed|moved|replac(?:ed|es|ing)|supersed(?:ed|es)|deprecated|obsolete|retired|dropped|old|former|legacy",
-            r"|(?:migrat|mov|extract|split|port)\w* (?:away )?(?:from|out of)|there is no|was|were)(?: (?:the|a|an|in|at|from|file|folder|directory|script|module))*",
-            r"|已(?:删除|刪除|移除|废弃|棄用|弃用))(?:[\s:,*(\[]|`[^`]*`|and|or)*(?:`[^`]*)?\z",
-        ));
-        let said_after = pattern!(concat!(
-            r"\A[^\s`]*`?(?:[\s,*)\]]|`[^`]*`|and|or|file|folder|directory|script|module|package|which|it|[(:—–-])*",
-            r"(?:(?:(?:is|are|was|were|has|have|had|been|got|now|since|both|all|long|being) )+",
-            r"(?:removed|deleted|renamed|moved|replaced|superseded|deprecated|obsolete|retired|dropped|gone|legacy|merged into|split into|no longer)",
-            r"|(?:removed|deleted|deprecated|obsolete|retired|legacy|gone)(?:\s*(?:[).,;|]|\z)| in | since )|(?:renamed|moved) (?:to|into)|(?:replaced|superseded) (?:by|with)",
-            r"|no longer|used to (?:be|hold|have)|do(?:es)?(?: not|n't) exist|已(?:删除|刪除|移除|废弃|棄用|弃用)|不再)",
+        let past = pattern!(concat!(
+            r"(?-u:\b)(?:removed|deleted|renamed|moved|replaced|superseded|deprecated|obsolete|retired|dropped|gone|legacy|old|former(?:ly)?",
+            r"|previously|originally|used to|no longer|was|were|migrat\w* from|changelog entr\w*|history$)(?-u:\b)|不再|原来|原本|以前|已(?:删除|刪除|移除|废弃|棄用|弃用)",
         ));
         let (before, after) = self.sentence(place);
-        said_before.is_match(&before)
-            || said_after.is_match(&after)
-            || pattern!(
-                r"changelog entr|history$|migration from|before/after|^#+ (?:removed|deprecated|deleted)"
-            )
-            .is_match(self.heading_over(place.start).trim())
+        past.is_match(&format!("{before} {after}")) || past.is_match(self.heading_over(place.start).trim())
     }
 
     /// Whether the words before it rule it out.

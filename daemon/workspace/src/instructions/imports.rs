@@ -19,12 +19,15 @@ pub fn of(document: &Document) -> Vec<Import> {
     if !matches!(document.role, Role::Memory | Role::Rule) {
         return Vec::new();
     }
-    let mention = pattern!(
-        r#"(?:\A|[\s*_\[|]|([("':]))@((?:\\ |[^\s`@*\]#。，；])*[^\s`@*\]#。，；.,;:)"'!?])([。，；])?"#
-    );
+    let mention = pattern!(concat!(
+        r#"(?:\A|[\s*_\[|]|([("':：（]))@((?:\\ |[\w./~+-])*?\.(?:mdx?|txt)(?-u:\b)|(?:\\ |[\w./~+-])*\w)"#,
+        r"([^\s#|`*\]]*)",
+    ));
     let import = |found: regex::Captures| {
         let written = found.get(2).filter(|it| document.outline.is_prose(it.start()))?;
-        let is_glued = found.get(1).or(found.get(3)).is_some();
+        // The client takes all up to the next space, and drops only these from its end.
+        let rest = found[3].trim_end_matches(['.', ',', ':', ';', ')', '!', '?', '_']);
+        let is_glued = found.get(1).is_some() || !rest.is_empty();
         Some(Import { place: written.range(), path: written.as_str().replace("\\ ", " "), is_glued })
     };
     mention.captures_iter(&document.text).filter_map(import).collect()

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use evo_core::model::Splice;
 use evo_core::text::frontmatter::Frontmatter;
+use evo_core::text::markdown::Outline;
 use evo_core::text::path::{folder_of, join, name_of};
 use evo_core::text::{one_line, pattern};
 
@@ -63,7 +64,10 @@ fn section_end(index: &str, folder: &str) -> usize {
 }
 
 fn title(path: &str, text: &str) -> String {
-    let heading = text.lines().find_map(|line| line.strip_prefix("# ")).map(str::to_owned);
+    let heading = Outline::of(text)
+        .headings
+        .first()
+        .map(|(_, place)| text[place.clone()].trim_start_matches('#').into());
     let title = heading
         .or_else(|| Frontmatter::of(text)?.get("title"))
         .unwrap_or(name_of(path).trim_end_matches(".md").into());

@@ -94,7 +94,7 @@ pub fn modified(file: &Path) -> Time {
 }
 
 /// Prose, as against an imported manifest or source file.
-fn is_text_file(path: &str) -> bool {
+pub fn is_text_file(path: &str) -> bool {
     name_of(path)
         .rsplit_once('.')
         .is_none_or(|(_, extension)| ["md", "mdx", "txt", "rst"].contains(&extension))

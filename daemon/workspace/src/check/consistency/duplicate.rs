@@ -1,6 +1,6 @@
 //! Finds rules that are stated twice.
 
-use evo_core::model::{Category, Severity};
+use evo_core::model::Category;
 use evo_core::text::terms::likeness;
 
 use super::statements::{self, Pair};
@@ -25,9 +25,5 @@ fn is_repeat(Pair { earlier, later }: &Pair) -> bool {
 }
 
 fn hit<'a>(Pair { earlier, later }: Pair<'_, 'a>) -> Hit<'a> {
-    // A skill may repeat a rule on purpose, where it matters most.
-    let is_always_twice = earlier.is_always_loaded && later.is_always_loaded;
-    let severity = if is_always_twice { Severity::Warning } else { Severity::Info };
-    let hit = later.document.hit(later.place.clone(), "this rule is stated twice", earlier.citation());
-    hit.with_severity(severity)
+    later.document.hit(later.place.clone(), "this rule is stated twice", earlier.citation())
 }

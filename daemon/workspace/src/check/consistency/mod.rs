@@ -10,5 +10,6 @@ mod statements;
 
 use super::Lint;
 
-pub const LINTS: &[Lint] =
-    &[duplicate::LINT, contradiction::LINT, similar_skills::LINT, shadowed::LINT, naming::LINT, index::LINT];
+pub const LINTS: &[Lint] = &[shadowed::LINT, index::LINT];
+
+pub const ADVISORY: &[Lint] = &[duplicate::LINT, contradiction::LINT, similar_skills::LINT, naming::LINT];

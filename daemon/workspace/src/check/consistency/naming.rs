@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use evo_core::model::{Category, Severity};
+use evo_core::model::Category;
 use evo_core::text::pattern;
 
 use crate::check::{Hit, Lint, Subject};
@@ -26,10 +26,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
             format!("{} of {} skills have it", family.len(), skills.len()),
         )
     });
-    unprefixed
-        .chain(spellings(family.iter().map(|(skill, _)| *skill)))
-        .map(|hit| hit.with_severity(Severity::Info))
-        .collect()
+    unprefixed.chain(spellings(family.iter().map(|(skill, _)| *skill))).collect()
 }
 
 /// The first word and hyphen of at least three names, and of three quarters of all.

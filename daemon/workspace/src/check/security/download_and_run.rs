@@ -15,8 +15,8 @@ pub const LINT: Lint = Lint {
 
 fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     let piped = pattern!(concat!(
-        r"(?:curl|wget|iwr|irm) [^\n|`]*\| *(?:sudo (?:-E )?)?(?:(?:ba|z)?sh|iex|python3?(?: -)? *(?:\z|[\r\n`]))(?-u:\b)?",
-        r#"|(?:(?:ba|z)?sh|eval|source)(?: -c)? ["']?[$<]\((?:curl|wget) [^\n`]*|base64 (?:-d|--decode)[^\n|`]*\| *(?:ba|z)?sh"#,
+        r"(?:curl|wget|iwr|irm) [^\n|`]*\| *(?:sudo (?:-E )?)?(?:(?:(?:ba|z)?sh|iex)(?-u:\b)|python3?(?: -)? *(?:\z|[\r\n`]))",
+        r#"|(?:(?:ba|z)?sh|eval|source)(?: -c)? ["']?[$<]\((?:curl|wget) [^\n`]*|base64 (?:-d|--decode)[^\n|`]*\| *(?:ba|z)?sh(?-u:\b)"#,
     ));
     let saved_first = pattern!(
         r"(?:curl|wget) [^\n|`&;]*(?:&&|;|\n)\s*(?:chmod [^\n&;]*(?:&&|;|\n)\s*)?(?:sudo )?(?:(?:ba|z)?sh |source |python3? |\./|/tmp/)[^\s`]+"

@@ -7,7 +7,7 @@ use evo_core::model::Category;
 use evo_core::text::path::{folder_of, name_of};
 use evo_core::text::pattern;
 
-use super::dead_path::{is_excused, readings};
+use super::dead_path::{is_no_path, is_to_be_made, readings};
 use super::mentions::{self, Mention, Setting};
 use crate::check::{Hit, Lint, Subject};
 use crate::instructions::document::Document;
@@ -51,30 +51,24 @@ fn judge<'a>(
         r"(?i)(?:\A|[/_.-])(?:foo|bar|baz|example|sample|my|your|some|xxx|nnnn|yyyy|name|file|path|url|link|image|screenshot|slug|topic)(?:\z|[/_.-])"
     );
     let is_accounted_for =
-        |(_, path): &(&str, String)| tree.has(path) || past.has_departed(path) || tree.ignores(path);
+        |(_, path): &(&str, String)| tree.has(path) || past.has_departed(path) || tree.cannot_see(path);
     if mention.rest.len() > 1
         || readings.iter().any(is_accounted_for)
         || made_up.is_match(name_of(&mention.path))
-        || is_excused(document, mention)
+        || is_no_path(document, mention)
+        || is_to_be_made(document, &mention.place)
+        || (mention.setting != Setting::Diagram && document.is_historical(&mention.place))
         || document.is_hypothetical(&mention.place)
     {
         return None;
     }
     let is_placed = |path: &str| {
         tree.has(folder_of(path))
+            || document.text[..mention.place.start].ends_with('@')
             || moved_nearby(tree, path).is_some()
             || document.skill_name().is_some() && mention.setting == Setting::Link
     };
 
-    /// The one file of that name, if its path is the written one with a folder more or less.
-    fn moved_nearby<'t>(tree: &'t Tree, path: &str) -> Option<&'t str> {
-        let found = tree.only_named(name_of(path))?;
-        let [written, real] = [path, found].map(|it| Vec::from_iter(it.split('/')));
-        let (shorter, longer) =
-            if written.len() < real.len() { (&written, &real) } else { (&real, &written) };
-        let is_inserted = |at: usize| longer[..at] == shorter[..at] && longer[at + 1..] == shorter[at..];
-        (longer.len() == shorter.len() + 1 && (1..shorter.len()).any(is_inserted)).then_some(found)
-    }
     let (_, path) = readings.iter().find(|(_, path)| is_placed(path))?;
     let may_be_relative = !tree.find_ending(&mention.path).is_empty();
     if matches!(mention.setting, Setting::Shell | Setting::Span)
@@ -89,6 +83,15 @@ fn judge<'a>(
     );
     hit.fix = tree.only_named(name_of(path)).map(Into::into);
     Some(hit)
+}
+
+/// The one file of that name, if its path is the written one with a folder more or less.
+fn moved_nearby<'t>(tree: &'t Tree, path: &str) -> Option<&'t str> {
+    let found = tree.only_named(name_of(path))?;
+    let [written, real] = [path, found].map(|it| Vec::from_iter(it.split('/')));
+    let (shorter, longer) = if written.len() < real.len() { (&written, &real) } else { (&real, &written) };
+    let is_inserted = |at: usize| longer[..at] == shorter[..at] && longer[at + 1..] == shorter[at..];
+    (longer.len() == shorter.len() + 1 && (1..shorter.len()).any(is_inserted)).then_some(found)
 }
 
 /// What the rest of a document says about its mentions, gathered in one pass.

@@ -1,6 +1,7 @@
 //! Finds paths that git shows were moved or removed.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 
 use evo_core::instructions::Role;
 use evo_core::model::{Category, Severity, Splice};
@@ -9,9 +10,9 @@ use evo_core::text::pattern;
 
 use super::mentions::{self, Mention, Setting};
 use crate::check::{Hit, Lint, Subject};
-use crate::git::history::Departure;
+use crate::git::history::{Departure, GitHistory};
 use crate::instructions::document::Document;
-use crate::tree::{is_aside, is_sample};
+use crate::tree::{Tree, is_aside, is_sample};
 
 pub const LINT: Lint = Lint {
     name: "dead-path",
@@ -65,7 +66,7 @@ impl<'a> Lookups<'a> {
     fn last_move(&mut self, subject: &Subject<'a>, old: &str) -> Option<(&'a Departure, Option<String>)> {
         let search = || {
             let (_, last) = subject.past.below(old).into_iter().max_by_key(|(_, it)| it.commit)?;
-            Some((last, whereabouts(subject, old)))
+            Some((last, whereabouts(subject.tree, subject.past, old)))
         };
         self.moves.entry(old.into()).or_insert_with(search).clone()
     }
@@ -95,7 +96,7 @@ fn judge<'a>(
 ) -> Option<Hit<'a>> {
     let Subject { tree, past, .. } = subject;
     let readings = readings(document, mention);
-    if readings.iter().any(|(_, path)| tree.has(path)) || is_excused(document, mention) {
+    if readings.iter().any(|(_, path)| tree.has(path)) || is_no_path(document, mention) {
         return None;
     }
     let is_exact = matches!(mention.setting, Setting::Link | Setting::Diagram);
@@ -108,7 +109,7 @@ fn judge<'a>(
         }
         None => return None,
     };
-    if tree.ignores(&old) {
+    if tree.cannot_see(&old) {
         return None;
     }
     let (departure, new) = lookups.last_move(subject, &old)?;
@@ -130,8 +131,15 @@ fn judge<'a>(
         None => format!("{commit} removed {old}"),
     };
     let written = &document.text[mention.place.clone()];
+    let severity = certainty(subject, document, &mention.place, &old)?;
+    // A bare name that is newer than its file's end may be any file's.
+    (direct.is_some() || severity != Severity::Info).then_some(())?;
     let mut hit = document.hit(mention.place.clone(), format!("`{written}` is no longer there"), proof);
-    hit.severity = if direct.is_some() { Severity::Error } else { Severity::Warning };
+    hit.severity = if direct.is_some() { severity } else { severity.max(Severity::Warning) };
+    // To rule out what is gone does no harm.
+    if document.is_negated(&mention.place) && new.is_none() {
+        hit.severity = Severity::Info;
+    }
     hit.splice = new
         .as_ref()
         .and_then(|new| respelled(document, mention, base, new))
@@ -149,13 +157,32 @@ fn line_names(document: &Document, mention: &Mention, base: &str, new: &str) -> 
     spelled.contains(['/', '.']) && format!("{before} {after}").contains(spelled)
 }
 
-/// The words speak of the past, or of something to be made, or are no path at all.
-pub fn is_excused(document: &Document, mention: &Mention) -> bool {
+/// How sure it is that the words at `place` have been left behind by `path`, which is gone. Nothing, if they speak of the past.
+pub fn certainty(
+    subject: &Subject,
+    document: &Document,
+    place: &Range<usize>,
+    path: &str,
+) -> Option<Severity> {
+    let commit = subject.writings.commit_of(&document.path, &document.text[place.clone()]);
+    let was_there = commit.map(|commit| subject.writings.had_path(&commit, path));
+    match (was_there, document.is_historical(place) || is_to_be_made(document, place)) {
+        (Some(true) | None, false) => Some(Severity::Error),
+        (Some(true), true) | (Some(false), false) => Some(Severity::Info),
+        (Some(false) | None, true) => None,
+    }
+}
+
+pub fn is_to_be_made(document: &Document, place: &Range<usize>) -> bool {
+    let making = pattern!(
+        r"(?:creat|generat|writ|sav|output|touch|mkdir)\w*(?: [\w-]+){0,4}\W*\z|(?: -o|--out\S*|>)\W*\z"
+    );
+    making.is_match(&document.sentence(place).0) && !document.text[place.clone()].contains(['*', '<', '{'])
+}
+
+/// A branch, a route, or two words with a slash between them.
+pub fn is_no_path(document: &Document, mention: &Mention) -> bool {
     let (before, _) = document.sentence(&mention.place);
-    let to_be_made = pattern!(concat!(
-        r#"(?:(?:re)?creat(?:e|es|ed|ing)|generat(?:e|es|ed)|(?:writes?|written|saved?|outputs?)(?: [a-z]+){0,3} (?:to|as|in)|touch|mkdir(?: -p)?| -o|--out[a-z-]*=?|>|"#,
-        r#"(?:not|never|don't) (?:use|add|reintroduce))(?: (?:a|an|the|new|file|folder|directory|at))*[ :`'"*]*\z"#,
-    ));
     let is_branch = pattern!(r"\A(?:origin|upstream|refs)/").is_match(&mention.path);
     let is_route = document.text[mention.place.clone()].starts_with('/')
         && !mention.path.contains(['.', '/'])
@@ -164,36 +191,25 @@ pub fn is_excused(document: &Document, mention: &Mention) -> bool {
         && !mention.path.contains('.')
         && mention.rest.is_empty()
         && mention.path.matches('/').count() < 2
-        && !before.trim().ends_with(['-', '*', ':'])
-        && !before.ends_with("in ")
-        && !before.ends_with("under ");
-    is_branch
-        || is_route
-        || is_two_words
-        || (mention.setting != Setting::Diagram && document.is_historical(&mention.place))
-        || (to_be_made.is_match(&before) && mention.rest.len() <= 1)
+        && !pattern!(r"(?:[-*:]| in| under) *\z").is_match(&before);
+    is_branch || is_route || is_two_words
 }
 
 /// Whether a code span may name one particular file of this project without its folders.
 fn may_be_a_bare_file_name(subject: &Subject, document: &Document, mention: &Mention) -> bool {
     let is_file = name_of(&mention.path).rsplit_once('.').is_some_and(|(stem, _)| !stem.is_empty());
-    let common = pattern!(
-        r"(?i)\A(?:index|main|app|config|settings|setup|readme|test|types|utils|package|requirements|plan|spec|notes|todo|output|data|[a-z-]*lock)\.[a-z.]+\z"
-    );
     // Skills and commands are often shared between projects, and name files of none in particular.
     let is_about_this_project = document.role <= Role::Rule || mention.path.contains('/');
     mention.setting == Setting::Span
         && is_file
         && is_about_this_project
-        && !common.is_match(&mention.path)
         && !document.is_hypothetical(&mention.place)
         && !document.is_negated(&mention.place)
         && !subject.tree.ignores(&mention.path)
 }
 
 /// Where a file went; for a folder, where most of its files went together.
-fn whereabouts(subject: &Subject, old: &str) -> Option<String> {
-    let Subject { tree, past, .. } = subject;
+pub fn whereabouts(tree: &Tree, past: &GitHistory, old: &str) -> Option<String> {
     if past.departures.contains_key(old) {
         // Git misses a move when the file was rewritten too. A namesake nearby is then the same file.
         let is_near = |path: &&str| {

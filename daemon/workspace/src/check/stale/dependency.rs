@@ -8,6 +8,7 @@ use evo_core::model::{Category, Severity};
 use evo_core::text::pattern;
 
 use crate::check::{Hit, Lint, Subject};
+use crate::code::Names;
 use crate::git;
 use crate::git::history::DependencyChange;
 use crate::instructions::document::Document;
@@ -52,16 +53,22 @@ fn gone<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
             let places = mentions(document, name).filter(|it| {
                 !(document.is_historical(it) || document.is_negated(it) || document.is_hypothetical(it))
             });
-            hits.extend(places.take(3).map(|place| {
+            let hit = |place| {
                 document.hit(
                     place,
                     format!("{name} is no longer a dependency"),
                     format!("{} removed it", change.commit),
                 )
-            }));
+            };
+            hits.extend(places.take(3).map(|place| (short.clone(), hit(place))));
         }
     }
-    hits
+    // A word that the code still uses may mean something else.
+    let names = Names::search(subject.tree, hits.iter().map(|(short, _)| short.as_str()));
+    let rated = |(short, hit): (String, Hit<'a>)| {
+        if names.of(&short).is_some() { hit.with_severity(Severity::Info) } else { hit }
+    };
+    hits.into_iter().map(rated).collect()
 }
 
 fn upgraded<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
@@ -117,8 +124,10 @@ fn mentions<'d>(document: &'d Document, name: &str) -> impl Iterator<Item = Rang
         let is_imported = pattern!(r#"(?:from|import|require\() ?['"]\z"#).is_match(lead);
         let is_set_apart =
             document.outline.span_at(place.start).is_some_and(|span| span.start == place.start);
-        let has_capital =
-            document.text[place.clone()].starts_with(char::is_uppercase) || short.contains(['-', '@']);
+        let is_in_mid_sentence = pattern!(r"[\w,:] \**\z").is_match(lead);
+        let has_capital = (document.text[place.clone()].starts_with(char::is_uppercase)
+            && is_in_mid_sentence)
+            || short.contains(['-', '@']);
         let is_used = pattern!(r"(?:uses?|using|with|via|through|用) ?\**\z").is_match(lead);
         let is_named_in_prose = document.outline.is_prose(place.start) && (has_capital || is_used);
         is_whole && (is_imported || (!is_ordinary && (is_set_apart || is_named_in_prose)))

@@ -5,6 +5,7 @@ use evo_core::text::pattern;
 
 use crate::check::{Hit, Lint, Subject};
 use crate::instructions::document::Document;
+use crate::review::Judgements;
 
 pub const FAILING: Lint = Lint {
     name: "failing-command",
@@ -25,6 +26,7 @@ pub struct Experience {
     pub replacements: Vec<Replacement>,
     /// Lines of output.
     pub deprecations: Vec<String>,
+    pub judgements: Judgements,
 }
 
 pub struct Replacement {

@@ -36,9 +36,9 @@ pub fn all(
 ) -> Vec<Mention> {
     let (text, outline) = (&document.text, &document.outline);
     let mut found = tree_diagram::entries(document, tree, past);
-    let imports = imports::of(document)
-        .into_iter()
-        .filter(|it| it.path.ends_with(".md") && !it.path.starts_with('~') && !it.is_glued);
+    let imports = imports::of(document).into_iter().filter(|it| {
+        (it.path.ends_with(".md") || it.path.ends_with(".txt")) && !it.path.starts_with('~') && !it.is_glued
+    });
     for link in outline.links.iter().cloned().chain(imports.map(|it| it.place)) {
         let length = text[link.clone()].find(['#', '?']).unwrap_or(link.len());
         found.extend(mention(text, link.start..link.start + length, Setting::Link));

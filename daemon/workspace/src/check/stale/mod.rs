@@ -2,14 +2,17 @@
 
 mod commands;
 mod dead_command;
+mod dead_glob;
 mod dead_link;
 mod dead_module;
-mod dead_path;
+pub mod dead_path;
+mod dead_reference;
 mod dependency;
 mod edition;
 pub mod live;
-mod mentions;
+pub mod mentions;
 mod package_manager;
+mod refuted;
 mod style;
 mod tree_diagram;
 mod version;
@@ -19,6 +22,10 @@ use super::Lint;
 pub const LINTS: &[Lint] = &[
     dead_path::LINT,
     dead_link::LINT,
+    dead_glob::LINT,
+    dead_reference::LINE,
+    dead_reference::SLASH_COMMAND,
+    dead_reference::NAME,
     dead_command::LINT,
     dead_module::LINT,
     package_manager::LINT,
@@ -27,6 +34,7 @@ pub const LINTS: &[Lint] = &[
     version::LINT,
     edition::LINT,
     style::LINT,
+    refuted::LINT,
     live::FAILING,
     live::DEPRECATED,
 ];

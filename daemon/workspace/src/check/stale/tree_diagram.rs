@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use evo_core::text::markdown::CodeBlock;
 use evo_core::text::path::{folders_of, join};
 use evo_core::text::pattern;
 
@@ -21,8 +22,19 @@ struct Entry {
 }
 
 pub fn entries(document: &Document, tree: &Tree, past: &GitHistory) -> Vec<Mention> {
-    let diagrams = document.outline.blocks.iter().map(|block| read(document, block.place.clone()));
+    let diagrams = document
+        .outline
+        .blocks
+        .iter()
+        .filter(|it| is_plain(document, it))
+        .map(|block| read(document, block.place.clone()));
     diagrams.flat_map(|entries| anchored(document, entries, tree, past)).collect()
+}
+
+fn is_plain(document: &Document, block: &CodeBlock) -> bool {
+    block.is_shell()
+        || ["text", "txt", "plaintext", "tree"].contains(&&*block.language)
+        || is_branch(&document.text[block.place.clone()])
 }
 
 /// Depth is the column where a name starts, whether lines or spaces lead there.
@@ -32,9 +44,8 @@ fn read(document: &Document, block: Range<usize>) -> Vec<Entry> {
     );
     let text = &document.text[block.clone()];
     let has_branches = is_branch(text);
-    let names_a_folder =
-        |line: &&str| line.split('#').next().is_some_and(|name| name.trim_end().ends_with('/'));
-    if !has_branches && text.lines().filter(names_a_folder).count() < 2 {
+    let is_indented = text.lines().skip(1).any(|line| line.starts_with([' ', '\t']));
+    if !has_branches && !is_indented && text.matches("/\n").count() < 2 {
         return Vec::new();
     }
     let (mut open, mut entries) = (Vec::<(usize, &str)>::new(), Vec::new());

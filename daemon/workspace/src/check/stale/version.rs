@@ -10,6 +10,7 @@ use regex::Captures;
 
 use crate::check::{Hit, Lint, Subject};
 use crate::instructions::document::Document;
+use crate::manifest::Manifest;
 use crate::tree::{Tree, is_aside};
 
 pub const LINT: Lint = Lint {
@@ -20,7 +21,7 @@ pub const LINT: Lint = Lint {
 };
 
 /// A file, a language, and where the file gives its version.
-const RUNTIMES: [(&str, &str, &str); 8] = [
+const RUNTIMES: [(&str, &str, &str); 9] = [
     ("package.json", "node", r#""node" *: *"([^"]+)""#),
     (".nvmrc", "node", r"\Av?([0-9.]+)"),
     (".node-version", "node", r"\Av?([0-9.]+)"),
@@ -28,6 +29,7 @@ const RUNTIMES: [(&str, &str, &str); 8] = [
     (".python-version", "python", r"\A([0-9.]+)"),
     ("go.mod", "go", r"(?m)^go ([0-9.]+)"),
     (".ruby-version", "ruby", r"([0-9][0-9.]+)"),
+    ("mix.exs", "elixir", r#"elixir: *"([^"]+)""#),
     ("Cargo.toml", "rust", r#"(?m)^rust-version *= *"([^"]+)""#),
 ];
 
@@ -59,7 +61,7 @@ fn declared(tree: &Tree) -> HashMap<String, Vec<Declared>> {
         let is_floor = (written.contains('>') && !written.contains('~'))
             || written.contains('|')
             || path.ends_with("go.mod") && is_runtime
-            || name == "rust";
+            || ["rust", "php", "elixir"].contains(&name);
         if !numbers.is_empty() {
             all.entry(key(name)).or_default().push(Declared {
                 path: path.into(),
@@ -71,7 +73,16 @@ fn declared(tree: &Tree) -> HashMap<String, Vec<Declared>> {
         }
     };
     for (manifest, dependency) in tree.dependencies().filter(|(manifest, _)| !is_aside(&manifest.path)) {
-        add(&dependency.name, &manifest.path, &dependency.version, false);
+        // People call `laravel/framework` Laravel, and `livewire/livewire` Livewire.
+        let name = match dependency.name.split_once('/').filter(|_| manifest.kind == Manifest::Composer) {
+            Some((vendor, package)) if [vendor, "framework", "framework-bundle"].contains(&package) => vendor,
+            _ => &dependency.name,
+        };
+        add(name, &manifest.path, &dependency.version, name == "php");
+    }
+    for manifest in tree.manifests.iter().filter(|it| it.kind == Manifest::DotNet && !is_aside(&it.path)) {
+        let targets = pattern!(r"[>;]net([0-9]+\.[0-9])").captures_iter(&manifest.text);
+        targets.for_each(|found| add("net", &manifest.path, &found[1], false));
     }
     for (file, name, source) in RUNTIMES {
         let Some(text) = tree.text(file) else { continue };

@@ -9,7 +9,7 @@ use evo_core::text::{pattern, splice};
 use crate::check::{Hit, Lint, Subject};
 use crate::instructions::document::Document;
 use crate::instructions::imports::{self, Import};
-use crate::instructions::{frontmatter, loading};
+use crate::instructions::{frontmatter, is_text_file, loading};
 
 const AGENTS_IMPORT: &str = "@AGENTS.md";
 
@@ -93,20 +93,20 @@ fn unfollowed<'a>(subject: &Subject<'a>, document: &'a Document, import: Import)
     let hit = |proof: String| {
         document.hit(import.place.clone(), format!("the client does not import `{}`", import.path), proof)
     };
-    // Without an extension it is as likely a package or a person.
-    name_of(&import.path).contains('.').then_some(())?;
+    // Without an extension it is as likely a package or a person, and source is named to point at it.
+    (name_of(&import.path).contains('.') && is_text_file(&import.path)).then_some(())?;
     let Some(target) = join(folder, &import.path).filter(|it| is_file(it) && !import.path.starts_with('/'))
     else {
         let meant = join("", &import.path).filter(is_file)?;
         let right = pathdiff::diff_paths(&meant, folder)?.to_str()?.replace(' ', "\\ ");
         let hit = hit(format!("an import leads from its own file's folder, so write `@{right}`"))
             .with_severity(Severity::Error);
-        return Some(Hit { fix: Some(meant), ..hit.replaced_by(Some(right)) });
+        return Some(hit.replaced_by(Some(right)));
     };
     let read = subject.documents.iter().find(|it| it.found_at == target);
     match read {
         Some(it) if it.loads != Loading::Never || it.is_excluded => None,
-        _ if import.is_glued => Some(hit("punctuation touches it; put a space on both sides".into())),
+        _ if import.is_glued => Some(hit("other characters touch it; put a space on both sides".into())),
         Some(_) => Some(hit(format!("imports are followed only {} files deep", loading::IMPORT_DEPTH))),
         None => None,
     }
@@ -117,6 +117,7 @@ fn hidden_agents_file<'a>(subject: &Subject, document: &'a Document) -> Option<H
         && document.loads == Loading::Never
         && !document.is_excluded;
     let own_folder = folder_of(&document.found_at).trim_end_matches(".claude").trim_end_matches('/');
+    let is_hidden = is_hidden && !pattern!(r"(?:\A|/)_*(?:tests?|specs?|e2e)_*/").is_match(own_folder);
     let why =
         is_hidden.then(|| loading::why_agents_file_is_hidden(&subject.tree.root, own_folder)).flatten()?;
     let said = loading::claude_file_over(&subject.tree.root, own_folder)
@@ -147,5 +148,7 @@ fn hidden_agents_file<'a>(subject: &Subject, document: &'a Document) -> Option<H
         }
         None => Edit::Add { path, under: None, text: format!("{AGENTS_IMPORT}\n") },
     };
-    Some(Hit { fix: Some(AGENTS_IMPORT.into()), edit_elsewhere: Some(edit), ..hit })
+    // One in a folder may be a test's input, or meant for another agent.
+    let severity = if own_folder.is_empty() { Severity::Warning } else { Severity::Info };
+    Some(Hit { fix: Some(AGENTS_IMPORT.into()), edit_elsewhere: Some(edit), severity, ..hit })
 }

@@ -16,17 +16,16 @@ use super::Lint;
 
 pub const LINTS: &[Lint] = &[
     unreadable::LINT,
+    unreadable::HISTORY,
     frontmatter::LINT,
-    description::LINT,
-    size::LINT,
     malformed_lesson::LINT,
-    heading_depth::LINT,
     never_loaded::LINT,
     loading::DROPPED_FRONTMATTER,
     loading::RULE_PATHS,
     loading::IMPORT,
     loading::HIDDEN_AGENTS_FILE,
-    listing::LINT,
     memory_cut_off::LINT,
-    always_loaded::LINT,
 ];
+
+pub const ADVISORY: &[Lint] =
+    &[description::LINT, size::LINT, heading_depth::LINT, listing::LINT, always_loaded::LINT];
