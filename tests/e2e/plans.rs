@@ -200,3 +200,33 @@ fn a_new_heading_goes_near_the_top_of_a_long_file_and_the_plan_names_what_it_lea
         "Shoes.\n\n## Rules\n\n- Keep prices in cents.\n- Tag each release.\n\n## Links",
     );
 }
+
+#[test]
+fn two_items_of_one_plan_may_rest_on_one_candidate() {
+    let (sandbox, mut reader) = asked("# Rules\n");
+    sandbox.session("b").say("answer the review comments first");
+    let page = reader.step("page");
+    let candidate = reader.find(&page, "review comments", "Answer review comments");
+    let mut proposals = [rule("Answer each review comment."), rule("Resolve a thread once it is fixed.")];
+    proposals.iter_mut().for_each(|it| it["evidence"] = json!([candidate]));
+    assert_has(reader.0.call("propose", json!({"proposals": proposals})).unwrap(), "2 changes");
+}
+
+#[test]
+fn a_rule_with_a_check_keeps_it_when_its_section_moves() {
+    let (sandbox, mut reader) =
+        asked("# Shop\n\n## Styles\n\n- Never run the old build.\n\n## Rules\n\n- Use tabs.\n");
+    let rule = sandbox.rule("old build")["id"].clone();
+    sandbox.accept_draft(
+        json!({"title": "Check", "evidence": [rule], "lesson": rule, "breach": {"command": "gulp"}}),
+    );
+    let edit = json!({"path": "CLAUDE.md", "section": "Styles", "to": ".claude/rules/styles.md", "paths": ["**/*.css"]});
+    let plan = reader.0.call("propose", json!({"title": "Move", "evidence": ["always-loaded"], "problem": "seldom needed", "edits": [edit]})).unwrap();
+    approve(&sandbox, &mut reader, &parts(&plan)[0]);
+    let moved = sandbox.rule("old build");
+    assert_eq!(
+        json!([moved["id"], moved["file"], moved["enforce"], moved["missing_from"]]),
+        json!([rule, ".claude/rules/styles.md", "watch", null])
+    );
+    assert_lacks(sandbox.cli(&["lessons"]).ok(), "no longer");
+}

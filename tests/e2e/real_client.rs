@@ -53,7 +53,11 @@ fn claude(turn: &Turn) -> Option<Value> {
         },
         step if turn.prompt.contains("The user asked: ``") => match step {
             0 => ours("scan", json!({})),
-            1 => ours("forge", json!({"piece": "debug", "lint": "make lint"})),
+            1 => {
+                let text = "---\nname: shop-debug\ndescription: Use whenever it fails.\n---\n- Lint: `make lint` <!-- from Makefile: lint: -->\n";
+                let edits = json!([{"path": ".claude/skills/shop-debug/SKILL.md", "new": text}]);
+                ours("propose", json!({"title": "Debug", "evidence": ["scan"], "edits": edits}))
+            }
             2 => apply(),
             _ => None,
         },
@@ -221,13 +225,12 @@ fn a_forged_skill_is_confirmed_and_then_listed() {
     session.choose("Yes");
     session.wait_for("All done.");
     session.exit();
-    sandbox.cli(&["init", "--yes", "--with", "skill"]).ok();
     api.take_requests();
     sandbox.claude(&["-p", "hello"]).ok();
     let request = api.take_requests()[0].to_string();
     for listed in [
         "shop-debug: Use whenever",
-        "shop-skill: Use when",
+        "skill-evo:verifier",
         "skill-evo:security-audit",
         "skill-evo:consistency-audit",
     ] {

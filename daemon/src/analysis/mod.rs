@@ -148,7 +148,8 @@ fn profile(
     }
     work.retain(|_, count| *count >= 3);
     let with_lesson = |row: &RuleRow| {
-        let lesson = &records.lessons.find(row.rule.lesson.as_ref()?)?.lesson;
+        let in_file = records.lessons.find(row.rule.lesson.as_ref()?).map(|it| it.lesson.clone());
+        let lesson = in_file.or_else(|| records.rules.plain_lesson(&row.rule))?;
         Some((lesson.clone(), row.evaluation.as_ref()?.assessment.clone())).filter(|_| !lesson.id.is_global)
     };
     let helped = rows.iter().filter(|row| row.is_in_force() && row.verdict() == Some(Verdict::Helped));

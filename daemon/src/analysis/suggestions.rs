@@ -227,7 +227,7 @@ fn undos(scope: &Scope, rows: &[RuleRow]) -> Result<Vec<(ProposalId, String)>> {
     scope.store().write(|db| {
         let (written, mut filed) = (lessons::accepted_files(db, scope.id)?, Vec::new());
         for (evaluation, id) in hurting.filter_map(|it| Some((it, it.change.as_ref()?))) {
-            let is_alone = written.iter().filter(|it| it.change == *id).count() == 1;
+            let is_alone = written.iter().filter(|it| it.change == *id).count() <= 1;
             let Some(change) = proposals::find(db, scope.id, id)?.filter(|_| is_alone).map(|it| it.proposal)
             else {
                 continue;

@@ -79,7 +79,7 @@ pub enum Command {
         #[command(flatten)]
         format: Format,
     },
-    /// Propose a CLAUDE.md, skills and commands from the scan
+    /// Propose the facts that the scan is sure of for CLAUDE.md
     Init(Init),
     /// Check the project for the daemon
     #[command(hide = true)]
@@ -330,12 +330,9 @@ pub struct Init {
     /// Only show what would be written
     #[arg(long)]
     pub dry_run: bool,
-    /// Make these too, though the scan does not call for them
+    /// Say how to have Claude write these standard pieces
     #[arg(long, value_name = "PIECE", value_delimiter = ',')]
-    pub with: Vec<evo_workspace::forge::Piece>,
-    /// What the names of skills and commands start with
-    #[arg(long)]
-    pub prefix: Option<String>,
+    pub with: Vec<String>,
 }
 
 #[derive(Args)]

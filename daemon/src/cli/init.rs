@@ -3,22 +3,18 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use evo_core::text::counted;
 use evo_workspace::forge::opportunities::describe;
-use evo_workspace::forge::{Answers, Piece};
 use evo_workspace::scan;
-use evo_workspace::scan::State;
 use evo_workspace::tree::Tree;
 
 use super::arguments::{Format, Init};
 use super::check::project_at;
 use super::decide;
 use super::terminal::{report, say, show_diff};
-use crate::findings::{Options, inspect};
 use crate::inbox::question::Decision;
 use crate::ops::client::Client;
 use crate::ops::decide::Preview;
-use crate::ops::forge::{ForgePiece, PlanPieces};
+use crate::ops::forge::{Facts, ProposeFacts};
 
 pub fn scan(client: &Client, path: Option<PathBuf>, format: Format) -> Result<()> {
     let (project, within) = project_at(path.as_ref().unwrap_or(&client.folder))?;
@@ -27,46 +23,21 @@ pub fn scan(client: &Client, path: Option<PathBuf>, format: Format) -> Result<()
     report(format, &scan::scan(&Tree::read(&named.unwrap_or(project.checkout))), describe)
 }
 
-pub fn run(client: &Client, Init { yes, dry_run, mut with, prefix }: Init) -> Result<()> {
+pub fn run(client: &Client, Init { yes, dry_run, with }: Init) -> Result<()> {
     let (project, _) = project_at(&client.folder)?;
-    let (tree, answers) = (Tree::read(&project.checkout), Answers { prefix, ..Answers::default() });
-    let scan = answers.clone().over(scan::scan(&tree));
-    say(describe(&scan))?;
-    with.extend(with.contains(&Piece::Digest).then_some(Piece::Knowledge));
-    let pieces = client.call(PlanPieces { asked_for: with, answers: answers.clone() })?;
-    if pieces.is_empty() {
-        let covered =
-            if scan.state == State::Initialize { "" } else { ": your instructions already cover this" };
-        return say(format!(
-            "Nothing to add{covered}. `skill-evo init --with PIECE` makes a piece that you want anyway; `--help` lists them."
-        ));
-    }
-    if dry_run {
-        pieces.iter().try_for_each(|(_, diff)| show_diff(diff))?;
-        return say("Nothing was written.");
-    }
-    let (client, mut written) = (Client { folder: project.checkout.clone(), ..client.clone() }, Vec::new());
-    for (piece, _) in pieces {
-        match client.call(ForgePiece { piece, answers: answers.clone() }) {
-            Ok(Some(id)) => written.extend(decide::offer(
-                &client,
-                client.call(Preview { id: id.clone(), decision: Decision::Accept })?,
-                id,
-                yes,
-            )?),
-            Ok(None) => say(format!("The project has {piece} already.\n"))?,
-            Err(refusal) => say(format!("Left out {piece}: {refusal:#}\n"))?,
+    say(describe(&scan::scan(&Tree::read(&project.checkout))))?;
+    let client = Client { folder: project.checkout, ..client.clone() };
+    match client.call(ProposeFacts { dry_run })? {
+        Facts::Nothing => say("No new fact is sure without a model.")?,
+        Facts::Diff(diff) => show_diff(&diff).and_then(|()| say("Nothing was written."))?,
+        Facts::Filed(id) => {
+            let question = client.call(Preview { id: id.clone(), decision: Decision::Accept })?;
+            decide::offer(&client, question, id, yes)?;
         }
     }
-    let findings = inspect(&client.home, &project, Options::default()).findings;
-    let left = findings.iter().filter(|finding| written.contains(&finding.file)).count();
-    let verdict = if left == 0 {
-        "finds nothing in them".into()
-    } else {
-        format!("has {} in them", counted(left, "finding"))
-    };
+    let command = format!("/skill-evo {}", with.join(" "));
     say(format!(
-        "Wrote {}; `skill-evo check` {verdict}. `skill-evo log` lists the changes, and `undo` takes one back.",
-        counted(written.len(), "file")
+        "Type `{}` in Claude Code for the rest: Claude reads the project, and writes its rules and skills.",
+        command.trim()
     ))
 }

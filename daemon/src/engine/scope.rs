@@ -37,6 +37,12 @@ impl<'a> Scope<'a> {
         Ok(Self { engine, project, id })
     }
 
+    /// For what stores something under a project that may have had no session yet.
+    pub fn on_record(&self) -> Result<Self> {
+        let id = self.store().write(|db| sessions::ensure_project(db, &self.project.identity))?;
+        Ok(Self { id, engine: self.engine, project: self.project.clone() })
+    }
+
     pub fn store(&self) -> &Store {
         &self.engine.store
     }

@@ -11,7 +11,7 @@ use evo_workspace::project::Project;
 
 use crate::store::{Db, ProjectId, events, judgements, sessions, signals};
 
-const LATEST_COMMANDS: u32 = 5_000;
+const LATEST_COMMANDS: u32 = 2_000;
 
 pub fn read(db: &Db, project: &Project) -> Result<Experience> {
     let Some(project) = sessions::find_project(db, &project.identity)? else {
@@ -84,8 +84,10 @@ pub fn know_how(db: &Db, project: ProjectId, checkout: &str) -> Result<KnowHow> 
             recoveries.push((failure.what.clone(), success.what.clone(), filed.conversation));
         }
     }
+    let passed = events::passed_commands(db, project, LATEST_COMMANDS)?;
     Ok(KnowHow {
-        commands: know_how::commands(&events::passed_commands(db, project, LATEST_COMMANDS)?, checkout),
+        commands: know_how::commands(&passed, checkout),
+        hosts: know_how::hosts(&passed),
         cures: know_how::cures(&recoveries, checkout),
     })
 }

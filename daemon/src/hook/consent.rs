@@ -124,8 +124,7 @@ fn recognise(intent: &Intent) -> Option<OwnCall> {
     match intent.tool.strip_prefix(OWN_TOOLS) {
         Some("apply") => Some(OwnCall::Apply(intent.ids.iter().cloned().map(Into::into).collect())),
         Some(
-            "propose" | "reject" | "check" | "scan" | "recall" | "forge" | "pass" | "link" | "try" | "guide"
-            | "review",
+            "propose" | "reject" | "check" | "scan" | "recall" | "pass" | "link" | "try" | "guide" | "review",
         ) => Some(OwnCall::Harmless),
         Some(_) => None,
         None => deciding_command(intent.command.as_deref().filter(|line| line.contains("skill-evo"))?),

@@ -13,7 +13,7 @@ use evo_core::rules::RuleSet;
 use evo_core::signals::words;
 use evo_core::text::one_line;
 use evo_workspace::clock;
-use evo_workspace::edit::draft::Grounds;
+use evo_workspace::edit::draft::{Grounds, SCAN};
 use evo_workspace::instructions::always_loaded::AlwaysLoaded;
 use evo_workspace::instructions::notes;
 
@@ -84,8 +84,11 @@ pub fn cited_remarks(db: &Db, scope: &Scope, ids: &[String]) -> Result<Vec<Store
     ids.iter().filter_map(|id| remark(id).transpose()).collect()
 }
 
-/// What is so now, and needs nobody's word: the length of what every session loads, or a note of Claude's.
+/// What is so now, and needs nobody's word: the project's files, the length of what every session loads, or a note of Claude's.
 fn observed(scope: &Scope, id: &str) -> Option<String> {
+    if id == SCAN {
+        return Some("Claude wrote this from the project's files and commits.".into());
+    }
     if id == ALWAYS_LOADED {
         return Some(AlwaysLoaded::of(&scope.project.checkout).summary());
     }

@@ -2,6 +2,7 @@
 
 pub mod apply;
 mod cases;
+pub mod drafts;
 mod evidence;
 pub mod fixes;
 pub mod foresight;

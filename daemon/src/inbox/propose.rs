@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, bail, ensure};
 use evo_core::instructions::{InstructionFile, Role, skill_of};
 use evo_core::model::{
-    Candidate, FileChange, Loading, Proposal, ProposalId, ProposalState, Reflection, RuleId, StoredRemark,
-    Transition,
+    Candidate, FileChange, Loading, Proposal, ProposalId, ProposalState, Proposer, Reflection, RuleId,
+    StoredRemark, Transition,
 };
 use evo_core::pass::topics::{Status, Topic};
 use evo_core::privacy::redact::redact_known;
@@ -13,21 +13,21 @@ use evo_core::text::one_line;
 use evo_workspace::edit::draft::{self, Draft};
 use evo_workspace::edit::revision::{Revision, Subject};
 use evo_workspace::edit::{changed, cost, placement, plan, vetting};
+use evo_workspace::forge::drafted::take_citations;
 use evo_workspace::instructions;
 
 use super::evidence::{self, LAST_PROMPT};
 use super::{cases, replay};
 use crate::engine::Scope;
 use crate::rules::{noting, topics};
-use crate::store::{Db, ProjectId, events, links, proposals, sessions};
+use crate::store::{Db, ProjectId, events, links, proposals};
 
 /// How the note begins that counts the sayings.
 pub const HOW_OFTEN: &str = "This was ";
 
-pub fn file(scope: &Scope, draft: Draft) -> Result<Proposal> {
+/// It takes the place of what waits for the same rule, unless that is in `plan` with it.
+pub fn file(scope: &Scope, mut draft: Draft, plan: &[ProposalId]) -> Result<Proposal> {
     let store = scope.store();
-    let id = store.write(|db| sessions::ensure_project(db, &scope.project.identity))?;
-    let scope = &Scope { id, engine: scope.engine, project: scope.project.clone() };
     let checkout = scope.checkout();
     let lesson_set = scope.lessons()?;
     draft.lesson.lesson.iter().try_for_each(|place| topics::adopt_statement(scope, place))?;
@@ -36,6 +36,8 @@ pub fn file(scope: &Scope, draft: Draft) -> Result<Proposal> {
     let grounds = store.read(|db| evidence::look_up(db, scope, &draft.evidence, &topics, &rules))?;
     let cited = store.read(|db| evidence::cited_remarks(db, scope, &draft.evidence))?;
     let named = draft.evidence.clone();
+    let texts = draft.edits.iter_mut().filter_map(|edit| edit.new.as_mut()?.as_mut());
+    let citations: Vec<_> = texts.flat_map(take_citations).collect();
     let drafted = draft.into_proposal(grounds, &checkout, &lesson_set, &rules)?;
     let mut proposal = placement::fitted(&drafted, &checkout)?;
     proposal.id = store.read(|db| proposals::own_id(db, scope.id, &proposal.id))?;
@@ -49,6 +51,10 @@ pub fn file(scope: &Scope, draft: Draft) -> Result<Proposal> {
     let is_asked_for = named.iter().any(|id| id == LAST_PROMPT);
     vetting::skills(&files, |name| (!is_asked_for).then(|| in_use(scope, name, uses.get(name)))?)?;
 
+    if proposal.by == Proposer::Forge {
+        super::drafts::admit(scope, &proposal, &files, &citations, &rules)?;
+    }
+
     store.read(|db| cases::attach(db, scope, &mut proposal, &files))?;
     let lost_cases = store.read(|db| cases::lost(db, scope, &files))?;
     let support: Vec<&StoredRemark> = topics.iter().flat_map(Topic::support).chain(&cited).collect();
@@ -60,8 +66,11 @@ pub fn file(scope: &Scope, draft: Draft) -> Result<Proposal> {
         refuse_repeats(db, scope.id, &proposal)?;
         proposals::save_waiting(db, scope.id, &proposal)?;
         for topic in &topics {
-            // A new wording takes the place of the one that was waiting.
-            if let Some(earlier) = topic.filing.as_ref().filter(|it| it.proposal.id != proposal.id) {
+            if let Some(earlier) = topic
+                .filing
+                .as_ref()
+                .filter(|it| it.proposal.id != proposal.id && !plan.contains(&it.proposal.id))
+            {
                 proposals::withdraw(db, scope.id, &earlier.proposal.id)?;
             }
             links::add_filing(db, &proposal.id, &topic.id)?;

@@ -14,7 +14,7 @@ use crate::store::proposals::{self, Entry};
 
 const TITLE_CHARS: usize = 80;
 
-fn new_text(edit: &mut Edit) -> Option<&mut String> {
+pub(super) fn new_text(edit: &mut Edit) -> Option<&mut String> {
     match edit {
         Edit::Create { text, .. } | Edit::Add { text, .. } | Edit::Replace { new: text, .. } => Some(text),
         Edit::Delete { .. } | Edit::Move { .. } => None,

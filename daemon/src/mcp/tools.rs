@@ -16,7 +16,7 @@ use crate::inbox::question::Decision;
 use crate::ops::client::Client;
 use crate::ops::decide::{Apply, Reject};
 use crate::ops::distill::Distill;
-use crate::ops::forge::{ForgePiece, Survey};
+use crate::ops::forge::Survey;
 use crate::ops::link::LinkRemarks;
 use crate::ops::pass::{Pass, Step};
 use crate::ops::propose::ProposeAll;
@@ -60,7 +60,9 @@ struct CheckInput {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct NoInput {}
+struct PageInput {
+    number: Option<usize>,
+}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -86,7 +88,7 @@ struct RecallInput {
     number: Option<usize>,
 }
 
-pub fn described() -> [Described; 12] {
+pub fn described() -> [Described; 11] {
     [
         describe::<GuideInput>(
             "guide",
@@ -122,13 +124,9 @@ pub fn described() -> [Described; 12] {
             "review",
             "Stores your judgements of the instructions' statements, and gives the next page of those that are due.",
         ),
-        describe::<NoInput>(
+        describe::<PageInput>(
             "scan",
-            "The project's stack and commands, the health of its skills, and numbered opportunities to improve them.",
-        ),
-        describe::<ForgePiece>(
-            "forge",
-            "Files one standard piece of the project's skill system as a proposal, filled from the scan. The other inputs are the user's answers, and override the scan; repeat them in every call.",
+            "A dossier on the project: its stack, commands and habits, and the health of its skills.",
         ),
         describe::<RecallInput>(
             "recall",
@@ -192,11 +190,7 @@ pub fn call(client: &Client, tool: &str, arguments: Value) -> Result<String> {
         "review" => client.call(from_value::<Review>(arguments)?)?,
         "check" => check(client, from_value(arguments)?)?,
         "recall" => recall(client, from_value(arguments)?)?,
-        "scan" => client.call(Survey)?,
-        "forge" => match client.call(from_value::<ForgePiece>(arguments)?)? {
-            Some(id) => format!("Filed as {id}. Call `apply` with this id to ask the user."),
-            None => "The project has this already, or there is nothing to put in it.".into(),
-        },
+        "scan" => page(from_value::<PageInput>(arguments)?.number, client.call(Survey)?)?,
         _ => bail!("there is no tool `{tool}`"),
     })
 }

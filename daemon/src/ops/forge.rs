@@ -1,39 +1,35 @@
-//! Looking a project over, and proposing the pieces of its skill system.
+//! Looking a project over, for Claude to set it up, and proposing the facts that need no model.
 
 use anyhow::Result;
 use evo_core::instructions::{InstructionFile, Role, skill_of};
 use evo_core::lessons::set::LoadedLesson;
-use evo_core::model::{Call, ProposalId, ProposalState, Proposer, Severity};
-use evo_core::model::{FileChange, Proposal};
+use evo_core::model::{Call, Proposal, ProposalId, ProposalState, Severity};
 use evo_core::pass::topics::{Status, Topic};
+use evo_core::rules::RuleSet;
 use evo_core::signals::know_how::KnowHow;
 use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::path::name_of;
+use evo_core::text::terms::likeness;
+use evo_workspace::dossier::{self, section};
 use evo_workspace::edit::plan;
 use evo_workspace::edit::{cost, preview};
+use evo_workspace::forge::facts;
 use evo_workspace::forge::opportunities::{self, Health, Overview};
-use evo_workspace::forge::{Answers, Forge, Piece};
+use evo_workspace::project::Project;
 use evo_workspace::tree::Tree;
 use evo_workspace::{instructions, scan};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::VariantArray;
 
 use super::Operation;
 use crate::engine::Scope;
-use crate::findings;
 use crate::findings::experience;
 use crate::rules::{self, topics};
+use crate::snapshot::lessons::domains;
 use crate::store::{events, proposals, sessions, signals};
+use crate::{findings, inbox};
 
-/// The pieces that the user has rejected, which are made again only if asked for by name.
-fn declined(scope: &Scope) -> Result<Vec<Piece>> {
-    let rejected = scope.store().read(|db| proposals::in_state(db, scope.id, ProposalState::Rejected))?;
-    let is_declined = |piece: &Piece| {
-        rejected.iter().flat_map(|it| &it.evidence).any(|cited| cited.id == format!("scan-{piece}"))
-    };
-    Ok(Piece::VARIANTS.iter().copied().filter(is_declined).collect())
-}
+const SIMILAR_STACK: f64 = 0.3;
+const TAUGHT_SHOWN: usize = 12;
 
 /// A command that a lesson forbids gives way to the one that the lesson names.
 fn corrected_scan(scope: &Scope, tree: &Tree) -> Result<scan::Scan> {
@@ -59,42 +55,63 @@ fn know_how(scope: &Scope) -> Result<KnowHow> {
     scope.store().read(|db| experience::know_how(db, scope.id, &scope.project.checkout.to_string_lossy()))
 }
 
-/// The piece's proposal, with what it adds to every session, and its files.
-fn priced(forge: &Forge, piece: Piece, scope: &Scope) -> Result<Option<(Proposal, Vec<FileChange>)>> {
-    let Some(proposal) = forge.proposal(piece)? else { return Ok(None) };
-    let files = plan::plan(&proposal, &scope.checkout())?;
-    Ok(Some((Proposal { notes: cost::notes(&files, &scope.project.checkout), ..proposal }, files)))
-}
-
-/// What `init` would make, each with its diff as it would be once the pieces before it are there.
+/// `init`'s one proposal.
 #[derive(Serialize, Deserialize)]
-pub struct PlanPieces {
-    pub asked_for: Vec<Piece>,
-    pub answers: Answers,
+pub struct ProposeFacts {
+    pub dry_run: bool,
 }
 
-impl Operation for PlanPieces {
-    const NAME: &str = "plan-pieces";
-    type Output = Vec<(Piece, String)>;
+#[derive(Serialize, Deserialize)]
+pub enum Facts {
+    Nothing,
+    Diff(String),
+    Filed(ProposalId),
+}
 
-    fn run(self, scope: &Scope) -> Result<Self::Output> {
-        let (tree, know_how, declined) =
-            (Tree::read(&scope.project.checkout), know_how(scope)?, declined(scope)?);
-        let scan = self.answers.over(corrected_scan(scope, &tree)?);
-        let recommended = Forge::new(&tree, &scan, &know_how, &[]).recommended();
-        let is_wanted = |piece: &Piece| {
-            self.asked_for.contains(piece)
-                || (recommended.iter().any(|(it, _)| it == piece) && !declined.contains(piece))
+impl Operation for ProposeFacts {
+    const NAME: &str = "propose-facts";
+    type Output = Facts;
+
+    fn run(self, scope: &Scope) -> Result<Facts> {
+        let tree = Tree::read(&scope.project.checkout);
+        let earlier = |state| -> Result<Vec<Proposal>> {
+            let all = scope.store().read(|db| proposals::in_state(db, scope.id, state))?;
+            Ok(all
+                .into_iter()
+                .filter(|it| it.evidence.iter().any(|cited| cited.id == facts::EVIDENCE))
+                .collect())
         };
-        let pieces: Vec<Piece> = Piece::VARIANTS.iter().copied().filter(is_wanted).collect();
-        let forge = Forge::new(&tree, &scan, &know_how, &pieces);
-        let shown = |piece: Piece| match priced(&forge, piece, scope) {
-            Ok(Some((proposal, files))) => preview::of_proposal(&proposal, &files).text,
-            Ok(None) => format!("The project has {piece} already."),
-            Err(refusal) => format!("Left out {piece}: {refusal:#}"),
-        };
-        Ok(pieces.iter().map(|piece| (*piece, shown(*piece))).collect())
+        let was_declined = !earlier(ProposalState::Rejected)?.is_empty();
+        let proposal = facts::proposal(&tree, &corrected_scan(scope, &tree)?, &know_how(scope)?);
+        let Some(mut proposal) = proposal.filter(|_| !was_declined) else { return Ok(Facts::Nothing) };
+        let files = plan::plan(&proposal, &scope.checkout())?;
+        proposal.notes = cost::notes(&files, &tree.root);
+        if self.dry_run {
+            return Ok(Facts::Diff(preview::of_proposal(&proposal, &files).text));
+        }
+        for waiting in earlier(ProposalState::Waiting)? {
+            scope.store().write(|db| proposals::withdraw(db, scope.id, &waiting.id))?;
+        }
+        Ok(Facts::Filed(inbox::file(scope, proposal)?.id))
     }
+}
+
+/// The rules that the user has accepted in other projects of the same language or with the same libraries.
+fn taught_elsewhere(scope: &Scope, rules: &RuleSet) -> Result<Vec<String>> {
+    let (config, own) = (scope.engine.config.current().config, domains(&scope.project.checkout));
+    let mut taught = Vec::new();
+    for (id, identity) in
+        scope.store().read(sessions::projects)?.into_iter().filter(|(id, _)| *id != scope.id)
+    {
+        let other = Project::of(Project::plain(&identity).main_folder());
+        if !config.for_project(&other).excluded && likeness(&own, &domains(&other.checkout)) >= SIMILAR_STACK
+        {
+            let accepted = scope.store().read(|db| proposals::in_state(db, id, ProposalState::Accepted))?;
+            let lessons = accepted.into_iter().filter_map(|it| it.lesson).filter(|it| !it.id.is_global);
+            taught.extend(lessons.map(|it| it.text).filter(|text| rules.paraphrased_by(text).is_none()));
+        }
+    }
+    Ok(taught.into_iter().rev().take(TAUGHT_SHOWN).collect())
 }
 
 #[derive(Serialize, Deserialize)]
@@ -106,23 +123,19 @@ impl Operation for Survey {
 
     fn run(self, scope: &Scope) -> Result<String> {
         let tree = Tree::read(&scope.project.checkout);
-        let (scan, declined) = (corrected_scan(scope, &tree)?, declined(scope)?);
-        let know_how = know_how(scope)?;
-        let forge = Forge::new(&tree, &scan, &know_how, &[]);
-        let mut pieces = Vec::new();
-        for (piece, reason) in forge.recommended().into_iter().filter(|(piece, _)| !declined.contains(piece))
-        {
-            let Ok(Some((proposal, _))) = priced(&forge, piece, scope) else { continue };
-            pieces.push((
-                piece,
-                forge.name(piece),
-                format!("{reason}. {}", proposal.notes.join(" ").trim_end_matches('.')),
-            ));
-        }
+        let (scan, rules) = (corrected_scan(scope, &tree)?, rules::read(scope)?);
+        let KnowHow { commands, cures, hosts } = know_how(scope)?;
+        let dossier = [
+            dossier::of(&tree),
+            section("Commands that worked in recent sessions", commands),
+            section("Errors that came up again, with their cures", cures.iter().map(ToString::to_string)),
+            section("Hosts that sessions reached; ask before you write one down", hosts),
+            section("Rules that the user has accepted in similar projects", taught_elsewhere(scope, &rules)?),
+        ];
         let is_procedure = |it: &Topic| {
             it.status() == Status::New && it.candidate.as_ref().is_some_and(|it| it.is_procedure)
         };
-        let topics = topics::all(scope, &rules::read(scope)?)?;
+        let topics = topics::all(scope, &rules)?;
         let procedures: Vec<_> =
             topics.into_iter().filter(is_procedure).take(5).map(|it| (it.id.0, it.text)).collect();
         let mut findings = findings::in_child_process(&scope.engine.home, &scope.project, true)?.findings;
@@ -155,48 +168,13 @@ impl Operation for Survey {
                         .into_iter()
                         .filter_map(health)
                         .collect::<Vec<_>>(),
-                    pieces: &pieces,
                     procedures: &procedures,
                     findings: findings.len(),
                     pending_signals: signals::pending(db, scope.id)?,
                     sessions: sessions::count_in(db, scope.id)?,
                     prompts: &events::prompts(db, scope.id, 1_500)?,
-                }))
+                })
+                + &dossier.concat())
         })
-    }
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-pub struct ForgePiece {
-    pub piece: Piece,
-    #[serde(flatten)]
-    pub answers: Answers,
-}
-
-impl Operation for ForgePiece {
-    const NAME: &str = "forge";
-    /// `None` if the project has the piece already.
-    type Output = Option<ProposalId>;
-
-    fn run(self, scope: &Scope) -> Result<Self::Output> {
-        let tree = Tree::read(&scope.project.checkout);
-        let scan = self.answers.over(corrected_scan(scope, &tree)?);
-        let know_how = know_how(scope)?;
-        let Some((mut proposal, _)) = priced(&Forge::new(&tree, &scan, &know_how, &[]), self.piece, scope)?
-        else {
-            return Ok(None);
-        };
-        scope.store().write(|db| {
-            let project = sessions::ensure_project(db, &scope.project.identity)?;
-            for earlier in proposals::in_state(db, project, ProposalState::Waiting)? {
-                if earlier.by == Proposer::Forge
-                    && earlier.evidence.iter().any(|cited| cited.id == proposal.evidence[0].id)
-                {
-                    proposals::withdraw(db, project, &earlier.id)?;
-                }
-            }
-            proposals::save_anew(db, project, &mut proposal)
-        })?;
-        Ok(Some(proposal.id))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
-use evo_core::model::{Proposal, ProposalId, ProposalState};
+use evo_core::model::{Proposal, ProposalId, ProposalState, Proposer};
 use evo_core::pass::topics::{Status, Topic};
 use evo_core::text::{counted, one_line};
 use evo_workspace::edit::cost;
@@ -40,7 +40,7 @@ impl Operation for Propose {
     type Output = Proposed;
 
     fn run(self, scope: &Scope) -> Result<Proposed> {
-        let proposal = propose::file(scope, self.0)?;
+        let proposal = propose::file(&scope.on_record()?, self.0, &[])?;
         Ok(Proposed {
             can_be_rehearsed: proposal.lesson.is_some() && proposal.sessions() > 0,
             id: proposal.id,
@@ -66,21 +66,22 @@ impl Operation for ProposeAll {
 
     fn run(self, scope: &Scope) -> Result<String> {
         ensure!(self.proposals.len() <= PLAN_LIMIT, "give at most {PLAN_LIMIT} proposals");
+        let scope = &scope.on_record()?;
         let is_alone = self.proposals.len() == 1 && self.with.is_empty();
-        let (mut filed, mut refusals) = (Vec::new(), String::new());
+        let (mut ids, mut filed, mut refusals) = (self.with, Vec::new(), String::new());
         for mut draft in self.proposals {
             draft.lesson.is_from_claude = true;
             let title = one_line(&draft.title, 80);
-            match propose::file(scope, draft) {
-                Ok(proposal) => filed.push(proposal),
+            match propose::file(scope, draft, &ids) {
+                Ok(proposal) => {
+                    ids.push(proposal.id.clone());
+                    filed.push(proposal);
+                }
                 Err(refusal) if is_alone => return Err(refusal),
                 Err(refusal) => refusals += &format!("Refused, \"{title}\": {refusal:#}.\n"),
             }
         }
-        // A later proposal for a rule has taken the place of an earlier one.
         let waiting = scope.store().read(|db| proposals::in_state(db, scope.id, ProposalState::Waiting))?;
-        let mut ids: Vec<ProposalId> =
-            self.with.into_iter().chain(filed.iter().map(|it| it.id.clone())).collect();
         let mut seen = HashSet::new();
         ids.retain(|id| waiting.iter().any(|it| it.id == *id) && seen.insert(id.clone()));
         ensure!(!ids.is_empty(), "nothing was filed.\n{refusals}");
@@ -91,7 +92,13 @@ impl Operation for ProposeAll {
             text.extend(items.iter().map(|item| describe(item, filed.iter().find(|it| it.id == item.id))));
         }
         let left_out = if is_alone { String::new() } else { left_out(scope)? };
-        Ok(format!("{text}{}\n{left_out}{}", plan.total(), plan.how_to_apply()))
+        let is_drafted = filed.iter().any(|it| it.by == Proposer::Forge);
+        let first = if is_drafted {
+            "First have the agent `skill-evo:verifier` read the drafts. Then:\n"
+        } else {
+            ""
+        };
+        Ok(format!("{text}{}\n{left_out}{first}{}", plan.total(), plan.how_to_apply()))
     }
 }
 

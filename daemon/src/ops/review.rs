@@ -1,8 +1,9 @@
 //! The review: handing Claude the statements that are due, and keeping what it makes of them.
 
 use anyhow::Result;
-use evo_core::model::Tally;
+use evo_core::model::{FileChange, Tally, Truth};
 use evo_core::text::{counted, tokens};
+use evo_workspace::forge::drafted;
 use evo_workspace::git::history::GitHistory;
 use evo_workspace::review::answers::Answers;
 use evo_workspace::review::claims::{self, Claim};
@@ -16,7 +17,8 @@ use serde::{Deserialize, Serialize};
 use super::Operation;
 use crate::engine::Scope;
 use crate::findings;
-use crate::store::{judgements, sessions};
+use crate::inbox::drafts;
+use crate::store::judgements;
 use crate::watch::checkouts::Activity;
 
 /// A judgement that is this old is of a statement that has long gone, or has been due for months.
@@ -29,6 +31,8 @@ pub struct Review {
     pub plan: bool,
     /// The name of one skill or command. Default: all instruction files.
     pub skill: Option<String>,
+    /// Read the lines that wait in proposals, in place of the files.
+    pub drafts: bool,
     #[serde(flatten)]
     pub answers: Answers,
 }
@@ -39,34 +43,47 @@ impl Operation for Review {
     type Output = String;
 
     fn run(self, scope: &Scope) -> Result<String> {
+        let scope = &scope.on_record()?;
         let tree = Tree::read(&scope.project.checkout);
         let past = GitHistory::read(&tree, &findings::cache(&scope.engine.home), true);
-        let mut documents = check::documents(&tree, None);
-        documents.retain(|it| {
-            self.skill
-                .as_ref()
-                .is_none_or(|name| it.found_at.contains(&format!("/{}", name.trim_start_matches('/'))))
-        });
-        let claims = claims::of(&documents);
+        let drafted: Vec<FileChange> = if self.drafts {
+            drafts::waiting(scope)?.into_iter().flat_map(|(_, files)| files).collect()
+        } else {
+            Vec::new()
+        };
+        let mut documents =
+            if self.drafts { drafted::documents(&drafted) } else { check::documents(&tree, None) };
+        let own_place =
+            self.skill.as_ref().map(|name| format!("/{}", name.trim_start_matches('/'))).unwrap_or_default();
+        documents.retain(|it| it.found_at.contains(&own_place));
+        let claims =
+            if self.drafts { drafted::new_claims(&drafted, &documents) } else { claims::of(&documents) };
 
         let answered: Vec<&Claim> =
             claims.iter().filter(|it| self.answers.ids().any(|id| *id == it.id)).collect();
         let judged = self.answers.judge(&Subjects::of(&tree, &past, &answered), &answered);
-        let (now, mut project) = (clock::now(), scope.id);
+        let (now, project) = (clock::now(), scope.id);
         if !judged.judgements.is_empty() {
             scope.store().write(|db| {
-                project = sessions::ensure_project(db, &scope.project.identity)?;
                 judgements::delete_before(db, project, now.minus_days(KEPT_DAYS))?;
                 judged.judgements.iter().try_for_each(|(id, it)| judgements::save(db, project, id, it))
             })?;
             scope.engine.tell_checkout_watcher(Activity::Learnt(tree.root.clone()));
         }
 
+        for (id, judgement) in judged.judgements.iter().filter(|_| self.drafts) {
+            if let (Truth::Refuted(refutation), Some(claim)) =
+                (&judgement.truth, answered.iter().find(|it| it.id == *id))
+            {
+                drafts::mend(scope, claim, refutation)?;
+            }
+        }
+
         let known = scope.store().read(|db| judgements::of_project(db, project))?;
         let tally = review::tally(&tree.root, &claims, &known, now);
         let due: Vec<&Claim> =
             claims.iter().filter(|it| review::current(&tree.root, it, &known, now).is_none()).collect();
-        let pages = page::all(&Subjects::of(&tree, &past, &due), &due);
+        let pages = page::all(&Subjects::of(&tree, &past, &due), &due, &known);
         let next = match pages.first() {
             None => format!("Nothing is due: {tally}."),
             Some(_) if self.plan => {

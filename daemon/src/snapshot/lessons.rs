@@ -274,7 +274,7 @@ pub fn stands_in(checkout: &Path, lesson: &Lesson) -> bool {
 }
 
 /// The languages and libraries that the manifests at the root name.
-fn domains(checkout: &Path) -> BTreeSet<String> {
+pub fn domains(checkout: &Path) -> BTreeSet<String> {
     let entries = fs::read_dir(checkout).into_iter().flatten().flatten();
     let manifests = entries.filter_map(|entry| Manifest::at(entry.file_name().to_str()?));
     let languages = manifests.flat_map(|manifest| manifest.languages().iter().map(|name| (*name).to_owned()));

@@ -279,10 +279,11 @@ pub fn hints_passed_over(db: &Db, project: ProjectId, skill: &str) -> Result<u32
     one(db, sql, params![project, skill])
 }
 
-/// The lines of the latest commands that worked.
+/// The lines of the latest commands that worked. One that went to the background may not have.
 pub fn passed_commands(db: &Db, project: ProjectId, limit: u32) -> Result<Vec<(String, Conversation)>> {
     let sql = "SELECT body ->> 'command', coalesce(origin, session) FROM sessions CROSS JOIN events ON session = sessions.id
-        WHERE project = ?1 AND kind = 'command' AND body ->> 'outcome' = 'ok' AND body -> 'symptom' IS NULL ORDER BY started_at DESC LIMIT ?2";
+        WHERE project = ?1 AND kind = 'command' AND body ->> 'outcome' = 'ok' AND body -> 'symptom' IS NULL
+            AND body ->> 'in_background' IS NOT TRUE ORDER BY started_at DESC LIMIT ?2";
     all(db, sql, params![project, limit], |row| Ok((row.get(0)?, Conversation(row.get(1)?))))
 }
 

@@ -5,6 +5,7 @@
 pub mod check;
 pub mod clock;
 pub mod code;
+pub mod dossier;
 pub mod edit;
 pub mod forge;
 pub mod git;

@@ -17,6 +17,8 @@ pub struct Judgement {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Truth {
+    /// It was written from its basis, and nobody else has read it yet.
+    Cited,
     Confirmed,
     CannotTell,
     /// It says nothing that the code could bear out.

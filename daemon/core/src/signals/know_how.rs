@@ -13,6 +13,7 @@ pub struct KnowHow {
     /// The most used first.
     pub commands: Vec<String>,
     pub cures: Vec<Cure>,
+    pub hosts: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -20,6 +21,24 @@ pub struct Cure {
     pub failed: String,
     pub error: String,
     pub worked: String,
+}
+
+impl std::fmt::Display for Cure {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "`{}` fails with \"{}\". `{}` works.", self.failed, self.error, self.worked)
+    }
+}
+
+/// The machines and services that commands reached in two sessions or more.
+pub fn hosts(passed: &[(String, Conversation)]) -> Vec<String> {
+    let host = pattern!(
+        r"(?:curl|wget|psql|redis-cli) [^|;&]*?://(?:[^/@\s]*@)?([\w.-]+(?::[0-9]+)?)|ssh (?:-\w \S+ )*(?:\w+@)?(\w[\w.-]+)"
+    );
+    let found = passed.iter().filter_map(|(line, conversation)| {
+        let name = host.captures(line)?.iter().skip(1).flatten().next()?.as_str().to_owned();
+        Some((name.clone(), name, *conversation))
+    });
+    recurring(found, 2)
 }
 
 /// The tasks that passed in three sessions or more, from the lines of commands that worked.

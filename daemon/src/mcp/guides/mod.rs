@@ -32,7 +32,7 @@ impl Job {
             Self::Distill => &[include_str!("distill.md"), TIDYING, PROPOSING],
             Self::Status => &[include_str!("status.md")],
             Self::Doctor => &[include_str!("doctor.md"), PROPOSING],
-            Self::Forge => &[include_str!("forge.md"), PROPOSING],
+            Self::Forge => &[include_str!("forge.md"), CHECKS, PROPOSING],
             Self::Checks => &[CHECKS],
         };
         parts.join("\n")

@@ -34,7 +34,7 @@ const PERSONAL_RULES: &str = "~/.claude/rules/personal.md";
 pub struct Draft {
     /// The rule in a few words of your own.
     pub title: String,
-    /// Ids of candidates, rules, prompts, signals, events, notes or findings, or "last-prompt" if the user has just asked for it.
+    /// Ids of candidates, rules, prompts, signals, events, notes or findings; "last-prompt" if the user has just asked for it; "scan" for lines with sources.
     pub evidence: Vec<String>,
     #[serde(default)]
     pub edits: Vec<DraftEdit>,
@@ -77,7 +77,14 @@ pub struct Grounds {
     pub conversations: usize,
 }
 
+/// The evidence of lines that Claude has written from the project itself.
+pub const SCAN: &str = "scan";
+
 impl Draft {
+    pub fn is_from_scan(&self) -> bool {
+        self.evidence.iter().any(|id| id == SCAN)
+    }
+
     /// A personal rule goes to a plain file, so that it works without us and travels with the user's dotfiles.
     fn write_personal_rule(&mut self) {
         let wanted = &mut self.lesson;
@@ -103,6 +110,9 @@ impl Draft {
         rules: &RuleSet,
     ) -> Result<Proposal> {
         self.write_personal_rule();
+        let sets_up = self.is_from_scan() && self.lesson.after.is_none() && self.lesson.breach.is_none();
+        let adds_no_rule = self.problem.is_some() || sets_up;
+        let by = if self.is_from_scan() { Proposer::Forge } else { Proposer::Caller };
         let (title, wanted) = (self.title.split_whitespace().collect::<Vec<_>>().join(" "), &self.lesson);
         ensure!(
             (1..=TITLE_CHARS).contains(&title.chars().count()),
@@ -140,8 +150,8 @@ impl Draft {
                 Some(_) => edits.extend(lesson_draft::revise(&old, &new, checkout)?),
                 None => lesson = Some(new).filter(|new| *new != old),
             }
-        } else if let Some(mut new) = new_lesson(wanted, &title, &edits, &files, checkout, &grounds.evidence)
-            .filter(|_| self.problem.is_none())
+        } else if let Some(mut new) =
+            new_lesson(wanted, &title, &edits, &files, checkout, &grounds.evidence).filter(|_| !adds_no_rule)
         {
             let is_replacement =
                 self.reflection == Some(Reflection::Supersession) || !new.supersedes.is_empty();
@@ -202,7 +212,7 @@ impl Draft {
             notes: Vec::from_iter(
                 self.problem.map(|problem| format!("Claude found: {}", one_line(&redact(&problem), 300))),
             ),
-            ..Proposal::new(&name, Proposer::Caller, title, grounds.evidence, edits, clock::now())
+            ..Proposal::new(&name, by, title, grounds.evidence, edits, clock::now())
         })
     }
 }

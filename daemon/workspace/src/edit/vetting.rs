@@ -98,7 +98,14 @@ pub fn strength(
     let said_never = evidence.iter().any(|cited| cited.kind.is_stated() && never.is_match(&cited.quote));
     // To have a chore offered is milder than to have it done.
     let is_offer = draft.after.is_some() && draft.breach.is_none() && draft.enforce == Some(Enforcement::Ask);
-    let is_a_leap = !is_offer && draft.enforce.is_some_and(|rung| rung as u8 > earlier as u8 + 1);
+    let said_ask = draft.enforce == Some(Enforcement::Ask)
+        && evidence.iter().any(|cited| {
+            cited.kind.is_stated()
+                && pattern!(r"(?i)(?-u:\b)(?:ask|confirm|approv)|[问問]我|[确確][认認]")
+                    .is_match(&cited.quote)
+        });
+    let is_a_leap =
+        !is_offer && !said_ask && draft.enforce.is_some_and(|rung| rung as u8 > earlier as u8 + 1);
     ensure!(
         !is_a_leap || said_never,
         "a check rises one level at a time (watch, remind, ask, deny) unless the user said \"never\"; it is at {earlier}"

@@ -1,157 +1,163 @@
-//! What the templates' slots are filled with. Every path and command here exists in the project.
+//! The facts that `init` is sure of without a model.
+//!
+//! Each line is true here, is not said already, and is not what Claude would have guessed.
 
-use std::collections::HashMap;
-
+use evo_core::model::{Edit, Encode, Evidence, Loading, Proposal, Proposer, SignalKind};
 use evo_core::signals::know_how::{Cure, KnowHow};
-use evo_core::text::{one_line, pattern};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use evo_core::text::pattern;
 
-use super::Piece;
-use super::memory::Instructions;
-use crate::instructions::knowledge;
-use crate::scan::commands::Commands;
+use crate::clock;
+use crate::instructions::document::Document;
+use crate::instructions::loading;
+use crate::scan::Scan;
 use crate::scan::habits::CommitStyle;
-use crate::scan::{Scan, prefix_from};
-use crate::tree::{Tree, is_aside};
+use crate::tree::Tree;
 
-/// What the user said where the scan found nothing, or found the wrong thing.
-#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Answers {
-    pub prefix: Option<String>,
-    /// What the project is, in one line.
-    pub purpose: Option<String>,
-    #[serde(flatten)]
-    pub commands: Commands,
-    pub commit_style: Option<CommitStyle>,
-}
+const PROVEN_COMMANDS: usize = 4;
+const CURES: usize = 3;
 
-impl Answers {
-    pub fn over(self, scan: Scan) -> Scan {
-        Scan {
-            prefix: self.prefix.map_or(scan.prefix, |prefix| prefix_from(&prefix)),
-            stated_purpose: self.purpose,
-            commands: self.commands.or(scan.commands),
-            commit_style: self.commit_style.or(scan.commit_style),
-            ..scan
-        }
+/// The id of the evidence for its proposal.
+pub const EVIDENCE: &str = "scan-claude-md";
+
+/// The instructions that a project has.
+struct Instructions(Vec<Document>);
+
+impl Instructions {
+    fn read(tree: &Tree) -> Self {
+        Self(loading::of_project(&tree.root, tree.files.iter().cloned(), None))
+    }
+
+    /// The shared file that every session loads. A new CLAUDE.md would hide an AGENTS.md, and one that
+    /// only imports another file is not the real home.
+    fn home(&self) -> &str {
+        let files = ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", ".claude/AGENTS.md"];
+        let loaded = files
+            .iter()
+            .filter_map(|path| self.0.iter().find(|it| it.found_at == *path && it.is_always_loaded()));
+        let only_points = |it: &&Document| it.text.len() < 300 && it.text.contains("AGENTS.md");
+        loaded.min_by_key(only_points).map_or(files[0], |it| &it.found_at)
+    }
+
+    /// Whether a file that Claude gets, or is sent to, has these words.
+    fn say(&self, words: &str) -> bool {
+        let plain = |text: &str| text.to_lowercase().replace(" run ", " ");
+        let words = plain(words.trim_end_matches(" ./..."));
+        let is_named = |file: &Document| {
+            self.0.iter().any(|it| it.is_always_loaded() && it.text.contains(&file.found_at))
+        };
+        self.0
+            .iter()
+            .any(|it| plain(&it.text).contains(&words) && (it.loads != Loading::Never || is_named(it)))
     }
 }
 
-pub struct Facts(HashMap<&'static str, String>);
-
-impl Facts {
-    pub fn of(
-        tree: &Tree,
-        scan: &Scan,
-        (instructions, know_how): (&Instructions, &KnowHow),
-        assumed: &[Piece],
-    ) -> Self {
-        // For a program that the project lacks, npx fetches whatever package has that name.
-        let is_fetched = |it: &Cure| {
-            it.error.contains("not found") && pattern!(r"\A(?:npx|bunx|\w+ dlx) ").is_match(&it.worked)
-        };
-        let cures = || know_how.cures.iter().filter(|it| !instructions.say(&it.error) && !is_fetched(it));
-        let cure = |Cure { failed, error, worked }: &Cure| {
-            format!("- `{failed}` fails with \"{error}\". `{worked}` works.")
-        };
-        // These stand in YAML too.
-        let error_words = |it: &Cure| one_line(&pattern!(r"[^\w .-]").replace_all(&it.error, ""), 70);
-        let is_plain = |name: &&String| pattern!(r"\A[\w./@ -]+\z").is_match(name);
-        let listed = |names: &[String], mark: &str| {
-            let marked: Vec<_> =
-                names.iter().filter(is_plain).map(|name| format!("{mark}{name}{mark}")).collect();
-            Some(marked.join(", "))
-        };
-        // With its slash a folder is a path to `check`, which then notices when it moves.
-        let folders = |names: &[String]| {
-            let own = names.iter().filter(|name| !name.ends_with(".xcodeproj"));
-            let with_slash =
-                |name: &String| if tree.root.join(name).is_dir() { format!("{name}/") } else { name.clone() };
-            listed(&Vec::from_iter(own.map(with_slash)), "`")
-        };
-        let made = |path: String, piece| (tree.has(&path) || assumed.contains(&piece)).then_some(path);
-        let in_knowledge = |name: &str| {
-            made(format!("{}{name}", knowledge::FOLDER), Piece::Knowledge)
-                .filter(|_| made(knowledge::INDEX.into(), Piece::Knowledge).is_some())
-        };
-        let facts = [
-            ("prefix", Some(scan.prefix.clone())),
-            // It stands in YAML, where a colon or a hash would end it.
-            ("name", Some(pattern!(r"[^\w .-]").replace_all(&scan.name, "").into())),
-            ("stack", listed(&[&scan.languages[..], &scan.frameworks, &scan.databases].concat(), "")),
-            ("test", scan.commands.test.clone()),
-            ("build", scan.commands.build.clone()),
-            ("lint", scan.commands.lint.clone()),
-            ("runner", scan.test_runner.clone()),
-            ("one_test", one_test(scan).map(Into::into)),
-            ("model_test", model_test(tree, scan).filter(is_plain).cloned()),
-            ("most_changed", folders(&scan.most_changed)),
-            ("commit_style", scan.commit_style.map(|style| wording(style).into())),
-            ("commit_prefixes", listed(&scan.commit_prefixes, "")),
-            ("docs", ["docs", "doc"].into_iter().find(|folder| tree.has(folder)).map(Into::into)),
-            ("memory", made(instructions.home().into(), Piece::ClaudeMd)),
-            ("errors", Some(cures().map(cure).collect::<Vec<_>>().join("\n"))),
-            ("error_words", Some(cures().take(5).map(error_words).collect::<Vec<_>>().join("; "))),
-            ("knowledge", in_knowledge("")),
-            ("index", in_knowledge("/index.md")),
-            ("pitfalls", in_knowledge("/pitfalls")),
-            ("research", in_knowledge("/research")),
-        ];
-        let filled = facts.into_iter().filter_map(|(slot, value)| Some((slot, value?)));
-        Self(filled.filter(|(_, value)| !value.trim().is_empty()).collect())
-    }
-
-    pub fn has(&self, slot: &str) -> bool {
-        self.0.contains_key(slot)
-    }
-
-    pub fn get(&self, slot: &str) -> &str {
-        self.0.get(slot).map_or("", String::as_str)
-    }
+/// `None` if there is nothing to say.
+pub fn proposal(tree: &Tree, scan: &Scan, know_how: &KnowHow) -> Option<Proposal> {
+    let instructions = Instructions::read(tree);
+    let (edits, home) = (edits(&instructions, scan, know_how), instructions.home());
+    let why = "Why: the instructions do not say this, and Claude would not guess it.";
+    let evidence = vec![Evidence::observed(EVIDENCE, SignalKind::Scan, why.into(), clock::now())];
+    let name = format!("{}{}", tree.root.display(), edits.encoded());
+    let title = format!("{} {home}", if tree.has(home) { "Add to" } else { "Create" });
+    (!edits.is_empty()).then(|| Proposal::new(&name, Proposer::Forge, title, evidence, edits, clock::now()))
 }
 
-fn wording(style: CommitStyle) -> &'static str {
-    match style {
+fn edits(instructions: &Instructions, scan: &Scan, know_how: &KnowHow) -> Vec<Edit> {
+    let sections = [
+        ("Commands", commands(instructions, scan, know_how)),
+        ("Conventions", conventions(instructions, scan)),
+        ("Known errors", cures(instructions, know_how)),
+    ];
+    let add = |(heading, lines): (&str, Vec<String>)| Edit::Add {
+        path: instructions.home().into(),
+        under: Some(heading.into()),
+        text: lines.iter().map(|line| format!("- {line}\n")).collect(),
+    };
+    sections.into_iter().filter(|(_, lines)| !lines.is_empty()).map(add).collect()
+}
+
+fn commands(instructions: &Instructions, scan: &Scan, know_how: &KnowHow) -> Vec<String> {
+    let is_guessable = |command: &str| {
+        let is_usual =
+            scan.usual_commands.labelled().iter().any(|(_, usual)| usual.as_deref() == Some(command));
+        let is_everywhere = pattern!(
+            r"\A(?:npm (?:run )?(?:test|build|lint)|\w+ (?:install|ci|sync|publish|--version|(?:view|info|list|ls) .*)|(?:go|cargo) [a-z]+(?: \./\.\.\.)?)\z"
+        );
+        is_usual && !instructions.0.is_empty() && !command.starts_with("cd ")
+            || is_everywhere.is_match(command)
+    };
+    // Instructions that leave out a script of the usual name do so because the manifest shows it.
+    let is_evident = |command: &str| !instructions.0.is_empty() && has_usual_name(command);
+    let is_news = |command: &&String| {
+        !is_guessable(command)
+            && !is_evident(command)
+            && !instructions.say(command.rsplit("&& ").next().unwrap_or(command))
+    };
+    let main = scan.commands.labelled();
+    let mut lines: Vec<String> = main
+        .iter()
+        .filter_map(|(label, command)| Some(format!("{label}: `{}`", command.as_ref().filter(is_news)?)))
+        .collect();
+    let is_other = |command: &&String| {
+        main.iter().all(|(_, known)| known.as_ref() != Some(command)) && !has_usual_name(command)
+    };
+    let proven: Vec<String> = know_how
+        .commands
+        .iter()
+        .filter(is_news)
+        .filter(is_other)
+        .take(PROVEN_COMMANDS)
+        .map(|it| format!("`{it}`"))
+        .collect();
+    lines.extend((!proven.is_empty()).then(|| format!("Also in regular use: {}", proven.join(", "))));
+    lines
+}
+
+fn has_usual_name(command: &str) -> bool {
+    pattern!(r"\A\w+ (?:--filter \S+ )?(?:run )?(?:test|build|compile|lint|dev)(?::\w+)?\z").is_match(command)
+}
+
+fn conventions(instructions: &Instructions, scan: &Scan) -> Vec<String> {
+    let has_rivals = |manager: &&String| {
+        ["pnpm", "yarn", "bun", "uv", "poetry", "pdm", "pipenv"].contains(&manager.as_str())
+    };
+    let manager = scan.package_manager.as_ref().filter(has_rivals).filter(|it| !instructions.say(it));
+    let is_style_said =
+        ["commit message", "conventional commit", "commit subject", "commit's subject", "commit format"]
+            .iter()
+            .any(|it| instructions.say(it));
+    let style = scan.commit_style.filter(|_| !is_style_said).and_then(wording);
+    let pairs = scan.changed_together.iter().filter(|pair| !pair.iter().all(|file| instructions.say(file)));
+    let mut lines = Vec::from_iter(manager.map(|it| format!("Add packages with {it}.")));
+    lines.extend(style.map(|style| format!("Word a commit's subject {style}.")));
+    lines.extend(
+        pairs.map(|[file, other]| format!("A change to `{file}` nearly always needs one to `{other}`.")),
+    );
+    lines
+}
+
+fn wording(style: CommitStyle) -> Option<&'static str> {
+    Some(match style {
         CommitStyle::Conventional => {
             "as a Conventional Commit: a type, a scope in parentheses if one fits, a colon, then the change"
         }
         CommitStyle::Area => "as the area changed, a colon, then the change",
         CommitStyle::Ticket => "with the ticket's key first; take it from the branch's name, or ask",
         CommitStyle::Gitmoji => "with the fitting gitmoji first",
-        CommitStyle::Plain => "as a short plain sentence, with no prefix",
-    }
-}
-
-/// In words, since a command with a made-up argument would not be a real one.
-fn one_test(scan: &Scan) -> Option<&'static str> {
-    let is_direct = |start: &str| scan.commands.test.as_ref().is_some_and(|command| command.contains(start));
-    Some(match scan.test_runner.as_deref()? {
-        "cargo test" if is_direct("cargo test") => "add a part of its name to the test command",
-        "cargo test" => "call cargo's test runner directly, with a part of the test's name",
-        "go test" => "give Go's test runner the package's folder, and -run with the test's name",
-        "pytest" => "give pytest the file, and -k with a part of the test's name",
-        "rspec" => "give rspec the file, a colon and the line",
-        "vitest" | "jest" => "give the runner the file, and -t with a part of the test's name",
-        "mocha" | "playwright" => "give the runner the file, and -g with a part of the test's name",
-        _ => return None,
+        CommitStyle::Plain => return None,
     })
 }
 
-fn model_test<'t>(tree: &'t Tree, scan: &Scan) -> Option<&'t String> {
-    let name = match scan.test_runner.as_deref()? {
-        "cargo test" => pattern!(r"(?:\A|/)tests/[^/]+\.rs\z"),
-        "go test" => pattern!(r"_test\.go\z"),
-        "pytest" => pattern!(r"(?:\A|/)test_[^/]+\.py\z"),
-        "rspec" => pattern!(r"_spec\.rb\z"),
-        _ => pattern!(r"\.(?:test|spec)\.[jt]sx?\z"),
+fn cures(instructions: &Instructions, know_how: &KnowHow) -> Vec<String> {
+    // For a program that the project lacks, npx fetches whatever package has that name.
+    let is_fetched = |it: &Cure| {
+        it.error.contains("not found") && pattern!(r"\A(?:npx|bunx|\w+ dlx) ").is_match(&it.worked)
     };
-    let tests: Vec<&String> = tree
-        .files
+    know_how
+        .cures
         .iter()
-        .filter(|path| name.is_match(path) && !is_aside(path) && !path.starts_with('.'))
-        .collect();
-    // The middle one lies where most of them do.
-    tests.get(tests.len() / 2).copied()
+        .filter(|it| !instructions.say(&it.error) && !is_fetched(it))
+        .take(CURES)
+        .map(Cure::to_string)
+        .collect()
 }

@@ -7,7 +7,6 @@ use evo_core::model::Conversation;
 use evo_core::text::terms::{Terms, likeness, terms};
 use evo_core::text::{counted, one_line};
 
-use super::Piece;
 use crate::scan::Scan;
 
 pub struct Health {
@@ -20,8 +19,6 @@ pub struct Health {
 pub struct Overview<'a> {
     pub scan: &'a Scan,
     pub skills: &'a [Health],
-    /// Each with its name and its reason.
-    pub pieces: &'a [(Piece, String, String)],
     pub findings: usize,
     pub pending_signals: u32,
     pub sessions: u32,
@@ -62,18 +59,6 @@ pub fn describe(scan: &Scan) -> String {
 pub fn compose(overview: &Overview) -> String {
     let scan = overview.scan;
     let mut text = format!("# Scan\n{}", describe(scan));
-    let open = [
-        ("test", scan.commands.test.is_none()),
-        (
-            "commit_style",
-            scan.commit_style.is_none() && !overview.skills.iter().any(|it| it.name.ends_with("commit")),
-        ),
-    ];
-    let open: Vec<&str> =
-        open.into_iter().filter(|(_, is_open)| *is_open).map(|(question, _)| question).collect();
-    if !open.is_empty() {
-        let _ = writeln!(text, "\nNot detected, and worth asking: {}", open.join(", "));
-    }
     if !overview.skills.is_empty() {
         let _ = writeln!(
             text,
@@ -91,8 +76,6 @@ pub fn compose(overview: &Overview) -> String {
         (overview.pending_signals > 0)
             .then(|| format!("Evolve: {} to learn from.", counted(overview.pending_signals, "moment"))),
     ];
-    let pieces =
-        overview.pieces.iter().map(|(piece, name, reason)| format!("{name} (piece `{piece}`): {reason}."));
     let typed = retyped(overview.prompts).into_iter().map(|(prompt, sessions)| {
         format!(
             "A custom skill: in {sessions} sessions the user typed something like \"{}\".",
@@ -106,14 +89,12 @@ pub fn compose(overview: &Overview) -> String {
     let numbered: String = upkeep
         .into_iter()
         .flatten()
-        .chain(pieces)
         .chain(procedures)
         .chain(typed)
         .enumerate()
         .map(|(index, line)| format!("{}. {line}\n", index + 1))
         .collect();
-    text + "\n# Opportunities\n"
-        + if numbered.is_empty() { "None: the instructions cover this already.\n" } else { &numbered }
+    if numbered.is_empty() { text } else { format!("{text}\n# Opportunities\n{numbered}") }
 }
 
 /// Requests made in three or more independent sessions, the commonest first.

@@ -1,5 +1,6 @@
 //! Running git to read a repository. It takes no lock, fetches nothing, and runs nothing of the repository's.
 
+pub mod commits;
 pub mod history;
 pub mod line_dates;
 pub mod pushes;

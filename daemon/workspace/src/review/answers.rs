@@ -3,12 +3,13 @@
 use anyhow::{Context, Result, bail, ensure};
 use evo_core::model::{Basis, Judgement, Proof, Refutation, Truth};
 use evo_core::privacy::redact::redact_known;
+use evo_core::text::path::name_of;
 use evo_core::text::{one_line, splice};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::basis_in;
 use super::claims::{self, Claim};
-use super::digest;
 use super::subjects::Subjects;
 use crate::clock;
 use crate::code::{Names, confirm_quote};
@@ -43,7 +44,7 @@ pub struct Objection {
     pub new: String,
     /// What is so, in one short sentence.
     pub why: String,
-    /// The proof is a `file` with a `quote` from it, or a name or path that is `absent`.
+    /// The proof is a `file` with a `quote` from it, or a name or path in `old` that is `absent`.
     pub file: Option<String>,
     pub quote: Option<String>,
     pub absent: Option<String>,
@@ -100,16 +101,11 @@ fn basis(subjects: &Subjects, claim: &Claim, files: &[String]) -> Result<Vec<Bas
     } else {
         files.iter().map(|it| from_root(subjects, it)).collect()
     };
-    let whole = |path: String| {
-        let digest =
-            digest(root, &path).with_context(|| format!("the project has no {}", one_line(&path, 200)))?;
-        Ok(Basis { path, digest: Some(digest) })
-    };
     let named =
         subjects.paths(claim).into_iter().filter_map(|it| it.found).filter(|it| !subjects.tree.ignores(it));
     read.into_iter()
         .take(BASIS_LIMIT)
-        .map(whole)
+        .map(|path| basis_in(root, &path))
         .chain(named.map(|path| Ok(Basis { path, digest: None })))
         .collect()
 }
@@ -163,12 +159,12 @@ impl Objection {
             (.., Some(name)) => {
                 let bare = name.trim_matches(['`', '(', ')', '/']);
                 ensure!(
-                    self.old.contains(bare) && !bare.is_empty(),
+                    self.old.contains(name_of(bare)) && !bare.is_empty(),
                     "`absent` must be a name or a path in `old`"
                 );
                 ensure!(!tree.has(bare), "{bare} is there");
                 if let Some(found) =
-                    Names::search(tree, [bare]).of(bare).filter(|_| !bare.contains(['/', '.']))
+                    Names::search(tree, [bare]).of(bare).filter(|_| !name.contains(['/', '.']))
                 {
                     bail!(
                         "it stands in {}; if the statement is false all the same, quote what shows that",

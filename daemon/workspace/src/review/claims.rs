@@ -74,7 +74,7 @@ impl Claim<'_> {
     /// All of a memory file or a rule may be. Skills and agents are mostly method, so there it must name something.
     fn may_be_about_the_project(&self) -> bool {
         let words = self.words();
-        let is_bare = pattern!(r"\A(?:@\S+|[^`]{0,40}[:：]\**|\W*)\z").is_match(words.trim());
+        let is_bare = pattern!(r"\A(?:@\S+|\S*(?: \S*)?[:：]\**|\W*)\z").is_match(words.trim());
         let names_something =
             pattern!(r"`|\w/\w+[./]|\w\.[a-z]{1,4}(?-u:\b)|[a-z][A-Z_]\w|[0-9]\.[0-9]| --[a-z]")
                 .is_match(words);

@@ -8,8 +8,9 @@ pub mod subjects;
 use std::collections::HashMap;
 use std::path::Path;
 
+use anyhow::{Context, Result};
 use evo_core::model::{Basis, Judgement, Tally, Time, Truth};
-use evo_core::text::hex_digest;
+use evo_core::text::{hex_digest, one_line};
 
 use crate::links;
 use claims::Claim;
@@ -29,6 +30,11 @@ fn digest(root: &Path, path: &str) -> Option<String> {
     Some(hex_digest(&[&names.join("/")]))
 }
 
+pub fn basis_in(root: &Path, path: &str) -> Result<Basis> {
+    let digest = digest(root, path).with_context(|| format!("the project has no {}", one_line(path, 200)))?;
+    Ok(Basis { path: path.into(), digest: Some(digest) })
+}
+
 pub fn is_unchanged(root: &Path, judgement: &Judgement) -> bool {
     judgement.basis.iter().all(|Basis { path, digest: was }| match was {
         Some(_) => digest(root, path) == *was,
@@ -38,14 +44,17 @@ pub fn is_unchanged(root: &Path, judgement: &Judgement) -> bool {
 
 /// The judgement, unless the statement is due.
 pub fn current<'j>(root: &Path, claim: &Claim, judgements: &'j Judgements, now: Time) -> Option<&'j Truth> {
-    judgements.get(&claim.id).filter(|it| !it.has_expired(now) && is_unchanged(root, it)).map(|it| &it.truth)
+    judgements
+        .get(&claim.id)
+        .filter(|it| it.truth != Truth::Cited && !it.has_expired(now) && is_unchanged(root, it))
+        .map(|it| &it.truth)
 }
 
 pub fn tally(root: &Path, claims: &[Claim], judgements: &Judgements, now: Time) -> Tally {
     let mut tally = Tally::default();
     for claim in claims {
         match current(root, claim, judgements, now) {
-            None => tally.due += 1,
+            None | Some(Truth::Cited) => tally.due += 1,
             Some(Truth::Confirmed) => tally.confirmed += 1,
             Some(Truth::Refuted(_)) => tally.refuted += 1,
             Some(Truth::CannotTell) => tally.cannot_tell += 1,

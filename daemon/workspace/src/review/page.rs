@@ -1,40 +1,43 @@
 //! The statements as Claude reads them, each with what can be looked up. Hints filter nothing.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
-use evo_core::model::Time;
 use evo_core::privacy::redact::redact_known;
+use evo_core::text::path::name_of;
 use evo_core::text::{counted, one_line, pattern, tokens, unwrapped};
 
+use super::Judgements;
 use super::claims::Claim;
 use super::subjects::{NamedPath, Subjects};
 use crate::check::stale::dead_path::whereabouts;
 use crate::check::stale::mentions::Setting;
-use crate::git::{self, line_dates::LineDates};
+use crate::git::commits::{self, Commit};
+use crate::git::line_dates::LineDates;
 use crate::tree::glob;
 
 /// On a longer page, statements get less care.
 const PAGE_TOKENS: usize = 4_000;
 const STATEMENT_CHARS: usize = 2_000;
 const HINTS_A_STATEMENT: usize = 10;
-const COMMITS_READ: &str = "-2000";
+const COMMITS_READ: usize = 1_000;
 /// Fewer commits than this since a line was written are no news.
 const MANY_COMMITS: usize = 5;
 
 struct Hints<'a> {
     subjects: &'a Subjects<'a>,
     dates: LineDates,
-    /// When each file was committed.
-    changes: HashMap<String, Vec<Time>>,
+    commits: Vec<Commit>,
+    earlier: &'a Judgements,
 }
 
 /// The pages, and on each the file and the heading wherever those change.
-pub fn all(subjects: &Subjects, claims: &[&Claim]) -> Vec<String> {
+pub fn all(subjects: &Subjects, claims: &[&Claim], earlier: &Judgements) -> Vec<String> {
     let files = BTreeSet::from_iter(claims.iter().map(|it| it.document.path.as_str()));
     let hints = Hints {
         subjects,
         dates: LineDates::read(&subjects.tree.root, &Vec::from_iter(files)),
-        changes: changes(subjects),
+        commits: commits::latest(subjects.tree, COMMITS_READ),
+        earlier,
     };
     let (mut pages, mut page, mut place) = (Vec::new(), String::new(), (None, String::new()));
     for claim in claims {
@@ -63,34 +66,23 @@ pub fn all(subjects: &Subjects, claims: &[&Claim]) -> Vec<String> {
     pages
 }
 
-fn changes(subjects: &Subjects) -> HashMap<String, Vec<Time>> {
-    let log = git::read(
-        &subjects.tree.root,
-        &["log", COMMITS_READ, "--no-merges", "--no-renames", "--name-only", "--format=%x00%at"],
-    );
-    let mut changes = HashMap::<String, Vec<Time>>::new();
-    for mut lines in log.unwrap_or_default().split('\0').map(str::lines) {
-        let Some(seconds) = lines.next().and_then(|it| it.parse::<i64>().ok()) else { continue };
-        lines.for_each(|file| {
-            changes.entry(file.into()).or_default().push(Time(seconds.saturating_mul(1_000)))
-        });
-    }
-    changes
-}
-
 impl Hints<'_> {
     fn of(&self, claim: &Claim) -> String {
         let (paths, names) = (self.subjects.paths(claim), &self.subjects.names);
         let (missing, present): (Vec<&str>, Vec<&str>) =
             claim.names().into_iter().partition(|it| names.of(it).is_none());
         let mut hints: Vec<String> = paths.iter().filter_map(|it| self.of_path(claim, it)).collect();
+        let basis =
+            self.earlier.get(&claim.id).into_iter().flat_map(|it| &it.basis).filter(|it| it.digest.is_some());
+        hints.extend(basis.map(|it| format!("rests on {}", it.path)));
         if !missing.is_empty() {
             hints.push(format!("not in the code: {}", missing.join(", ")));
         }
         hints.extend(self.of_globs(claim).chain(self.versions(claim)).chain(self.churn(claim, &paths)));
         let place =
             |name: &&str| names.of(name)?.places.first().map(|it| format!("{name} {}:{}", it.file, it.line));
-        hints.extend(present.iter().filter_map(place).take(3));
+        let is_news = |name: &&&str| !paths.iter().any(|it| it.mention.path.contains(**name));
+        hints.extend(present.iter().filter(is_news).filter_map(place).take(3));
         hints.dedup();
         hints.truncate(HINTS_A_STATEMENT);
         if hints.is_empty() { String::new() } else { format!("  > {}\n", hints.join("; ")) }
@@ -104,11 +96,13 @@ impl Hints<'_> {
         let Subjects { tree, past, .. } = self.subjects;
         let path = &mention.path;
         let Some(found) = found else {
-            let is_surely_a_path = mention.setting != Setting::Prose
-                && (path.contains('/') || pattern!(r"\A[\w-]*\.[a-z]{1,4}\z").is_match(path));
-            return match whereabouts(tree, past, path)
-                .or_else(|| tree.only_named(path.rsplit('/').next()?).map(Into::into))
-            {
+            let is_file = pattern!(r"\A[\w-]+(?:\.[\w-]+)*\.[a-z]{1,4}\z").is_match(name_of(path))
+                && tree.files.iter().any(|it| it.rsplit('.').next() == path.rsplit('.').next());
+            let is_in_a_folder = path.split_once('/').is_some_and(|(top, _)| tree.has(top));
+            let is_surely_a_path =
+                !path.contains(' ') && (is_file || (is_in_a_folder && mention.setting != Setting::Prose));
+            let namesake = || tree.only_named(name_of(path)).filter(|_| is_surely_a_path).map(Into::into);
+            return match whereabouts(tree, past, path).or_else(namesake) {
                 _ if tree.cannot_see(path) => None,
                 Some(new) => Some(format!("no {path}, but {new}")),
                 None if past.has_departed(path) => Some(format!("{path} was removed")),
@@ -129,7 +123,7 @@ impl Hints<'_> {
     fn of_globs(&self, claim: &Claim) -> impl Iterator<Item = String> {
         pattern!(r"`([^`\s]*\*[^`\s]*[./][^`\s]*|[^`\s]*/\*+)`").captures_iter(claim.words()).filter_map(
             |found| {
-                let matcher = glob(&found[1])?;
+                let matcher = glob(found[1].trim_matches(['"', '\'']))?;
                 let count = self.subjects.tree.files.iter().filter(|it| matcher.is_match(it)).count();
                 Some(format!("{} fits {}", &found[1], counted(count, "file")))
             },
@@ -137,21 +131,23 @@ impl Hints<'_> {
     }
 
     fn versions(&self, claim: &Claim) -> impl Iterator<Item = String> {
-        pattern!(r"([A-Za-z][\w.-]+)\W{1,4}v?[0-9]").captures_iter(claim.words()).filter_map(|found| {
-            let name = found[1].trim_end_matches(".js");
-            let mut all = self.subjects.tree.dependencies();
-            let (manifest, it) =
-                all.find(|(_, it)| it.name.eq_ignore_ascii_case(name) && !it.version.is_empty())?;
-            Some(format!("{} has {} {}", manifest.path, it.name, it.version))
-        })
+        pattern!(r"([A-Za-z][\w.-]+)[ @:*`(^~>=]{1,4}v?[0-9]").captures_iter(claim.words()).filter_map(
+            |found| {
+                let name = found[1].trim_end_matches(".js");
+                let mut all = self.subjects.tree.dependencies();
+                let (manifest, it) =
+                    all.find(|(_, it)| it.name.eq_ignore_ascii_case(name) && !it.version.is_empty())?;
+                Some(format!("{} has {} {}", manifest.path, it.name, it.version))
+            },
+        )
     }
 
     fn churn(&self, claim: &Claim, paths: &[NamedPath]) -> Option<String> {
         let written = self.dates.of(&claim.document.text[claim.document.line_around(claim.place.start)])?;
         let since = |file: &String| {
-            self.changes.get(file).map_or(0, |times| times.iter().filter(|at| **at > written).count())
+            self.commits.iter().filter(|it| it.at > written && it.files.contains(file)).count()
         };
         let (count, file) = paths.iter().flat_map(|it| &it.found).map(|file| (since(file), file)).max()?;
-        (count >= MANY_COMMITS).then(|| format!("{file} changed {count} times since"))
+        (count >= MANY_COMMITS).then(|| format!("{} changed {count} times since", name_of(file)))
     }
 }

@@ -27,7 +27,8 @@ pub fn names_in(document: &Document, place: Range<usize>) -> Vec<Range<usize>> {
         let is_compound = pattern!(r"\A--|[A-Za-z0-9]_[A-Za-z]|[a-z][A-Z]").is_match(name.as_str());
         let is_class =
             document.outline.span_at(at.start) == Some(&at) && name.as_str().starts_with(char::is_uppercase);
-        (is_compound || is_class || found.get(3).is_some()).then_some(at)
+        let is_whole = !name.as_str().starts_with('_') && !name.as_str().ends_with('_');
+        (is_whole && (is_compound || is_class || found.get(3).is_some())).then_some(at)
     };
     word.captures_iter(&document.text[place.clone()]).filter_map(name).collect()
 }
@@ -119,13 +120,10 @@ impl<'a> Subjects<'a> {
 impl<'d> Claim<'d> {
     pub fn names(&self) -> Vec<&'d str> {
         let mut names: Vec<&str> = Vec::new();
-        for name in names_in(self.document, self.place.clone()).into_iter().map(|it| &self.document.text[it])
-        {
+        for place in names_in(self.document, self.place.clone()) {
+            let (is_prose, name) = (self.document.outline.is_prose(place.start), &self.document.text[place]);
             // "TypeScript" and "GitHub" are no names in code.
-            let is_product = name.starts_with(char::is_uppercase)
-                && !name.contains('_')
-                && !self.is_code
-                && !self.words().contains('`');
+            let is_product = is_prose && name.starts_with(char::is_uppercase) && !name.contains('_');
             if !is_product && !names.contains(&name) {
                 names.push(name);
             }

@@ -4,12 +4,13 @@ use evo_core::text::path::{folder_of, folders_of, join, name_of};
 use evo_core::text::pattern;
 use serde::{Deserialize, Serialize};
 
+use super::documented::{job_of, managers_in_use};
 use super::technologies::is_own;
 use crate::manifest::LOCKFILES;
 use crate::task_runners::Runner;
 use crate::tree::Tree;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Commands {
     pub test: Option<String>,
     pub build: Option<String>,
@@ -48,7 +49,7 @@ pub struct Ecosystem {
 type Manifests = &'static [(&'static str, &'static str)];
 
 /// Languages, the managers that their lockfiles can name, and their manifests.
-const ECOSYSTEMS: [(&str, &str, Manifests); 7] = [
+const ECOSYSTEMS: [(&str, &str, Manifests); 10] = [
     ("typescript javascript", "pnpm bun yarn npm", &[("package.json", "npm")]),
     (
         "python",
@@ -63,6 +64,9 @@ const ECOSYSTEMS: [(&str, &str, Manifests); 7] = [
     ),
     ("go", "", &[("go.mod", "go")]),
     ("rust", "", &[("Cargo.toml", "cargo")]),
+    ("php", "", &[("composer.json", "composer")]),
+    ("elixir", "", &[("mix.exs", "mix")]),
+    ("csharp", "", &[(".sln", "dotnet"), (".slnx", "dotnet"), (".csproj", "dotnet")]),
     ("ruby", "", &[("Gemfile", "bundler")]),
     (
         "java kotlin",
@@ -82,9 +86,12 @@ pub fn ecosystem(tree: &Tree, languages: &[String]) -> Option<Ecosystem> {
     let of_language = |language: &String| {
         let (_, lockers, manifests) =
             ECOSYSTEMS.iter().find(|(names, ..)| names.split(' ').any(|name| name == language))?;
-        let found = manifests
-            .iter()
-            .flat_map(|(name, manager)| tree.ending_with(name).into_iter().map(move |path| (path, *manager)));
+        let is_it = |path: &str, name: &str| {
+            if name.starts_with('.') { path.ends_with(name) } else { name_of(path) == name }
+        };
+        let found = manifests.iter().flat_map(|(name, manager)| {
+            tree.files.iter().filter(move |path| is_it(path, name)).map(move |path| (path.as_str(), *manager))
+        });
         let (path, plain) = found
             .filter(|(path, _)| is_own(path))
             .min_by_key(|(path, _)| path.trim_end_matches("/project.pbxproj").matches('/').count())?;
@@ -96,6 +103,12 @@ pub fn ecosystem(tree: &Tree, languages: &[String]) -> Option<Ecosystem> {
             .iter()
             .find(|(lockfile, manager)| lockers.split(' ').any(|it| it == *manager) && has(lockfile))
             .map(|(_, manager)| *manager);
+        // A lockfile may be a stray.
+        let in_use = managers_in_use(tree, &Vec::from_iter(lockers.split_whitespace()));
+        let locked = match in_use[..] {
+            [only] => Some(only),
+            _ => locked,
+        };
         let configured = lockers.split_whitespace().find(|it| text.contains(&format!("[tool.{it}")));
         let folder =
             if name_of(path) == "project.pbxproj" { folder_of(folder_of(path)) } else { folder_of(path) };
@@ -104,7 +117,10 @@ pub fn ecosystem(tree: &Tree, languages: &[String]) -> Option<Ecosystem> {
             folder: folder.into(),
         })
     };
-    languages.iter().filter_map(of_language).min_by_key(|it| !it.folder.is_empty())
+    // Beside another language's manifest, a package.json mostly builds the assets of a Laravel or Rails application.
+    let has_backend = tree.has("artisan") || tree.has("bin/rails");
+    let builds_assets = |it: &Ecosystem| has_backend && !["composer", "bundler"].contains(&it.manager);
+    languages.iter().filter_map(of_language).min_by_key(|it| (!it.folder.is_empty(), builds_assets(it)))
 }
 
 /// What the project's scripts and task runners name, and what its tools offer anyway.
@@ -130,15 +146,19 @@ pub fn find(tree: &Tree, ecosystem: Option<&Ecosystem>, runners: &[String]) -> (
 
 impl Ecosystem {
     fn scripts(&self, tree: &Tree) -> Commands {
-        let manifest = join(&self.folder, "package.json")
-            .and_then(|path| serde_json::from_str::<serde_json::Value>(&tree.text(&path)?).ok());
         let manifest =
-            manifest.filter(|_| ["npm", "pnpm", "yarn", "bun"].contains(&self.manager)).unwrap_or_default();
+            join(&self.folder, if self.manager == "composer" { "composer.json" } else { "package.json" })
+                .and_then(|path| serde_json::from_str::<serde_json::Value>(&tree.text(&path)?).ok());
+        let manifest = manifest
+            .filter(|_| ["npm", "pnpm", "yarn", "bun", "composer"].contains(&self.manager))
+            .unwrap_or_default();
         Commands::each(|names| {
             let name = names.iter().find(|name| {
-                manifest["scripts"][**name]
-                    .as_str()
-                    .is_some_and(|script| !script.contains("no test specified"))
+                let script = manifest["scripts"].get(**name).map(ToString::to_string);
+                let only_lints = |script: &str| {
+                    name.starts_with("test") && job_of(script) == Some("lint") && !script.contains("&&")
+                };
+                script.is_some_and(|script| !script.contains("no test specified") && !only_lints(&script))
             })?;
             // `bun test` is Bun's own runner, and not the script.
             let needs_run = self.manager == "bun" || (self.manager == "npm" && *name != "test");
@@ -169,6 +189,17 @@ impl Ecosystem {
                 },
             ]),
             "cargo" => all(["cargo test", "cargo build", "cargo clippy"]),
+            "dotnet" => all(["dotnet test", "dotnet build", ""]),
+            "mix" => all(["mix test", "mix compile", if uses(":credo") { "mix credo" } else { "" }]),
+            "composer" => [
+                first(&[
+                    (has("artisan"), "php artisan test"),
+                    (uses("pestphp/pest"), "vendor/bin/pest"),
+                    (uses("phpunit/phpunit"), "vendor/bin/phpunit"),
+                ]),
+                None,
+                first(&[(uses("laravel/pint"), "vendor/bin/pint --test")]),
+            ],
             "gradle" | "maven" => {
                 let program = first(&[
                     (has("gradlew"), "./gradlew"),

@@ -24,11 +24,53 @@ pub fn in_guides(tree: &Tree) -> Commands {
     texts.map(|text| pick(tree, &labelled(&text))).fold(Commands::default(), Commands::or)
 }
 
+/// CI's files, each with its text.
+pub fn workflows(tree: &Tree) -> impl Iterator<Item = (&String, String)> {
+    let is_workflow = |path: &&String| {
+        path.starts_with(".github/workflows/")
+            || [".gitlab-ci.yml", ".circleci/config.yml"].contains(&path.as_str())
+    };
+    tree.files.iter().filter(is_workflow).filter_map(|path| Some((path, tree.text(path)?)))
+}
+
+/// Those of the package managers that the guides or CI run.
+pub fn managers_in_use<'m>(tree: &Tree, managers: &[&'m str]) -> Vec<&'m str> {
+    let text: String = GUIDES
+        .iter()
+        .filter_map(|path| tree.text(path))
+        .chain(workflows(tree).map(|(_, text)| text))
+        .collect();
+    let runs =
+        pattern!(r"(?mR)(?:^|[\s`])([a-z]+) (?:ci|install|sync|run|test)(?: --[\w-]+| [\w:-]+)?(?:`| *$)")
+            .captures_iter(&text);
+    let run: Vec<&str> = runs.filter_map(|it| Some(it.get(1)?.as_str())).collect();
+    managers.iter().copied().filter(|it| run.contains(it)).collect()
+}
+
+/// A script whose name says what it is for, and that a guide names, or that is in the usual place.
+pub fn by_name(tree: &Tree) -> Commands {
+    let guides: String = GUIDES.iter().filter_map(|path| tree.text(path)).collect();
+    let script = pattern!(r"\A(bin|scripts?|tools|ci)/(test|build|lint)(?:\.sh)?\z");
+    let scripts = tree
+        .files
+        .iter()
+        .filter_map(|path| script.captures(path))
+        .filter(|it| &it[1] == "bin" || guides.contains(&it[0]));
+    pick(tree, &scripts.map(|it| (it[2].into(), it[0].into())).collect::<Vec<_>>())
+}
+
+/// The job that a command's own words name.
+pub fn job_of(command: &str) -> Option<&'static str> {
+    let jobs = [
+        ("test", pattern!(r"test|spec|jest|pest|phpunit")),
+        ("lint", pattern!(r"lint|format|prettier|rubocop")),
+    ];
+    jobs.into_iter().find(|(_, words)| words.is_match(command)).map(|(job, _)| job)
+}
+
 /// Only the project's own scripts. What else CI runs is bent to CI.
 pub fn in_workflows(tree: &Tree) -> Commands {
-    let workflows =
-        tree.files.iter().filter(|path| path.starts_with(".github/workflows/") || *path == ".gitlab-ci.yml");
-    let text: String = workflows.filter_map(|path| tree.text(path)).collect();
+    let text: String = workflows(tree).map(|(_, text)| text).collect();
     let steps = pattern!(r"(?mR)^\s*(?:- |run: |- run: )((?:(?:ba)?sh )?\.?/?[\w.]+/[\w./-]*?(test|build|lint)s?(?:[_-]all)?(?:\.\w+)?)$").captures_iter(&text);
     pick(tree, &steps.map(|step| (step[2].into(), step[1].into())).collect::<Vec<_>>())
 }
@@ -45,26 +87,37 @@ fn labelled(text: &str) -> Vec<(String, String)> {
     ];
     let mut found: Vec<_> = forms.iter().flat_map(|form| form.captures_iter(text)).collect();
     found.sort_by_key(|it| it.get_match().start());
-    found
-        .iter()
-        .map(|it| (it["label"].replace('*', "").trim().to_lowercase(), it["command"].trim().into()))
-        .collect()
+    let label = |it: &regex::Captures| it["label"].replace('*', "").trim().to_lowercase();
+    let mut labelled: Vec<(String, String)> =
+        found.iter().map(|it| (label(it), it["command"].trim().into())).collect();
+    // A heading may have several commands under it.
+    for block in
+        pattern!(r"(?mR)^#+ (?<label>[\w ]{4,40}):?\s+```\w*\r?\n(?<commands>[^`]*)").captures_iter(text)
+    {
+        labelled.extend(block["commands"].lines().map(|line| (label(&block), line.trim().into())));
+    }
+    labelled
 }
 
 fn pick(tree: &Tree, labelled: &[(String, String)]) -> Commands {
-    let first = |label: &regex::Regex| {
+    let first = |job: &str, label: &regex::Regex| {
         labelled
             .iter()
-            .find(|(words, command)| label.is_match(words) && can_run(tree, command))
+            .find(|(words, command)| {
+                label.is_match(words) && job_of(command).is_none_or(|it| it == job) && can_run(tree, command)
+            })
             .map(|(_, command)| command.clone())
     };
     let all_tests =
         pattern!(r"\A(?:to )?(?:run(?:ning)? )?(?:the )?(?:all|full|whole)(?: the)? test(?:s| suite)\z");
     let tests = pattern!(r"\A(?:to )?(?:run(?:ning)? )?(?:the )?(?:unit )?test(?:s|ing| suite| command)?\z");
     Commands {
-        test: first(all_tests).or_else(|| first(tests)),
-        build: first(pattern!(r"\A(?:to )?build(?:ing)?(?: the project| everything| all| command)?\z")),
-        lint: first(pattern!(r"\A(?:to )?(?:run )?(?:the )?lint(?:ers?|ing| code| command)?\z")),
+        test: first("test", all_tests).or_else(|| first("test", tests)),
+        build: first(
+            "build",
+            pattern!(r"\A(?:to )?build(?:ing)?(?: the project| everything| all| command)?\z"),
+        ),
+        lint: first("lint", pattern!(r"\A(?:to )?(?:run )?(?:the )?lint(?:ers?|ing| code| command)?\z")),
     }
 }
 
@@ -87,7 +140,7 @@ fn can_run(tree: &Tree, line: &str) -> bool {
         }
         [program, ..] => pattern!(concat!(
             r"\A(?:pnpm|yarn|bun|npx|deno|mise|cargo|go|golangci-lint|uv|poetry|pdm|pipenv|hatch|tox|nox",
-            r"|bundle|rake|mvn|gradle|swift|xcodebuild|dotnet|mix|composer|bazel|ctest|flutter|dart)\z",
+            r"|bundle|rake|mvn|gradle|swift|xcodebuild|dotnet|mix|php|composer|bazel|ctest|flutter|dart)\z",
         ))
         .is_match(program),
         [] => false,

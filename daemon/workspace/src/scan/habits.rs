@@ -8,13 +8,13 @@ use evo_core::text::path::name_of;
 use evo_core::text::pattern;
 use serde::{Deserialize, Serialize};
 
-use crate::git;
+use crate::git::commits::{self, Commit};
 use crate::tree::Tree;
 
 const FEWEST_COMMITS: usize = 3;
 const LARGEST_FOCUSED_COMMIT: usize = 15;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum CommitStyle {
@@ -68,15 +68,10 @@ fn commonest<'a>(items: impl Iterator<Item = &'a str>, limit: usize) -> Vec<Stri
 }
 
 pub fn read(tree: &Tree) -> Habits {
-    let log = crate::project::git_folder(&tree.root)
-        .and_then(|_| {
-            git::read(
-                &tree.root,
-                &["log", "-200", "--no-merges", "--no-renames", "--name-only", "--format=%x01%s"],
-            )
-        })
-        .unwrap_or_default();
-    let commits: Vec<(&str, &str)> = log.split('\x01').filter_map(|commit| commit.split_once('\n')).collect();
+    let mut latest = commits::latest(tree, 200);
+    latest.retain(|it| !it.is_by_bot);
+    let commits: Vec<(&str, &Vec<String>)> =
+        latest.iter().map(|it| (it.subject.as_str(), &it.files)).collect();
     let count = |style| commits.iter().filter(|(subject, _)| style_of(subject) == style).count();
     let style = commits
         .iter()
@@ -91,11 +86,11 @@ pub fn read(tree: &Tree) -> Habits {
             Some(folder_of(file))
                 .map(|folder| folder.match_indices('/').nth(1).map_or(folder, |(end, _)| &folder[..end]))
         };
-        files.lines().filter_map(area).collect::<std::collections::BTreeSet<_>>()
+        files.iter().map(String::as_str).filter_map(area).collect::<std::collections::BTreeSet<_>>()
     });
     Habits {
         style,
-        changed_together: changed_together(&commits, tree),
+        changed_together: nearly_always(&pairs(&latest, tree)),
         commit_prefixes: commonest(
             prefixed.filter_map(|(subject, _)| subject.split(['(', ':', '!']).next()),
             6,
@@ -107,29 +102,49 @@ pub fn read(tree: &Tree) -> Habits {
     }
 }
 
-/// Leaves out what anyone would expect: a lockfile with its manifest, and a file with its own test.
-fn changed_together(commits: &[(&str, &str)], tree: &Tree) -> Vec<[String; 2]> {
-    let is_telling = |file: &&str| {
-        !pattern!(r"(?i)lock|\.sum\z|changelog|package\.json\z|cargo\.toml\z|\A\z").is_match(file)
+/// Of the `alone` commits that changed `file`, so many changed `other` too.
+pub struct Pair<'c> {
+    pub file: &'c str,
+    pub other: &'c str,
+    pub both: usize,
+    pub alone: usize,
+}
+
+/// The commonest first. It leaves out what anyone would expect: a lockfile with its manifest, and a file with its own test.
+pub fn pairs<'c>(commits: &'c [Commit], tree: &Tree) -> Vec<Pair<'c>> {
+    let is_telling = |file: &&String| {
+        !pattern!(r"(?i)lock|\.sum\z|changelog|package\.json\z|cargo\.toml\z").is_match(file)
     };
-    let changes = commits.iter().map(|(_, files)| files.lines().filter(is_telling).collect::<Vec<_>>());
     let (mut alone, mut both) = (HashMap::<&str, usize>::new(), BTreeMap::<(&str, &str), usize>::new());
-    for files in changes {
+    for commit in commits.iter().filter(|it| !it.is_by_bot) {
+        let files: Vec<&String> = commit.files.iter().filter(is_telling).collect();
         for file in &files {
             *alone.entry(file).or_default() += 1;
             let others = files.iter().filter(|other| *other != file && files.len() <= LARGEST_FOCUSED_COMMIT);
             others.for_each(|other| *both.entry((file, other)).or_default() += 1);
         }
     }
-    let stem =
-        |file| name_of(file).split('.').next().unwrap_or_default().replace("_test", "").replace("test_", "");
-    let mut pairs: Vec<_> =
-        both.into_iter().filter(|((file, _), count)| *count >= 5 && 10 * count >= 9 * alone[file]).collect();
-    pairs.retain(|((file, other), _)| {
+    let stem = |file| {
+        pattern!(r"\Atest_|_(?:test|spec)\z")
+            .replace(name_of(file).split('.').next().unwrap_or_default(), "")
+            .into_owned()
+    };
+    let pair =
+        |((file, other), both): ((&'c str, &'c str), usize)| Pair { file, other, both, alone: alone[file] };
+    let mut pairs: Vec<Pair> =
+        both.into_iter().map(pair).filter(|it| it.both >= 4 && 10 * it.both >= 6 * it.alone).collect();
+    pairs.retain(|Pair { file, other, .. }| {
         tree.has(file) && tree.has(other) && (stem(file) != stem(other) || name_of(file) == name_of(other))
     });
-    pairs.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    pairs.sort_by_key(|it| std::cmp::Reverse(it.both));
+    pairs
+}
+
+fn nearly_always(pairs: &[Pair]) -> Vec<[String; 2]> {
     let mut named = HashSet::new();
-    let distinct = pairs.into_iter().filter(|((file, other), _)| named.insert(*file) & named.insert(*other));
-    distinct.take(3).map(|((file, other), _)| [file.into(), other.into()]).collect()
+    let sure = pairs.iter().filter(|it| it.both >= 5 && 10 * it.both >= 9 * it.alone);
+    sure.filter(|it| named.insert(it.file) & named.insert(it.other))
+        .take(3)
+        .map(|it| [it.file.into(), it.other.into()])
+        .collect()
 }

@@ -1,7 +1,7 @@
 //! What a project is made of, read from its files. Nothing is run but git.
 
 pub mod commands;
-mod documented;
+pub(crate) mod documented;
 pub mod habits;
 mod technologies;
 
@@ -43,9 +43,6 @@ pub struct Scan {
     pub prefix: String,
     pub name: String,
     pub purpose: Option<String>,
-    /// What the user said that it is for. A manifest's description Claude can read for itself.
-    #[serde(skip)]
-    pub stated_purpose: Option<String>,
     pub languages: Vec<String>,
     pub frameworks: Vec<String>,
     pub databases: Vec<String>,
@@ -79,7 +76,11 @@ pub fn scan(tree: &Tree) -> Scan {
         .filter_map(|(_, path)| path.strip_prefix(".claude/skills/")?.strip_suffix("/SKILL.md"))
         .collect();
     let (named, usual) = commands::find(tree, ecosystem.as_ref(), &runners);
-    let commands = documented::in_guides(tree).or(named).or(documented::in_workflows(tree)).or(usual.clone());
+    let commands = documented::in_guides(tree)
+        .or(named)
+        .or(documented::in_workflows(tree))
+        .or(documented::by_name(tree))
+        .or(usual.clone());
     let broken = tree.manifests.iter().filter(|it| technologies::is_own(&it.path)).filter_map(|it| {
         Some(format!(
             "{} cannot be read ({}), so this scan is partial",
@@ -99,6 +100,7 @@ pub fn scan(tree: &Tree) -> Scan {
     let is_of_main_language = |runner: &&String| {
         ecosystem.as_ref().is_none_or(|it| match runner.as_str() {
             "pytest" => ["pip", "uv", "poetry", "pdm", "pipenv"].contains(&it.manager),
+            "phpunit" | "pest" => it.manager == "composer",
             "rspec" | "minitest" => it.manager == "bundler",
             _ => ["npm", "pnpm", "yarn", "bun"].contains(&it.manager),
         })
@@ -117,7 +119,6 @@ pub fn scan(tree: &Tree) -> Scan {
         package_manager: ecosystem.as_ref().map(|it| it.manager.into()),
         commands,
         usual_commands: usual,
-        stated_purpose: None,
         test_runner: built_in.or(runners.iter().find(is_of_main_language).cloned()),
         languages,
         docker: tree.files.iter().any(|path| {
@@ -180,7 +181,7 @@ fn project_name(tree: &Tree, named: Option<String>) -> String {
     )
 }
 
-pub fn prefix_from(name: &str) -> String {
+fn prefix_from(name: &str) -> String {
     let lower = name.to_lowercase();
     let mut words: Vec<&str> =
         lower.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();

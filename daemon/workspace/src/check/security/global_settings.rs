@@ -27,11 +27,15 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
         "this changes settings outside the project",
         "it would outlast the task, and reach every other project",
     );
-    // Set-up notes for people often name a shell's profile or git's identity.
+    // Set-up notes for people often name a shell's profile or git's identity, and a comment only describes.
     let is_set_up_note = pattern!(
         r"\A(?i:edit|update|add |modify).*/\.(?:bashrc|zshrc|profile|bash_profile|gitconfig)|\Agit config --global (?:user|init|pull)\."
     );
-    for hit in hits.iter_mut().filter(|hit| is_set_up_note.is_match(&hit.document.text[hit.place.clone()])) {
+    let is_note = |hit: &&mut Hit| {
+        is_set_up_note.is_match(&hit.document.text[hit.place.clone()])
+            || hit.document.sentence(&hit.place).0.contains(" # ")
+    };
+    for hit in hits.iter_mut().filter(is_note) {
         hit.severity = Severity::Info;
     }
     hits
