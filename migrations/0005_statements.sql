@@ -12,3 +12,7 @@ CREATE TABLE judgements (
     body TEXT NOT NULL,
     PRIMARY KEY (project, statement)
 ) STRICT;
+
+-- `is_foreign` now marks only another agent's session that no hook has seen.
+ALTER TABLE sessions ADD COLUMN agent TEXT NOT NULL DEFAULT 'claude-code';
+UPDATE sessions SET agent = 'other' WHERE is_foreign;

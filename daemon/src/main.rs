@@ -1,5 +1,6 @@
 //! skill-evo: the daemon, its command line and its MCP server. `docs/architecture.md` has the map.
 
+mod agents;
 mod analysis;
 mod cli;
 mod config;

@@ -75,7 +75,7 @@ send_for_programs() {
     has_programs "$links" && rmdir "$work/lock" && return 0
     echo "$downloading" >"$work/state"
     # Nothing that is started here may see the client's keys.
-    withheld=$(env | sed -nE 's/^(ANTHROPIC[A-Z_0-9]*|CLAUDE[A-Z_0-9]*)=.*/-u \1/p')
+    withheld=$(env | sed -nE 's/^((ANTHROPIC|CLAUDE|OPENAI|CODEX)[A-Z_0-9]*)=.*/-u \1/p')
     # shellcheck disable=SC2046,SC2086 # Variable names hold no spaces.
     (env $withheld $(command -v setsid) nohup "$plugin/libexec/provide" "$version" "$work" "$links" &) \
         </dev/null >"$work/log" 2>&1

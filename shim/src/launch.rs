@@ -12,7 +12,7 @@ use std::process::{Command, Stdio};
 use crate::home::{Home, create_private_folder, private_file};
 
 /// All that the daemon inherits. The client's environment holds API keys and session tokens.
-const INHERITED: [&str; 9] = [
+const INHERITED: [&str; 10] = [
     "HOME",
     "PATH",
     "LANG",
@@ -21,6 +21,7 @@ const INHERITED: [&str; 9] = [
     "CLAUDE_CONFIG_DIR",
     "CLAUDE_PLUGIN_ROOT",
     "CLAUDE_PLUGIN_DATA",
+    "CODEX_HOME",
     "TMPDIR",
 ];
 const FIRST_RETRY_MILLIS: i64 = 2_000;

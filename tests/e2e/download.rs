@@ -47,19 +47,8 @@ impl Installed {
         }
     }
 
-    /// What is published runs the programs under test, which are too large to push each time.
     fn release(&self, version: &str) {
-        let script = r#"set -e; mkdir -p stage/skill-evo; cd stage; cp -R "$1" skill-evo/plugin
-            native=skill-evo/plugin/native/$(uname -s)-$(uname -m); mkdir -p "$native"
-            for name in skill-evo skill-evo-hook; do printf '#!/bin/sh\nexec "%s" "$@"\n' "$2/$name" >"$native/$name"; done
-            tar -czf ../a.tar.gz skill-evo; cd ..; rm -r stage; "$3" "$4" a.tar.gz"#;
-        let arguments = [
-            &self.plugin(version),
-            &self.sandbox.programs,
-            &repository().join("scripts/release"),
-            &self.remote,
-        ];
-        finish(self.sandbox.command("sh").args(["-c", script, "sh"]).args(arguments), "").ok();
+        self.sandbox.publish_programs(&self.plugin(version));
     }
 
     fn session(&self, id: &str, version: &str) -> Session<'_> {

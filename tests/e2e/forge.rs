@@ -338,6 +338,11 @@ fn a_second_agent_mends_a_draft_before_the_user_sees_it_and_its_sources_are_watc
     let lines = "# Shop\n\n- Tests run on Jest. <!-- from package.json: \"test\" -->\n- Lint is fast. <!-- from package.json: eslint -->\n- Never push to main. <!-- from user -->\n";
     mcp.call("propose", drafted("- An earlier draft. <!-- from user -->\n")).unwrap();
     assert_has(mcp.call("propose", drafted(lines)).unwrap(), "First have the agent");
+    let beside =
+        json!([{"path": "CLAUDE.md", "under": "More", "new": "- See `src/cart/`. <!-- from user -->"}]);
+    let other = mcp.call("propose", json!({"title": "More", "evidence": ["scan"], "edits": beside})).unwrap();
+    assert_has(mcp.call("review", json!({"drafts": true})).unwrap(), "See `src/cart/`");
+    mcp.call("reject", json!({"id": reader::first(r"(p-\w+)", &other)})).unwrap();
     let page = mcp.call("review", json!({"drafts": true})).unwrap();
     assert_has(&page, "Tests run on Jest.\n  > rests on package.json");
     let [jest, lint, push] =

@@ -4,7 +4,7 @@ use crate::support::*;
 
 /// Each module may use only those in earlier rows.
 const LAYERS: [&str; 14] = [
-    "config html log manual memory watch",
+    "agents config html log manual memory watch",
     "store",
     "snapshot",
     "engine findings",

@@ -76,7 +76,7 @@ fn frame(text: &str) {
         Some(payload) => Frame::new(format!("{{{payload}").into()).encode(),
         None => text.into(),
     };
-    black_box(Frame::decode(&bytes).map(|frame| evo_clients::claude_code::payload::parse(&frame, Time(0))));
+    black_box(Frame::decode(&bytes).map(|frame| evo_clients::hook::parse(&frame, Time(0))));
 }
 
 fn frontmatter(text: &str) {

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
+use crate::hook::Hooks;
 use crate::transcript::Reader;
 use crate::{claude_code, codex, openclaw};
 
@@ -16,8 +17,14 @@ pub static AGENTS: [&Agent; 3] = [&claude_code::AGENT, &openclaw::AGENT, &codex:
 pub struct Agent {
     /// As `skill-evo import` and the database spell it.
     pub name: &'static str,
-    /// Where it keeps its session logs unless told otherwise.
-    pub log_folder: fn() -> Option<PathBuf>,
+    /// As people call it.
+    pub title: &'static str,
+    /// Where it keeps its session logs unless told otherwise, the current ones first.
+    pub log_folders: fn() -> Vec<PathBuf>,
+    /// Absent if only its logs are read.
+    pub hooks: Option<Hooks>,
+    /// All the instructions that it loads in a checkout. Absent for Claude Code, whose loading has a model of its own.
+    pub instructions: Option<fn(&Path) -> String>,
     /// Whether only this agent writes such a line.
     pub(crate) recognises: fn(&LogLine) -> bool,
     pub(crate) read_line: fn(&mut Reader, &str) -> serde_json::Result<()>,

@@ -333,6 +333,9 @@ pub struct Init {
     /// Say how to have Claude write these standard pieces
     #[arg(long, value_name = "PIECE", value_delimiter = ',')]
     pub with: Vec<String>,
+    /// What their names should start with
+    #[arg(long)]
+    pub prefix: Option<String>,
 }
 
 #[derive(Args)]

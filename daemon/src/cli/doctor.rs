@@ -20,7 +20,7 @@ use crate::install::locate::{self, InstalledHook};
 use crate::ops::client::Client;
 use crate::ops::probe::TakeProbe;
 use crate::ops::status::{GetStatus, Status};
-use crate::{http, log};
+use crate::{http, install, log};
 
 #[derive(Clone, Copy, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -68,7 +68,10 @@ pub fn run(client: &Client, format: Format) -> Result<ExitCode> {
             None
         }
     };
-    match locate::installed_hook(&client.folder) {
+    let in_codex = install::codex::installed_hook();
+    checks.extend(in_codex.iter().map(|hook| check("codex", install::codex::trust(client, hook))));
+    let is_only_in_codex = in_codex.is_some() && !locate::is_in_claude_code();
+    match in_codex.filter(|_| is_only_in_codex).map_or_else(|| locate::installed_hook(&client.folder), Ok) {
         Ok(hook) => {
             checks.push(check("hook", Ok(hook.program.display().to_string())));
             checks.push(check("versions", versions(&hook, status.as_ref())));
@@ -79,7 +82,7 @@ pub fn run(client: &Client, format: Format) -> Result<ExitCode> {
         Err(error) => checks.push(check("hook", Err(error))),
     }
     checks.push(on_path(client)?);
-    checks.push(client_version());
+    checks.extend((!is_only_in_codex).then(client_version));
     let line = |it: &Check| format!("{:<7}{:<13}{}\n", it.health.to_string(), it.link, it.detail);
     report(format, &json!({ "checks": checks }), |_| checks.iter().map(line).collect())?;
     Ok(ExitCode::from(u8::from(checks.iter().any(|check| check.health == Health::Broken))))

@@ -99,7 +99,9 @@ fn sessions(
     source: &'static Agent,
     Import { path, days, follow, format, .. }: Import,
 ) -> Result<()> {
-    let path = path.or_else(|| (source.log_folder)()).context("there is no home folder; give a PATH")?;
+    let mut usual = (source.log_folders)().into_iter();
+    let archives: Vec<PathBuf> = usual.clone().skip(1).filter(|it| path.is_none() && it.is_dir()).collect();
+    let path = path.or_else(|| usual.next()).context("there is no home folder; give a PATH")?;
     let path = path.canonicalize().ok().with_context(|| {
         format!("there are no {source} sessions at {}; give their file or folder", path.display())
     })?;
@@ -107,7 +109,9 @@ fn sessions(
         bail!(Misuse("--follow is for OpenClaw's folder; Claude Code's sessions are followed anyway".into()));
     }
     let since = days.map_or(Time(0), |days| clock::now().minus_days(days));
-    let (files, mut refused) = choose(&path, source, since);
+    let (files, refused): (Vec<_>, Vec<_>) =
+        [&path].into_iter().chain(&archives).map(|it| choose(it, source, since)).unzip();
+    let (files, mut refused) = (files.concat(), refused.concat());
     ensure!(!files.is_empty() || refused.is_empty(), "nothing was imported:\n{}", listed(&refused));
 
     let bar = ProgressBar::new(files.iter().map(|(_, length)| length).sum());

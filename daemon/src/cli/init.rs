@@ -23,7 +23,7 @@ pub fn scan(client: &Client, path: Option<PathBuf>, format: Format) -> Result<()
     report(format, &scan::scan(&Tree::read(&named.unwrap_or(project.checkout))), describe)
 }
 
-pub fn run(client: &Client, Init { yes, dry_run, with }: Init) -> Result<()> {
+pub fn run(client: &Client, Init { yes, dry_run, with, prefix }: Init) -> Result<()> {
     let (project, _) = project_at(&client.folder)?;
     say(describe(&scan::scan(&Tree::read(&project.checkout))))?;
     let client = Client { folder: project.checkout, ..client.clone() };
@@ -35,7 +35,8 @@ pub fn run(client: &Client, Init { yes, dry_run, with }: Init) -> Result<()> {
             decide::offer(&client, question, id, yes)?;
         }
     }
-    let command = format!("/skill-evo {}", with.join(" "));
+    let naming = prefix.map(|prefix| format!("(names start with {prefix})"));
+    let command = format!("/skill-evo {}", with.into_iter().chain(naming).collect::<Vec<_>>().join(" "));
     say(format!(
         "Type `{}` in Claude Code for the rest: Claude reads the project, and writes its rules and skills.",
         command.trim()

@@ -19,6 +19,7 @@ pub fn read(db: &Db, project: &Project) -> Result<Experience> {
     };
     let deprecations = signals::of_kind(db, project, SignalKind::Deprecation)?.into_iter().map(|it| it.quote);
     Ok(Experience {
+        agents: sessions::agents_in(db, project)?,
         judgements: judgements::of_project(db, project)?,
         replacements: replacements(db, project)?,
         deprecations: deprecations.collect::<BTreeSet<_>>().into_iter().collect(),

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use evo_clients::capture::CapturedEvent;
-use evo_clients::claude_code::answer::Answer;
+use evo_clients::hook::Answer;
 use evo_core::lessons::matcher::{Act, Fit, Moment, Turns};
 use evo_core::lessons::set::LoadedLesson;
 use evo_core::model::Happening;
@@ -17,7 +17,7 @@ use crate::store::events;
 
 pub(super) fn answer(request: &mut Request, is_prompt: bool) -> Result<Answer> {
     // The main agent hears at its finish of what a subagent has made due.
-    if !request.call.agent.is_empty() || request.call.is_planning || request.settings.paused {
+    if !request.call.subagent.is_empty() || request.call.is_planning || request.settings.paused {
         return Ok(Answer::default());
     }
     let push = if is_prompt { users_push(request)? } else { None };

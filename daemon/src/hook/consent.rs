@@ -1,8 +1,8 @@
 //! Which of Claude's calls would decide for the user, and how the user is asked about them.
 
-use anyhow::{Result, ensure};
-use evo_clients::claude_code::answer::{Answer, Permission, ShownInput};
-use evo_clients::claude_code::payload::{Intent, PermissionMode};
+use anyhow::Result;
+use evo_clients::hook::Intent;
+use evo_clients::hook::{Answer, Permission, ShownInput};
 use evo_core::model::ProposalId;
 use evo_core::offers::backoff::OfferKind;
 use evo_core::text::one_line;
@@ -13,17 +13,17 @@ use evo_workspace::instructions::settings::ClientSettings;
 
 use super::Request;
 use crate::engine::pending::Effect;
-use crate::inbox::plan::{PROMPT_ROWS, Plan, rows};
+use crate::inbox::plan::{Approval, PROMPT_ROWS, rows};
 use crate::inbox::question::{Decision, Question, question};
 
-const OWN_TOOLS: &str = "mcp__plugin_skill-evo_evo__";
 /// The client folds a reason after this many rows, on a terminal of 80 columns.
 const REASON_ROWS: usize = 10;
+
 #[derive(Debug, PartialEq)]
 enum OwnCall {
     /// One of our tools that change no file.
     Harmless,
-    Apply(Vec<ProposalId>),
+    Apply(Vec<ProposalId>, Decision),
     /// A shell command that agrees to the cost of a rehearsal.
     Rehearsal(String),
     /// A shell command that would answer one of our questions on the user's behalf.
@@ -35,13 +35,15 @@ enum OwnCall {
 
 pub(super) fn answer(request: &mut Request) -> Result<Answer> {
     let Some(intent) = &request.call.intent else { return Ok(Answer::default()) };
-    if intent.tool.starts_with(OWN_TOOLS) {
+    if intent.own_tool.is_some() {
         request.engine.own_calls.note(&intent.tool_use_id, &request.project.checkout);
     }
     let permission = match recognise(intent) {
         None => return Ok(Answer::default()),
         Some(OwnCall::Harmless) => Permission::Allow,
-        Some(OwnCall::Apply(ids)) => ask_about_apply(request, intent, &ids)
+        // The tool itself asks there.
+        Some(OwnCall::Apply(..)) if !request.call.agent_can(|it| it.can_ask) => return Ok(Answer::default()),
+        Some(OwnCall::Apply(ids, decision)) => ask_about_apply(request, intent, &ids, decision)
             .unwrap_or_else(|refusal| Permission::Deny { reason: format!("{refusal:#}") }),
         Some(OwnCall::Rehearsal(command)) => {
             let summary = format!(
@@ -67,25 +69,15 @@ fn question_about(request: &Request, id: &ProposalId, decision: Decision) -> Res
     )
 }
 
-fn ask_about_apply(request: &mut Request, intent: &Intent, ids: &[ProposalId]) -> Result<Permission> {
-    let (shown, fingerprints) = match ids {
-        [id] => {
-            let decision = if intent.is_trial { Decision::Try } else { Decision::Accept };
-            let Question { shown, fingerprint, .. } = question_about(request, id, decision)?;
-            (shown, vec![(id.clone(), fingerprint)])
-        }
-        _ => {
-            ensure!(!ids.is_empty() && !intent.is_trial, "give the `ids` to apply, or one for a trial");
-            let plan = Plan::of(
-                request.history.db,
-                request.history.project()?,
-                &Checkout::at(&request.project.checkout),
-                ids,
-            )?;
-            ensure!(plan.parts().len() == 1, "Nothing was changed. {}", plan.how_to_apply());
-            (plan.shown(), plan.0.into_iter().map(|it| (it.id, it.fingerprint)).collect())
-        }
-    };
+fn ask_about_apply(
+    request: &mut Request,
+    intent: &Intent,
+    ids: &[ProposalId],
+    decision: Decision,
+) -> Result<Permission> {
+    let checkout = Checkout::at(&request.project.checkout);
+    let Approval { shown, fingerprints } =
+        Approval::of(request.history.db, request.history.project()?, &checkout, ids, decision)?;
     let permission = ask(shown, intent, request);
     if matches!(permission, Permission::Ask { .. }) {
         let grant = |(proposal, fingerprint)| Effect::Grant {
@@ -121,12 +113,12 @@ fn ask_about_command(
 }
 
 fn recognise(intent: &Intent) -> Option<OwnCall> {
-    match intent.tool.strip_prefix(OWN_TOOLS) {
-        Some("apply") => Some(OwnCall::Apply(intent.ids.iter().cloned().map(Into::into).collect())),
-        Some(
-            "propose" | "reject" | "check" | "scan" | "recall" | "pass" | "link" | "try" | "guide" | "review",
-        ) => Some(OwnCall::Harmless),
-        Some(_) => None,
+    match &intent.own_tool {
+        Some(tool) if tool.name == "apply" => {
+            let decision = if tool.trial { Decision::Try } else { Decision::Accept };
+            Some(OwnCall::Apply(tool.ids.iter().cloned().map(Into::into).collect(), decision))
+        }
+        Some(_) => Some(OwnCall::Harmless),
         None => deciding_command(intent.command.as_deref().filter(|line| line.contains("skill-evo"))?),
     }
 }
@@ -163,9 +155,7 @@ fn ask(shown: Shown, intent: &Intent, request: &Request) -> Permission {
         if rows(&shown.text) > PROMPT_ROWS { Shown { text: shown.summary.clone(), ..shown } } else { shown };
     let (fits_reason, fits_input) =
         (rows(&shown.summary) <= REASON_ROWS, !is_command && rows(&shown.text) <= PROMPT_ROWS);
-    let obstacle = if !request.is_attended
-        || matches!(intent.permission_mode, PermissionMode::Plan | PermissionMode::Other)
-    {
+    let obstacle = if !request.is_attended || !intent.mode_can_ask {
         "this session cannot ask the user to confirm it"
     } else if is_command && ClientSettings::read(&request.project.checkout).has_hook_on("PermissionRequest") {
         // Unlike `apply`, a command cannot be marked as needing a person.
@@ -173,8 +163,11 @@ fn ask(shown: Shown, intent: &Intent, request: &Request) -> Permission {
     } else if fits_reason || fits_input {
         // Editors show a call's input, and not the reason.
         let change = if fits_reason { shown.summary.clone() } else { shown.text };
-        let input =
-            (!is_command).then(|| ShownInput { ids: intent.ids.clone(), change, trial: intent.is_trial });
+        let input = intent.own_tool.as_ref().map(|tool| ShownInput {
+            ids: tool.ids.to_vec(),
+            change,
+            trial: tool.trial,
+        });
         return Permission::Ask { reason: shown.summary, input };
     } else {
         "the diff is too long for a confirmation prompt"

@@ -1,8 +1,8 @@
 //! Sending Claude back when it finishes with something due: once a turn, with one short list.
 
 use anyhow::Result;
-use evo_clients::claude_code::answer::{Answer, Permission};
-use evo_clients::claude_code::payload::{BackgroundTask, ToolUse};
+use evo_clients::hook::{Answer, Permission};
+use evo_clients::hook::{BackgroundTask, ToolUse};
 use evo_core::lessons::matcher::{Act, Fit, Moment, Turn, Turns};
 use evo_core::lessons::set::LoadedLesson;
 use evo_core::model::{Call, Enforcement, Happening, ListItem};

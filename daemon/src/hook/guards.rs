@@ -3,11 +3,11 @@
 use anyhow::Result;
 use evo_clients::capture::preview;
 use evo_clients::capture::tool_call::clean_command;
-use evo_clients::claude_code::answer::{Answer, Permission};
-use evo_clients::claude_code::payload::{HookEvent, ToolUse};
+use evo_clients::hook::{Answer, Permission};
+use evo_clients::hook::{HookEvent, ToolUse};
 use evo_core::lessons::matcher::{CompiledMatcher, Fit};
 use evo_core::lessons::set::LoadedLesson;
-use evo_core::model::{Call, Enforcement, Happening};
+use evo_core::model::{Author, Call, Enforcement, Event, Happening};
 use evo_core::text::one_line;
 
 use super::surroundings::Live;
@@ -22,7 +22,22 @@ pub(super) fn check(request: &mut Request, used: &ToolUse) -> Result<Answer> {
         .into_iter()
         .rev()
         .max_by_key(|it| it.enforcement());
-    Ok(strictest.filter(|_| request.call.event == HookEvent::PreToolUse).map(objection).unwrap_or_default())
+    let can_ask = request.call.agent_can(|it| it.can_ask);
+    Ok(strictest
+        .filter(|_| request.call.event == HookEvent::PreToolUse)
+        .map(|it| objection(it, can_ask))
+        .unwrap_or_default())
+}
+
+/// Where a hook cannot ask, the model has put the question, and the user's last prompt was their answer.
+fn was_put_to_the_user(request: &Request, loaded: &LoadedLesson, call: &str) -> Result<bool> {
+    if loaded.enforcement() != Enforcement::Ask || request.call.agent_can(|it| it.can_ask) {
+        return Ok(false);
+    }
+    let events = request.history.turn(true)?;
+    let mut turns = events.rsplit(|it| matches!(it.what, Happening::Prompt { author: Author::User, .. }));
+    let is_it = |it: &Event| matches!(&it.what, Happening::Breach { lesson, target, asked: true, .. } if *lesson == loaded.id && target == call);
+    Ok(turns.nth(1).is_some_and(|before| before.iter().any(is_it)))
 }
 
 /// Returns the lessons that the call breaks, without those that the user has waived.
@@ -39,6 +54,9 @@ pub(super) fn note_breaches<'a>(request: &mut Request<'a>, used: &ToolUse) -> Re
     let mut unwaived = Vec::new();
     for (loaded, is_past_preview) in broken {
         let (lesson, target, call) = (loaded.id.clone(), target.clone(), Some(call.clone()));
+        if was_put_to_the_user(request, loaded, &target)? {
+            continue;
+        }
         if request.history.is_waived(&lesson, &used.id)? {
             let event =
                 request.event(&["waived", &used.id, &loaded.id], Happening::Waived { lesson, target, call });
@@ -91,10 +109,13 @@ fn matching_lessons<'a>(request: &Request<'a>, call: &Call) -> Matches<'a> {
     matches
 }
 
-fn objection(loaded: &LoadedLesson) -> Answer {
+fn objection(loaded: &LoadedLesson, can_ask: bool) -> Answer {
     match loaded.enforcement() {
         Enforcement::Watch => Answer::default(),
         Enforcement::Remind => Answer::context(lesson_wording::reminder(&loaded.lesson)),
+        Enforcement::Ask if !can_ask => {
+            Permission::Deny { reason: lesson_wording::question_to_put(&loaded.lesson) }.into()
+        }
         Enforcement::Ask => {
             Permission::Ask { reason: lesson_wording::question(&loaded.lesson), input: None }.into()
         }

@@ -1,7 +1,7 @@
 //! What in a hook call may deserve an answer.
 
 use evo_clients::capture::Skip;
-use evo_clients::claude_code::payload::{BackgroundTask, HookCall, HookEvent};
+use evo_clients::hook::{BackgroundTask, HookCall, HookEvent};
 use evo_core::lessons::matcher::asks_the_user;
 use evo_core::model::{Author, Happening, Outcome, SessionSource};
 
@@ -56,7 +56,7 @@ impl Juncture {
                 Some(Stage::Lessons)
             }
             _ if !call.events.is_empty() => Some(Stage::Lessons),
-            _ => call.tool_use.as_ref().map(|_| Stage::Guards),
+            _ => call.tool_uses.first().map(|_| Stage::Guards),
         }
     }
 }

@@ -36,6 +36,14 @@ pub fn question(lesson: &Lesson) -> String {
     format!("This goes against your rule {}: {}", lesson.id.name, rule(lesson))
 }
 
+pub fn question_to_put(lesson: &Lesson) -> String {
+    format!(
+        "Stopped for the user's rule {}: {} Keep to it, or ask the user whether they want this very call, and end your turn. If they say yes, make the same call again.",
+        lesson.id.name,
+        rule(lesson)
+    )
+}
+
 pub fn denial(lesson: &Lesson) -> String {
     let name = shlex::try_quote(&lesson.id.name).unwrap_or_default();
     format!(

@@ -1,7 +1,7 @@
 //! Giving Claude the lessons that apply: when a context opens, and when a cue comes.
 
 use anyhow::Result;
-use evo_clients::claude_code::answer::Answer;
+use evo_clients::hook::Answer;
 use evo_core::lessons::delivery::{self, CUE_TOKENS, Cue, Delivery, OPENING_TOKENS, same_skill};
 use evo_core::lessons::set::LoadedLesson;
 use evo_core::model::SessionSource;
@@ -32,6 +32,11 @@ pub(super) fn opening(request: &mut Request, source: Option<SessionSource>) -> R
         due.splice(principles..principles, for_work);
     }
     let answer = give(request, delivery::pack(due.into_iter(), &notes, OPENING_TOKENS));
+    let answer = if source == Some(SessionSource::Resume) {
+        answer
+    } else {
+        answer.and(super::unloaded::learned_rules(request)?)
+    };
     Ok(match source {
         // A fork has its parent's context under a new id.
         Some(SessionSource::Fork) => Answer::default(),
@@ -47,7 +52,7 @@ pub(super) fn for_cue(request: &mut Request, cue: &Cue) -> Result<Answer> {
         return Ok(Answer::default());
     }
     due.iter().take(USES_A_CUE).for_each(|loaded| request.note_used(loaded));
-    let given = request.history.given_to(&request.call.agent)?;
+    let given = request.history.given_to(&request.call.subagent)?;
     let new = due.into_iter().filter(|loaded| delivery::has_words(loaded) && !given.contains(&loaded.id));
     Ok(give(request, delivery::pack(new, &[], CUE_TOKENS)))
 }
@@ -62,7 +67,7 @@ pub(super) fn enrol_in_trials(request: &mut Request, skill: Option<&str>) -> Res
         let is_due = match skill {
             Some(name) => {
                 own_skills.iter().any(|own| same_skill(own, name))
-                    && !request.history.given_to(&request.call.agent)?.contains(&trial_name)
+                    && !request.history.given_to(&request.call.subagent)?.contains(&trial_name)
             }
             None => own_skills.is_empty() || request.history.given_to("")?.contains(&trial_name),
         };
@@ -80,5 +85,5 @@ fn give(request: &mut Request, delivery: Delivery) -> Answer {
 }
 
 fn note_given(request: &mut Request, lesson: String) {
-    request.effects.push(Effect::Delivered { lesson, agent: request.call.agent.clone() });
+    request.effects.push(Effect::Delivered { lesson, agent: request.call.subagent.clone() });
 }

@@ -20,6 +20,7 @@ mod repeats;
 mod skill_hint;
 mod stale;
 mod surroundings;
+mod unloaded;
 mod watchers;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -29,8 +30,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use evo_clients::capture::{CapturedEvent, NaturalKey, Skip};
-use evo_clients::claude_code::answer::Answer;
-use evo_clients::claude_code::payload::{HookCall, HookEvent};
+use evo_clients::hook::Answer;
+use evo_clients::hook::{HookCall, HookEvent};
 use evo_core::lessons::delivery::Cue;
 use evo_core::lessons::parsed::ParsedLesson;
 use evo_core::lessons::set::LoadedLesson;
@@ -128,14 +129,14 @@ pub fn serve(engine: &Engine, frame: &[u8], reply: impl FnOnce(&[u8]) -> io::Res
             snapshot: &snapshot,
             neighbours: &neighbours,
             history,
-            is_attended: frame.is_attended(),
+            is_attended: call.is_attended,
             arrived,
             now,
             effects: Vec::new(),
         };
         Ok((request.answer(&juncture, &storage)?, request.effects))
     })?;
-    let answer = answer.to_json(call.event);
+    let answer = call.encode(&answer);
     if effects.is_empty() && spooled.is_empty() {
         return Ok(reply(&answer)?);
     }
@@ -270,7 +271,7 @@ impl Request<'_> {
             }
             _ => Answer::default(),
         };
-        if let Some(used) = &self.call.tool_use {
+        for used in &self.call.tool_uses {
             cue.call = Some(&used.call);
             cue.error = used.output.as_deref().filter(|_| matches!(juncture, Juncture::Failure));
             answer = answer.and(match self.call.event {

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use evo_clients::claude_code::payload::{HookCall, HookEvent, ToolUse};
+use evo_clients::hook::{HookCall, HookEvent, ToolUse};
 use evo_core::instructions::LESSONS;
 use evo_core::lessons::matcher::{Fit, absolute};
 use evo_core::lessons::set::LoadedLesson;
@@ -27,7 +27,7 @@ pub struct Neighbour {
 }
 
 pub fn of(engine: &Engine, call: &HookCall, own: &Project) -> Vec<Neighbour> {
-    let Some(ToolUse { call, .. }) = call.tool_use.as_ref().filter(|_| call.event == HookEvent::PreToolUse)
+    let Some(ToolUse { call, .. }) = call.tool_uses.first().filter(|_| call.event == HookEvent::PreToolUse)
     else {
         return Vec::new();
     };

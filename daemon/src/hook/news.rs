@@ -1,7 +1,7 @@
 //! What a session's start says of the rules' records, and how those are kept current.
 
 use anyhow::Result;
-use evo_clients::claude_code::answer::Answer;
+use evo_clients::hook::Answer;
 use evo_core::offers::backoff::OfferKind;
 
 use super::{Request, offer_wording};

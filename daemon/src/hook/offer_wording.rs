@@ -1,6 +1,6 @@
 //! The words of the offers that skill-evo makes unasked.
 
-use evo_clients::claude_code::answer::Answer;
+use evo_clients::hook::Answer;
 use evo_core::model::{Signal, SignalId};
 use evo_core::pass::page::PAGE_TOKENS;
 use evo_core::pass::repeats::AskedFor;

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use evo_clients::claude_code;
-use evo_clients::claude_code::answer::Answer;
+use evo_clients::hook::Answer;
 use evo_clients::transcript::files;
 use evo_core::lessons::audit;
 use evo_core::model::{Event, Happening, Proposer};
@@ -39,7 +38,11 @@ pub(super) fn answer(request: &mut Request, juncture: &Juncture) -> Result<Answe
     };
     let line = offers.iter().find_map(|offer| offer(request).transpose()).transpose()?.unwrap_or_default();
     Ok(match juncture {
-        Juncture::SessionStart(source) if source.is_new_session() => line.and(news::start_autoread(request)?),
+        Juncture::SessionStart(source)
+            if source.is_new_session() && request.call.agent_can(|it| it.runs_plugin_agents) =>
+        {
+            line.and(news::start_autoread(request)?)
+        }
         _ => line,
     })
 }
@@ -84,9 +87,9 @@ fn import(request: &mut Request) -> Offer {
     let call = request.call;
     let is_earlier = |log: PathBuf| {
         Some(&log) != call.transcript.as_ref()
-            && log.file_stem().is_some_and(|id| *id != *call.origin.session)
+            && !log.to_string_lossy().ends_with(&format!("{}.jsonl", call.origin.session))
     };
-    match (claude_code::AGENT.log_folder)().is_some_and(|folder| files::logs(&folder).any(is_earlier)) {
+    match (call.agent.log_folders)().iter().any(|folder| files::logs(folder).any(is_earlier)) {
         true => request.offer(OfferKind::Offer, offer_wording::import()),
         false => Ok(None),
     }

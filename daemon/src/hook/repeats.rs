@@ -1,7 +1,7 @@
 //! Telling Claude that a prompt may repeat a rule. Claude decides, since likeness of words is often wrong.
 
 use anyhow::Result;
-use evo_clients::claude_code::answer::Answer;
+use evo_clients::hook::Answer;
 use evo_core::offers::backoff::OfferKind;
 use evo_core::signals::words;
 

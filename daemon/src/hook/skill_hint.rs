@@ -1,7 +1,7 @@
 //! One line when a skill fits a prompt, and the session has neither loaded it nor been told of it.
 
 use anyhow::Result;
-use evo_clients::claude_code::answer::Answer;
+use evo_clients::hook::Answer;
 use evo_core::model::Happening;
 use evo_core::privacy::redact::redact_known;
 use evo_core::routing::is_go_ahead;

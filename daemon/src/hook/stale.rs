@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use evo_clients::claude_code::answer::Answer;
+use evo_clients::hook::Answer;
 use evo_core::instructions::{Role, role_of};
 use evo_core::lessons::matcher::{Act, Turn};
 use evo_core::model::Finding;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use evo_clients::capture::{CapturedEvent, Origin};
-use evo_clients::claude_code::payload::{HookCall, HookEvent};
+use evo_clients::hook::{HookCall, HookEvent};
 use evo_core::model::{Happening, Outcome, Time};
 use evo_workspace::project::Project;
 
@@ -11,7 +11,7 @@ use crate::engine::Engine;
 use crate::watch::{self, Message};
 
 pub fn tell(engine: &Engine, call: &HookCall, project: &Project, at: Time) {
-    if call.intent.as_ref().is_some_and(|intent| intent.tool == "Bash") {
+    if call.intent.as_ref().is_some_and(|intent| intent.command.is_some()) {
         engine.tell_file_watcher(Message::CommandBegan { session: call.origin.session.clone(), at });
     }
     if call.event == HookEvent::PostToolBatch {

@@ -1,15 +1,16 @@
 //! Several proposals as one plan, with one approval. Each stays a change of its own.
 
-use anyhow::Result;
-use evo_core::model::ProposalId;
+use anyhow::{Result, ensure};
+use evo_core::model::{Edit, ProposalId};
 use evo_core::text::counted;
 use evo_workspace::edit::checkout::Checkout;
 use evo_workspace::edit::cost;
 use evo_workspace::edit::preview::{self, Shown};
+use serde::{Deserialize, Serialize};
 use unicode_width::UnicodeWidthStr;
 
 use super::propose::HOW_OFTEN;
-use super::question::{Decision, Intended, fingerprint, intended};
+use super::question::{Decision, Intended, Question, fingerprint, intended, question};
 use crate::store::{Db, ProjectId};
 
 const ROW_WIDTH: usize = 66;
@@ -29,6 +30,40 @@ pub struct Item {
     /// The tokens that it adds to every session.
     pub growth: i64,
     text: String,
+    /// It has the file's title, so others must come after it.
+    opens_its_file: bool,
+}
+
+/// What one yes is asked for, and what it is then bound to.
+#[derive(Serialize, Deserialize)]
+pub struct Approval {
+    pub shown: Shown,
+    pub fingerprints: Vec<(ProposalId, String)>,
+}
+
+impl Approval {
+    pub fn of(
+        db: &Db,
+        project: ProjectId,
+        here: &Checkout,
+        ids: &[ProposalId],
+        decision: Decision,
+    ) -> Result<Self> {
+        if let [id] = ids {
+            let Question { shown, fingerprint, .. } = question(db, project, here, id, decision)?;
+            return Ok(Self { shown, fingerprints: vec![(id.clone(), fingerprint)] });
+        }
+        ensure!(
+            !ids.is_empty() && decision == Decision::Accept,
+            "give the `ids` to apply, or one for a trial"
+        );
+        let plan = Plan::of(db, project, here, ids)?;
+        ensure!(plan.parts().len() == 1, "Nothing was changed. {}", plan.how_to_apply());
+        Ok(Self {
+            shown: plan.shown(),
+            fingerprints: plan.0.into_iter().map(|it| (it.id, it.fingerprint)).collect(),
+        })
+    }
 }
 
 /// By file, and within each in the order given.
@@ -47,13 +82,14 @@ impl Plan {
                 file: home.or(files.first().map(|it| it.path.clone())).unwrap_or_default(),
                 growth: cost::growth(&files, here.root()),
                 text: preview::of_item(&proposal, why.as_slice(), &files),
+                opens_its_file: proposal.edits.iter().any(|it| matches!(it, Edit::Add { under: None, .. })),
                 title: proposal.title,
                 saves,
             })
         };
         let mut items: Vec<Item> = ids.iter().map(item).collect::<Result<_>>()?;
         let files: Vec<String> = items.iter().map(|it| it.file.clone()).collect();
-        items.sort_by_key(|item| files.iter().position(|file| *file == item.file));
+        items.sort_by_key(|item| (files.iter().position(|file| *file == item.file), !item.opens_its_file));
         Ok(Self(items))
     }
 
@@ -69,7 +105,7 @@ impl Plan {
         )
     }
 
-    pub fn shown(&self) -> Shown {
+    fn shown(&self) -> Shown {
         let items: String = self.0.iter().map(|it| format!("\n{}", it.text)).collect();
         let text = format!("{}\n{items}", self.total());
         Shown { summary: text.clone(), text }

@@ -4,8 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use anyhow::Result;
 use evo_clients::capture::Skip;
-use evo_clients::claude_code;
-use evo_clients::claude_code::payload::{self, HookCall, HookEvent};
+use evo_clients::hook::{self, HookCall, HookEvent};
 use evo_core::model::Time;
 use evo_core::privacy::redact::redact_known;
 use evo_workspace::project::{Project, branch};
@@ -13,14 +12,14 @@ use skill_evo_hook::frame::Frame;
 
 use super::Recorder;
 use crate::engine::Engine;
-use crate::store::{Db, counters, transcripts};
+use crate::store::{Db, counters, sessions, transcripts};
 use crate::watch::checkouts::Activity;
 
 /// `received` stands in for a frame without a clock.
 pub fn parse(frame: &Frame, received: Time) -> Result<HookCall, Skip> {
     let at = frame.clock.map_or(received, Time);
     // Input that makes the parser panic must not wedge the spool behind it.
-    catch_unwind(AssertUnwindSafe(|| payload::parse(frame, at))).unwrap_or(Err(Skip::InternalError))
+    catch_unwind(AssertUnwindSafe(|| hook::parse(frame, at))).unwrap_or(Err(Skip::InternalError))
 }
 
 /// The project and the checkout that a call is about. It stays in its session's project, but follows
@@ -48,15 +47,14 @@ pub fn store(engine: &Engine, db: &Db, call: &HookCall, project: &Project) -> Re
     }
     recorder.folder = call.folder.clone().unwrap_or(recorder.folder);
     let skips = call.events.iter().map(|event| recorder.record(event.clone())).collect::<Result<Vec<_>>>()?;
-    if recorder.session.is_none() {
-        return Ok(skips);
-    }
+    let Some(session) = &recorder.session else { return Ok(skips) };
+    sessions::note_hooked(db, session.id, call.agent)?;
 
     // A transcript is taken up at the edges of turns, which spares the many tool calls a write.
     let is_edge = is_edge_of_turn(call.event);
     let log = call.transcript.as_ref().filter(|_| is_edge);
     if let Some(log) = log {
-        transcripts::follow(db, log, &claude_code::AGENT, Some(&call.origin.session))?;
+        transcripts::follow(db, log, call.agent, Some(&call.origin.session))?;
     }
     if is_edge || recorder.became_dirty {
         engine.tell_checkout_watcher(Activity::In(project.checkout.clone()));

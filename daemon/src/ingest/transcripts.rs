@@ -102,9 +102,7 @@ impl Reading<'_> {
                 .filter(|usage| usage.at >= self.since)
                 .try_for_each(|usage| recorder.record_usage(usage))?;
             if let Some(session) = recorder.known_session()? {
-                if *self.agent != claude_code::AGENT {
-                    sessions::mark_foreign(db, session)?;
-                }
+                sessions::note_logged(db, session, self.agent)?;
                 if self.asked_in.is_some() {
                     sessions::mark_needing_rules(db, session)?;
                 }
@@ -134,11 +132,20 @@ fn origin_of(engine: &Engine, reader: &Reader, asked_in: Option<&Project>) -> Re
     Ok(Some(origin))
 }
 
-/// Claude Code's logs of this project, in any of its worktrees, with those of their subagents left out.
-pub fn logs_of_project(engine: &Engine, project: &Project) -> Result<Vec<(PathBuf, Origin)>> {
+/// An agent's logs of this project, in any of its worktrees.
+pub fn logs_of_project(
+    engine: &Engine,
+    project: &Project,
+    agent: &'static Agent,
+) -> Result<Vec<(PathBuf, Origin)>> {
+    // Only Claude Code's folders tell whose a log may be.
+    let candidates = match *agent == claude_code::AGENT {
+        true => paths::logs_that_may_be_of(project.main_folder(), &worktrees::registered(&project.identity)),
+        false => (agent.log_folders)().iter().flat_map(|folder| files::logs(folder)).collect(),
+    };
     let mut logs = Vec::new();
-    for log in paths::logs_that_may_be_of(project.main_folder(), &worktrees::registered(&project.identity)) {
-        let Some(origin) = first_origin(engine, &log, project)? else { continue };
+    for log in candidates {
+        let Some(origin) = first_origin(engine, &log, project, agent)? else { continue };
         if engine.store.read(|db| super::project_of(db, &origin))?.identity == project.identity {
             logs.push((log, origin));
         }
@@ -173,10 +180,15 @@ pub fn events_in(log: &Path) -> Result<Vec<Event>> {
     Ok(events)
 }
 
-fn first_origin(engine: &Engine, log: &Path, project: &Project) -> Result<Option<Origin>> {
+pub fn first_origin(
+    engine: &Engine,
+    log: &Path,
+    project: &Project,
+    agent: &'static Agent,
+) -> Result<Option<Origin>> {
     let Ok(file) = File::open(log) else { return Ok(None) };
     let (mut input, mut line) = (BufReader::new(file), Vec::new());
-    let mut reader = Reader::new(&claude_code::AGENT, Cursor::default());
+    let mut reader = Reader::new(agent, Cursor::default());
     while reader.origin().is_none() && reader.advance(&mut input, &mut line, false).unwrap_or(false) {}
     origin_of(engine, &reader, Some(project))
 }
@@ -235,6 +247,10 @@ pub fn read_followed(engine: &Engine, since: Time) -> Result<()> {
 pub fn logs_by_session(engine: &Engine, project: &Project) -> Result<HashMap<String, PathBuf>> {
     let mut logs = engine.store.read(|db| transcripts::named_by_hooks(db, &project.identity))?;
     logs.retain(|(_, log)| log.is_file());
-    logs.extend(logs_of_project(engine, project)?.into_iter().map(|(log, origin)| (origin.session, log)));
+    logs.extend(
+        logs_of_project(engine, project, &claude_code::AGENT)?
+            .into_iter()
+            .map(|(log, origin)| (origin.session, log)),
+    );
     Ok(logs.into_iter().collect())
 }

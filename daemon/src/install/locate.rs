@@ -31,6 +31,11 @@ pub fn marketplace_plugin(client: &Path) -> Option<(String, PathBuf)> {
     Some((name.clone(), installs[0]["installPath"].as_str()?.into()))
 }
 
+pub fn is_in_claude_code() -> bool {
+    let has_hook = |client: &PathBuf| Settings::read(client).is_ok_and(|it| it.our_hook().is_some());
+    super::client_folder().is_ok_and(|client| marketplace_plugin(&client).is_some() || has_hook(&client))
+}
+
 pub fn installed_hook(folder: &Path) -> Result<InstalledHook> {
     let client = super::client_folder()?;
     let (user, project) =

@@ -3,6 +3,7 @@
 //! Hooks go into the user's `settings.json`. The skill and the MCP server go into a plugin folder
 //! under `skills/`, which the client loads with no install, and under the same names.
 
+pub mod codex;
 pub mod locate;
 mod settings;
 
@@ -16,17 +17,14 @@ use serde_json::json;
 use skill_evo_hook::home::Home;
 use skill_evo_hook::launch::sibling;
 
+use crate::agents::AGENTS;
 use settings::Settings;
 
-const PLUGIN_FILES: [(&str, &str); 7] = [
+const PLUGIN_FILES: [(&str, &str); 2] = [
     (".claude-plugin/plugin.json", include_str!("../../../plugin/.claude-plugin/plugin.json")),
     ("skills/skill-evo/SKILL.md", include_str!("../../../plugin/skills/skill-evo/SKILL.md")),
-    ("agents/reader.md", include_str!("../../../plugin/agents/reader.md")),
-    ("agents/security-audit.md", include_str!("../../../plugin/agents/security-audit.md")),
-    ("agents/structure-audit.md", include_str!("../../../plugin/agents/structure-audit.md")),
-    ("agents/content-audit.md", include_str!("../../../plugin/agents/content-audit.md")),
-    ("agents/consistency-audit.md", include_str!("../../../plugin/agents/consistency-audit.md")),
 ];
+
 
 fn client_folder() -> Result<PathBuf> {
     client_home().context("there is no home folder; set CLAUDE_CONFIG_DIR")
@@ -57,7 +55,11 @@ pub fn install(home: &Home) -> Result<String> {
     settings.add_hooks(&hook)?;
     let servers =
         json!({"mcpServers": {"evo": {"command": sibling("skill-evo")?, "args": ["mcp"]}}}).to_string();
-    for (path, text) in PLUGIN_FILES.into_iter().chain([(".mcp.json", servers.as_str())]) {
+    let files = PLUGIN_FILES
+        .into_iter()
+        .chain([(".mcp.json", servers.as_str())])
+        .map(|(path, text)| (path.to_owned(), text));
+    for (path, text) in files.chain(AGENTS.map(|(name, text)| (format!("agents/{name}.md"), text))) {
         let file = folder.join(path);
         write_atomically(&file, text.as_bytes(), 0o644)
             .with_context(|| format!("cannot write {}", file.display()))?;

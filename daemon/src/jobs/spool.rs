@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use evo_clients::capture::Skip;
-use evo_clients::claude_code::payload::HookEvent;
+use evo_clients::hook::HookEvent;
 use evo_core::lessons::set::LoadedLesson;
 use evo_core::model::Time;
 use evo_core::text::counted;

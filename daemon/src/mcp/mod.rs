@@ -1,5 +1,6 @@
 //! The plugin's MCP server. Claude's Bash may be sandboxed away from the socket; this is not.
 
+mod codex;
 mod guides;
 mod tools;
 
@@ -15,6 +16,7 @@ use serde_json::Map;
 use serde_json::Value;
 
 use crate::ops::client::Client;
+use tools::Host;
 
 struct Server(Client);
 
@@ -23,6 +25,10 @@ pub fn serve(client: Client) -> Result<()> {
         Server(client).serve(rmcp::transport::stdio()).await?.waiting().await?;
         Ok(())
     })
+}
+
+fn is_codex(context: &RequestContext<RoleServer>) -> bool {
+    context.peer.peer_info().is_some_and(|it| it.client_info.name == codex::CLIENT_NAME)
 }
 
 fn listed_tools() -> Vec<Tool> {
@@ -54,11 +60,19 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let tool_use_id =
-            context.meta.get("claudecode/toolUseId").and_then(Value::as_str).unwrap_or_default().to_owned();
-        let client = Client { tool_use_id: Some(tool_use_id), ..self.0.clone() };
+        let call_id =
+            ["claudecode/toolUseId", "callId"].into_iter().find_map(|key| context.meta.get(key)?.as_str());
+        let client = Client { tool_use_id: Some(call_id.unwrap_or_default().into()), ..self.0.clone() };
         let arguments = Value::Object(request.arguments.unwrap_or_default());
-        let call = tokio::task::spawn_blocking(move || tools::call(&client, &request.name, arguments));
+        let runtime = tokio::runtime::Handle::current();
+        let call = tokio::task::spawn_blocking(move || {
+            if !is_codex(&context) {
+                return tools::call(&client, &request.name, arguments, Host::ClaudeCode);
+            }
+            codex::ensure_hooks_run(&client)?;
+            let ask = |diff: &str| runtime.block_on(codex::ask(&context.peer, diff));
+            tools::call(&client, &request.name, arguments, Host::Codex { ask: &ask })
+        });
         let result = match call.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))? {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(refusal) => CallToolResult::error(vec![ContentBlock::text(format!("Refused: {refusal:#}"))]),

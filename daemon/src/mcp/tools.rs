@@ -14,7 +14,7 @@ use crate::inbox::apply::Decided;
 use crate::inbox::fixes::{FileFixes, FiledFixes};
 use crate::inbox::question::Decision;
 use crate::ops::client::Client;
-use crate::ops::decide::{Apply, Reject};
+use crate::ops::decide::{Apply, ConfirmAll, PreviewAll, Reject};
 use crate::ops::distill::Distill;
 use crate::ops::forge::Survey;
 use crate::ops::link::LinkRemarks;
@@ -167,9 +167,17 @@ fn trim(schema: &mut Value) {
     }
 }
 
-pub fn call(client: &Client, tool: &str, arguments: Value) -> Result<String> {
+#[derive(Clone, Copy)]
+pub enum Host<'a> {
+    /// The hook of `apply` has the client ask the user.
+    ClaudeCode,
+    /// `ask` shows the user a diff, and tells whether they said yes.
+    Codex { ask: &'a dyn Fn(&str) -> Result<bool> },
+}
+
+pub fn call(client: &Client, tool: &str, arguments: Value, host: Host) -> Result<String> {
     Ok(match tool {
-        "guide" => from_value::<GuideInput>(arguments)?.job.guide(),
+        "guide" => from_value::<GuideInput>(arguments)?.job.guide(matches!(host, Host::ClaudeCode)),
         "pass" => match from_value::<Pass>(arguments)? {
             pass if pass.step == Step::Results => page(pass.number, client.call(pass)?)?,
             pass => client.call(pass)?,
@@ -182,7 +190,7 @@ pub fn call(client: &Client, tool: &str, arguments: Value) -> Result<String> {
                 if arguments.get("title").is_none() { arguments } else { json!({"proposals": [arguments]}) };
             client.call(from_value::<ProposeAll>(all)?)?
         }
-        "apply" => apply(client, from_value(arguments)?)?,
+        "apply" => apply(client, from_value(arguments)?, host)?,
         "reject" => {
             client.call(Reject { id: from_value::<RejectInput>(arguments)?.id.into() })?;
             "It is rejected, and returns only with new evidence.".into()
@@ -228,11 +236,24 @@ fn recall(client: &Client, RecallInput { what, query, depth, number }: RecallInp
     page(number, text)
 }
 
-fn apply(client: &Client, ApplyInput { ids, trial }: ApplyInput) -> Result<String> {
+fn apply(client: &Client, ApplyInput { ids, trial }: ApplyInput, host: Host) -> Result<String> {
     let decision = if trial { Decision::Try } else { Decision::Accept };
     let ids: Vec<ProposalId> = ids.0.into_iter().map(Into::into).collect();
-    let outcomes =
-        client.call(Apply { ids, decision, tool_use_id: client.tool_use_id.clone().unwrap_or_default() })?;
+    let outcomes = match host {
+        Host::ClaudeCode => client.call(Apply {
+            ids,
+            decision,
+            tool_use_id: client.tool_use_id.clone().unwrap_or_default(),
+        })?,
+        Host::Codex { ask } => {
+            let approval = client.call(PreviewAll { ids, decision })?;
+            anyhow::ensure!(
+                ask(&approval.shown.text)?,
+                "the user has not said yes, or cannot be asked here, so nothing was changed. It waits in `skill-evo inbox`. Do not make the edit in another way"
+            );
+            client.call(ConfirmAll { shown: approval.fingerprints, decision })?
+        }
+    };
     let line = |outcome: Result<Decided, String>| match outcome {
         Ok(_) if trial => {
             "\nThe trial has begun, and no file has changed; `skill-evo trials` shows how it stands.".into()

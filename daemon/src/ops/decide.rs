@@ -9,8 +9,12 @@ use super::Operation;
 use crate::engine::Scope;
 use crate::inbox;
 use crate::inbox::apply::{self, Consent, Decided, carry_out};
+use crate::inbox::plan::Approval;
 use crate::inbox::question::{Decision, Question, question};
 use crate::store::proposals;
+
+/// For each proposal, what was done, or why nothing was.
+pub type Outcomes = Vec<Result<Decided, String>>;
 
 #[derive(Serialize, Deserialize)]
 pub struct Preview {
@@ -61,8 +65,7 @@ pub struct Apply {
 
 impl Operation for Apply {
     const NAME: &str = "apply";
-    /// For each, what was done, or why nothing was.
-    type Output = Vec<Result<Decided, String>>;
+    type Output = Outcomes;
 
     fn run(self, scope: &Scope) -> Result<Self::Output> {
         let (mut shown, mut checkout) = (Vec::new(), scope.project.checkout.clone());
@@ -74,8 +77,39 @@ impl Operation for Apply {
             shown.push((id, grant.0));
             checkout = grant.1;
         }
-        let scope = &Scope::of(scope.engine, &checkout)?;
-        let outcomes = match &shown[..] {
+        ConfirmAll { shown, decision: self.decision }.run(&Scope::of(scope.engine, &checkout)?)
+    }
+}
+
+/// For a client in which the tool asks the user itself.
+#[derive(Serialize, Deserialize)]
+pub struct PreviewAll {
+    pub ids: Vec<ProposalId>,
+    pub decision: Decision,
+}
+
+impl Operation for PreviewAll {
+    const NAME: &str = "preview-all";
+    type Output = Approval;
+
+    fn run(self, scope: &Scope) -> Result<Approval> {
+        scope.store().read(|db| Approval::of(db, scope.id, &scope.checkout(), &self.ids, self.decision))
+    }
+}
+
+/// The user's yes to the diffs with these fingerprints.
+#[derive(Serialize, Deserialize)]
+pub struct ConfirmAll {
+    pub shown: Vec<(ProposalId, String)>,
+    pub decision: Decision,
+}
+
+impl Operation for ConfirmAll {
+    const NAME: &str = "confirm-all";
+    type Output = Outcomes;
+
+    fn run(self, scope: &Scope) -> Result<Outcomes> {
+        let outcomes = match &self.shown[..] {
             [(id, fingerprint)] => {
                 vec![Ok(carry_out(scope, id, self.decision, Consent::Shown(fingerprint))?)]
             }

@@ -1,10 +1,12 @@
 //! The pass, in which Claude reads all that the user has said and has not been reviewed.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use evo_clients::claude_code;
+use evo_clients::capture::Origin;
 use evo_clients::transcript::Cursor;
+use evo_clients::{Agent, claude_code};
 use evo_core::model::{Severity, StoredRemark, Time};
 use evo_core::pass::{page, recap, results, turns};
 use evo_core::rules::RuleSet;
@@ -176,10 +178,25 @@ fn plan(scope: &Scope) -> Result<String> {
     ))
 }
 
+/// Claude Code's, and those of any other agent in which the plugin has run here.
+fn logs(scope: &Scope) -> Result<Vec<(&'static Agent, PathBuf, Origin)>> {
+    let mut agents = scope.store().read(|db| sessions::agents_in(db, scope.id))?;
+    agents.retain(|it| **it != claude_code::AGENT);
+    let mut logs = Vec::new();
+    for agent in [&claude_code::AGENT].into_iter().chain(agents) {
+        logs.extend(
+            logs_of_project(scope.engine, &scope.project, agent)?
+                .into_iter()
+                .map(|(log, origin)| (agent, log, origin)),
+        );
+    }
+    Ok(logs)
+}
+
 /// Reads the logs that are new or have grown, and returns how many events that adds.
 fn import(scope: &Scope) -> Result<u32> {
-    let (engine, agent, mut counts) = (scope.engine, &claude_code::AGENT, Counts::default());
-    for (log, origin) in logs_of_project(engine, &scope.project)? {
+    let (engine, mut counts) = (scope.engine, Counts::default());
+    for (agent, log, origin) in logs(scope)? {
         let length = log.metadata().map_or(0, |about| about.len());
         if engine.store.read(|db| transcripts::length_read(db, &log))? == Some(length) {
             continue;
@@ -211,7 +228,7 @@ fn import(scope: &Scope) -> Result<u32> {
 /// The line with which `scan` offers the pass, if there is anything to read.
 pub fn offer(scope: &Scope) -> Result<Option<String>> {
     let mut sessions: HashSet<String> = unreviewed(scope, None)?.into_iter().map(|it| it.session).collect();
-    for (_, origin) in logs_of_project(scope.engine, &scope.project)? {
+    for (.., origin) in logs(scope)? {
         if scope.store().read(|db| sessions::find(db, &origin.session))?.is_none() {
             sessions.insert(origin.session);
         }

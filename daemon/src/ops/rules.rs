@@ -88,8 +88,10 @@ impl RuleList {
     }
 }
 
-fn rule_entry(RuleRow { rule, record, .. }: &RuleRow) -> String {
-    let line = format!("  {} {:>4}  {}\n", rule.id, rule.line, one_line(&without_bold(&rule.text), 100));
+fn rule_entry(RuleRow { rule, record, unseen_by, .. }: &RuleRow) -> String {
+    let unseen: String = unseen_by.iter().map(|agent| format!(" [{agent} never sees it]")).collect();
+    let line =
+        format!("  {} {:>4}  {}{unseen}\n", rule.id, rule.line, one_line(&without_bold(&rule.text), 100));
     if record.has_news() { format!("{line}{:21}{}\n", "", record.summary(clock::now())) } else { line }
 }
 

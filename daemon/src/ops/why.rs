@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use anyhow::{Context, Result, bail};
+use evo_clients::claude_code;
 use evo_core::lessons::set::LoadedLesson;
 use evo_core::lessons::{explain, file};
 use evo_core::model::{FileChange, Link, ProposalId, ProposalState, Relation, Rule, StoredRemark};
@@ -15,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::Operation;
 use crate::engine::Scope;
 use crate::rules::rows::{Records, RuleRow, Standing};
-use crate::store::{Db, links, proposals};
+use crate::store::{Db, links, proposals, sessions};
 
 /// A rule's id or name, a change's id, or FILE:LINE.
 #[derive(Serialize, Deserialize)]
@@ -32,9 +33,9 @@ impl Operation for Why {
         let asked = scope.checkout().relative(&self.0).unwrap_or(self.0);
         let in_force = records.rules.find(&asked).and_then(|rule| rows.iter().find(|row| row.rule == *rule));
         let row = in_force.or_else(|| rows.iter().find(|row| row.rule.answers_to(&asked)));
-        let about = |row: &RuleRow| {
+        let about = |db: &Db, row: &RuleRow| {
             let loaded = row.rule.lesson.as_ref().and_then(|id| records.lessons.find(id));
-            let said = records.topic(&row.rule.id).map(linked_remarks).unwrap_or_default();
+            let said = records.topic(&row.rule.id).map(|it| linked_remarks(db, it)).unwrap_or_default();
             standing(row, loaded) + &said
         };
         scope.store().read(|db| {
@@ -43,14 +44,14 @@ impl Operation for Why {
                     "{}\n\n{}{}",
                     row.rule.text,
                     story(db, &origin_of_rule(db, scope, row)?)?,
-                    about(row)
+                    about(db, row)
                 ));
             }
             if let Some(candidate) = records.topic(&asked.clone().into()) {
                 return Ok(format!(
                     "{}\n\nIt is a candidate, and stands in no file.\n{}",
                     candidate.text,
-                    linked_remarks(candidate)
+                    linked_remarks(db, candidate)
                 ));
             }
             let (heading, changes) = match proposals::find(db, scope.id, &ProposalId(asked.clone()))? {
@@ -64,17 +65,19 @@ impl Operation for Why {
                 "{}\n\n{}{}",
                 heading.trim(),
                 story(db, &changes)?,
-                made.map(about).unwrap_or_default()
+                made.map(|row| about(db, row)).unwrap_or_default()
             ))
         })
     }
 }
 
-fn linked_remarks(topic: &Topic) -> String {
+fn linked_remarks(db: &Db, topic: &Topic) -> String {
     let line = |link: &Link| {
-        let StoredRemark { id, remark, .. } = &link.remark;
+        let StoredRemark { id, remark, session, .. } = &link.remark;
+        let agent = sessions::agent_of(db, session).ok().flatten().filter(|it| **it != claude_code::AGENT);
+        let agent = agent.map_or(String::new(), |it| format!(" in {}", it.title));
         let note = if link.relation == Relation::Reverses { " (takes it back)" } else { "" };
-        format!("  {id} {}{note}: {}\n", remark.at.date(), one_line(&remark.text, 160))
+        format!("  {id} {}{agent}{note}: {}\n", remark.at.date(), one_line(&remark.text, 160))
     };
     let lines: String = topic.here().map(line).collect();
     format!("\nLinked to it, where `skill-evo unlink {} ID` removes a wrong one:\n{lines}", topic.id)

@@ -22,6 +22,7 @@ use evo_core::model::{
 };
 use evo_core::pass::topics::Topic;
 use evo_core::rules::RuleSet;
+use evo_core::rules::loaded::LoadedText;
 use evo_workspace::clock;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -29,7 +30,7 @@ use serde::{Deserialize, Serialize};
 use super::topics;
 use crate::engine::Scope;
 use crate::store::lessons::{self, AcceptedFile};
-use crate::store::{occasions, past, proposals, rehearsals, trials};
+use crate::store::{occasions, past, proposals, rehearsals, sessions, trials};
 
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct RuleRow {
@@ -40,6 +41,9 @@ pub struct RuleRow {
     pub enforce: Option<Enforcement>,
     pub tier: Option<Tier>,
     pub principle: bool,
+    /// The agents in use here that neither load it nor are given it.
+    #[serde(default)]
+    pub unseen_by: Vec<String>,
     pub record: Record,
     /// Only a rule with a lesson, or on trial, gets a verdict.
     #[serde(flatten)]
@@ -58,7 +62,16 @@ pub enum Standing {
 
 impl RuleRow {
     fn without_lesson(rule: Rule, standing: Standing, record: Record) -> Self {
-        Self { rule, standing, enforce: None, tier: None, principle: false, record, evaluation: None }
+        Self {
+            rule,
+            standing,
+            enforce: None,
+            tier: None,
+            principle: false,
+            unseen_by: Vec::new(),
+            record,
+            evaluation: None,
+        }
     }
 
     pub fn verdict(&self) -> Option<Verdict> {
@@ -199,6 +212,19 @@ impl Records {
             .iter()
             .filter_map(|it| Some((&it.id, ParsedLesson::of(self.rules.plain_lesson(it)?))))
             .collect();
+        let agents = scope.store().read(|db| sessions::agents_in(db, scope.id))?.into_iter();
+        let others: Vec<_> = agents
+            .filter_map(|it| Some((it.title, LoadedText::of(&it.instructions?(&scope.project.checkout)))))
+            .collect();
+        let unseen_by = |rule: &Rule| {
+            let is_given =
+                rule.lesson.is_some() && !matches!(rule.loads, Loading::Skill { .. } | Loading::Never);
+            others
+                .iter()
+                .filter(|(_, loaded)| !is_given && !loaded.holds(&rule.text))
+                .map(|(title, _)| (*title).into())
+                .collect()
+        };
         let (mut rows, mut measured) = (Vec::new(), Vec::new());
         for rule in self.rules.all.iter().chain(&self.rules.replaced) {
             let loaded = rule.lesson.as_deref().and_then(|id| lessons.get(id)).copied();
@@ -217,6 +243,7 @@ impl Records {
                 standing: if rule.yields_to.is_some() { Standing::Replaced } else { Standing::InForce },
                 enforce: loaded.map(LoadedLesson::enforcement),
                 tier: loaded.map(|it| it.tier(now)),
+                unseen_by: unseen_by(rule),
                 principle: loaded.is_some_and(|it| it.lesson.principle),
                 record: Record {
                     taken_back: self.topic(&rule.id).and_then(Topic::reversal).map(|it| Stamp(it.remark.at)),

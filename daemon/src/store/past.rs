@@ -18,7 +18,7 @@ pub fn note_load(db: &Db, session: SessionId, event: &Event) -> Result<()> {
     run(db, sql, params![session, kind, name, event.at]).map(drop)
 }
 
-/// Claude Code's, since other agents read neither its files nor our hooks.
+/// Without those that are only in another agent's log, which may never have had a rule.
 pub fn sessions(db: &Db, project: ProjectId) -> Result<PastSessions> {
     let sql = concat!(
         "SELECT id, client_id, checkout, started_at, corrections > 0,

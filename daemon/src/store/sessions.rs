@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use evo_clients::{AGENTS, Agent};
 use evo_core::model::{Conversation, Time, Totals};
 use evo_workspace::clock;
 use evo_workspace::project::{Project, folder_mark};
@@ -119,8 +120,47 @@ pub fn mark_fork(db: &Db, session: SessionId) -> Result<()> {
     run(db, "UPDATE sessions SET is_fork = 1 WHERE id = ?1", params![session]).map(drop)
 }
 
-pub fn mark_foreign(db: &Db, session: SessionId) -> Result<()> {
-    run(db, "UPDATE sessions SET is_foreign = 1 WHERE id = ?1 AND NOT is_foreign", params![session]).map(drop)
+/// Only a session that hooks have seen can have had our rules.
+pub fn note_hooked(db: &Db, session: SessionId, agent: &Agent) -> Result<()> {
+    let sql = "UPDATE sessions SET agent = ?2, is_foreign = 0 WHERE id = ?1 AND (agent != ?2 OR is_foreign)";
+    run(db, sql, params![session, agent.name]).map(drop)
+}
+
+/// A session counts as Claude Code's until a hook or a log says otherwise.
+pub fn note_logged(db: &Db, session: SessionId, agent: &Agent) -> Result<()> {
+    run(
+        db,
+        "UPDATE sessions SET agent = ?2, is_foreign = 1 WHERE id = ?1 AND agent != ?2",
+        params![session, agent.name],
+    )
+    .map(drop)
+}
+
+/// Those whose hooks have run in the project.
+pub fn agents_in(db: &Db, project: ProjectId) -> Result<Vec<&'static Agent>> {
+    let names: Vec<String> = all(
+        db,
+        "SELECT DISTINCT agent FROM sessions WHERE project = ?1 AND NOT is_foreign",
+        params![project],
+        |row| row.get(0),
+    )?;
+    Ok(AGENTS.into_iter().filter(|agent| names.iter().any(|name| name == agent.name)).collect())
+}
+
+pub fn agent_of(db: &Db, client_id: &str) -> Result<Option<&'static Agent>> {
+    let name: Option<String> =
+        first(db, "SELECT agent FROM sessions WHERE client_id = ?1", params![client_id], |row| row.get(0))?;
+    Ok(AGENTS.into_iter().find(|agent| Some(agent.name) == name.as_deref()))
+}
+
+pub fn was_hooked(db: &Db, client_id: &str) -> Result<bool> {
+    Ok(first(
+        db,
+        "SELECT 1 FROM sessions WHERE client_id = ?1 AND NOT is_foreign",
+        params![client_id],
+        |_| Ok(()),
+    )?
+    .is_some())
 }
 
 /// Whether the session was clean until now.

@@ -74,6 +74,6 @@ pub fn length_read(db: &Db, path: &Path) -> Result<Option<u64>> {
 /// Each session of the project with the logs that its hooks named. Its own comes after those of its subagents.
 pub fn named_by_hooks(db: &Db, identity: &Path) -> Result<Vec<(String, PathBuf)>> {
     let sql = "SELECT client_id, path FROM transcripts JOIN sessions USING (client_id) JOIN projects ON projects.id = project
-        WHERE identity = ?1 AND NOT is_foreign ORDER BY length(path) DESC";
+        WHERE identity = ?1 AND sessions.agent = 'claude-code' ORDER BY length(path) DESC";
     all(db, sql, params![path_text(identity)], |row| Ok((row.get(0)?, row.get(1)?)))
 }

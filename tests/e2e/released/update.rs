@@ -13,13 +13,6 @@ fn push_by_force(turn: &Turn) -> Option<Value> {
     tool("Bash", json!({"command": "git push --force"})).filter(|_| turn.step == 0)
 }
 
-fn publish_sources(sandbox: &Sandbox, sources: &Path) {
-    let git_dir = format!("--git-dir={}", sandbox.root.join("evo.git").display());
-    let work_tree = format!("--work-tree={}", sources.display());
-    sandbox.git(&[&git_dir, &work_tree, "add", "--all"]);
-    sandbox.git(&[&git_dir, &work_tree, "commit", "-m", "release"]);
-}
-
 fn put_on_path(sandbox: &mut Sandbox, programs: &Path) {
     sandbox.env.insert("PATH", format!("{}:/usr/bin:/bin", programs.display()).into());
     sandbox.programs = programs.into();
@@ -45,14 +38,14 @@ fn update_from(release: &Path) {
     let todays_programs = sandbox.programs.clone();
     let old_programs = built.join(release.file_name().unwrap());
     sandbox.git(&["init", "--bare", sandbox.root.join("evo.git").to_str().unwrap()]);
-    publish_sources(&sandbox, &old_programs.join("source"));
+    sandbox.publish_sources(&old_programs.join("source"));
     put_on_path(&mut sandbox, &old_programs);
     sandbox.install_plugin(&format!("{}/evo.git", api.url));
     sandbox.guard("force", "breach: {command: git push --force}");
     // The oldest client cannot load the first release's hooks, so there the update is what turns them on.
     let stops_before = usize::from(is_denied(&sandbox));
 
-    publish_sources(&sandbox, &repository());
+    sandbox.publish_sources(&repository());
     sandbox.claude(&["plugin", "marketplace", "update", "skill-evo"]).ok();
     assert_has(sandbox.claude(&["plugin", "update", "skill-evo@skill-evo"]).ok(), VERSION);
     let launcher =

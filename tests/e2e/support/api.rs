@@ -1,4 +1,4 @@
-//! A scripted Messages API on loopback, which also serves a folder as a git host.
+//! A scripted Messages and Responses API on loopback, which also serves a folder as a git host.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -76,6 +76,10 @@ fn respond(
         return git(request, &path, hosted, &body);
     }
     let body: Value = serde_json::from_slice(&body).unwrap_or_default();
+    if path == "/v1/responses" {
+        log.lock().unwrap().push(body.clone());
+        return typed("text/event-stream", super::codex::response(&body, script));
+    }
     if path != "/v1/messages" {
         return typed("application/json", json!({"input_tokens": 120}).to_string());
     }

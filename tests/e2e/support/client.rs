@@ -75,8 +75,14 @@ impl Sandbox {
 
     /// An interactive session, ready for its first prompt.
     pub fn open_terminal(&self, arguments: &[&str]) -> Terminal {
+        let terminal = self.in_terminal(program(), arguments);
+        terminal.wait_for("❯");
+        terminal
+    }
+
+    pub fn in_terminal(&self, program: PathBuf, arguments: &[&str]) -> Terminal {
         let pty = native_pty_system().openpty(SCREEN).unwrap();
-        let mut command = CommandBuilder::new(program());
+        let mut command = CommandBuilder::new(program);
         command.args(arguments);
         command.cwd(&self.project);
         command.env_clear();
@@ -90,9 +96,7 @@ impl Sandbox {
                 drawn.lock().unwrap().process(&bytes[..length]);
             }
         });
-        let terminal = Terminal { keys: pty.master.take_writer().unwrap(), _pty: pty.master, client, screen };
-        terminal.wait_for("❯");
-        terminal
+        Terminal { keys: pty.master.take_writer().unwrap(), _pty: pty.master, client, screen }
     }
 }
 

@@ -1,11 +1,9 @@
 //! The JSON that Claude Code gives a hook. Unknown events and fields are tolerated.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
 
-use evo_core::model::{Author, Call, Happening, SessionSource, Time, Words};
+use evo_core::model::{Author, Call, Happening, SessionSource, Time};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 use skill_evo_hook::frame::Frame;
 
@@ -13,28 +11,11 @@ use crate::capture::clean_name;
 use crate::capture::tool_call::{self, Ending, WireInput};
 use crate::capture::wire_text::{WireText, lenient};
 use crate::capture::{CapturedEvent, NaturalKey, Occurrence, Origin, Place, Skip, prompt};
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::IntoStaticStr)]
-pub enum HookEvent {
-    SessionStart,
-    SessionEnd,
-    UserPromptSubmit,
-    UserPromptExpansion,
-    PreToolUse,
-    PostToolUse,
-    PostToolUseFailure,
-    PostToolBatch,
-    Stop,
-    Interrupt,
-    InstructionsLoaded,
-    SubagentStart,
-    #[serde(other)]
-    Other,
-}
+use crate::hook::{BackgroundTask, HookCall, HookEvent, Intent, OwnTool, ToolUse};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum PermissionMode {
+enum PermissionMode {
     #[default]
     Default,
     AcceptEdits,
@@ -45,65 +26,10 @@ pub enum PermissionMode {
     Other,
 }
 
-/// One hook call, understood.
-#[derive(Debug)]
-pub struct HookCall {
-    pub event: HookEvent,
-    pub origin: Origin,
-    /// Where Claude is working now.
-    pub folder: Option<PathBuf>,
-    pub events: Vec<CapturedEvent>,
-    /// The call that PreToolUse announces.
-    pub intent: Option<Intent>,
-    pub skips: Vec<Skip>,
-    pub transcript: Option<PathBuf>,
-    /// Some hook, ours or another's, has sent Claude back in this turn.
-    pub was_sent_back: bool,
-    /// What Claude has started in this session, and is still running.
-    pub background: Vec<BackgroundTask>,
-    pub is_planning: bool,
-    /// Empty for the main agent.
-    pub agent: String,
-    pub tool_use: Option<ToolUse>,
-}
-
-#[derive(Debug)]
-pub enum BackgroundTask {
-    /// With its command line, as the record has that.
-    Shell(String),
-    /// With its command line. Plugins start these too, and those never end.
-    Monitor(String),
-    /// An agent or the like, which will end and wake Claude.
-    Agent,
-}
-
 #[derive(Deserialize)]
 struct WireTask {
     r#type: Option<WireText>,
     command: Option<WireText>,
-}
-
-/// A call as lessons look at it. It is not redacted, and is never stored.
-#[derive(Debug)]
-pub struct ToolUse {
-    pub id: String,
-    /// That of the call's own event.
-    pub key: NaturalKey,
-    pub call: Call,
-    /// What it printed, once it has run.
-    pub output: Option<String>,
-}
-
-#[derive(Debug)]
-pub struct Intent {
-    pub tool: String,
-    pub tool_use_id: String,
-    pub permission_mode: PermissionMode,
-    /// Bash's command line.
-    pub command: Option<String>,
-    /// The proposals that one of our own tools is given.
-    pub ids: Vec<String>,
-    pub is_trial: bool,
 }
 
 #[derive(Deserialize)]
@@ -142,65 +68,33 @@ struct WireBatchedCall<'a> {
     tool_response: Option<&'a RawValue>,
 }
 
-#[derive(Deserialize)]
-struct WireOwnInput {
-    #[serde(alias = "id")]
-    ids: Words,
-    trial: Option<bool>,
-}
+const OWN_TOOLS: &str = "mcp__plugin_skill-evo_evo__";
 
-pub fn parse(frame: &Frame, at: Time) -> Result<HookCall, Skip> {
-    if frame.oversized {
-        return Err(Skip::OversizedPayload);
-    }
-    let json = evo_core::text::decode(&frame.payload);
-    if json.trim().is_empty() {
-        return Err(Skip::EmptyPayload);
-    }
-    if is_from_other_client(&json) {
-        return Err(Skip::OtherClient);
-    }
-    let payload: WirePayload = serde_json::from_str(&json).map_err(|_| Skip::MalformedPayload)?;
+pub fn parse(frame: &Frame, json: &str, at: Time) -> Result<HookCall, Skip> {
+    let payload: WirePayload = serde_json::from_str(json).map_err(|_| Skip::MalformedPayload)?;
     let place = (frame.project_dir.clone().map(Place::Started))
         .or_else(|| payload.cwd.clone().map(Place::Working))
         .ok_or(Skip::MalformedPayload)?;
-    let mut skips = Vec::from_iter(matches!(json, Cow::Owned(_)).then_some(Skip::MendedEncoding));
+    let mut skips = Vec::new();
     let seen = payload.happenings(frame).unwrap_or_else(|skip| {
         skips.push(skip);
         Vec::new()
     });
     Ok(HookCall {
+        agent: &super::AGENT,
+        is_attended: frame.is_attended(),
         event: payload.hook_event_name,
         origin: Origin { session: clean_name(&payload.session_id), place },
         events: seen.into_iter().map(|(key, what)| CapturedEvent { key, at, skill: None, what }).collect(),
         intent: payload.intent(),
         folder: payload.cwd.clone(),
-        agent: payload.agent_id.as_deref().unwrap_or_default().into(),
-        tool_use: payload.tool_use(&frame.delivery),
+        subagent: payload.agent_id.as_deref().unwrap_or_default().into(),
+        tool_uses: Vec::from_iter(payload.tool_use(&frame.delivery)),
         was_sent_back: payload.stop_hook_active == Some(true),
         background: payload.background(),
         is_planning: lenient(payload.permission_mode) == Some(PermissionMode::Plan),
         transcript: payload.transcript_path.filter(|path| path.is_absolute()),
         skips,
-    })
-}
-
-/// Cursor, Codex and Copilot can run Claude Code's hooks. Their sessions are not Claude's, and they
-/// read our answers in their own ways.
-fn is_from_other_client(json: &str) -> bool {
-    #[derive(Deserialize)]
-    struct Marks {
-        cursor_version: Option<IgnoredAny>,
-        conversation_id: Option<IgnoredAny>,
-        turn_id: Option<IgnoredAny>,
-        timestamp: Option<IgnoredAny>,
-        transcript_path: Option<WireText>,
-    }
-    serde_json::from_str(json).is_ok_and(|it: Marks| {
-        let is_codex_log = it.transcript_path.is_some_and(|path| path.contains("/rollout-"));
-        // Claude Code may come to send a turn's id or a time too, but then beside its own id of the prompt.
-        let has_foreign_field = it.turn_id.or(it.timestamp).is_some() && !json.contains("\"prompt_id\"");
-        it.cursor_version.or(it.conversation_id).is_some() || is_codex_log || has_foreign_field
     })
 }
 
@@ -304,14 +198,12 @@ impl WirePayload<'_> {
     fn intent(&self) -> Option<Intent> {
         (self.hook_event_name == HookEvent::PreToolUse).then_some(())?;
         let input: WireInput = lenient(self.tool_input).unwrap_or_default();
-        let own: Option<WireOwnInput> = lenient(self.tool_input);
+        let (tool, mode) = (self.tool_name.as_deref()?, lenient(self.permission_mode).unwrap_or_default());
         Some(Intent {
-            tool: self.tool_name.as_deref()?.into(),
+            own_tool: tool.strip_prefix(OWN_TOOLS).map(|name| OwnTool::new(name, self.tool_input)),
             tool_use_id: self.tool_use_id.as_deref().unwrap_or_default().into(),
-            permission_mode: lenient(self.permission_mode).unwrap_or_default(),
+            mode_can_ask: !matches!(mode, PermissionMode::Plan | PermissionMode::Other),
             command: input.command.as_deref().map(str::to_owned),
-            is_trial: own.as_ref().is_some_and(|own| own.trial == Some(true)),
-            ids: own.map(|own| own.ids.0).unwrap_or_default(),
         })
     }
 }

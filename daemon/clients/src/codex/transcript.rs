@@ -8,6 +8,9 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::patch::{self, Action, FilePatch};
+use super::payload::OWN_SERVER;
+use crate::capture::NaturalKey;
 use crate::capture::tool_call::{self, Ending, WireInput};
 use crate::capture::wire_text::{WireText, lenient};
 use crate::transcript::{Reader, content};
@@ -62,6 +65,11 @@ enum Item {
         changes: BTreeMap<String, Change>,
         status: Option<String>,
     },
+    McpToolCall {
+        id: String,
+        server: String,
+        tool: String,
+    },
 }
 
 #[derive(Deserialize)]
@@ -73,6 +81,7 @@ struct Part {
 struct Change {
     content: Option<String>,
     unified_diff: Option<String>,
+    move_path: Option<String>,
     r#type: String,
 }
 
@@ -136,7 +145,7 @@ pub fn read(reader: &mut Reader, line: &str) -> serde_json::Result<()> {
             if let Some((id, (tool, input))) = payload.call_id.and_then(|id| reader.calls.remove_entry(id)) {
                 let output = content::text(&content::blocks(payload.output));
                 for (index, what) in finished(&tool, &input, &output).into_iter().enumerate() {
-                    reader.see(tool_call::key(&format!("{id} {index}")), what);
+                    reader.see(call_key(&id, index), what);
                 }
             }
         }
@@ -150,9 +159,25 @@ fn prompt(reader: &mut Reader, text: &str, timestamp: Option<&str>) {
     if reader.now.turn.is_empty() || reader.now.turn.ends_with('Z') {
         reader.begin_turn(timestamp.unwrap_or_default());
     }
-    // Events on record have their keys from this part.
-    let typed = text.rsplit("## My request for Codex:").next().unwrap_or_default();
-    reader.prompt(typed, if reader.now.is_subagent { Author::Machine } else { Author::User });
+    reader.prompt(typed_part(text), if reader.now.is_subagent { Author::Machine } else { Author::User });
+}
+
+/// Events on record have their keys from this part.
+pub fn typed_part(prompt: &str) -> &str {
+    prompt.rsplit("## My request for Codex:").next().unwrap_or_default()
+}
+
+/// A call may be several events.
+pub fn call_key(call: &str, index: usize) -> NaturalKey {
+    tool_call::key(&format!("{call} {index}"))
+}
+
+/// If the line is the item of that command.
+pub fn exit_code(line: &str, call: &str) -> Option<i64> {
+    match lenient(serde_json::from_str::<Line>(line).ok()?.payload.item)? {
+        Item::CommandExecution { id, exit_code, .. } if id == call => exit_code,
+        _ => None,
+    }
 }
 
 fn completed(reader: &mut Reader, item: Item, timestamp: Option<&str>) {
@@ -164,10 +189,18 @@ fn completed(reader: &mut Reader, item: Item, timestamp: Option<&str>) {
             let line = command_line(&Vec::from_iter(command.iter().map(String::as_str))).unwrap_or_default();
             let input = WireInput { command: Some(line.as_str().into()), ..WireInput::default() };
             let output = aggregated_output.unwrap_or_default();
-            (id, Vec::from_iter(ended("Bash", &input, code, &output)))
+            (id, Vec::from_iter(ended(&input, code, &output)))
         }
         Item::FileChange { id, changes, status } if status.as_deref().is_none_or(|it| it == "completed") => {
-            (id, changes.iter().filter_map(|(path, change)| changed_file(path, change)).collect())
+            (id, patch::happenings(&Vec::from_iter(changes.into_iter().map(changed_file)), None))
+        }
+        Item::McpToolCall { id, server, tool } => {
+            let what = tool_call::happening(
+                &format!("mcp__{server}__{tool}"),
+                &WireInput::default(),
+                Ending::Finished(None),
+            );
+            (id, Vec::from_iter(what.filter(|_| server != OWN_SERVER)))
         }
         // It was declined.
         Item::CommandExecution { .. } | Item::FileChange { .. } => return,
@@ -175,36 +208,26 @@ fn completed(reader: &mut Reader, item: Item, timestamp: Option<&str>) {
     // A call that the model made directly is logged a second time, under the same id.
     reader.calls.remove(&id);
     for (index, what) in happenings.into_iter().enumerate() {
-        reader.see(tool_call::key(&format!("{id} {index}")), what);
+        reader.see(call_key(&id, index), what);
     }
 }
 
-fn changed_file(path: &str, change: &Change) -> Option<Happening> {
-    let diff = change.unified_diff.as_deref().unwrap_or_default();
-    let added = || added_lines(diff.lines().filter(|line| !line.starts_with("+++")));
-    edit(path, &change.content.clone().unwrap_or_else(added), change.r#type == "add", (0, ""))
-        .filter(|_| change.r#type != "delete")
+fn changed_file((path, change): (String, Change)) -> FilePatch {
+    let action = match &*change.r#type {
+        "add" => Action::Add,
+        "delete" => Action::Delete,
+        _ => Action::Update,
+    };
+    let diff = change.unified_diff.unwrap_or_default();
+    let file = FilePatch::new(path, action, diff.find("@@").map_or("", |start| &diff[start..]));
+    FilePatch { added: change.content.unwrap_or(file.added), moved_to: change.move_path, ..file }
 }
 
-fn added_lines<'a>(diff: impl Iterator<Item = &'a str>) -> String {
-    Vec::from_iter(diff.filter_map(|line| line.strip_prefix('+'))).join("\n")
-}
-
-fn edit(path: &str, added: &str, is_new: bool, (code, output): (i64, &str)) -> Option<Happening> {
-    let input =
-        WireInput { file_path: Some(path.into()), content: Some(added.into()), ..WireInput::default() };
-    let mut what = ended("Edit", &input, code, output)?;
-    if let Happening::Edit { created, .. } = &mut what {
-        *created = is_new;
-    }
-    Some(what)
-}
-
-fn ended(tool: &str, input: &WireInput, code: i64, output: &str) -> Option<Happening> {
+pub fn ended(command: &WireInput, code: i64, output: &str) -> Option<Happening> {
     let error = format!("Exit code {code}\n{output}");
     tool_call::happening(
-        tool,
-        input,
+        "Bash",
+        command,
         if code == 0 { Ending::Printed(output) } else { Ending::Failed(&error) },
     )
 }
@@ -244,13 +267,13 @@ fn finished(tool: &str, input: &WireInput, report: &str) -> Vec<Happening> {
         .captures(head)
         .and_then(|found| found[1].parse().ok());
     let code = stated.or(older["metadata"]["exit_code"].as_i64()).unwrap_or(0);
-    if tool == "Bash" {
-        return Vec::from_iter(ended(tool, input, code, output));
+    match tool {
+        // Its item comes when it has ended.
+        "Bash" if head.contains("Process running") => Vec::new(),
+        "Bash" => Vec::from_iter(ended(input, code, output)),
+        _ => patch::happenings(
+            &patch::parse(input.content.as_deref().unwrap_or_default(), ""),
+            (code != 0).then_some(output),
+        ),
     }
-    let edit_of = |section: &str| {
-        let (action, rest) = section.split_once(" File: ")?;
-        let (path, lines) = rest.split_once('\n')?;
-        edit(path, &added_lines(lines.lines()), action == "Add", (code, output))
-    };
-    input.content.as_deref().unwrap_or_default().split("\n*** ").filter_map(edit_of).collect()
 }

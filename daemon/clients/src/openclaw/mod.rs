@@ -10,7 +10,10 @@ use crate::{Agent, user_home};
 
 pub static AGENT: Agent = Agent {
     name: "openclaw",
-    log_folder: || Some(home()?.join("agents")),
+    title: "OpenClaw",
+    hooks: None,
+    instructions: None,
+    log_folders: || Vec::from_iter(log_folder()),
     recognises: |line| {
         let heads_an_archive = line.has("kind") && line.has("generation");
         heads_an_archive || line.is_of_type(&["session", "message"]) && !line.has("payload")
@@ -20,4 +23,8 @@ pub static AGENT: Agent = Agent {
 
 pub fn home() -> Option<PathBuf> {
     path_variable("OPENCLAW_STATE_DIR").or_else(|| Some(user_home()?.join(".openclaw")))
+}
+
+fn log_folder() -> Option<std::path::PathBuf> {
+    Some(home()?.join("agents"))
 }

@@ -176,7 +176,8 @@ fn is_no_type_name(value: &str) -> bool {
 fn is_personal_address(address: &str) -> bool {
     let is_file =
         [".png", ".jpg", ".svg", ".webp", ".js", ".service"].iter().any(|end| address.ends_with(end));
-    !(is_file || address.starts_with("git@") || address.starts_with("noreply@"))
+    let is_version = crate::text::pattern!(r"@[0-9]+\.[0-9]+\.[0-9]+\.[a-z]").is_match(address);
+    !(is_file || is_version || address.starts_with("git@") || address.starts_with("noreply@"))
 }
 
 fn passes_luhn(number: &str) -> bool {

@@ -2,6 +2,7 @@
 
 mod collect;
 mod identity;
+pub mod loaded;
 mod lookup;
 pub mod phases;
 pub mod statements;

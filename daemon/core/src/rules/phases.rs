@@ -37,7 +37,7 @@ pub fn was_absent(phases: &[Phase], checkout: &str, at: Time) -> bool {
 }
 
 impl Phases {
-    pub(super) fn new(stored: Vec<Phase>, merges: &[Merge]) -> Self {
+    pub fn new(stored: Vec<Phase>, merges: &[Merge]) -> Self {
         let merged: HashMap<&RuleId, &RuleId> = merges.iter().map(|it| (&it.from, &it.into)).collect();
         let mut phases = Self::default();
         for phase in stored {

@@ -1,7 +1,10 @@
 //! The prompts of the jobs. Each is loaded only when it is asked for.
 
+use evo_core::text::frontmatter::Frontmatter;
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use crate::agents::AGENTS;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -23,7 +26,7 @@ const TIDYING: &str = include_str!("tidying.md");
 const CHECKS: &str = include_str!("checks.md");
 
 impl Job {
-    pub fn guide(&self) -> String {
+    pub fn guide(&self, has_plugin_agents: bool) -> String {
         let parts: &[&str] = match self {
             Self::Evolve => &[include_str!("evolve.md"), PLACING, TIDYING, CHECKS, PROPOSING],
             Self::Learn => &[include_str!("learn.md"), PLACING, PROPOSING],
@@ -35,6 +38,15 @@ impl Job {
             Self::Forge => &[include_str!("forge.md"), CHECKS, PROPOSING],
             Self::Checks => &[CHECKS],
         };
-        parts.join("\n")
+        let mut guide = parts.join("\n");
+        for (name, text) in AGENTS.iter().filter(|_| !has_plugin_agents) {
+            if guide.contains(&format!("`skill-evo:{name}`")) {
+                let task = Frontmatter::of(text).map_or(*text, |it| it.body());
+                guide += &format!(
+                    "\n# The task of `skill-evo:{name}`\n\nThere is no such agent here. Give this to a subagent, or do it yourself.\n{task}"
+                );
+            }
+        }
+        guide
     }
 }

@@ -25,7 +25,7 @@ pub fn of(tree: &Tree) -> String {
     [
         section("Documents for contributors", changes::documents(tree, &commits)),
         section("Task runners and scripts", commands::local(tree)),
-        section("What CI runs", commands::in_ci(tree)),
+        section("What CI runs, with `!` before what is no script of the project's", commands::in_ci(tree)),
         section("What keeps being added", changes::additions(tree, &commits)),
         section("Files that change together", changes::together(tree, &commits)),
         section("Files that only bots write", changes::by_bots(tree, &commits)),

@@ -71,10 +71,10 @@ pub fn documents(files: &[FileChange]) -> Vec<Document> {
 pub fn new_claims<'d>(files: &[FileChange], documents: &'d [Document]) -> Vec<Claim<'d>> {
     let old = |it: &FileChange| Some(Document::of_text(&it.path, role_of(&it.path)?, it.before.as_ref()?));
     let before: Vec<Document> = files.iter().filter_map(old).collect();
-    let known: HashSet<String> = claims::of(&before).into_iter().map(|it| it.id).collect();
+    let known: HashSet<String> = claims::all(&before).into_iter().map(|it| it.id).collect();
     let is_new =
         |it: &Claim| !known.contains(&it.id) && it.document.path != crate::instructions::knowledge::INDEX;
-    claims::of(documents).into_iter().filter(is_new).collect()
+    claims::all(documents).into_iter().filter(is_new).collect()
 }
 
 pub struct Verifier<'a> {
@@ -144,6 +144,7 @@ impl Verifier<'_> {
         {
             let top = path.path.split('/').next().unwrap_or_default();
             let is_claimed = path.path.contains('/')
+                && !path.path.contains(' ')
                 && self.tree.has(top)
                 && !is_ours(&path.path)
                 && !self.tree.cannot_see(&path.path);
@@ -171,7 +172,7 @@ impl Verifier<'_> {
         let (root, words) = (&self.tree.root, unwrapped(claim.words()));
         let own: Vec<&Citation> =
             citations.iter().filter(|it| !it.line.is_empty() && words.contains(&it.line)).collect();
-        ensure!(!own.is_empty() || claim.is_code, "it cites no source");
+        ensure!(!own.is_empty() || claim.is_code || !claim.may_be_about_the_project(), "it cites no source");
         let mut basis = Vec::new();
         for Citation { source, .. } in own {
             match source {

@@ -31,6 +31,13 @@ pub fn id_of(file: &str, words: &str) -> String {
 }
 
 pub fn of(documents: &[Document]) -> Vec<Claim<'_>> {
+    let mut claims = all(documents);
+    claims.retain(Claim::may_be_about_the_project);
+    claims
+}
+
+/// With those in skills and agents that name nothing.
+pub fn all(documents: &[Document]) -> Vec<Claim<'_>> {
     let mut seen = HashSet::new();
     let own = documents.iter().filter(|it| it.role != Role::Lesson && !it.path.starts_with('/'));
     own.flat_map(of_document).filter(|it| seen.insert(it.id.clone())).collect()
@@ -54,7 +61,7 @@ fn of_document(document: &Document) -> Vec<Claim<'_>> {
             is_code,
         }));
     }
-    claims.retain(Claim::may_be_about_the_project);
+    claims.retain(|it| !pattern!(r"\A(?:@\S+|\S*(?: \S*)?[:：]\**|\W*)\z").is_match(it.words().trim()));
     claims
 }
 
@@ -72,14 +79,12 @@ impl Claim<'_> {
     }
 
     /// All of a memory file or a rule may be. Skills and agents are mostly method, so there it must name something.
-    fn may_be_about_the_project(&self) -> bool {
+    pub fn may_be_about_the_project(&self) -> bool {
         let words = self.words();
-        let is_bare = pattern!(r"\A(?:@\S+|\S*(?: \S*)?[:：]\**|\W*)\z").is_match(words.trim());
         let names_something =
             pattern!(r"`|\w/\w+[./]|\w\.[a-z]{1,4}(?-u:\b)|[a-z][A-Z_]\w|[0-9]\.[0-9]| --[a-z]")
                 .is_match(words);
-        !is_bare
-            && (matches!(self.document.role, Role::Memory | Role::Rule | Role::Knowledge) || names_something)
+        matches!(self.document.role, Role::Memory | Role::Rule | Role::Knowledge) || names_something
     }
 
     /// Where `old` stands in it, however its lines are wrapped, and the edit that puts `new` there.

@@ -38,7 +38,8 @@ pub struct Subjects<'a> {
     pub tree: &'a Tree,
     pub past: &'a GitHistory,
     pub names: Names,
-    mentions: HashMap<&'a str, Vec<Mention>>,
+    /// By document. Several drafts may be for one path.
+    mentions: HashMap<*const Document, Vec<Mention>>,
 }
 
 /// A path as it is written, and where it leads.
@@ -53,14 +54,16 @@ impl<'a> Subjects<'a> {
     pub fn of(tree: &'a Tree, past: &'a GitHistory, claims: &[&Claim<'a>]) -> Self {
         let mut mentions = HashMap::new();
         for Claim { document, .. } in claims {
-            mentions.entry(document.path.as_str()).or_insert_with(|| mentions::all(document, tree, past));
+            mentions
+                .entry(std::ptr::from_ref(*document))
+                .or_insert_with(|| mentions::all(document, tree, past));
         }
         Self { tree, past, mentions, names: Names::search(tree, claims.iter().flat_map(|it| it.names())) }
     }
 
     pub fn paths(&self, claim: &Claim) -> Vec<NamedPath<'_>> {
         let document = claim.document;
-        let all = self.mentions.get(document.path.as_str()).into_iter().flatten();
+        let all = self.mentions.get(&std::ptr::from_ref(document)).into_iter().flatten();
         let named = |mention| {
             let direct =
                 readings(document, mention).into_iter().map(|(_, path)| path).find(|it| self.tree.has(it));

@@ -27,6 +27,8 @@ pub struct Experience {
     /// Lines of output.
     pub deprecations: Vec<String>,
     pub judgements: Judgements,
+    /// Those that the project is used with.
+    pub agents: Vec<&'static evo_clients::Agent>,
 }
 
 pub struct Replacement {

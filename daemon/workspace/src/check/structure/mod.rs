@@ -9,6 +9,7 @@ mod loading;
 mod malformed_lesson;
 mod memory_cut_off;
 mod never_loaded;
+mod other_agents;
 mod size;
 mod unreadable;
 
@@ -27,5 +28,11 @@ pub const LINTS: &[Lint] = &[
     memory_cut_off::LINT,
 ];
 
-pub const ADVISORY: &[Lint] =
-    &[description::LINT, size::LINT, heading_depth::LINT, listing::LINT, always_loaded::LINT];
+pub const ADVISORY: &[Lint] = &[
+    description::LINT,
+    size::LINT,
+    heading_depth::LINT,
+    listing::LINT,
+    always_loaded::LINT,
+    other_agents::LINT,
+];
