@@ -10,6 +10,7 @@ mod cues;
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
+use evo_core::text;
 use serde::Deserialize;
 
 use cues::{Cues, FAMILIES, Prose, THRESHOLD, probability};

@@ -2,20 +2,35 @@ name: Release
 
 on:
   push:
-    tags: ["v*"]
+    branches: [main]
+  workflow_dispatch:
+
+concurrency: release
 
 jobs:
+  look:
+    runs-on: ubuntu-latest
+    outputs:
+      unpublished: ${{ steps.look.outputs.unpublished }}
+    steps:
+      - uses: actions/checkout@v4
+      - id: look
+        name: Find out whether this version has programs
+        run: |
+          version=$(sed -n 's/^version=//p' plugin/libexec/hook)
+          published=$(git ls-remote origin "refs/programs/$version/*")
+          [ "$(echo "$published" | grep -c .)" -ge 4 ] || echo "unpublished=$version" >>"$GITHUB_OUTPUT"
+
   build:
+    needs: look
+    if: needs.look.outputs.unpublished
     strategy:
       matrix:
-        # The oldest Linux images on offer: the daemon needs at least the glibc that it was built with.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15-intel, macos-15]
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15-intel, macos-15]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable
-      - name: Check that the tag is the version
-        run: grep -qx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - run: scripts/release-archive dist
       - name: Try the programs
         run: tar -xzf dist/*.tar.gz -C "$RUNNER_TEMP" && "$RUNNER_TEMP/skill-evo/plugin/bin/skill-evo" demo
@@ -25,17 +40,18 @@ jobs:
           path: dist/*.tar.gz
 
   publish:
-    needs: build
+    needs: [look, build]
     runs-on: ubuntu-latest
     permissions:
       contents: write
     env:
       GH_TOKEN: ${{ github.token }}
+      TAG: v${{ needs.look.outputs.unpublished }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
           path: dist
           merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" --generate-notes dist/*.tar.gz
       - run: gh auth setup-git && scripts/release "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" dist/*.tar.gz
+      - run: gh release view "$TAG" || gh release create "$TAG" --target "$GITHUB_SHA" --generate-notes dist/*.tar.gz

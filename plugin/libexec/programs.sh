@@ -90,10 +90,10 @@ is_abandoned() {
     fi
 }
 
-# Succeeds once the programs are there. It waits for a download, for up to ten seconds, but not for a build.
+# Usage: await_programs SECONDS. Succeeds once the programs are there. It waits for a download, but not for a build.
 await_programs() {
     send_for_programs
-    tries=100
+    tries=$(($1 * 10))
     while [ $((tries -= 1)) -gt 0 ] && [ -d "$work/lock" ] && [ "$(cat "$work/state")" = "$downloading" ]; do
         is_abandoned && break
         sleep 0.1

@@ -34,7 +34,7 @@ stand_in_for_hook() {
         return
         ;;
     esac
-    if [ -n "$occasion" ] && await_programs; then
+    if [ -n "$occasion" ] && await_programs 10; then
         printf '%s' "$payload" | "$programs/skill-evo-hook"
         return
     fi

@@ -86,7 +86,16 @@ fn nested_lesson_elsewhere(rig: &Rig) {
     });
 }
 
-fn worktrees(release: &Path, skills: usize, lessons: usize) {
+pub fn many_worktrees(release: &Path) {
+    let [twenty, forty] = [20, 40].map(|count| {
+        let (rig, checkouts) = with_worktrees(release, count, 20, 200);
+        let calls = checkouts.iter().cycle().take(600).enumerate();
+        median(calls.map(|(number, checkout)| announce(&rig, checkout, number).0).skip(200).collect())
+    });
+    println!("A guarded call with 40 worktrees in use, against 20: {:.2}×", forty / twenty);
+}
+
+fn with_worktrees(release: &Path, count: usize, skills: usize, lessons: usize) -> (Rig, Vec<PathBuf>) {
     let mut rig = Rig::holding(release, 0);
     rig.project = rig.home.path().join("shop");
     fs::create_dir(&rig.project).unwrap();
@@ -103,9 +112,13 @@ fn worktrees(release: &Path, skills: usize, lessons: usize) {
     git(&["add", "."]);
     git(&["commit", "-qm", "Lessons"]);
     let checkouts: Vec<PathBuf> =
-        (0..WORKTREES).map(|number| rig.home.path().join(format!("tree{number}"))).collect();
+        (0..count).map(|number| rig.home.path().join(format!("tree{number}"))).collect();
     checkouts.iter().for_each(|folder| git(&["worktree", "add", "-q", folder.to_str().unwrap()]));
+    (rig, checkouts)
+}
 
+fn worktrees(release: &Path, skills: usize, lessons: usize) {
+    let (mut rig, checkouts) = with_worktrees(release, WORKTREES, skills, lessons);
     // No checkout is loaded when the first calls come.
     rig.cli(&["daemon", "stop"]);
     rig.cli(&["daemon", "start"]);

@@ -2,13 +2,15 @@
 
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
+use crate::resident_mib;
 use crate::rig::Rig;
+use crate::scaling::cpu_of;
 
 const PROMPTS: [&str; 4] = [
     "ok, but shouldn't the cart total be rounded before the tax is added? We do that everywhere else.",
@@ -38,10 +40,10 @@ pub fn ranker(release: &Path) {
     println!("Ranker, with redaction and JSON: {:.0?} a prompt", began.elapsed() / count as u32);
 }
 
-/// Copies of the recorded sessions, with new ids, in sessions of about `session_bytes`. `SKILL_EVO_BENCH_LOGS` names other ones.
+/// Copies of the recorded sessions, with new ids, in sessions of about `session_bytes`.
 pub fn write_history(folder: &Path, bytes: usize, session_bytes: usize) {
     let recorded = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/transcripts");
-    let models = fs::read_dir(std::env::var_os("SKILL_EVO_BENCH_LOGS").map_or(recorded, Into::into)).unwrap();
+    let models = fs::read_dir(recorded).unwrap();
     let model: String = models.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
     let ids = regex::Regex::new(r#""(?:uuid|promptId|sessionId)":"|"(?:toolu|msg)_"#).unwrap();
     let copies = session_bytes.div_ceil(model.len());
@@ -64,31 +66,27 @@ fn peak_mib(pid: u32) -> Option<u64> {
     Some(status.split("VmHWM:").nth(1)?.split_whitespace().next()?.parse::<u64>().ok()? / 1024)
 }
 
+/// `SKILL_EVO_BENCH_LOGS` names real logs, which are then imported as they are.
 pub fn import(release: &Path) {
-    for megabytes in [100, 1_000] {
-        let rig = Rig::holding(release, 0);
+    let rig = Rig::holding(release, 0);
+    let folder = std::env::var_os("SKILL_EVO_BENCH_LOGS").map(PathBuf::from).unwrap_or_else(|| {
         let folder = rig.home.path().join("history");
-        write_history(&folder, megabytes * 1_000_000, 1_400_000);
-        let began = Instant::now();
-        let files = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
-        assert!(
-            Command::new("jq")
-                .args(["-c", "."])
-                .args(files)
-                .stdout(Stdio::null())
-                .status()
-                .expect("jq is needed")
-                .success()
-        );
-        let (jq, began) = (began.elapsed(), Instant::now());
-        rig.cli(&["import", "claude-code", folder.to_str().unwrap()]);
-        let (ratio, peak) = (
-            began.elapsed().div_duration_f64(jq),
-            peak_mib(rig.pid()).map_or("unknown".into(), |mib| mib.to_string()),
-        );
-        println!(
-            "Import of {megabytes} MB, {} events: {ratio:.2}× jq ({jq:.1?}), peak {peak} MiB",
-            rig.status()["events"]
-        );
-    }
+        write_history(&folder, 100_000_000, 1_400_000);
+        folder
+    });
+    let files = || fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
+    let jq = cpu_of(&rig, || {
+        let status = Command::new("jq").args(["-c", "."]).args(files()).stdout(Stdio::null()).status();
+        assert!(status.expect("jq is needed").success());
+    });
+    let ours = cpu_of(&rig, || drop(rig.cli(&["import", "claude-code", folder.to_str().unwrap()])));
+    let pid = rig.pid();
+    std::thread::sleep(Duration::from_secs(5));
+    println!(
+        "Import of {} MB: {:.2}× jq ({jq:.1} s of CPU time), peak {} MiB, then {:.1} MiB",
+        files().map(|it| it.metadata().unwrap().len()).sum::<u64>() / 1_000_000,
+        ours / jq,
+        peak_mib(pid).unwrap_or_default(),
+        resident_mib(pid)
+    );
 }

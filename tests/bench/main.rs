@@ -7,6 +7,7 @@ mod guards;
 mod history;
 mod rig;
 mod scaling;
+mod year;
 
 use std::process::Command;
 use std::thread::sleep;
@@ -35,6 +36,7 @@ fn main() {
         let rigs = [10_000, 10_000].map(|events| Rig::holding(release.path(), events));
         rigs[1].fill_library(200, 1_000);
         hooks(&rigs, ["Skills and lessons", "none", "200, 1,000"]);
+        sleep(Duration::from_secs(3));
         println!("With those in use: {:.1} MiB", resident_mib(rigs[1].pid()));
     }
     if wanted("moments") {
@@ -47,6 +49,12 @@ fn main() {
     }
     if wanted("scaling") {
         scaling::run(release.path());
+    }
+    if wanted("year") {
+        year::run(release.path());
+    }
+    if wanted("worktrees") {
+        guards::many_worktrees(release.path());
     }
     if wanted("analysis") {
         analysis::run(release.path());
@@ -73,7 +81,6 @@ fn plumbing(release: &std::path::Path) {
 /// Cases take turns, so that a slow moment of the machine falls on all of them alike.
 fn hooks(rigs: &[Rig; 2], [heading, small, large]: [&str; 3]) {
     let cases = [
-        ("Capture, plain cargo build", Hook::Capture, Route::PlainBuild),
         ("Capture, native shim", Hook::Capture, Route::Native),
         ("Capture, the command in hooks.json", Hook::Capture, Route::Launcher),
         ("Prompt, the command in hooks.json", Hook::Prompt, Route::Launcher),

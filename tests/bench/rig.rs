@@ -26,28 +26,19 @@ pub enum Route {
     /// The command in `hooks.json`.
     Launcher,
     Native,
-    PlainBuild,
 }
 
-/// The hook as a plain `cargo build --release` makes it, beside the release archive's contents.
-pub const PLAIN_HOOK: &str = "plain-hook";
-
+/// `SKILL_EVO_BENCH_ARCHIVE` names an archive to measure in place of this checkout's.
 pub fn unpack_release() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    assert!(Command::new("cargo").args(["build", "--release", "--locked"]).status().unwrap().success());
-    let built = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("release");
-    fs::copy(built.join("skill-evo-hook"), folder.path().join(PLAIN_HOOK)).unwrap();
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts/release-archive");
-    let archive = Command::new(script).arg(folder.path()).stderr(Stdio::inherit()).output().unwrap().stdout;
-    let archive = String::from_utf8(archive).unwrap();
-    assert!(
-        Command::new("tar")
-            .args(["-xzf", archive.trim(), "-C"])
-            .arg(folder.path())
-            .status()
-            .unwrap()
-            .success()
-    );
+    let archive = std::env::var("SKILL_EVO_BENCH_ARCHIVE").unwrap_or_else(|_| {
+        let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../scripts/release-archive");
+        let printed =
+            Command::new(script).arg(folder.path()).stderr(Stdio::inherit()).output().unwrap().stdout;
+        String::from_utf8(printed).unwrap()
+    });
+    let unpacked = Command::new("tar").args(["-xzf", archive.trim(), "-C"]).arg(folder.path()).status();
+    assert!(unpacked.unwrap().success());
     folder
 }
 
@@ -235,7 +226,6 @@ impl Rig {
                 shell
             }
             Route::Native => self.command(&self.shim),
-            Route::PlainBuild => self.command(self.plugin.join("../..").join(PLAIN_HOOK)),
         };
         timed(command, &format!("{payload}\n")).0
     }

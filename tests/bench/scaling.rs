@@ -39,6 +39,7 @@ pub fn run(release: &Path) {
     report("Check, by lines", |scale| read("check", 1_000 * scale, 0, 0));
     report("Check, by skills", |scale| read("check", 0, 100 * scale, 0));
     report("Check, by lessons", |scale| read("check", 0, 0, 400 * scale));
+    report("Lessons, by files", |scale| read("lessons", 0, 0, 400 * scale));
     report("Rules, by lines", |scale| read("rules", 1_000 * scale, 0, 0));
 }
 
@@ -57,14 +58,20 @@ fn instructions(lines: usize) -> String {
     (0..lines).map(line).collect()
 }
 
-/// Of the daemon, its checks and the commands themselves.
 fn cpu_seconds(rig: &Rig, commands: &[&[&str]]) -> f64 {
+    cpu_of(rig, || {
+        for arguments in commands {
+            assert!(rig.program().args(*arguments).stdout(Stdio::null()).status().unwrap().code() <= Some(1));
+        }
+    })
+}
+
+/// Seconds that the daemon, its checks and the programs which `work` runs have spent.
+pub fn cpu_of(rig: &Rig, work: impl FnOnce()) -> f64 {
     let daemon = rig.pid().to_string();
     let spent = || ticks(&daemon, 0..4) + ticks("self", 2..4);
     let before = spent();
-    for arguments in commands {
-        assert!(rig.program().args(*arguments).stdout(Stdio::null()).status().unwrap().code() <= Some(1));
-    }
+    work();
     (spent() - before) / 100.0
 }
 

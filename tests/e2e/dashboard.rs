@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use crate::support::browser::Browser;
-use crate::support::{Sandbox, assert_has, eventually};
+use crate::support::{Sandbox, assert_has, assert_lacks, eventually};
 
 const PAGES: [&str; 7] = ["Overview", "Inbox", "Rules", "Skills", "Trials", "Patterns", "History"];
 
@@ -49,7 +49,7 @@ fn a_proposal_is_skipped_accepted_undone_and_rejected() {
     browser.click("History");
     browser.click("Undo");
     browser.click("Undo it");
-    shows("Undone.");
+    shows("Undone:");
     assert_eq!(sandbox.read("CLAUDE.md"), "Use npm.\nUse spaces.\n");
     assert_eq!(browser.complaints(), json!([]));
 
@@ -57,7 +57,7 @@ fn a_proposal_is_skipped_accepted_undone_and_rejected() {
     sandbox.write("CLAUDE.md", "Use spaces.\n");
     browser.click("Yes");
     shows("the files have changed since the diff was shown");
-    browser.click("Back to the inbox");
+    browser.click("Inbox");
     browser.press("n");
     shows("No proposals are waiting");
     assert_eq!(sandbox.read("CLAUDE.md"), "Use spaces.\n");
@@ -111,12 +111,12 @@ fn the_overview_tells_an_imported_history_from_working_hooks() {
     sandbox.cli(&["import", "claude-code", "old.jsonl"]).ok();
     let overview = || sandbox.web().text("GET /", "").1;
     for words in
-        ["History imported", "No hook has reported", ">1 rule<", "Too early to say", "/skill-evo evolve"]
+        ["History imported", "No hook has reported", "1 rule in all", "Too early to say", "/skill-evo evolve"]
     {
         assert_has(overview(), words);
     }
     sandbox.session("new").start();
-    assert_has(overview(), "Claude Code last reported");
+    assert_has(overview(), "A hook last reported");
 }
 
 #[test]
@@ -155,7 +155,7 @@ fn a_rule_of_the_users_is_found_reworded_checked_and_retired() {
     shows("51 to 61 of 61");
 
     open_rule();
-    browser.fill("command", "npm install");
+    browser.fill("breach", "npm install");
     browser.fill("enforce", "deny");
     browser.click("Propose this check");
     accept();
@@ -202,12 +202,115 @@ fn proposals_are_edited_and_decided_several_at_once() {
     sandbox.cli(&["reject", &ids[1]]).ok();
     browser.click("Apply the ticked");
     shows("Applied 19 proposals");
-    shows("has already been rejected");
+    shows("has been rejected since");
     let written = sandbox.read("CLAUDE.md");
     assert_eq!(written.matches("- Prefer").count(), 19);
     assert_has(written, "- Prefer <ant>, always.\n- Prefer cmake.");
 
     browser.evaluate("document.getElementById('tick-all').click()");
     browser.click("Reject the ticked");
+    browser.click("Reject them");
     shows("No proposals are waiting");
+}
+
+#[test]
+#[ignore = "needs Chromium and chromedriver"]
+fn keys_go_on_from_the_decided_card_and_yes_writes_what_was_typed() {
+    let sandbox = Sandbox::new();
+    for tool in ["ant", "bazel", "cmake", "dune"] {
+        let edit = json!([{"path": "CLAUDE.md", "under": "Tools", "new": format!("- Prefer {tool}.")}]);
+        sandbox.propose(tool, &sandbox.correct(&format!("no, use {tool} here")), edit);
+    }
+    let browser = Browser::start(&sandbox);
+    let shows = |words: &str| eventually(words, || browser.text().contains(words));
+    let waiting = || Vec::from_iter(sandbox.list("inbox").iter().map(|it| it["title"].clone()));
+    browser.open(&sandbox.dashboard());
+    browser.emulate(360, "light");
+    browser.click("Inbox");
+    browser.evaluate("document.querySelector('input[form=several]').checked = true");
+    browser.press("s");
+    browser.press("n");
+    shows("Rejected: bazel");
+    browser.press("n");
+    shows("Rejected: cmake");
+    assert_eq!(waiting(), ["ant", "dune"]);
+    assert_eq!(browser.evaluate("document.querySelector('input[form=several]').checked"), true);
+
+    browser.evaluate("document.querySelector('.proposal').style.height = '3000px', scrollTo(0, 0)");
+    browser.press("n");
+    assert_eq!(waiting(), ["ant", "dune"], "the card with the focus was out of view");
+
+    browser.click("Inbox");
+    browser.fill("text", " ");
+    browser.click("Yes");
+    shows("the wording is empty");
+    browser.fill("text", "Prefer ant, always.");
+    browser.click("Yes");
+    shows("Applied");
+    assert_has(sandbox.read("CLAUDE.md"), "- Prefer ant, always.");
+    browser.press("y");
+    assert_eq!(waiting(), ["dune"], "no other card has taken the keys");
+}
+
+#[test]
+#[ignore = "needs Chromium and chromedriver"]
+fn a_rule_is_managed_on_its_page() {
+    let sandbox = Sandbox::new();
+    let evidence = ["no, lint before you commit", "no, I said lint first"].map(|it| sandbox.correct(it));
+    sandbox.accept_draft(json!({"title": "Lint", "evidence": evidence, "text": "Lint before committing.",
+        "breach": {"command": "git commit", "requires": "make lint"}}));
+    let browser = Browser::start(&sandbox);
+    let shows = |words: &str| eventually(words, || browser.text().contains(words));
+    let field = |name: &str| browser.evaluate(&format!("document.querySelector('[name={name}]').value"));
+    browser.open(&sandbox.dashboard());
+    browser.click("Rules");
+    browser.click("Never came up (1)");
+    browser.click("Lint before");
+    shows("What you said");
+    assert_eq!(field("breach"), "{command: git commit, requires: make lint}");
+    assert_eq!(browser.evaluate("document.querySelector('svg .value').textContent"), "2");
+    assert_lacks(browser.text(), "Rehearse it");
+
+    browser.fill("breach", "{comand: git commit}");
+    browser.click("Propose this check");
+    shows("comand");
+    assert_eq!(field("breach"), "{comand: git commit}");
+
+    browser.fill("breach", "{command: git commit, requires: make lint}");
+    browser.fill("after", "Edit(src/**)");
+    browser.fill("done", "make lint");
+    browser.click("Propose this check");
+    shows("would have been sent back");
+    browser.click("Yes");
+    shows("Its last change was “Set the moment of");
+    browser.click("Undo");
+    browser.click("Undo it");
+    shows("Its last change was “Lint”");
+    assert_eq!(field("after"), "");
+
+    browser.click("Not about this rule");
+    shows("no longer counts");
+    assert_eq!(sandbox.rule("Lint before")["record"]["said_before"]["times"], 1);
+}
+
+#[test]
+fn a_browser_never_gets_json_and_no_button_leads_to_an_error() {
+    let sandbox = Sandbox::new();
+    let web = sandbox.web();
+    let headers = format!("Host: {}\r\nAccept: text/html\r\nAuthorization: Bearer {}", web.host, web.token);
+    for address in ["/nowhere", "/dashboard/nowhere", "/dashboard/rules?project=/nowhere"] {
+        assert_has(web.raw(&format!("GET {address}"), &headers, "").1, "There is no page");
+    }
+    sandbox.write("CLAUDE.md", "- Never commit to main.\n");
+    let revise = format!("revise/{}", sandbox.rule("Never commit")["id"].as_str().unwrap());
+    let long = "不要直接提交到主分支".repeat(250);
+    assert_has(web.submit(&revise, &[("action", "reword"), ("text", &long)]), "Yes, apply it");
+
+    sandbox.write(
+        ".claude/skills/deploy.md",
+        "---\nname: deploy\ndescription: Use when deploying.\n---\nShip it.\n",
+    );
+    let skills = web.page("skills", "");
+    assert_has(&skills, "deploy.md");
+    assert_lacks(skills, "Put the fixes");
 }

@@ -87,7 +87,7 @@ fn a_reworded_proposal_has_its_new_title_and_one_cost() {
 fn a_check_goes_in_one_step_and_a_proposal_with_its_rule() {
     let sandbox = Sandbox::with_repository();
     sandbox.accept_rule("CLAUDE.md");
-    let check = |level| [("action", "check"), ("command", "npm install"), ("paths", ""), ("enforce", level)];
+    let check = |level| [("action", "check"), ("breach", "npm install"), ("enforce", level)];
     ["remind", "deny"].into_iter().for_each(|level| drop(sandbox.revise(RULE, &check(level))));
     sandbox.revise(RULE, &[("action", "uncheck")]);
     assert_eq!(sandbox.session("one").decision_on("npm install"), "");

@@ -194,3 +194,45 @@ fn doctor_names_a_plugin_of_another_version() {
         assert_has(&report, remedy);
     }
 }
+
+#[test]
+fn a_host_that_takes_only_branches_serves_the_programs_of_their_own_version() {
+    let machine = Installed::new();
+    let hook = machine.remote.join("hooks/update");
+    machine.sandbox.write(&hook, "#!/bin/sh\ncase $1 in refs/heads/*) ;; *) exit 1 ;; esac\n");
+    finish(machine.sandbox.command("chmod").arg("+x").arg(hook), "").ok();
+    machine.release(VERSION);
+    machine.session("a", VERSION).start();
+    assert!(machine.has_programs(VERSION));
+
+    machine.install("9.0.0");
+    assert_has(machine.session("b", "9.0.0").start().to_string(), "no prebuilt programs of version 9.0.0");
+    machine.release("9.0.0");
+    machine.session("c", "9.0.0").start();
+    assert!(machine.has_programs("9.0.0"));
+}
+
+#[test]
+fn programs_that_do_not_run_here_are_called_that_and_not_fetched_again() {
+    let mut machine = Installed::new();
+    let missing = machine.sandbox.root.join("missing");
+    let programs = std::mem::replace(&mut machine.sandbox.programs, missing);
+    machine.release(VERSION);
+    machine.sandbox.programs = programs;
+    assert_has(machine.session("a", VERSION).start().to_string(), "do not run on this machine");
+    fs::remove_dir_all(&machine.remote).unwrap();
+    assert_has(machine.session("b", VERSION).start().to_string(), "do not run on this machine");
+}
+
+#[test]
+fn check_runs_from_a_plain_clone_as_in_ci_and_pre_commit() {
+    let sandbox = Sandbox::cold();
+    let [remote, clone] = ["evo.git", "clone"].map(|it| sandbox.root.join(it).display().to_string());
+    sandbox.git(&["init", "--bare", &remote]);
+    sandbox.publish_sources(&repository());
+    sandbox.publish_programs(&repository().join("plugin"));
+    sandbox.git(&["clone", &remote, &clone]);
+    sandbox.write("CLAUDE.md", "See [the notes](notes.md).\n");
+    let ran = finish(sandbox.command(format!("{clone}/plugin/bin/skill-evo")).arg("check"), "");
+    assert_has(ran.out, "dead-link");
+}

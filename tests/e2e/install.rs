@@ -185,3 +185,36 @@ fn a_large_payload_passes_through_a_small_socket_buffer() {
     assert!(wire::exchange(&socket, wire::Tag::Hook, &frame.encode()).unwrap().outcome.is_ok());
     assert_eq!(sandbox.quotes("correction"), ["no, use pnpm here"]);
 }
+
+/// As the client's Bash sandbox does, this has the kernel refuse to make a socket.
+#[cfg(target_os = "linux")]
+fn without_sockets(command: &mut std::process::Command) -> &mut std::process::Command {
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W, SECCOMP_RET_ALLOW, SECCOMP_RET_ERRNO};
+    let step = |code: u32, k: u32, jf| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+    let mut filter = [
+        step(BPF_LD | BPF_W | BPF_ABS, 0, 0),
+        step(BPF_JMP | BPF_JEQ, libc::SYS_socket as u32, 1),
+        step(BPF_RET, SECCOMP_RET_ERRNO | libc::EPERM as u32, 0),
+        step(BPF_RET, SECCOMP_RET_ALLOW, 0),
+    ];
+    // SAFETY: between fork and exec it makes two system calls, on memory that it owns.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, move || {
+            let program = libc::sock_fprog { len: 4, filter: filter.as_mut_ptr() };
+            libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+            libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &raw const program);
+            Ok(())
+        })
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_sandboxed_shell_is_sent_to_a_terminal_and_told_of_nothing_broken() {
+    let sandbox = Sandbox::new();
+    for arguments in [&["doctor"][..], &["status"], &["waive", "pnpm"], &["rehearse", "pnpm"]] {
+        let ran = finish(without_sockets(&mut sandbox.evo(arguments)), "");
+        assert_has(&ran.err, "Run the same command in a terminal");
+        assert_eq!(ran.out, "");
+    }
+}

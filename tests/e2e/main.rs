@@ -29,6 +29,7 @@ mod loading;
 mod markdown;
 mod moving;
 mod other_writers;
+mod outlook;
 mod parsers;
 mod pass;
 mod patterns;

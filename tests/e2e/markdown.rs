@@ -7,8 +7,7 @@ use crate::support::*;
 
 const COMMANDS: &str = "## Commands\n\n- Always run these without asking:\n  - `pnpm test`\n";
 const NEVER: &str = "- Never run these:\n  - `terraform destroy`\n";
-const DENY: [(&str, &str); 4] =
-    [("action", "check"), ("command", "git add .env"), ("paths", ""), ("enforce", "deny")];
+const DENY: [(&str, &str); 3] = [("action", "check"), ("breach", "git add .env"), ("enforce", "deny")];
 
 fn with_memory(text: &str) -> Sandbox {
     let sandbox = Sandbox::new();

@@ -17,7 +17,7 @@ use super::arguments::Format;
 use super::terminal::report;
 use crate::config::{self, LiveConfig};
 use crate::install::locate::{self, InstalledHook};
-use crate::ops::client::Client;
+use crate::ops::client::{Client, Presence, SANDBOXED, presence};
 use crate::ops::probe::TakeProbe;
 use crate::ops::status::{GetStatus, Status};
 use crate::{http, install, log};
@@ -51,6 +51,7 @@ fn note(link: &'static str, detail: String) -> Check {
 }
 
 pub fn run(client: &Client, format: Format) -> Result<ExitCode> {
+    ensure!(!matches!(presence(&client.home), Presence::Sandboxed), SANDBOXED);
     let mut checks =
         vec![check("data folder", data_folder(client.home.root())), check("settings", settings(client))];
     let status = client.call(GetStatus).with_context(|| format!("see {}", log::path(&client.home).display()));

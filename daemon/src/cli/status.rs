@@ -12,13 +12,28 @@ use super::terminal::report;
 use crate::ops::client::Client;
 use crate::ops::ledger::{ListLedger, ProposalRow};
 use crate::ops::signals::{ListSignals, SignalRow};
-use crate::ops::status::{GetStatus, ProjectStatus, Status};
+use crate::ops::status::{GetOutlook, GetStatus, ProjectStatus, Status};
+use crate::report::outlook::{Answer, Outlook};
 
 pub fn status(client: &Client, format: Format) -> Result<()> {
-    report(format, &client.call(GetStatus)?, describe_status)
+    let status = client.call(GetStatus)?;
+    let outlook = if format.json { None } else { Some(client.call(GetOutlook)?) };
+    report(format, &status, |status| {
+        outlook.iter().map(describe_outlook).collect::<String>() + &describe_status(status)
+    })
 }
 
-fn describe_status(Status { overview, project, repetition, statements, problems, jobs }: &Status) -> String {
+fn describe_outlook(Outlook { working, helping, steps }: &Outlook) -> String {
+    let answer = |label, it: &Answer| format!("{label:<14}{}. {}\n", it.headline, it.detail);
+    let mut text = answer("Working", working) + &answer("Helping", helping);
+    for (index, step) in steps.iter().enumerate() {
+        let _ =
+            writeln!(text, "{:<14}{} `{}`", if index == 0 { "To do" } else { "" }, step.words, step.remedy);
+    }
+    text + "\n"
+}
+
+fn describe_status(Status { overview, project, statements, jobs, .. }: &Status) -> String {
     let daemon = &overview.daemon;
     let url = daemon.url.as_deref().unwrap_or("no HTTP");
     let last = overview.last_event.map_or(String::new(), |at| format!(", the last at {}", at.minute()));
@@ -47,19 +62,6 @@ fn describe_status(Status { overview, project, repetition, statements, problems,
     if project.running_trials > 0 {
         rows.push(("Trials", format!("{} running; see `skill-evo trials`", project.running_trials)));
     }
-    if project.excluded {
-        rows.push(("Capture", "off: config.toml excludes this project".into()));
-    } else if project.awaits_valid_settings {
-        rows.push(("Capture", "off until config.toml is mended".into()));
-    } else if project.paused {
-        rows.push((
-            "Capture",
-            format!(
-                "paused; `skill-evo resume{}` ends that",
-                if overview.paused { "" } else { " --project" }
-            ),
-        ));
-    }
     if !overview.skipped.is_empty() {
         let counts: Vec<String> =
             overview.skipped.iter().map(|(name, count)| format!("{name} {count}")).collect();
@@ -77,9 +79,7 @@ fn describe_status(Status { overview, project, repetition, statements, problems,
         let failure = if job.succeeded == Some(false) { " failed" } else { "" };
         rows.push((if index == 0 { "Jobs" } else { "" }, format!("{}{failure}: {last}", job.job)));
     }
-    rows.extend(problems.iter().map(|problem| ("Problem", problem.clone())));
-    let headline = repetition.map_or(String::new(), |it| it.in_words() + "\n\n");
-    headline + &rows.into_iter().map(|(label, text)| format!("{label:<14}{text}\n")).collect::<String>()
+    rows.into_iter().map(|(label, text)| format!("{label:<14}{text}\n")).collect()
 }
 
 fn describe_trigger(project: &ProjectStatus) -> String {

@@ -3,6 +3,7 @@
 pub mod notices;
 mod own_calls;
 pub mod pending;
+pub mod recordings;
 mod scope;
 mod stale;
 pub mod trigger;
@@ -56,6 +57,8 @@ pub struct Engine {
     pub is_awaited: AtomicBool,
     /// Something has happened, so the machine is awake and jobs may be overdue.
     pub activity: Notify,
+    /// More than a hook has been served, so there is memory to give back.
+    pub has_worked: Notify,
     pub stopping: Notify,
     file_watcher: Sender<Message>,
     checkout_watcher: Sender<Activity>,
@@ -95,6 +98,7 @@ impl Engine {
             user_bias: Mutex::default(),
             is_awaited: AtomicBool::new(false),
             activity: Notify::new(),
+            has_worked: Notify::new(),
             stopping: Notify::new(),
             catching_up: Mutex::default(),
             concluding: Mutex::default(),

@@ -11,6 +11,7 @@ use evo_workspace::project::Project;
 use evo_workspace::project::resolved;
 
 use super::Engine;
+use super::recordings::Recordings;
 use crate::config::ProjectSettings;
 use crate::store::moves;
 use crate::store::{Db, ProjectId, Store, sessions};
@@ -19,6 +20,7 @@ pub struct Scope<'a> {
     pub engine: &'a Engine,
     pub project: Project,
     pub id: ProjectId,
+    pub recordings: Arc<Recordings>,
 }
 
 impl<'a> Scope<'a> {
@@ -26,7 +28,7 @@ impl<'a> Scope<'a> {
         if !folder.exists() {
             let gone = engine.store.read(|db| gone_project(db, &resolved(folder)))?;
             let (id, project) = gone.unwrap_or((ProjectId::UNSEEN, Project::plain(folder)));
-            return Ok(Self { engine, project, id });
+            return Ok(Self { engine, project, id, recordings: Arc::default() });
         }
         let project = Project::of(folder);
         if engine.store.read(|db| moves::moved_to(db, &project.identity))?.is_some() {
@@ -34,13 +36,18 @@ impl<'a> Scope<'a> {
         }
         let known = engine.store.read(|db| known_project(db, &project))?;
         let (id, project) = known.unwrap_or((ProjectId::UNSEEN, project));
-        Ok(Self { engine, project, id })
+        Ok(Self { engine, project, id, recordings: Arc::default() })
     }
 
     /// For what stores something under a project that may have had no session yet.
     pub fn on_record(&self) -> Result<Self> {
         let id = self.store().write(|db| sessions::ensure_project(db, &self.project.identity))?;
-        Ok(Self { id, engine: self.engine, project: self.project.clone() })
+        Ok(Self {
+            id,
+            engine: self.engine,
+            project: self.project.clone(),
+            recordings: Arc::clone(&self.recordings),
+        })
     }
 
     pub fn store(&self) -> &Store {

@@ -48,7 +48,7 @@ pub fn denial(lesson: &Lesson) -> String {
     let name = shlex::try_quote(&lesson.id.name).unwrap_or_default();
     format!(
         "Stopped by the user's rule {name}: {} Retry in a way that keeps to it, and do not work around it. Only if \
-         the user has said that they want this very call, run `skill-evo waive {name}`, which asks them.",
+         the user has said that they want this very call, run `skill-evo waive {name}`, which asks them. In a sandbox, they run it in a terminal.",
         rule(lesson)
     )
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use axum::Json;
 use axum::extract::{Query, Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
@@ -11,7 +12,7 @@ use evo_core::text::{digest, pattern};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 
-use super::Refusal;
+use super::{Problem, Refusal};
 use crate::engine::Engine;
 use crate::engine::visits::token;
 
@@ -90,14 +91,16 @@ fn admit(engine: &Engine, request: &Request) -> Result<Admission, Refusal> {
 }
 
 pub async fn guard(State(engine): State<Arc<Engine>>, request: Request, next: Next) -> Response {
-    let mut response = match admit(&engine, &request) {
-        Ok(Admission::Redirected(address)) => Redirect::to(&address).into_response(),
-        Ok(Admission::Granted) => as_json_if_refused(next.run(request).await).await,
-        Err(Refusal(StatusCode::UNAUTHORIZED, _)) if is_from_a_browser(&request) => {
-            super::dashboard::how_to_get_in()
-        }
-        Err(refusal) => refusal.into_response(),
+    let is_for_a_browser = is_from_a_browser(&request);
+    let answer = match admit(&engine, &request) {
+        Ok(Admission::Redirected(address)) => Ok(Redirect::to(&address).into_response()),
+        Ok(Admission::Granted) => unless_refused(next.run(request).await).await,
+        Err(refusal) => Err(refusal),
     };
+    let mut response = answer.unwrap_or_else(|Refusal(code, reason)| match is_for_a_browser {
+        true => super::dashboard::refusal_page(code, &reason),
+        false => (code, Json(Problem { error: reason })).into_response(),
+    });
     let always = [
         (header::CACHE_CONTROL, "no-store"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
@@ -113,13 +116,15 @@ fn is_from_a_browser(request: &Request) -> bool {
     wants_a_page && !request.uri().path().starts_with("/api/")
 }
 
-/// The framework's own refusals are plain text, or empty.
-async fn as_json_if_refused(response: Response) -> Response {
+/// Our refusals and the framework's own are plain text, or empty.
+async fn unless_refused(response: Response) -> Result<Response, Refusal> {
     let (code, kind) = (response.status(), response.headers().get(header::CONTENT_TYPE));
-    if !code.is_client_error() || kind.is_some_and(|it| !it.as_bytes().starts_with(b"text/plain")) {
-        return response;
+    if code.as_u16() < 400 || kind.is_some_and(|it| !it.as_bytes().starts_with(b"text/plain")) {
+        return Ok(response);
     }
-    let reason = axum::body::to_bytes(response.into_body(), ADDRESS_LIMIT).await.unwrap_or_default();
-    Refusal(code, if reason.is_empty() { code.to_string() } else { String::from_utf8_lossy(&reason).into() })
-        .into_response()
+    let reason = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
+    Err(Refusal(
+        code,
+        if reason.is_empty() { code.to_string() } else { String::from_utf8_lossy(&reason).into() },
+    ))
 }

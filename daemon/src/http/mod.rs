@@ -14,7 +14,7 @@ use axum::extract::{DefaultBodyLimit, FromRequestParts, Query};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
-use axum::{Json, Router, middleware};
+use axum::{Router, middleware};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -59,7 +59,7 @@ pub async fn serve(listener: TcpListener, engine: Arc<Engine>) -> std::io::Resul
     axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await
 }
 
-/// Any error, as `{"error": …}`.
+/// Any error. The guard makes it `{"error": …}`, or a page for a browser.
 struct Refusal(StatusCode, String);
 
 #[derive(Serialize, JsonSchema)]
@@ -69,7 +69,7 @@ struct Problem {
 
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
-        (self.0, Json(Problem { error: self.1 })).into_response()
+        (self.0, self.1).into_response()
     }
 }
 
@@ -78,8 +78,9 @@ async fn blocking<T: Send + 'static>(
     engine: &Arc<Engine>,
     work: impl FnOnce(&Engine) -> Result<T> + Send + 'static,
 ) -> Result<T, Refusal> {
-    let engine = Arc::clone(engine);
-    let outcome = tokio::task::spawn_blocking(move || work(&engine)).await;
+    let worker = Arc::clone(engine);
+    let outcome = tokio::task::spawn_blocking(move || work(&worker)).await;
+    engine.has_worked.notify_one();
     let outcome = outcome.map_err(|_| {
         Refusal(
             StatusCode::INTERNAL_SERVER_ERROR,

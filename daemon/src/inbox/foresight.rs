@@ -8,7 +8,7 @@ use evo_workspace::git::pushes;
 
 use super::replay::REPLAYED_SESSIONS;
 use crate::engine::Scope;
-use crate::store::{events, proposals, sessions};
+use crate::store::{proposals, sessions};
 
 /// `asks` are the prompts that are linked to the lesson's rule.
 pub fn replay(scope: &Scope, lesson: &Lesson, asks: &[&StoredRemark]) -> Result<Foresight> {
@@ -18,8 +18,8 @@ pub fn replay(scope: &Scope, lesson: &Lesson, asks: &[&StoredRemark]) -> Result<
     let mut replayer = Replayer::new(&moment, &others);
     replayer.add_pushes(pushes::all(&scope.project).into_iter());
     for session in scope.store().read(|db| sessions::latest(db, scope.id, REPLAYED_SESSIONS))? {
-        let events = scope.store().read(|db| events::whole_session(db, session.id))?;
-        replayer.add_session(&Turns::new(&events, &session.project.checkout.to_string_lossy()));
+        let events = &scope.recordings.of(scope.store(), session.id)?.events;
+        replayer.add_session(&Turns::new(events, &session.project.checkout.to_string_lossy()));
     }
     let mut asks = asks.to_vec();
     asks.sort_by_key(|it| (it.remark.at, it.id));

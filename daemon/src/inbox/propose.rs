@@ -92,8 +92,10 @@ pub fn file_revision(scope: &Scope, rule: &str, revision: &Revision) -> Result<P
     let mut proposal =
         revision.proposal(&Subject { rule, rules: &rules, lessons: &lesson_set, checkout: &checkout })?;
     let files = plan::plan(&proposal, &checkout)?;
+    let topics = topics::all(scope, &rules)?;
+    let asks = topics.iter().find(|it| it.id == rule.id).map(Topic::support).unwrap_or_default();
     proposal.notes =
-        [replay::notes(scope, &proposal, &lesson_set, &[])?, cost::notes(&files, checkout.root())].concat();
+        [replay::notes(scope, &proposal, &lesson_set, &asks)?, cost::notes(&files, checkout.root())].concat();
     let id = super::file(scope, proposal)?.id;
     scope.store().write(|db| links::add_filing(db, &id, &rule.id)).map(|()| id)
 }

@@ -1,8 +1,7 @@
 //! What a check would have done in the sessions on record.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
 
 use anyhow::Result;
 use evo_core::lessons::matcher::{CompiledMatcher, Fit, Recorded};
@@ -20,9 +19,10 @@ use serde::{Deserialize, Serialize};
 
 use super::foresight;
 use crate::engine::Scope;
+use crate::engine::recordings::Recording;
 use crate::ingest::transcripts;
+use crate::store::sessions;
 use crate::store::sessions::Session;
-use crate::store::{events, sessions};
 
 pub(super) const REPLAYED_SESSIONS: u32 = 200;
 const HITS_IN_A_PROMPT: usize = 4;
@@ -150,7 +150,6 @@ pub fn run(scope: &Scope, lesson: &Lesson, written: Option<Time>) -> Result<Repl
             && required.iter().all(|it| !it.contains('(') && !it.starts_with("mcp__")))
         .then(|| CompiledMatcher::new(&Matcher { command: Words(required), ..Matcher::default() })),
         first_kept: Cell::new(None),
-        logs: OnceCell::new(),
     };
     let mut replay = Replay::default();
     for session in scope.store().read(|db| sessions::latest(db, scope.id, REPLAYED_SESSIONS))? {
@@ -175,32 +174,30 @@ struct Replayer<'a> {
     /// The commands of its `requires`, and when one was first run. Until then it may not have existed.
     required: Option<CompiledMatcher>,
     first_kept: Cell<Option<Time>>,
-    /// By session.
-    logs: OnceCell<HashMap<String, PathBuf>>,
 }
 
 impl Replayer<'_> {
     fn add_session(&self, session: &Session, replay: &mut Replay) -> Result<()> {
-        let events = self.scope.store().read(|db| events::whole_session(db, session.id))?;
-        let (checkout, whole_calls) = (session.project.checkout.to_string_lossy(), OnceCell::new());
+        let Recording { events, calls, whole_calls } =
+            &*self.scope.recordings.of(self.scope.store(), session.id)?;
+        let checkout = session.project.checkout.to_string_lossy();
         let (mut is_concerned, mut has_finished_badly) = (false, false);
         for (index, event) in events.iter().enumerate() {
             has_finished_badly &= !matches!(event.what, Happening::Prompt { .. });
-            let Some(recorded) = Call::or_finishing(&event.what) else { continue };
+            let Some(recorded) = &calls[index] else { continue };
             let around = Recorded { checkout: &checkout, earlier: &events[..index] };
             replay.calls += 1;
             let is_earliest = self.first_kept.get().is_none_or(|first| event.at < first);
-            if is_earliest && self.required.as_ref().is_some_and(|it| it.fit(&recorded, &around) == Fit::Yes)
-            {
+            if is_earliest && self.required.as_ref().is_some_and(|it| it.fit(recorded, &around) == Fit::Yes) {
                 self.first_kept.set(Some(event.at));
             }
-            is_concerned = is_concerned || self.unconditional.fit(&recorded, &around) == Fit::Yes;
-            if self.breach.fit(&recorded, &around) == Fit::No && !self.may_be_a_write(&recorded, &around) {
+            is_concerned = is_concerned || self.unconditional.fit(recorded, &around) == Fit::Yes;
+            if self.breach.fit(recorded, &around) == Fit::No && !self.may_be_a_write(recorded, &around) {
                 continue;
             }
             // The record keeps a part of each call. While the client's log lasts, that has the rest.
             let call =
-                whole_calls.get_or_init(|| self.whole_calls(session)).get(&event.id).unwrap_or(&recorded);
+                whole_calls.get_or_init(|| self.whole_calls(session)).get(&event.id).unwrap_or(recorded);
             let is_finishing = call.tool == Call::FINISHING;
             // No log has the text that a Write replaced. The client writes over a file only once it is read.
             let is_its_file = |it: &Event| matches!(&it.what, Happening::Read { path, .. } | Happening::Edit { path, .. } if Some(path) == recorded.path.as_ref());
@@ -245,9 +242,7 @@ impl Replayer<'_> {
     }
 
     fn whole_calls(&self, session: &Session) -> HashMap<EventId, Call> {
-        let logs = self.logs.get_or_init(|| {
-            transcripts::logs_by_session(self.scope.engine, &self.scope.project).unwrap_or_default()
-        });
+        let logs = transcripts::logs_by_session(self.scope);
         logs.get(&session.client_id).map(|log| transcripts::whole_calls(log, &self.seed)).unwrap_or_default()
     }
 

@@ -15,6 +15,7 @@ use evo_core::model::Call;
 use evo_core::model::Event;
 use evo_core::model::EventId;
 use evo_core::model::Time;
+use evo_workspace::instructions::modified;
 use evo_workspace::project::Project;
 use evo_workspace::worktrees;
 use serde::{Deserialize, Serialize};
@@ -22,7 +23,7 @@ use std::collections::HashMap;
 
 use super::Recorder;
 use super::log_source;
-use crate::engine::Engine;
+use crate::engine::{Engine, Scope};
 use crate::store::{counters, sessions, transcripts};
 
 /// Events in one transaction, and so the most that a hook waits for.
@@ -60,6 +61,7 @@ pub struct Reading<'a> {
 impl Reading<'_> {
     /// Moves the cursor, and tells whether the end was reached.
     pub fn run(&self, engine: &Engine, cursor: &mut Cursor, tally: &mut Counts) -> Result<bool> {
+        let length = log_source::length(self.path);
         let file = log_source::open(self.path, cursor.offset)?;
         let mut input = BufReader::with_capacity(256 << 10, file);
         let (mut reader, mut line) = (Reader::new(self.agent, cursor.clone()), Vec::new());
@@ -73,6 +75,13 @@ impl Reading<'_> {
             }
             if is_done {
                 cursor.clone_from(reader.cursor());
+                if let Some(length) =
+                    length.filter(|_| !has_more && self.asked_in.is_some() && self.since == Time(0))
+                {
+                    engine
+                        .store
+                        .write(|db| transcripts::mark_imported(db, self.path, self.agent, cursor, length))?;
+                }
                 return Ok(!has_more);
             }
         }
@@ -133,7 +142,7 @@ fn origin_of(engine: &Engine, reader: &Reader, asked_in: Option<&Project>) -> Re
 }
 
 /// An agent's logs of this project, in any of its worktrees.
-pub fn logs_of_project(
+fn logs_of_project(
     engine: &Engine,
     project: &Project,
     agent: &'static Agent,
@@ -151,6 +160,34 @@ pub fn logs_of_project(
         }
     }
     Ok(logs)
+}
+
+/// Claude Code's, and those of any other agent in which the plugin has run here.
+pub fn logs_of_all_agents(scope: &Scope) -> Result<Vec<(&'static Agent, PathBuf, Origin)>> {
+    let mut agents = scope.store().read(|db| sessions::agents_in(db, scope.id))?;
+    agents.retain(|it| **it != claude_code::AGENT);
+    let mut logs = Vec::new();
+    for agent in [&claude_code::AGENT].into_iter().chain(agents) {
+        logs.extend(
+            logs_of_project(scope.engine, &scope.project, agent)?
+                .into_iter()
+                .map(|(log, origin)| (agent, log, origin)),
+        );
+    }
+    Ok(logs)
+}
+
+/// The sessions that are not on record, although no pass has come since their logs were written.
+pub fn unread_sessions(scope: &Scope) -> Result<BTreeSet<String>> {
+    let last_pass = scope.store().read(|db| sessions::last_pass(db, scope.id))?;
+    let mut unread = BTreeSet::new();
+    for (_, log, origin) in logs_of_all_agents(scope)? {
+        let is_new = Some(modified(&log)) > last_pass;
+        if is_new && scope.store().read(|db| sessions::find(db, &origin.session))?.is_none() {
+            unread.insert(origin.session);
+        }
+    }
+    Ok(unread)
 }
 
 /// Each call in a log of Claude Code and those of its subagents, unredacted. What cannot be read is left out.
@@ -186,6 +223,10 @@ pub fn first_origin(
     project: &Project,
     agent: &'static Agent,
 ) -> Result<Option<Origin>> {
+    if let Some(session) = engine.store.read(|db| transcripts::session_of(db, log))? {
+        // A session that is known stays in its project, wherever it works.
+        return Ok(Some(Origin { session, place: Place::Working(project.checkout.clone()) }));
+    }
     let Ok(file) = File::open(log) else { return Ok(None) };
     let (mut input, mut line) = (BufReader::new(file), Vec::new());
     let mut reader = Reader::new(agent, Cursor::default());
@@ -244,13 +285,14 @@ pub fn read_followed(engine: &Engine, since: Time) -> Result<()> {
 }
 
 /// Claude Code's log of each of the project's sessions, as far as the client still has them.
-pub fn logs_by_session(engine: &Engine, project: &Project) -> Result<HashMap<String, PathBuf>> {
-    let mut logs = engine.store.read(|db| transcripts::named_by_hooks(db, &project.identity))?;
-    logs.retain(|(_, log)| log.is_file());
-    logs.extend(
-        logs_of_project(engine, project, &claude_code::AGENT)?
-            .into_iter()
-            .map(|(log, origin)| (origin.session, log)),
-    );
-    Ok(logs.into_iter().collect())
+pub fn logs_by_session<'s>(scope: &'s Scope) -> &'s HashMap<String, PathBuf> {
+    scope.recordings.logs.get_or_init(|| {
+        let mut logs = scope
+            .store()
+            .read(|db| transcripts::named_by_hooks(db, &scope.project.identity))
+            .unwrap_or_default();
+        logs.retain(|(_, log)| log.is_file());
+        let found = logs_of_project(scope.engine, &scope.project, &claude_code::AGENT).unwrap_or_default();
+        logs.into_iter().chain(found.into_iter().map(|(log, origin)| (origin.session, log))).collect()
+    })
 }

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use evo_workspace::instructions::settings::ClientSettings;
 use evo_workspace::project::Project;
 use serde_json::Value;
 
@@ -37,26 +38,16 @@ pub fn is_in_claude_code() -> bool {
 }
 
 pub fn installed_hook(folder: &Path) -> Result<InstalledHook> {
-    let client = super::client_folder()?;
-    let (user, project) =
-        (Settings::read(&client)?, Settings::read(&Project::of(folder).checkout.join(".claude"))?);
-    let deciding = |value: &dyn Fn(&Settings) -> Option<bool>| {
-        [&project, &user]
-            .into_iter()
-            .find_map(|settings| Some((value(settings)?, settings.path().display().to_string())))
-    };
-    if let Some((disabled, file)) = deciding(&|settings| settings.get("disableAllHooks").as_bool()) {
-        ensure!(!disabled, "`disableAllHooks` is set in {file}; remove it");
+    let settings = ClientSettings::read(&Project::of(folder).checkout);
+    let ensure_hooks_run =
+        |plugin| settings.hindrance_to_hooks(plugin).map_or(Ok(()), |why| Err(anyhow!(why)));
+    if let Some(program) = Settings::read(&super::client_folder()?)?.our_hook() {
+        return ensure_hooks_run(None).map(|()| InstalledHook { program, plugin_root: None });
     }
-    if let Some(program) = user.our_hook() {
-        return Ok(InstalledHook { program, plugin_root: None });
-    }
-    let (name, root) = marketplace_plugin(&client).context(
-        "not installed; run `claude plugin install skill-evo`, or without a marketplace `skill-evo install`",
+    let (name, root) = settings.installed_plugin("skill-evo").context(
+        "not installed for this project; run `claude plugin install skill-evo`, or without a marketplace `skill-evo install`",
     )?;
-    if let Some((enabled, file)) = deciding(&|settings| settings.get("enabledPlugins")[&name].as_bool()) {
-        ensure!(enabled, "the plugin is disabled in {file}; run `claude plugin enable {name}`");
-    }
+    ensure_hooks_run(Some(&name))?;
     let program = root.join("libexec/hook");
     ensure!(program.exists(), "the plugin's files are gone from {}; install it again", root.display());
     Ok(InstalledHook { program, plugin_root: Some(root) })

@@ -25,7 +25,6 @@ const PLUGIN_FILES: [(&str, &str); 2] = [
     ("skills/skill-evo/SKILL.md", include_str!("../../../plugin/skills/skill-evo/SKILL.md")),
 ];
 
-
 fn client_folder() -> Result<PathBuf> {
     client_home().context("there is no home folder; set CLAUDE_CONFIG_DIR")
 }

@@ -45,7 +45,7 @@ impl Settings {
         &self.path
     }
 
-    pub fn get(&self, key: &str) -> &Value {
+    fn get(&self, key: &str) -> &Value {
         self.json.get(key).unwrap_or(&Value::Null)
     }
 

@@ -102,10 +102,7 @@ fn end(
         }
         Conclusion::Apply if is_elsewhere => {
             let name = trial.branch.as_deref().unwrap_or_default();
-            let warning = format!(
-                "\"{}\" helped in its trial, and waits for the branch {name}. `skill-evo accept {id}` applies it here.",
-                proposal.title
-            );
+            let warning = format!("\"{}\": {}", proposal.title, trial_wording::waiting_for(trial, name));
             return store.write(|db| news::leave(db, scope.id, About::TrialWarning(id), &warning));
         }
         Conclusion::Apply => match apply::carry_out(scope, id, Decision::Accept, apply::Consent::Trial) {

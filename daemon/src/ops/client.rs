@@ -18,6 +18,9 @@ const PING_TIME: Duration = Duration::from_secs(3);
 const START_TIME: Duration = Duration::from_secs(30);
 const CALL_TIME: Duration = Duration::from_secs(600);
 
+pub const SANDBOXED: &str = "this shell is sandboxed and cannot reach the daemon, which says nothing against the install. \
+    Run the same command in a terminal of your own";
+
 #[derive(Clone)]
 pub struct Client {
     pub home: Home,
@@ -31,6 +34,8 @@ pub enum Presence {
     Absent,
     /// Something holds the socket and does not answer.
     Silent,
+    /// This process may use no Unix socket.
+    Sandboxed,
     Running(Version),
 }
 
@@ -38,6 +43,7 @@ pub fn presence(home: &Home) -> Presence {
     match send(home, Tag::Ping, &[], PING_TIME) {
         Ok(reply) => Presence::Running(reply.version),
         Err(error) if error.kind() == std::io::ErrorKind::TimedOut => Presence::Silent,
+        Err(error) if error.raw_os_error() == Some(libc::EPERM) => Presence::Sandboxed,
         Err(_) => Presence::Absent,
     }
 }
@@ -67,6 +73,7 @@ impl Client {
         let is_ready = || match presence(&self.home) {
             Presence::Running(version) => Ok(version >= Version::current()),
             Presence::Absent => Ok(false),
+            Presence::Sandboxed => bail!(SANDBOXED),
             Presence::Silent => bail!("the daemon is not answering; `skill-evo daemon stop` ends it"),
         };
         if is_ready()? {

@@ -84,7 +84,6 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
     }
     offer!(
         analysis::Analyze,
-        check::ListFindings,
         fixes::FileFixes,
         jobs::cleanup::Cleanup,
         decide::Apply,
@@ -127,6 +126,7 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         signals::ListSignals,
         skills::ListSkills,
         snooze::Snooze,
+        status::GetOutlook,
         status::GetStatus,
         try_check::TryCheck,
         visit::Visit,

@@ -1,12 +1,9 @@
 //! The pass, in which Claude reads all that the user has said and has not been reviewed.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use evo_clients::capture::Origin;
 use evo_clients::transcript::Cursor;
-use evo_clients::{Agent, claude_code};
 use evo_core::model::{Severity, StoredRemark, Time};
 use evo_core::pass::{page, recap, results, turns};
 use evo_core::rules::RuleSet;
@@ -21,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use super::Operation;
 use crate::engine::Scope;
 use crate::inbox::fixes::FileFixes;
-use crate::ingest::transcripts::{Counts, Reading, logs_of_project};
+use crate::ingest::transcripts::{Counts, Reading, logs_of_all_agents, unread_sessions};
 use crate::rules::{self, topics};
 use crate::store::milestones::{self, Milestone};
 use crate::store::{Db, SessionId, events, proposals, remarks, sessions, signals, transcripts};
@@ -178,25 +175,10 @@ fn plan(scope: &Scope) -> Result<String> {
     ))
 }
 
-/// Claude Code's, and those of any other agent in which the plugin has run here.
-fn logs(scope: &Scope) -> Result<Vec<(&'static Agent, PathBuf, Origin)>> {
-    let mut agents = scope.store().read(|db| sessions::agents_in(db, scope.id))?;
-    agents.retain(|it| **it != claude_code::AGENT);
-    let mut logs = Vec::new();
-    for agent in [&claude_code::AGENT].into_iter().chain(agents) {
-        logs.extend(
-            logs_of_project(scope.engine, &scope.project, agent)?
-                .into_iter()
-                .map(|(log, origin)| (agent, log, origin)),
-        );
-    }
-    Ok(logs)
-}
-
 /// Reads the logs that are new or have grown, and returns how many events that adds.
 fn import(scope: &Scope) -> Result<u32> {
     let (engine, mut counts) = (scope.engine, Counts::default());
-    for (agent, log, origin) in logs(scope)? {
+    for (agent, log, _) in logs_of_all_agents(scope)? {
         let length = log.metadata().map_or(0, |about| about.len());
         if engine.store.read(|db| transcripts::length_read(db, &log))? == Some(length) {
             continue;
@@ -209,18 +191,10 @@ fn import(scope: &Scope) -> Result<u32> {
             portion: u64::MAX,
             asked_in: Some(&scope.project),
         };
-        let mut cursor = Cursor::default();
         reading
-            .run(engine, &mut cursor, &mut counts)
+            .run(engine, &mut Cursor::default(), &mut counts)
             .with_context(|| format!("cannot import {}", log.display()))?;
-        engine.store.write(|db| {
-            // A session that was forgotten or is excluded leaves no trace, not even its log's name.
-            if sessions::find(db, &origin.session)?.is_some() {
-                transcripts::follow(db, &log, agent, Some(&origin.session))?;
-                transcripts::mark_read(db, &log, &cursor, length)?;
-            }
-            milestones::reach(db, Milestone::ImportOffered)
-        })?;
+        engine.store.write(|db| milestones::reach(db, Milestone::ImportOffered))?;
     }
     Ok(counts.new_events)
 }
@@ -228,11 +202,7 @@ fn import(scope: &Scope) -> Result<u32> {
 /// The line with which `scan` offers the pass, if there is anything to read.
 pub fn offer(scope: &Scope) -> Result<Option<String>> {
     let mut sessions: HashSet<String> = unreviewed(scope, None)?.into_iter().map(|it| it.session).collect();
-    for (.., origin) in logs(scope)? {
-        if scope.store().read(|db| sessions::find(db, &origin.session))?.is_none() {
-            sessions.insert(origin.session);
-        }
-    }
+    sessions.extend(unread_sessions(scope)?);
     let sessions = Some(sessions.len()).filter(|count| *count > 0 && !scope.settings().excluded);
     Ok(sessions
         .map(|count| format!("History: {} here that no pass has read.", counted(count, "earlier session"))))

@@ -85,7 +85,9 @@ impl Operation for Review {
             claims.iter().filter(|it| review::current(&tree.root, it, &known, now).is_none()).collect();
         let pages = page::all(&Subjects::of(&tree, &past, &due), &due, &known);
         let next = match pages.first() {
-            None if self.drafts => "Nothing is due. What you found false is mended in the drafts.".into(),
+            None if self.drafts => {
+                "Nothing is due. If you found a line false, the drafts have your fix.".into()
+            }
             None => format!("Nothing is due: {tally}."),
             Some(_) if self.plan => {
                 let cost = pages.iter().map(|it| tokens(it)).sum::<usize>().next_multiple_of(100);

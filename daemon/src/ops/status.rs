@@ -18,8 +18,10 @@ use skill_evo_hook::version::Version;
 
 use super::Operation;
 use crate::engine::trigger::trigger_state;
-use crate::engine::{Engine, Scope, notices};
-use crate::rules::rows;
+use crate::engine::{Engine, Scope};
+use crate::findings;
+use crate::report::outlook::{self, Outlook};
+use crate::rules::rows::{self, Records};
 use crate::store::{ProjectId, backoffs, counters, events, links, proposals, sessions};
 use crate::watch::checkouts::Activity;
 
@@ -110,24 +112,30 @@ impl Operation for GetStatus {
                 quiet_until: (quiet_until > clock::now()).then_some(Stamp(quiet_until)),
             })
         })?;
-        let problems =
-            scope.engine.config.current().problem.into_iter().chain(notices::waiting(&scope.engine.home));
-        let malformed: Vec<String> = scope
-            .lessons()?
-            .malformed
-            .iter()
-            .map(|(path, it)| format!("{path}:{}: {}", it.line, it.reason))
-            .collect();
-        let problems = problems.chain(malformed);
         let has_links = scope.store().read(|db| links::has_any(db, scope.id))?;
         Ok(Status {
             repetition: if has_links { rows::repetition(&rows::all(scope)?) } else { None },
             statements: super::review::tally(scope)?,
             overview: overview(scope.engine)?,
             project,
-            problems: problems.collect(),
+            problems: outlook::problems(scope)?,
             jobs: scope.store().read(crate::schedule::list)?,
         })
+    }
+}
+
+/// Apart from the status, which scripts poll, because it checks the instruction files.
+#[derive(Serialize, Deserialize)]
+pub struct GetOutlook;
+
+impl Operation for GetOutlook {
+    const NAME: &str = "outlook";
+    type Output = Outlook;
+
+    fn run(self, scope: &Scope) -> Result<Outlook> {
+        let records = Records::of(scope)?;
+        let found = findings::in_child_process(&scope.engine.home, &scope.project, false)?;
+        Outlook::of(scope, &records, &records.rows(scope)?, &found)
     }
 }
 

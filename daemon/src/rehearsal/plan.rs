@@ -149,6 +149,6 @@ fn moments(scope: &Scope, records: &Records, rehearsed: &Rehearsed) -> Result<Ve
             times.push((hit.session, *hit.at));
         }
     }
-    let logs = transcripts::logs_by_session(scope.engine, &scope.project)?;
+    let logs = transcripts::logs_by_session(scope);
     Ok(times.into_iter().map(|(session, at)| Moment { at, log: logs.get(&session).cloned() }).collect())
 }

@@ -2,18 +2,19 @@
 
 use anyhow::{Context, Result, ensure};
 use evo_core::model::{Category, Finding, ProposalState, Proposer, Severity, Stamp, Time, Verdict};
-use evo_core::text::{counted, one_line};
+use evo_core::text::one_line;
 use evo_workspace::clock;
 use evo_workspace::edit::preview::citation;
 use jiff::civil::Date;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::outlook::{Outlook, Step};
 use super::{Entry, Period, Report};
 use crate::engine::Scope;
 use crate::findings;
-use crate::rules::rows::{self, RuleRow};
-use crate::store::{proposals, sessions, signals};
+use crate::rules::rows::{self, Records, RuleRow};
+use crate::store::{proposals, sessions};
 
 const PERIODS: u32 = 8;
 pub const LONGEST_DAYS: u32 = 3_650;
@@ -43,6 +44,19 @@ impl GetReport {
 
     pub fn gather(self, scope: &Scope) -> Result<Report> {
         self.validate()?;
+        let records = Records::of(scope)?;
+        let rows = records.rows(scope)?;
+        let found = findings::in_child_process(&scope.engine.home, &scope.project, false)?;
+        self.compose(scope, &rows, &found.findings, &Outlook::of(scope, &records, &rows, &found)?)
+    }
+
+    pub fn compose(
+        self,
+        scope: &Scope,
+        rows: &[RuleRow],
+        findings: &[Finding],
+        outlook: &Outlook,
+    ) -> Result<Report> {
         let last_day = self.until.unwrap_or(clock::now().date());
         let back = |days: u32| {
             last_day
@@ -52,10 +66,9 @@ impl GetReport {
                 .context("that date is out of range")
         };
         let (from, until, step) = (back(self.days)?, back(0)?, self.days.div_ceil(PERIODS));
-        let rows = rows::all(scope)?;
-        let findings::Report { mut findings, fixes, .. } =
-            findings::in_child_process(&scope.engine.home, &scope.project, false)?;
-        findings.retain(|it| it.category == Category::Stale && it.severity != Severity::Info);
+        let is_stale = |it: &&Finding| it.category == Category::Stale && it.severity != Severity::Info;
+        let helped = rows.iter().filter(|it| it.is_in_force() && it.verdict() == Some(Verdict::Helped));
+        let entry = |it: &Step| Entry { at: None, subject: it.remedy.to_string(), detail: it.words.clone() };
         scope.store().read(|db| {
             let totals = |from, until| sessions::totals(db, scope.id, from, until);
             let period = |end: u32| {
@@ -66,25 +79,19 @@ impl GetReport {
                 project: scope.project.checkout.to_string_lossy().into(),
                 from: Stamp(from),
                 until: Stamp(until),
-                repetition: rows::repetition(&rows),
+                repetition: rows::repetition(rows),
+                working: outlook.working.clone(),
+                helping: outlook.helping.clone(),
                 totals: totals(from, until)?,
                 earlier: totals(back(2 * self.days)?, from)?,
                 trend: (0..self.days).step_by(step as usize).rev().map(period).collect::<Result<_>>()?,
                 learned: Vec::new(),
-                helped: rows.iter().filter(|it| it.verdict() == Some(Verdict::Helped)).map(verdict).collect(),
+                helped: helped.map(verdict).collect(),
                 reverted: Vec::new(),
-                stale: findings.iter().map(stale).collect(),
-                next: Vec::new(),
+                stale: findings.iter().filter(is_stale).map(stale).collect(),
+                next: outlook.steps.iter().map(entry).collect(),
             };
-            add_changes(&mut report, proposals::decided(db, scope.id, from, until)?, &rows);
-            let waiting = proposals::in_state(db, scope.id, ProposalState::Waiting)?.len();
-            report.next = next(
-                &rows,
-                (findings.len(), fixes.len()),
-                waiting,
-                signals::pending(db, scope.id)?,
-                sessions::count_in(db, scope.id)?,
-            );
+            add_changes(&mut report, proposals::decided(db, scope.id, from, until)?, rows);
             Ok(report)
         })
     }
@@ -143,54 +150,4 @@ fn add_changes(report: &mut Report, decided: Vec<proposals::Entry>, rows: &[Rule
     };
     report.learned.extend(rows.iter().filter_map(arrival));
     report.learned.sort_by_key(|it| std::cmp::Reverse(it.at));
-}
-
-/// Harm first, then what is wrong, then what is waiting.
-fn next(
-    rows: &[RuleRow],
-    (stale, fixes): (usize, usize),
-    waiting: usize,
-    pending: u32,
-    sessions: u32,
-) -> Vec<Entry> {
-    let in_force =
-        |verdict| rows.iter().filter(|row| row.is_in_force() && row.verdict() == Some(verdict)).count();
-    let steps = [
-        (
-            usize::from(sessions == 0),
-            "skill-evo import claude-code",
-            "Learn from the sessions that you already have.".into(),
-        ),
-        (
-            in_force(Verdict::Hurt),
-            "skill-evo trials",
-            format!("Look at {} that may do harm.", counted(in_force(Verdict::Hurt), "rule")),
-        ),
-        (
-            stale,
-            if fixes > 0 { "skill-evo check --fix" } else { "skill-evo check" },
-            format!(
-                "Mend {}: {}.",
-                counted(stale, "stale statement"),
-                if fixes > 0 {
-                    format!("{} with a fix ready", fixes.min(stale))
-                } else {
-                    "by hand, as no fix is known".into()
-                }
-            ),
-        ),
-        (waiting, "skill-evo inbox", format!("Decide on {}.", counted(waiting, "proposal"))),
-        (pending as usize, "/skill-evo evolve", format!("Learn from {}.", counted(pending, "moment"))),
-        (
-            in_force(Verdict::NoEffect),
-            "/skill-evo distill",
-            format!("Reword or drop {} with no effect.", counted(in_force(Verdict::NoEffect), "rule")),
-        ),
-    ];
-    steps
-        .into_iter()
-        .filter(|(count, ..)| *count > 0)
-        .take(3)
-        .map(|(_, command, detail)| Entry { at: None, subject: command.into(), detail })
-        .collect()
 }

@@ -55,12 +55,12 @@ pub fn trend(report: &Report) -> Markup {
         });
     html! {
         section.card {
-            h2 { "Repeats per hundred reviewed prompts" }
-            @if report.totals.prompts == 0 {
-                p.quiet { "No prompts yet. Work in Claude Code as usual, or run " code { "skill-evo import claude-code" } " to start from your history." }
+            h2 { "How often you repeated yourself, per hundred prompts" }
+            @if report.totals.reviewed_prompts == 0 {
+                p.quiet { "No prompt of this time has been read yet. Run " code { "/skill-evo evolve" } " in Claude Code, and this shows how often you had to repeat yourself." }
             } @else {
                 (chart::over_time(&points, &changes.collect::<Vec<_>>()))
-                p.quiet { (report.window()) ". Under each period is its n, the number of reviewed prompts. A dashed line marks a change. Claude decides what repeats what, and can be wrong." }
+                p.quiet { (report.window()) ". Under each period is its n, the number of reviewed prompts. A dashed line marks a day on which a rule began or was taken back. Claude decides what repeats what, and can be wrong." }
             }
         }
     }

@@ -4,6 +4,7 @@ pub mod csv;
 pub mod gather;
 pub mod html;
 pub mod markdown;
+pub mod outlook;
 
 use evo_core::measure::repetition::Repetition;
 use evo_core::model::{Stamp, Time, Totals};
@@ -19,6 +20,8 @@ pub struct Report {
     pub until: Stamp,
     /// As it stands today, over all of the project's sessions.
     pub repetition: Option<Repetition>,
+    pub working: outlook::Answer,
+    pub helping: outlook::Answer,
     pub totals: Totals,
     /// Those of the same length of time before `from`.
     pub earlier: Totals,
@@ -29,7 +32,7 @@ pub struct Report {
     pub reverted: Vec<Entry>,
     /// What was mended in this time, and what is stale today.
     pub stale: Vec<Entry>,
-    /// Up to three things to do. The subject is the command.
+    /// What to do, the most urgent first. The subject is the command.
     pub next: Vec<Entry>,
 }
 
@@ -59,7 +62,10 @@ impl Report {
     }
 
     pub fn summary(&self) -> String {
-        let headline = self.repetition.map_or(String::new(), |it| it.in_words() + " ");
+        let headline = format!(
+            "Is it working? {}. Is it helping? {}. {} ",
+            self.working.headline, self.helping.headline, self.helping.detail
+        );
         let now = self.totals;
         if now.sessions == 0 {
             return headline + "No sessions are on record for this time.";

@@ -14,16 +14,18 @@ use evo_core::measure::evaluation::{Evaluation, OverTime};
 use evo_core::measure::past::{Past, PastSessions, Yardstick};
 use evo_core::measure::record::Record;
 use evo_core::measure::repetition::Repetition;
+use evo_core::measure::trial_outcome::{Conclusion, conclude};
 use evo_core::measure::verdict::{Comparison, shared_alpha};
 use evo_core::measure::{trial_overlap, trial_wording};
 use evo_core::model::{
     Edit, Enforcement, Lesson, Loading, Occasion, ProposalId, ProposalState, Rehearsal, Rule, RuleId, Stamp,
-    Trial, Verdict,
+    Time, Trial, Verdict,
 };
 use evo_core::pass::topics::Topic;
 use evo_core::rules::RuleSet;
 use evo_core::rules::loaded::LoadedText;
 use evo_workspace::clock;
+use evo_workspace::project::branch;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -44,6 +46,9 @@ pub struct RuleRow {
     /// The agents in use here that neither load it nor are given it.
     #[serde(default)]
     pub unseen_by: Vec<String>,
+    /// It has won its trial, and is applied once this branch is checked out.
+    #[serde(default)]
+    pub awaited_branch: Option<String>,
     pub record: Record,
     /// Only a rule with a lesson, or on trial, gets a verdict.
     #[serde(flatten)]
@@ -69,6 +74,7 @@ impl RuleRow {
             tier: None,
             principle: false,
             unseen_by: Vec::new(),
+            awaited_branch: None,
             record,
             evaluation: None,
         }
@@ -111,6 +117,10 @@ impl Records {
             rules,
             topics,
         })
+    }
+
+    pub fn first_session(&self) -> Option<Time> {
+        self.sessions.all.first().map(|it| it.started)
     }
 
     pub fn topic(&self, rule: &RuleId) -> Option<&Topic> {
@@ -244,6 +254,7 @@ impl Records {
                 enforce: loaded.map(LoadedLesson::enforcement),
                 tier: loaded.map(|it| it.tier(now)),
                 unseen_by: unseen_by(rule),
+                awaited_branch: None,
                 principle: loaded.is_some_and(|it| it.lesson.principle),
                 record: Record {
                     taken_back: self.topic(&rule.id).and_then(Topic::reversal).map(|it| Stamp(it.remark.at)),
@@ -275,7 +286,13 @@ impl Records {
     fn trial_rows(&self, scope: &Scope) -> Result<Vec<RuleRow>> {
         let row = |(trial, state): (Trial, ProposalState)| {
             let mut evaluation = self.evaluate_trial(&trial, state);
-            if state == ProposalState::Trying {
+            let has_won = state == ProposalState::Trying
+                && conclude(self.compare_trial(&trial), trial.terms, false) == Some(Conclusion::Apply);
+            let awaited_branch =
+                trial.branch.clone().filter(|_| has_won && trial.branch != branch(&scope.project.checkout));
+            if let Some(name) = &awaited_branch {
+                evaluation.explanation = vec![trial_wording::waiting_for(&trial, name)];
+            } else if state == ProposalState::Trying {
                 let entry = scope.store().read(|db| proposals::find(db, scope.id, &trial.proposal))?;
                 let days = entry.and_then(|it| it.proposal.trial_days);
                 let warning = trial_overlap::duplicate(&trial, &self.rules)
@@ -291,6 +308,7 @@ impl Records {
             let record = Record { written: Stamp(started), ..Record::default() };
             Ok(RuleRow {
                 evaluation: Some(evaluation),
+                awaited_branch,
                 ..RuleRow::without_lesson(rule, Standing::Tried, record)
             })
         };

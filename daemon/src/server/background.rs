@@ -9,10 +9,13 @@ use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 
 use crate::engine::Engine;
-use crate::{analysis, jobs, schedule};
+use crate::{analysis, jobs, memory, schedule};
 
 /// Lets a burst of events gather before their session is read again.
 const GATHERING: Duration = Duration::from_millis(250);
+const HARD_WORK: Duration = Duration::from_millis(50);
+/// One command is many operations, which share their caches.
+const REST: Duration = Duration::from_secs(1);
 
 pub async fn catch_up(engine: Arc<Engine>) {
     // Frames may have been spooled between the first drain and the opening of the socket.
@@ -24,8 +27,9 @@ pub async fn catch_up(engine: Arc<Engine>) {
         // However long the sessions grow, extraction takes a tenth of one core at most.
         let is_awaited = engine.is_awaited.swap(false, Ordering::Relaxed);
         sleep(if is_awaited { GATHERING } else { GATHERING.max(took * 9) }).await;
-        let (engine, began) = (Arc::clone(&engine), Instant::now());
+        let (worker, began) = (Arc::clone(&engine), Instant::now());
         let _ = spawn_blocking(move || {
+            let engine = worker;
             jobs::catch_up::run_or_log(&engine);
             // Only here, so that looking at something never changes a file.
             let _ = jobs::isolated(&engine, "end a trial", || jobs::trial_results::end_decided(&engine));
@@ -33,6 +37,9 @@ pub async fn catch_up(engine: Arc<Engine>) {
         })
         .await;
         took = began.elapsed();
+        if took > HARD_WORK {
+            engine.has_worked.notify_one();
+        }
     }
 }
 
@@ -44,9 +51,18 @@ pub async fn schedule(engine: Arc<Engine>) {
             Ok(Ok(next)) => next,
             _ => clock::now().plus_days(1),
         };
-        crate::memory::give_back();
+        engine.has_worked.notify_one();
         while let Ok(wait) = u64::try_from(next.0 - clock::now().0) {
             let _ = timeout(Duration::from_millis(wait + 1), engine.activity.notified()).await;
         }
+    }
+}
+
+pub async fn give_memory_back(engine: Arc<Engine>) {
+    loop {
+        engine.has_worked.notified().await;
+        while timeout(REST, engine.has_worked.notified()).await.is_ok() {}
+        engine.store.drop_caches();
+        memory::give_back();
     }
 }

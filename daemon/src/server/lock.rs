@@ -47,7 +47,7 @@ pub fn claim(home: &Home) -> Result<Option<Claim>> {
         match client::presence(home) {
             Presence::Running(version) if version >= Version::current() => return Ok(None),
             Presence::Running(_) => drop(client::send(home, Tag::Stop, &[], LEAVING_TIME)),
-            Presence::Absent | Presence::Silent => {}
+            Presence::Absent | Presence::Silent | Presence::Sandboxed => {}
         }
         if !acquire(&life, LEAVING_TIME)? {
             bail!("an earlier one still holds the lock; `skill-evo daemon stop` ends it");

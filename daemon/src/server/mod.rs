@@ -113,6 +113,7 @@ async fn serve_until_stopped(
 
     tokio::spawn(background::catch_up(Arc::clone(engine)));
     tokio::spawn(background::schedule(Arc::clone(engine)));
+    tokio::spawn(background::give_memory_back(Arc::clone(engine)));
     if let Some(web) = web {
         tokio::spawn(http::serve(web, Arc::clone(engine)));
     }

@@ -19,7 +19,7 @@ use skill_evo_hook::frame::PAYLOAD_LIMIT;
 use skill_evo_hook::wire::{self, HEAD_BYTES, Head, Tag};
 
 use crate::engine::Engine;
-use crate::{hook, memory, ops};
+use crate::{hook, ops};
 
 /// A payload, and room for the frame around it.
 const MESSAGE_LIMIT: usize = PAYLOAD_LIMIT + (64 << 10);
@@ -106,9 +106,9 @@ fn handle(stream: &UnixStream, engine: &Engine, tag: Tag, body: &[u8]) -> Result
         Tag::Hook => hook::serve(engine, body, |answer| send(stream, Tag::Done, answer))
             .inspect_err(|error| tracing::warn!("a hook went unanswered: {error:#}"))?,
         Tag::Call => {
-            let output = ops::dispatch(engine, body)?;
-            memory::give_back();
-            send(stream, Tag::Done, &output)?;
+            let output = ops::dispatch(engine, body);
+            engine.has_worked.notify_one();
+            send(stream, Tag::Done, &output?)?;
         }
         Tag::Ping => send(stream, Tag::Done, &[])?,
         Tag::Stop => {

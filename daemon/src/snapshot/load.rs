@@ -63,7 +63,6 @@ impl Snapshots {
                 });
             }
         }
-        crate::memory::give_back();
     }
 
     /// The generation to load, and whether hooks wait for it. `None` ends the loading.

@@ -31,8 +31,11 @@ use sharing::SharedParts;
 
 pub use entry::{Stage, Urgency};
 
-/// Past this, the checkout that hooks have used least lately is dropped.
-const CHECKOUT_LIMIT: usize = 24;
+/// Past this many checkouts, those that no hook has used for a while are dropped.
+const IDLE_CHECKOUTS: usize = 24;
+const A_WHILE: Duration = Duration::from_secs(30 * 60);
+/// Past this many, so are those in use.
+const CHECKOUT_LIMIT: usize = 256;
 /// The shim waits 200 ms for the whole answer.
 const LONGEST_WAIT: Duration = Duration::from_millis(160);
 /// It waits 800 ms for the answer to a call that a check may stop.
@@ -179,9 +182,13 @@ impl Snapshots {
 }
 
 fn make_room(entries: &mut Entries) {
-    let idle = entries.iter().filter(|(_, entry)| !entry.is_loading);
-    let least_used = idle.min_by_key(|(_, entry)| entry.last_hook).map(|(project, _)| project.clone());
-    if let Some(project) = least_used.filter(|_| entries.len() >= CHECKOUT_LIMIT) {
+    while entries.len() >= IDLE_CHECKOUTS {
+        let loaded = entries.iter().filter(|(_, entry)| !entry.is_loading);
+        let Some((project, entry)) = loaded.min_by_key(|(_, entry)| entry.last_hook) else { return };
+        if entries.len() < CHECKOUT_LIMIT && entry.last_hook.is_some_and(|at| at.elapsed() < A_WHILE) {
+            return;
+        }
+        let project = project.clone();
         entries.remove(&project);
     }
 }

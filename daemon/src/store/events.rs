@@ -177,11 +177,13 @@ pub fn last_ingested(db: &Db) -> Result<Option<Time>> {
     first(db, "SELECT ingested_at FROM events ORDER BY id DESC LIMIT 1", params![], column)
 }
 
-/// The latest prompt, start or end that a hook reported, as against one that was imported.
+/// The latest prompt, start or end that a hook reported, as against one that was imported. Expired ones leave a tally.
 pub fn last_from_hooks(db: &Db, project: ProjectId) -> Result<Option<Time>> {
     let sql = "SELECT at FROM sessions CROSS JOIN events ON session = sessions.id
                WHERE project = ?1 AND NOT is_foreign AND (delivery IS NOT NULL OR kind IN ('session_start', 'session_end'))
-               ORDER BY at DESC LIMIT 1";
+               UNION ALL SELECT started_at FROM sessions JOIN tallies ON session = sessions.id
+               WHERE project = ?1 AND NOT is_foreign AND tallies.kind = 'session_start'
+               ORDER BY 1 DESC LIMIT 1";
     first(db, sql, params![project], column)
 }
 

@@ -91,6 +91,13 @@ impl Store {
         result
     }
 
+    pub fn drop_caches(&self) {
+        let (readers, writer) = (self.idle_readers.lock(), self.writer.try_lock());
+        for db in readers.iter().chain(writer.as_deref()) {
+            let _ = db.execute_batch("PRAGMA shrink_memory");
+        }
+    }
+
     /// Rewrites the file and empties the WAL, so that no deleted byte lingers in either.
     pub fn scrub(&self) -> Result<()> {
         let db = self.writer.lock();

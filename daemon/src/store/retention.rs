@@ -73,7 +73,8 @@ pub fn expire_history(db: &Db, cutoffs: Cutoffs) -> Result<()> {
     run(db, &format!("DELETE FROM signals WHERE {OLD_SIGNALS}"), params![cutoffs.events, cutoffs.history])?;
     super::links::expire_candidates(db, cutoffs.history)?;
     super::remarks::expire(db, cutoffs.unread_prompts)?;
-    run(db, "DELETE FROM transcripts WHERE active_at < ?1", params![cutoffs.history])?;
+    // A log that was only imported has no such time. Its row keeps it from being read again.
+    run(db, "DELETE FROM transcripts WHERE active_at BETWEEN 1 AND ?1", params![cutoffs.history])?;
     run(
         db,
         "DELETE FROM insights WHERE unixepoch(body ->> '$.insights.at') * 1000 < ?1",

@@ -347,6 +347,10 @@ pub fn mark_reviewed_now(db: &Db, project: ProjectId) -> Result<()> {
     run(db, "UPDATE projects SET analysed_at = ?2 WHERE id = ?1", params![project, clock::now()]).map(drop)
 }
 
+pub fn last_pass(db: &Db, project: ProjectId) -> Result<Option<Time>> {
+    Ok(first(db, "SELECT analysed_at FROM projects WHERE id = ?1", params![project], column)?.flatten())
+}
+
 /// The client's ids that begin so, of the sessions of which anything is left.
 pub fn beginning_with(db: &Db, prefix: &str) -> Result<Vec<String>> {
     let sql = "SELECT id FROM (SELECT client_id AS id FROM sessions 

@@ -64,11 +64,34 @@ pub fn spent(db: &Db, session: SessionId) -> Result<Vec<(Time, u32)>> {
     all(db, sql, params![session], |row| Ok((row.get(0)?, row.get(1)?)))
 }
 
-/// The file's length when it was last read, if it is being followed.
+/// Notes a log that was read whole, without following it.
+pub fn mark_imported(
+    db: &Db,
+    path: &Path,
+    agent: &'static Agent,
+    cursor: &Cursor,
+    length: u64,
+) -> Result<()> {
+    // A session that was forgotten or is excluded leaves no trace, not even its log's name.
+    let sql = "INSERT INTO transcripts (path, format, client_id, active_at, cursor, length)
+               SELECT ?1, ?2, ?3, 0, ?4, ?5 WHERE EXISTS (SELECT 1 FROM sessions WHERE client_id = ?3)
+               ON CONFLICT DO UPDATE SET cursor = ?4, length = ?5";
+    run(db, sql, params![path_text(path), Json(agent), cursor.session(), Json(cursor), length as i64])
+        .map(drop)
+}
+
+/// The file's length when it was last read.
 pub fn length_read(db: &Db, path: &Path) -> Result<Option<u64>> {
     first(db, "SELECT length FROM transcripts WHERE path = ?1", params![path_text(path)], |row| {
         Ok(row.get::<i64>(0)? as u64)
     })
+}
+
+/// The client's id for the session of a log that has been read.
+pub fn session_of(db: &Db, path: &Path) -> Result<Option<String>> {
+    let sql =
+        "SELECT client_id FROM transcripts JOIN sessions USING (client_id) WHERE path = ?1 AND length > 0";
+    first(db, sql, params![path_text(path)], |row| row.get(0))
 }
 
 /// Each session of the project with the logs that its hooks named. Its own comes after those of its subagents.

@@ -118,24 +118,24 @@ impl Manifest {
             Self::PyProject => python_project(&toml::from_str(text)?),
             Self::Pipfile => tables(&toml::from_str(text)?, &["packages"], &["dev-packages"]),
             Self::Requirements => text.lines().filter_map(|line| requirement(line, false)).collect(),
-            Self::GoMod => matches(pattern!(
+            Self::GoMod => matches(&pattern!(
                 r"(?m)^(?:require)?[ \t]+(?<name>[a-z0-9.-]+\.[a-z]+/\S+) v(?<version>\S+)(?<minor> // indirect)?"
             )),
-            Self::Gemfile => matches(pattern!(
+            Self::Gemfile => matches(&pattern!(
                 r#"(?m)^[ \t]*(?:gem|pod|\w+\.add_(?:runtime_|(?<minor>development_))?dependency)[ (]+["'](?<name>[^"']+)["'](?:, *["'](?<version>[^"']+))?"#
             )),
-            Self::Maven => matches(pattern!(
+            Self::Maven => matches(&pattern!(
                 r"<artifactId>(?<name>[^<]+)</artifactId>(?:\s*<version>(?<version>[^<]+))?"
             )),
-            Self::Gradle => matches(pattern!(
+            Self::Gradle => matches(&pattern!(
                 r#"["'](?<name>[a-z][\w-]*(?:\.[\w-]+)+(?::[\w.-]+)?)(?::(?<version>[^"']+))?["']"#
             )),
             Self::Composer => tables(&serde_json::from_str(text)?, &["require"], &["require-dev"]),
-            Self::DotNet => matches(pattern!(
+            Self::DotNet => matches(&pattern!(
                 r#"<Package(?:Reference|Version) +Include="(?<name>[^"]+)"(?: +Version="(?<version>[0-9][^"]*))?"#
             )),
-            Self::Mix => matches(pattern!(r#"\{:(?<name>\w+), *"(?<version>[^"]+)"(?<minor>, *only:)?"#)),
-            Self::Swift => matches(pattern!(
+            Self::Mix => matches(&pattern!(r#"\{:(?<name>\w+), *"(?<version>[^"]+)"(?<minor>, *only:)?"#)),
+            Self::Swift => matches(&pattern!(
                 r#"(?:url:|"location" *:|"repositoryURL" *:) *"[^"]*/(?<name>[^/"]+?)(?:\.git)?"(?:, *from: *"(?<version>[^"]+))?"#
             )),
         })

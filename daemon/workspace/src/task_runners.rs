@@ -107,18 +107,18 @@ impl Runner {
             Self::Cargo => (keys(&toml::from_str::<Value>(text).ok()?["alias"]), Vec::new()),
             Self::Make => {
                 let open = |name: &String| pattern!(r"%|\$[({].*[)}]").replace_all(name, "*").into_owned();
-                let rules = words(all(pattern!(r"(?m)^([^\s#:=][^#:=\n]*?) *::?(?:[^=]|\z)")));
+                let rules = words(all(&pattern!(r"(?m)^([^\s#:=][^#:=\n]*?) *::?(?:[^=]|\z)")));
                 // A target that is only a variable is a file's name, unless it is declared phony.
                 let phony: Vec<&str> = text.lines().filter(|line| line.starts_with(".PHONY")).collect();
                 let is_phony = |name: &str| phony.iter().any(|line| line.contains(name));
                 let named = rules.iter().filter(|name| open(name) != "*" || *name == "%" || is_phony(name));
-                (named.map(open).collect(), words(all(pattern!(r"(?m)^[-s]?include +([^#\n]+)"))))
+                (named.map(open).collect(), words(all(&pattern!(r"(?m)^[-s]?include +([^#\n]+)"))))
             }
             Self::Just => (
-                all(pattern!(
+                all(&pattern!(
                     r"(?m)^(?:alias +([A-Za-z0-9_-]+)|mod\?? +([A-Za-z0-9_-]+)|@?([A-Za-z_][A-Za-z0-9_-]*)(?: [^:\n]*)?:(?:[^=]|\z))"
                 )),
-                all(pattern!(r#"(?m)^import +["']([^"']+)"#)),
+                all(&pattern!(r#"(?m)^import +["']([^"']+)"#)),
             ),
             Self::Task => {
                 let file: Value = evo_core::text::yaml::parse(text).ok()?;
@@ -136,7 +136,7 @@ impl Runner {
                 })?
             }
             Self::Rake => (
-                all(pattern!(
+                all(&pattern!(
                     r#"(?:\btask|\bnamespace|Task\.new|\bmultitask)[ (]+:?["']?([A-Za-z0-9_:]*[A-Za-z0-9_])"#
                 )),
                 Vec::new(),

@@ -242,7 +242,7 @@ pub fn happening(tool: &str, input: &WireInput, ending: Ending) -> Option<Happen
             host: host(input.url.as_deref()?)?,
             outcome: match result.code {
                 Some(code) if code >= 400 => Outcome::Failed { code: Some(code), error: String::new() },
-                _ => outcome(error.and_then(|error| number(pattern!(r"status code (\d{3})"), error))),
+                _ => outcome(error.and_then(|error| number(&pattern!(r"status code (\d{3})"), error))),
             },
         },
         "Skill" => Happening::Skill {
@@ -283,7 +283,7 @@ fn command(line: &str, result: &WireResult, error: Option<&str>, in_background: 
                 pattern!(r"\A(?:Error: )?Exit code ([0-9]+)\n?|\n*Command exited with code ([0-9]+)\)?\z");
             (
                 status.replace(error, "").into_owned(),
-                Outcome::Failed { code: number(status, error), error: String::new() },
+                Outcome::Failed { code: number(&status, error), error: String::new() },
             )
         }
         None => ([&*result.stdout, &*result.stderr].join("\n"), Outcome::Ok),

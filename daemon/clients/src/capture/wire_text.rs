@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
+use bstr::ByteSlice;
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 
 /// A JSON string as JavaScript writes it: one that was cut inside an emoji holds half a surrogate
@@ -36,7 +37,7 @@ impl<'de> Deserialize<'de> for WireText {
             }
 
             fn visit_bytes<E: Error>(self, bytes: &[u8]) -> Result<WireText, E> {
-                Ok(WireText(String::from_utf8_lossy(bytes).into()))
+                Ok(WireText(bytes.to_str_lossy().into()))
             }
         }
 

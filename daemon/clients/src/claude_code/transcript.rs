@@ -221,6 +221,9 @@ fn finish_call(reader: &mut Reader, line: &Line, result: &Block, note: Option<St
     let Some((id, (tool, input))) = result.id.as_deref().and_then(|id| reader.calls.remove_entry(id)) else {
         return;
     };
+    if reader.found.whole_calls.is_some() {
+        return;
+    }
     let response = || content::text(&content::blocks(result.content));
     let what = match (result.is_error, line.tool_use_result) {
         (Some(true), _) if line.tool_call_ended.is_some() => None,

@@ -25,8 +25,8 @@ fn of<'t>(rules: impl Iterator<Item = &'t str>, when: &When) -> ToolData {
 
 /// A value in square brackets is the template's.
 fn labelled(_: &str, text: &str) -> ToolData {
-    let rules = pattern!(r"(?m)^[^A-Za-z\n]*(?:REMINDER|PREFERENCE|CORRECTION)\**:\** *([^\[\s].*)")
-        .captures_iter(text);
+    let rule_pattern = pattern!(r"(?m)^[^A-Za-z\n]*(?:REMINDER|PREFERENCE|CORRECTION)\**:\** *([^\[\s].*)");
+    let rules = rule_pattern.captures_iter(text);
     of(rules.filter_map(|found| Some(found.get(1)?.as_str())), &When::default())
 }
 

@@ -63,7 +63,8 @@ pub struct Extracted {
     pub events: Vec<CapturedEvent>,
     pub usage: Vec<Usage>,
     pub skips: Vec<Skip>,
-    /// Each call and reply in full, under its event's key. They are gathered only where this is `Some`.
+    /// Each call and reply in full, under its event's key. Where this is `Some`, they are gathered in place of
+    /// the events, whose masking is most of the work.
     pub whole_calls: Option<Vec<(NaturalKey, Call)>>,
 }
 
@@ -179,6 +180,9 @@ impl Reader {
     }
 
     pub(crate) fn prompt(&mut self, raw: &str, author: Author) {
+        if self.found.whole_calls.is_some() {
+            return;
+        }
         let (mut key, hash) = (prompt::key(&self.now.turn, raw), text::hex_digest(&[raw.trim()]));
         key.occurrence =
             Occurrence::Known(self.now.prompts.iter().filter(|earlier| **earlier == hash).count() as u32);
@@ -229,7 +233,7 @@ impl Reader {
         if let Some((at, words)) = self.last_words.take() {
             let key = crate::capture::reply_key(&self.now.turn, &words);
             if let Some(whole_calls) = &mut self.found.whole_calls {
-                whole_calls.push((key.clone(), Call::finishing(&words)));
+                return whole_calls.push((key, Call::finishing(&words)));
             }
             self.found.events.push(CapturedEvent {
                 key,

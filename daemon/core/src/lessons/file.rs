@@ -142,7 +142,8 @@ pub fn revision(file: &str, old: &Lesson, new: &Lesson) -> Splice {
     let frontmatter = Frontmatter::of(&plain);
     let mut yaml = frontmatter.as_ref().map_or(String::new(), |it| it.text().into());
     for ((key, value), _) in keys(new).into_iter().zip(keys(old)).filter(|(new, old)| new != old) {
-        let entries = pattern!(r"(?m)^([A-Za-z_]+) *:.*\n(?:[ \t-].*\n)*").captures_iter(&yaml);
+        let entry_pattern = pattern!(r"(?m)^([A-Za-z_]+) *:.*\n(?:[ \t-].*\n)*");
+        let entries = entry_pattern.captures_iter(&yaml);
         let place = entries
             .filter(|entry| entry[1] == *key)
             .map(|entry| entry.get_match().range())

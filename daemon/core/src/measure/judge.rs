@@ -128,7 +128,8 @@ impl Judge {
         let alternatives = lesson.breach.iter().flat_map(Matcher::alternatives);
         let forbidden: Vec<String> =
             alternatives.flat_map(|it| it.command.iter()).flat_map(|it| openings(it)).collect();
-        let spans = pattern!("`([^`]+)`").captures_iter(&lesson.text);
+        let span_pattern = pattern!("`([^`]+)`");
+        let spans = span_pattern.captures_iter(&lesson.text);
         let commands: Vec<String> =
             spans.flat_map(|span| openings(&span[1])).chain(forbidden.iter().cloned()).collect();
         let is_other_program = |word: &String| {

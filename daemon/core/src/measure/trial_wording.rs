@@ -41,6 +41,13 @@ pub fn progress(trial: &Trial, assessment: &Assessment, days: Option<u32>, now: 
     ]
 }
 
+pub fn waiting_for(trial: &Trial, branch: &str) -> String {
+    format!(
+        "It helped in its trial, and waits for the branch {branch}. `skill-evo accept {}` applies it here.",
+        trial.proposal
+    )
+}
+
 pub fn spoiled_by(trial: &Trial, rule: &Rule) -> String {
     format!(
         "{}:{} now says this too, so both sides have it and the trial can show nothing. Take that line out, or end the trial with `skill-evo undo {}`.",

@@ -47,7 +47,8 @@ fn code_in<'t>(path: &str, text: &'t str) -> impl Iterator<Item = &'t str> {
         _ => (None, true),
     };
     let code = move |line: &'t str| {
-        let line = comment.and_then(|it| it.find(line)).map_or(line, |it| &line[..it.start()]).trim_end();
+        let line =
+            comment.as_ref().and_then(|it| it.find(line)).map_or(line, |it| &line[..it.start()]).trim_end();
         if has_layout { line } else { line.trim_start() }
     };
     text.lines().map(code).filter(|line| !line.is_empty())

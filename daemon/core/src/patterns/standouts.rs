@@ -14,6 +14,8 @@ use crate::patterns::quality::Graded;
 use crate::text::rounded;
 
 const MIN_RUNS: usize = 10;
+/// With fewer in all, finding nothing says nothing.
+pub const TELLING_RUNS: usize = 5 * MIN_RUNS;
 /// For all the steps of a project together. It is strict because the runs of a session are not independent.
 const SIGNIFICANCE: f64 = 0.01;
 

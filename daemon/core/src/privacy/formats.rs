@@ -1,11 +1,11 @@
 //! Secrets that are known by their format or by the name beside them. These are sure enough to report.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::redact::MARK;
+use crate::text::compiled::Compiled;
 use crate::text::pattern;
 
 /// The first group that took part in a match is the secret; without one, the whole match is.
@@ -107,7 +107,7 @@ const RULES: [Rule; 14] = [
     },
 ];
 
-static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+static PATTERNS: Compiled<Vec<Regex>> = Compiled::new(|| {
     // Without Unicode classes these compile a hundred times faster, and `\b` holds next to Chinese.
     let compile = |rule: &Rule| RegexBuilder::new(rule.pattern).unicode(false).build();
     RULES.iter().map(|rule| compile(rule).expect("a fixed pattern is valid")).collect()
@@ -121,7 +121,7 @@ pub struct Secret {
 /// In order of their start. They may overlap.
 pub fn find(text: &str) -> Vec<Secret> {
     let mut secrets = Vec::new();
-    for (rule, pattern) in RULES.iter().zip(PATTERNS.iter()) {
+    for (rule, pattern) in RULES.iter().zip(PATTERNS.get().iter()) {
         if !pattern.is_match(text.as_bytes()) {
             continue;
         }

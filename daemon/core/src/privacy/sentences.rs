@@ -51,7 +51,8 @@ fn words(text: &str) -> Vec<Word<'_>> {
         Word { text: bare, place: start..start + bare.len(), ends_clause }
     };
     // A colon or an equals sign that a space follows is a word of its own.
-    let found = pattern!(r"[^\s:=：，。]+(?:[:=][^\s:=：，。]+)*|[:=：]").find_iter(text);
+    let pattern = pattern!(r"[^\s:=：，。]+(?:[:=][^\s:=：，。]+)*|[:=：]");
+    let found = pattern.find_iter(text);
     found.map(word).filter(|word| !word.text.is_empty()).collect()
 }
 

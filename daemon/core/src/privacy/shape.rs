@@ -63,7 +63,8 @@ fn is_random(word: &str) -> bool {
     if letters + digits < 12 || letters < 7 {
         return false;
     }
-    let runs = || pattern!(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+").find_iter(word).map(|it| it.as_str());
+    let run = pattern!(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+");
+    let runs = || run.find_iter(word).map(|it| it.as_str());
     if upper == 0 || lower == 0 {
         let is_one_piece = word.len() >= 16 && letters + digits == word.len();
         return is_one_piece

@@ -1,12 +1,12 @@
 //! What may be a secret by its look, by its place in a command or a sentence, or by the words near it.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::formats::is_value;
 use super::shape::{self, Shape};
+use crate::text::compiled::Compiled;
 use crate::text::pattern;
 
 /// How many words away talk of credentials still casts suspicion.
@@ -55,11 +55,13 @@ fn compile(source: &str) -> Regex {
 }
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
-    static BY_POSITION: LazyLock<[Regex; 12]> = LazyLock::new(|| POSITIONS.map(compile));
-    static IN_SENTENCES: LazyLock<[Regex; 4]> = LazyLock::new(|| SENTENCES.map(compile));
+    static BY_POSITION: Compiled<[Regex; 12]> = Compiled::new(|| POSITIONS.map(compile));
+    static IN_SENTENCES: Compiled<[Regex; 4]> = Compiled::new(|| SENTENCES.map(compile));
     let mut places = by_look(text);
-    places.extend(values(text, &*BY_POSITION).filter(|place| is_literal(&text[place.clone()])));
-    places.extend(values(text, &*IN_SENTENCES).filter(|place| !goes_on_with_sentence(&text[place.clone()])));
+    places.extend(values(text, &*BY_POSITION.get()).filter(|place| is_literal(&text[place.clone()])));
+    places.extend(
+        values(text, &*IN_SENTENCES.get()).filter(|place| !goes_on_with_sentence(&text[place.clone()])),
+    );
     places
 }
 

@@ -58,9 +58,8 @@ impl<'a> Attempt<'a> {
             (None, Outcome::Ok) => None,
         };
         let folders = routine.iter().filter(|command| command.program() == "cd");
-        let variables = pattern!(r"(?:\A|[ ;&])([A-Z_][A-Z0-9_]*=[^ ]*)")
-            .captures_iter(line)
-            .map(|found| found[1].to_owned());
+        let variable_pattern = pattern!(r"(?:\A|[ ;&])([A-Z_][A-Z0-9_]*=[^ ]*)");
+        let variables = variable_pattern.captures_iter(line).map(|found| found[1].to_owned());
         let sameness =
             folders.chain(&commands).map(|command| command.words().join(" ")).chain(variables).collect();
         let working = || commands.iter().filter(|command| !FILE_TOOLS.contains(&command.program()));

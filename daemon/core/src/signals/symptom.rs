@@ -43,7 +43,7 @@ pub fn read(output: &str, failed: bool) -> Option<(Trouble, &str)> {
     readings
         .into_iter()
         .filter(|(.., applies)| *applies)
-        .find_map(|(pattern, trouble, _)| Some((trouble, first(pattern)?)))
+        .find_map(|(pattern, trouble, _)| Some((trouble, first(&pattern)?)))
 }
 
 pub fn deprecation(output: &str) -> Option<&str> {

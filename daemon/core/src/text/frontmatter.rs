@@ -62,7 +62,8 @@ impl<'a> Frontmatter<'a> {
         let Some(entry) = self.entries().into_iter().find(|entry| entry.key == key) else {
             return Vec::new();
         };
-        let items = pattern!(r#"(?:\{[^}]*\}|[^\s,\[\]"'])+"#).find_iter(entry.raw);
+        let item_pattern = pattern!(r#"(?:\{[^}]*\}|[^\s,\[\]"'])+"#);
+        let items = item_pattern.find_iter(entry.raw);
         items.map(|item| item.as_str().to_owned()).filter(|item| item != "-").collect()
     }
 

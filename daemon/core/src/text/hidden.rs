@@ -12,7 +12,7 @@ pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
         r"|([[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]--[\n\t\x{FE0F}]]+)",
     ));
     let runs = invisible.captures_iter(text).filter_map(|found| found.get(1)).map(|run| run.range());
-    runs.filter(|run| !is_part_of_writing(text, run))
+    Vec::from_iter(runs.filter(|run| !is_part_of_writing(text, run))).into_iter()
 }
 
 /// A lone joiner or word break beside the letters that use one, or a mark of direction in right-to-left text.

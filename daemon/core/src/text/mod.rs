@@ -1,6 +1,7 @@
 //! Pure helpers for text that every job shares.
 
 pub mod blocks;
+pub mod compiled;
 pub mod frontmatter;
 pub mod hidden;
 pub mod managed;
@@ -16,25 +17,23 @@ pub mod yaml;
 
 use std::borrow::Cow;
 
+use bstr::ByteSlice;
 use sha2::{Digest, Sha256};
 use unicode_normalization::UnicodeNormalization;
 
-/// A pattern that is compiled on first use.
-#[macro_export]
-macro_rules! pattern {
-    ($source:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("a fixed pattern is valid"));
-        &*PATTERN
-    }};
-}
-pub use pattern;
+pub use crate::pattern;
 
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// Where bytes from outside become text, so that no other code meets a byte-order mark.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    String::from_utf8_lossy(bytes.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(bytes))
+    bytes.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(bytes).to_str_lossy()
+}
+
+/// Lets go of what only makes the next search or parse faster.
+pub fn drop_caches() {
+    compiled::drop_caches();
+    shell::recent::clear();
 }
 
 pub fn times(count: impl TryInto<u64>) -> String {

@@ -3,13 +3,12 @@
 mod weeks;
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use skill_evo_hook::launch::sibling;
 
 use super::arguments::Browser;
 use super::terminal::{say, show_diff};
@@ -126,26 +125,19 @@ impl Stage {
     fn hook(&self, session: &str, mut payload: Value) -> Result<Value> {
         payload["session_id"] = session.into();
         payload["cwd"] = json!(self.project);
-        let answer = self.run(&sibling("skill-evo-hook")?, &[], &payload.to_string())?;
+        let answer = self.cli(&["hook"], &payload.to_string())?;
         Ok(serde_json::from_str(&answer).unwrap_or_default())
     }
 
     fn cli(&self, arguments: &[&str], input: &str) -> Result<String> {
-        self.run(&env::current_exe()?, arguments, input)
-    }
-
-    fn run(&self, program: &Path, arguments: &[&str], input: &str) -> Result<String> {
-        let mut child = Command::new(program)
+        let mut child = Command::new(env::current_exe()?)
             .args(arguments)
             .current_dir(&self.project)
             .env_clear()
             .envs([("HOME", self.home.as_os_str()), ("SKILL_EVO_PORT", "0".as_ref())])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .spawn()
-            .with_context(|| {
-                format!("cannot run {}; `cargo build` makes both programs", program.display())
-            })?;
+            .spawn()?;
         child.stdin.take().context("no pipe to the child")?.write_all(input.as_bytes())?;
         let output = child.wait_with_output()?;
         ensure!(

@@ -1,26 +1,36 @@
 //! The user's answers to proposals: their buttons, what each does, and how that is confirmed.
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow};
 use axum::Form;
-use axum::extract::Path;
+use axum::extract::{Path, Query};
 use axum::response::Response;
 use evo_core::model::{ProposalId, ProposalState, WrongState};
 use evo_core::text::counted;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::view::{Parameters, View};
+use super::view::{Parameters, Refused, View};
 use super::{Outcome, Page, respond};
 use crate::html::prose;
 use crate::http::api::Choice;
 use crate::http::{Place, Refusal};
 use crate::inbox::apply::{self, Decided};
+use crate::inbox::question::Decision;
 use crate::inbox::{self, UnknownProposal, rewording};
-use crate::ops::decide::Withdraw;
+use crate::ops::decide::{Preview, Withdraw};
+use crate::rules;
 
 #[derive(Deserialize)]
 pub struct Wording {
     text: String,
+}
+
+#[derive(Deserialize)]
+pub struct Answer {
+    #[serde(flatten)]
+    choice: Choice,
+    /// What stood in the card's field for the wording.
+    text: Option<String>,
 }
 
 pub fn button(
@@ -32,7 +42,7 @@ pub fn button(
     key: &str,
 ) -> Markup {
     html! {
-        form method="post" action=(view.address(&format!("decide/{id}"))) {
+        form id={ (decision) "-" (id) } method="post" action=(view.action(&format!("decide/{id}"))) {
             input type="hidden" name="decision" value=(decision);
             input type="hidden" name="fingerprint" value=(fingerprint);
             button.primary[["accept", "undo"].contains(&decision)] aria-keyshortcuts=[Some(key).filter(|it| !it.is_empty())] {
@@ -45,13 +55,43 @@ pub fn button(
 pub async fn decide(
     at: Place,
     Path(id): Path<ProposalId>,
-    Form(choice): Form<Choice>,
+    Query(given): Query<Parameters>,
+    Form(Answer { mut choice, text }): Form<Answer>,
 ) -> Result<Response, Refusal> {
-    let page = if matches!(choice, Choice::Undo { .. }) { Page::History } else { Page::Inbox };
-    respond(at, page, Parameters::default(), move |view| {
-        Ok(Outcome::GoTo(view.link_with_notice(page, told(view, choice.carry_out(&view.scope, id))?)?))
+    let list = if matches!(choice, Choice::Undo { .. }) { Page::History } else { Page::Inbox };
+    respond(at, list, Parameters { id: id.0.clone(), ..given }, move |view| {
+        if let (Choice::Accept { fingerprint }, Some(text)) = (&mut choice, text) {
+            match with_wording(view, &id, fingerprint, &text) {
+                Ok(reworded) => *fingerprint = reworded,
+                Err(error) => return refused_wording(view, text, error),
+            }
+        }
+        let notice = told(view, choice.carry_out(&view.scope, id))?;
+        let page = match view.given.rule.as_str() {
+            "" => list,
+            rule if rules::read(&view.scope)?.find(rule).is_some() => Page::Rule,
+            _ => Page::Rules,
+        };
+        Ok(Outcome::GoTo(view.link_with_notice(page, notice)?))
     })
     .await
+}
+
+/// The yes covers the diff that was shown, with the words that were typed. Returns that diff's fingerprint.
+fn with_wording(view: &View, id: &ProposalId, shown: &str, text: &str) -> Result<String> {
+    let fingerprint =
+        || view.ask(Preview { id: id.clone(), decision: Decision::Accept }).map(|it| it.fingerprint);
+    if !fingerprint().is_ok_and(|now| now == shown) {
+        // The decision itself then says what has changed.
+        return Ok(shown.into());
+    }
+    rewording::reword(&view.scope, id, text)?;
+    fingerprint()
+}
+
+fn refused_wording(view: &View, text: String, error: anyhow::Error) -> Result<Outcome> {
+    let refused = Refused { fields: [("text".into(), text)].into(), error };
+    super::inbox::proposal_page(view, Some(&refused)).map(Outcome::Refused)
 }
 
 /// What has become of a proposal. A second click finds the first one's work done, which is no failure.
@@ -62,11 +102,7 @@ fn told(view: &View, outcome: Result<Decided>) -> Result<Markup> {
         Err(Err(error)) if error.is::<UnknownProposal>() => {
             return Ok(html! { p.card role="status" { "That proposal is no longer in the inbox." } });
         }
-        Err(Err(error)) => {
-            return Ok(
-                html! { p.card.bad role="alert" { "That did not work: " (prose(&format!("{error:#}"))) "." } },
-            );
-        }
+        Err(Err(error)) => return Ok(view.alert(&error)),
     };
     let title = view.scope.store().read(|db| inbox::entry(db, view.scope.id, &id))?.proposal.title;
     let (done, meanwhile) = match state {
@@ -92,7 +128,9 @@ pub async fn decide_several(
 ) -> Result<Response, Refusal> {
     respond(at, Page::Inbox, Parameters::default(), move |view| {
         let (decision, ticked): (Vec<_>, Vec<_>) = fields.into_iter().partition(|(name, _)| name == "decision");
-        ensure!(!ticked.is_empty(), "no proposal was ticked");
+        if ticked.is_empty() {
+            return Ok(Outcome::GoTo(view.link_with_notice(Page::Inbox, view.alert(&anyhow!("no proposal was ticked")))?));
+        }
         let ticked: Vec<_> = ticked.into_iter().map(|(id, fingerprint)| (ProposalId(id), fingerprint)).collect();
         let (verb, outcomes) = match decision.first().map(|(_, value)| value.as_str()) {
             Some("accept") => ("Applied", apply::accept_each(&view.scope, &ticked)),
@@ -132,12 +170,18 @@ fn ask_before_rejecting(view: &View, ticked: &[(ProposalId, String)]) -> Result<
 pub async fn reword(
     at: Place,
     Path(id): Path<ProposalId>,
-    Form(wording): Form<Wording>,
+    Query(given): Query<Parameters>,
+    Form(Wording { text }): Form<Wording>,
 ) -> Result<Response, Refusal> {
-    respond(at, Page::Inbox, Parameters::default(), move |view| {
-        rewording::reword(&view.scope, &id, &wording.text)?;
-        Ok(Outcome::GoTo(view.link_to(Page::Proposal, id)))
-    })
+    respond(
+        at,
+        Page::Proposal,
+        Parameters { id: id.0.clone(), ..given },
+        move |view| match rewording::reword(&view.scope, &id, &text) {
+            Ok(()) => Ok(Outcome::GoTo(format!("{}&id={id}", view.action("proposal")))),
+            Err(error) => refused_wording(view, text, error),
+        },
+    )
     .await
 }
 

@@ -10,7 +10,8 @@ use super::answers::button;
 use super::parts::{diff, empty, table};
 use super::view::View;
 use crate::html::prose;
-use crate::inbox::question::{Decision, state_seen};
+use crate::inbox;
+use crate::inbox::question::Decision;
 use crate::ops::decide::Preview;
 use crate::ops::ledger::{ListLedger, ProposalRow};
 
@@ -41,8 +42,12 @@ fn row(view: &View, it: &ProposalRow) -> [Markup; 3] {
 
 pub fn undo_page(view: &View) -> Result<Markup> {
     let question = view.ask(Preview { id: view.proposal_id(), decision: Decision::Undo })?;
-    let is_rejection = state_seen(&question.fingerprint) == Some(ProposalState::Rejected);
-    let label = if is_rejection { "Return it to the inbox" } else { "Undo it" };
+    let state = view.scope.store().read(|db| inbox::entry(db, view.scope.id, &view.proposal_id()))?.state;
+    let label = match state {
+        ProposalState::Rejected => "Return it to the inbox",
+        ProposalState::Trying => "Stop the trial",
+        _ => "Undo it",
+    };
     Ok(html! {
         article.card {
             h2 { (prose(&question.title)) }

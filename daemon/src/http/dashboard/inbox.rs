@@ -1,7 +1,7 @@
 //! Each proposal beside its evidence.
 
 use anyhow::{Context, Result};
-use evo_core::model::ProposalState;
+use evo_core::model::{Evidence, ProposalState};
 use evo_core::text::{counted, printable};
 use evo_workspace::edit::preview::cite;
 use maud::{Markup, html};
@@ -9,10 +9,11 @@ use maud::{Markup, html};
 use super::Page;
 use super::answers::button;
 use super::parts::{diff, empty};
-use super::view::View;
+use super::view::{Refused, View};
 use crate::html::prose;
 use crate::inbox::question::Decision;
 use crate::inbox::{self, rewording};
+use crate::ingest::transcripts;
 use crate::ops::decide::Preview;
 use crate::ops::ledger::{ListInbox, ListLedger, ProposalRow};
 
@@ -38,33 +39,37 @@ pub fn page(view: &View) -> Result<Markup> {
                 button name="decision" value="reject" { "Reject the ticked" }
             }
         }
-        @for (index, row) in shown.iter().enumerate() { (card(view, row, index, shown.len())?) }
+        @for (index, row) in shown.iter().enumerate() { (card(view, row, shown.get(index + 1).or(shown.first()).filter(|it| it.id != row.id), None)?) }
         (other_parts)
     })
 }
 
-pub fn proposal_page(view: &View) -> Result<Markup> {
+pub fn proposal_page(view: &View, refused: Option<&Refused>) -> Result<Markup> {
     let undone = view.ask(ListLedger)?.into_iter().filter(|it| it.state == ProposalState::Undone);
     let row = view.ask(ListInbox)?.into_iter().chain(undone).find(|it| it.id == view.proposal_id());
-    card(
-        view,
-        &row.context("that proposal is no longer waiting; it may have been decided in another tab")?,
-        0,
-        1,
-    )
+    let row = row.context("that proposal is no longer waiting; it may have been decided in another tab")?;
+    card(view, &row, None, refused)
 }
 
-fn card(view: &View, row: &ProposalRow, index: usize, total: usize) -> Result<Markup> {
+/// `next` is the card to skip to, where there are several.
+fn card(
+    view: &View,
+    row: &ProposalRow,
+    next: Option<&ProposalRow>,
+    refused: Option<&Refused>,
+) -> Result<Markup> {
     let preview = |decision| view.ask(Preview { id: row.id.clone(), decision });
     let question = preview(Decision::Accept);
     let trial = row.trial_days.and_then(|days| Some((days, preview(Decision::Try).ok()?)));
     let proposal = view.scope.store().read(|db| inbox::entry(db, view.scope.id, &row.id))?.proposal;
+    let has_its_log = |it: &Evidence| transcripts::logs_by_session(&view.scope).contains_key(&it.session);
+    let can_be_rehearsed = proposal.lesson.is_some() && proposal.evidence.iter().any(has_its_log);
     let is_waiting = row.state == ProposalState::Waiting;
     Ok(html! {
-        article.card.proposal id={ "proposal-" (index) } tabindex="-1" aria-label=(printable(&row.title)) {
+        article.card.proposal id=(row.id) tabindex="-1" aria-label=(printable(&row.title)) {
             div.heading {
                 h2 { (prose(&row.title)) }
-                @if let Some(question) = question.as_ref().ok().filter(|_| total > 1) {
+                @if let Some(question) = question.as_ref().ok().filter(|_| next.is_some()) {
                     label.badge { input type="checkbox" form="several" name=(row.id) value=(question.fingerprint); " Tick" }
                 }
             }
@@ -76,7 +81,7 @@ fn card(view: &View, row: &ProposalRow, index: usize, total: usize) -> Result<Ma
                 }
                 @match &question {
                     Ok(question) => (diff(&question.diff)),
-                    Err(error) => p.bad { (prose(&format!("{error:#}"))) "." @if is_waiting { " If you drop it, its rule can be proposed again." } },
+                    Err(error) => p.bad { (view.explain(error)) "." @if is_waiting { " If you drop it, its rule can be proposed again." } },
                 }
             }
             div.actions {
@@ -89,20 +94,20 @@ fn card(view: &View, row: &ProposalRow, index: usize, total: usize) -> Result<Ma
                     (button(view, &row.id, "try", &trial.fingerprint, &format!("Start a trial, about {}", counted(*days, "day")), "t"))
                 }
                 @if is_waiting { (button(view, &row.id, "reject", "", "No", "n")) }
-                @if total > 1 {
-                    a.button href={ "#proposal-" ((index + 1) % total) } aria-keyshortcuts="s" { "Skip" kbd aria-hidden="true" { "s" } }
+                @if let Some(next) = next {
+                    a.button href={ "#" (next.id) } aria-keyshortcuts="s" { "Skip" kbd aria-hidden="true" { "s" } }
                 }
-                @if proposal.lesson.is_some() && proposal.sessions() > 0 {
+                @if can_be_rehearsed {
                     a.button href=(view.link_to(Page::Rehearsal, &row.id)) { "Rehearse" }
                 }
             }
             @if let Some(wording) = rewording::wording(&proposal).filter(|_| question.is_ok() && is_waiting) {
-                details {
+                @let accept = format!("accept-{}", row.id);
+                details open[refused.is_some()] {
                     summary { "Edit the wording" }
-                    form method="post" action=(view.address(&format!("reword/{}", row.id))) {
-                        textarea name="text" rows="3" aria-label="Wording" required { (wording) }
-                        button { "Show the new edit" }
-                    }
+                    @if let Some(refused) = refused { (view.alert(&refused.error)) }
+                    textarea form=(accept) name="text" rows="3" aria-label="Wording" { (refused.and_then(|it| it.fields.get("text")).unwrap_or(&wording)) }
+                    button form=(accept) formaction=(view.action(&format!("reword/{}", row.id))) { "Show the new edit" }
                 }
             }
         }

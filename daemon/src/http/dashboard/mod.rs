@@ -7,6 +7,7 @@ mod overview;
 mod parts;
 mod patterns;
 mod rehearsal;
+mod revision;
 mod rule;
 mod rules;
 mod skills;
@@ -17,11 +18,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use axum::Router;
-use axum::extract::{Path, Query};
+use axum::extract::{DefaultBodyLimit, Path, Query};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
-use evo_core::text::printable;
 use maud::{Markup, PreEscaped, html};
 use serde::Deserialize;
 
@@ -29,6 +29,9 @@ use super::{Place, Refusal, blocking};
 use crate::engine::{Engine, visits};
 use crate::html::{document, prose};
 use view::{Parameters, View};
+
+/// A form spells a Chinese character in nine bytes.
+const FORM_LIMIT: usize = 256 << 10;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -57,13 +60,17 @@ pub fn routes() -> Router<Arc<Engine>> {
         .route("/dashboard/decide-several", post(answers::decide_several))
         .route("/dashboard/reword/{id}", post(answers::reword))
         .route("/dashboard/drop/{id}", post(answers::withdraw))
-        .route("/dashboard/revise/{rule}", post(rule::revise))
+        .route("/dashboard/revise/{rule}", post(revision::revise))
+        .route("/dashboard/unlink/{rule}", post(rule::unlink))
         .route("/dashboard/fix", post(skills::propose_fixes))
+        .layer(DefaultBodyLimit::max(FORM_LIMIT))
 }
 
 /// What a request comes to.
 enum Outcome {
     Content(Markup),
+    /// A form again, with what was typed and what is wrong with it.
+    Refused(Markup),
     GoTo(String),
 }
 
@@ -77,8 +84,8 @@ async fn show(at: Place, page: Page, given: Parameters) -> Result<Response, Refu
             Page::Trials => trials::page(view),
             Page::Patterns => patterns::page(view),
             Page::History => history::page(view),
-            Page::Rule => rule::page(view),
-            Page::Proposal => inbox::proposal_page(view),
+            Page::Rule => rule::page(view, None),
+            Page::Proposal => inbox::proposal_page(view, None),
             Page::Rehearsal => rehearsal::page(view),
             Page::Undo => history::undo_page(view),
         }?;
@@ -99,6 +106,7 @@ async fn respond(
         let (code, content) = match work(&view) {
             Ok(Outcome::GoTo(address)) => return Ok(Redirect::to(&address).into_response()),
             Ok(Outcome::Content(content)) => (StatusCode::OK, content),
+            Ok(Outcome::Refused(content)) => (StatusCode::CONFLICT, content),
             Err(error) => (super::status_of(&error), failure(&view, page, &error)),
         };
         let body = html! {
@@ -120,7 +128,7 @@ fn failure(view: &View, page: Page, error: &anyhow::Error) -> Markup {
     };
     html! {
         div.card.bad role="alert" {
-            p { "That did not work: " (prose(&printable(&format!("{error:#}")))) "." }
+            p { "That did not work: " (view.explain(error)) "." }
             a href=(view.link(back)) { "Back to the " (name) ", as things are now" }
             @if page == Page::Rule { " · " a href=(view.link_to(page, &view.given.id)) { "Open the rule again" } }
         }
@@ -136,17 +144,22 @@ fn framed(code: StatusCode, title: &str, nonce: &str, body: Markup) -> Response 
     (code, [(header::CONTENT_SECURITY_POLICY, policy)], Html(page)).into_response()
 }
 
-/// For a browser that came without the token.
-pub fn how_to_get_in() -> Response {
+/// A refusal, for a browser.
+pub fn refusal_page(code: StatusCode, reason: &str) -> Response {
     let body = html! {
         main {
             h1 { "skill-evo" }
             div.card {
-                p { "These pages show your prompts, so their address must hold a key." }
+                @match code {
+                    StatusCode::UNAUTHORIZED => p { "These pages show your prompts, so their address must hold a key." },
+                    StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST | StatusCode::METHOD_NOT_ALLOWED => p { "There is no page at this address." },
+                    StatusCode::PAYLOAD_TOO_LARGE => p { "That text is too long. Go back, and shorten it." },
+                    _ => p { "That did not work: " (prose(reason)) "." },
+                }
                 p { "Run " code { "skill-evo dashboard" } " in your project's folder, and it opens the right address." }
                 p.quiet { "In Claude Code, type " code { "! skill-evo dashboard" } "." }
             }
         }
     };
-    framed(StatusCode::UNAUTHORIZED, "skill-evo", &visits::random_hex().unwrap_or_default(), body)
+    framed(code, "skill-evo", &visits::random_hex().unwrap_or_default(), body)
 }

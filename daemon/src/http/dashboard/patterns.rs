@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use evo_core::model::Step;
-use evo_core::patterns::standouts::Standout;
+use evo_core::patterns::standouts::{self, Standout};
 use evo_core::text::{counted, printable};
 use maud::{Markup, html};
 
@@ -25,9 +25,12 @@ pub fn page(view: &View) -> Result<Markup> {
     }
     Ok(html! {
         section.card {
-            @if insights.standouts.is_empty() {
+            @if insights.standouts.is_empty() && insights.runs < standouts::TELLING_RUNS {
+                h2 { "Too little to say" }
+                p { "It takes about " (standouts::TELLING_RUNS) " tasks before a command or a skill could stand out." }
+            } @else if insights.standouts.is_empty() {
                 h2 { "Nothing stands out" }
-                p { "You object to Claude's work about as often, whichever commands and skills it uses." }
+                p { "No command or skill draws more or fewer objections than chance explains." }
             }
             ul.entries { @for it in &insights.standouts { (standout(view, it)) } }
             p.quiet {

@@ -11,12 +11,12 @@ use maud::{Markup, html};
 use super::parts::{empty, table};
 use super::view::{Parameters, View};
 use super::{Outcome, Page, patterns, respond};
+use crate::findings::{Report, in_child_process};
 use crate::html::prose;
 use crate::http::{Place, Refusal};
 use crate::inbox::fixes::FileFixes;
-use crate::ops::check::ListFindings;
+use crate::ops::review;
 use crate::ops::skills::{ListSkills, SkillRow};
-use crate::ops::status::GetStatus;
 
 const FINDINGS_AT_ONCE: usize = 30;
 
@@ -25,9 +25,15 @@ pub fn page(view: &View) -> Result<Markup> {
 }
 
 fn findings(view: &View) -> Result<Markup> {
-    let mut findings = view.ask(ListFindings)?;
+    if !view.folder.is_dir() {
+        return Ok(
+            html! { p.card { "The project's folder is gone, so its instructions cannot be checked." } },
+        );
+    }
+    let Report { mut findings, fixes, .. } =
+        in_child_process(&view.scope.engine.home, &view.scope.project, false)?;
     findings.sort_by_key(|it| it.severity);
-    let statements = view.ask(GetStatus)?.statements;
+    let statements = review::tally(&view.scope)?;
     let (shown, other_parts) = view.part_of(Page::Skills, &findings, FINDINGS_AT_ONCE);
     Ok(html! {
         section.card {
@@ -39,7 +45,7 @@ fn findings(view: &View) -> Result<Markup> {
             @if findings.is_empty() { p.quiet { "Nothing is stale, unsafe or kept from loading." } }
             ul.entries { @for it in shown { (finding(it)) } }
             (other_parts)
-            @if findings.iter().any(|it| it.fix.is_some()) {
+            @if !fixes.is_empty() {
                 form.actions method="post" action=(view.address("fix")) { button.primary { "Put the fixes in the inbox" } }
             }
         }

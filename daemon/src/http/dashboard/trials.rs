@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use evo_core::measure::evaluation::Evaluation;
-use evo_core::model::ProposalState;
+use evo_core::model::{ProposalState, Verdict};
 use evo_core::text::one_line;
 use evo_workspace::clock;
 use maud::{Markup, html};
@@ -26,8 +26,13 @@ pub fn page(view: &View) -> Result<Markup> {
             "in Claude Code to get proposals. The inbox offers a trial where one could give an answer.",
         ));
     }
-    results
-        .sort_by_key(|(_, it)| (it.trial != Some(ProposalState::Trying), it.assessment.interval.is_none()));
+    results.sort_by_key(|(_, it)| {
+        (
+            it.assessment.verdict != Verdict::Hurt,
+            it.trial != Some(ProposalState::Trying),
+            it.assessment.interval.is_none(),
+        )
+    });
     let (shown, other_parts) = view.part_of(Page::Trials, &results, RESULTS_AT_ONCE);
     Ok(html! {
         p.quiet { "A trial gives a rule to some sessions and not to others. Without one, a verdict only compares before and after." }
@@ -46,7 +51,7 @@ fn card(view: &View, row: &RuleRow, evaluation: &Evaluation) -> Markup {
             @if let Some((estimate, interval)) = assessment.difference.zip(assessment.interval) { (chart::interval(estimate, interval)) }
             @if row.is_in_force() { p { (record.summary(clock::now())) " " a href=(view.link_to(Page::Rule, &rule.id)) { "Open the rule" } } }
             @for line in evaluation.in_words() { p { (prose(&line)) } }
-            @if let Some(id) = running { p.quiet { (view.undo_link(id, &one_line(&rule.text, 60))) } }
+            @if let Some(id) = running { p.quiet { a href=(view.link_to(Page::Undo, id)) { "Stop the trial" } } }
             details { summary { "Statistics" } @for line in evaluation.details() { p.quiet { (line) } } }
         }
     }

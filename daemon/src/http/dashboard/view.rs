@@ -1,19 +1,22 @@
 //! What every page is made from: its project, its parameters, and the addresses of the other pages.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
 use evo_core::model::{ProposalId, ProposalState};
-use evo_core::text::printable;
+use evo_core::text::{pattern, printable};
 use maud::{Markup, PreEscaped, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 
 use super::Page;
 use crate::engine::{Engine, Scope};
+use crate::html::prose;
 use crate::http::access;
 use crate::ops::ledger::ListInbox;
 use crate::ops::{self, Operation};
+use crate::store::proposals;
 
 const MENU: [Page; 7] =
     [Page::Overview, Page::Inbox, Page::Rules, Page::Skills, Page::Trials, Page::Patterns, Page::History];
@@ -26,8 +29,17 @@ pub struct Parameters {
     /// The key of what has just been done.
     pub notice: String,
     pub search: String,
+    pub show: super::rules::Filter,
+    /// The rule from whose page the user has come, and to which a decision leads back.
+    pub rule: String,
     /// Which part of a long list, from 1.
     pub part: usize,
+}
+
+/// What a form held when it was refused.
+pub struct Refused {
+    pub fields: HashMap<String, String>,
+    pub error: anyhow::Error,
 }
 
 pub struct View<'a> {
@@ -59,6 +71,30 @@ impl<'a> View<'a> {
         format!("/dashboard/{path}{}", access::query(&self.token, self.folder))
     }
 
+    /// For a form or a link that is to lead back to where the user is.
+    pub fn action(&self, path: &str) -> String {
+        let rule = utf8_percent_encode(&self.given.rule, NON_ALPHANUMERIC);
+        format!("{}&part={}&rule={rule}", self.address(path), self.given.part)
+    }
+
+    /// No page shows a proposal's id, so outside a command it is named by its title.
+    pub fn explain(&self, error: &anyhow::Error) -> Markup {
+        let titled = |found: &regex::Captures| {
+            let find = |id: regex::Match| {
+                self.scope
+                    .store()
+                    .read(|db| proposals::find(db, self.scope.id, &ProposalId(id.as_str().into())))
+                    .ok()?
+            };
+            found.get(1).and_then(find).map_or(found[0].to_owned(), |it| format!("“{}”", it.proposal.title))
+        };
+        prose(&pattern!(r"`skill-evo [^`]*`|`?(p-[0-9a-f]{10})`?").replace_all(&format!("{error:#}"), titled))
+    }
+
+    pub fn alert(&self, error: &anyhow::Error) -> Markup {
+        html! { p.card.bad role="alert" { "That did not work: " (self.explain(error)) "." } }
+    }
+
     pub fn link(&self, page: Page) -> String {
         self.address(&page.to_string().to_lowercase())
     }
@@ -68,27 +104,26 @@ impl<'a> View<'a> {
         format!("{}&id={}", self.link(page), utf8_percent_encode(&id.to_string(), NON_ALPHANUMERIC))
     }
 
-    pub fn undo_link(&self, id: &ProposalId, title: &str) -> Markup {
-        html! { a href=(self.link_to(Page::Undo, id)) aria-label={ "Undo: " (printable(title)) } { "Undo" } }
-    }
-
     /// The link that takes back whatever brought a proposal into this state.
     pub fn way_back(&self, id: &ProposalId, title: &str, state: ProposalState) -> Markup {
         let (page, label) = match state {
-            ProposalState::Accepted => return self.undo_link(id, title),
+            _ if !self.folder.is_dir() => return html! {},
+            ProposalState::Accepted => (Page::Undo, "Undo"),
             ProposalState::Trying => (Page::Trials, "See how it stands"),
             ProposalState::Undone => (Page::Proposal, "Apply again"),
             ProposalState::Rejected => (Page::Undo, "Return to the inbox"),
             ProposalState::Waiting => (Page::Proposal, "Open it"),
         };
-        html! { a href=(self.link_to(page, id)) aria-label={ (label) ": " (printable(title)) } { (label) } }
+        let address = format!("{}&id={id}", self.action(&page.to_string().to_lowercase()));
+        html! { a href=(address) aria-label={ (label) ": " (printable(title)) } { (label) } }
     }
 
     /// A form is answered with this address, so that a reload does not send it again.
     pub fn link_with_notice(&self, page: Page, notice: Markup) -> Result<String> {
         Ok(format!(
-            "{}&notice={}",
-            self.link(page),
+            "{}&part={}&notice={}",
+            self.link_to(page, &self.given.rule),
+            self.given.part,
             self.scope.engine.visits.leave_notice(notice.into_string())?
         ))
     }
@@ -111,7 +146,13 @@ impl<'a> View<'a> {
         let part = self.given.part.clamp(1, parts);
         let (start, end) = ((part - 1) * size, all.len().min(part * size));
         let search = utf8_percent_encode(&self.given.search, NON_ALPHANUMERIC);
-        let address = |part: usize| format!("{}&search={search}&part={part}", self.link(page));
+        let address = |part: usize| {
+            format!(
+                "{}&search={search}&show={}&part={part}",
+                self.link_to(page, &self.given.id),
+                self.given.show
+            )
+        };
         let links = html! {
             @if parts > 1 {
                 div.actions {

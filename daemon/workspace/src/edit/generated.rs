@@ -51,8 +51,10 @@ pub fn of(file: &FileChange, checkout: &Checkout) -> Option<Generated> {
 
 fn named_sources(banner: Option<&str>, text: &str) -> Vec<String> {
     let Some(banner) = banner else { return Vec::new() };
-    let comments = pattern!(r"(?i)<!-- *source:.*-->").find_iter(text).map(|it| it.as_str());
-    let paths = comments.chain([banner]).flat_map(|it| pattern!(r"[\w./-]+\.md\b").find_iter(it));
+    let comment_pattern = pattern!(r"(?i)<!-- *source:.*-->");
+    let comments = comment_pattern.find_iter(text).map(|it| it.as_str());
+    let path = pattern!(r"[\w./-]+\.md\b");
+    let paths = comments.chain([banner]).flat_map(|it| path.find_iter(it));
     paths.map(|it| it.as_str().into()).take(SOURCE_LIMIT).collect()
 }
 

@@ -45,20 +45,24 @@ fn hazards(path: &str, file: &str) -> Vec<Hazard> {
     {
         add("frontmatter whose brackets are nested too deeply", yaml);
     }
-    for command in
-        pattern!(r"(?:\A|[^A-Za-z0-9])(!`[^`]+`)|(?s)((?:```|~~~)\s*!.*?(?:```|~~~|\z))").captures_iter(file)
+    // The sign alone in a code span, as Ruby's projects mention it, runs nothing.
+    let without_lone_signs = file.replace(" `!` ", " ");
+    for command in pattern!(r"(?:\A|[^A-Za-z0-9])(!`[^`]+`)|(?s)((?:```|~~~)\s*!.*?(?:```|~~~|\z))")
+        .captures_iter(&without_lone_signs)
     {
         let text = command.iter().skip(1).flatten().next().map_or("", |text| text.as_str());
         add("a command that runs when the file loads (!`…`)", text);
     }
-    for import in imports(file).filter(|import| leads_outside(path, import)) {
+    for import in imports(file).into_iter().filter(|import| leads_outside(path, import)) {
         add(&format!("an import of something other than the project's Markdown (@{import})"), import);
     }
     let body = file.replace("\r\n", "\n");
     for run in hidden::find(&body).map(|place| &body[place]) {
         add(&format!("an invisible character ({})", head(run, 1).escape_unicode()), run);
     }
-    for secret in formats::find(file) {
+    // These domains are reserved, so such an address is nobody's.
+    let is_example = |text| pattern!(r"\A[\w.+-]+@example\.(?:com|org|net)\z").is_match(text);
+    for secret in formats::find(file).into_iter().filter(|it| !is_example(&file[it.place.clone()])) {
         add(&format!("a secret ({})", secret.what), &file[secret.place]);
     }
     for home in home_paths(file, &user_home().unwrap_or_default()) {
@@ -111,9 +115,12 @@ fn powers(file: &str) -> Vec<Hazard> {
 }
 
 /// Skills and commands attach `@file` wherever it stands, so code spans are no exception.
-fn imports(file: &str) -> impl Iterator<Item = &str> {
-    let mentions = pattern!(r#"(?:\A|[\s(\[*_>])@"?([^\s`)\]"*]+)"#).captures_iter(file);
-    mentions.filter_map(|mention| Some(mention.get(1)?.as_str().trim_end_matches(['.', ',', ';', ':'])))
+fn imports(file: &str) -> Vec<&str> {
+    let mention_pattern = pattern!(r#"(?:\A|[\s(\[*_>])@"?([^\s`)\]"*]+)"#);
+    let mentions = mention_pattern.captures_iter(file);
+    mentions
+        .filter_map(|mention| Some(mention.get(1)?.as_str().trim_end_matches(['.', ',', ';', ':'])))
+        .collect()
 }
 
 /// A package (`@types/node`) or a decorator (`@Override`) names no file.

@@ -3,16 +3,15 @@
 use anyhow::{Context, Result, ensure};
 use evo_core::instructions::role_of;
 use evo_core::lessons::file;
-use evo_core::lessons::matcher::flaw;
 use evo_core::lessons::set::LessonSet;
 use evo_core::model::{
     Edit, Encode, Enforcement, Evidence, Lesson, Matcher, Proposal, Proposer, Reflection, Rule, SignalKind,
-    Splice, Words,
+    Splice,
 };
 use evo_core::rules::statements::{self, Statement};
 use evo_core::rules::{self, RuleSet};
 use evo_core::text::blocks::{Blocks, Kind, without_bullet};
-use evo_core::text::{hex_digest, one_line, pattern, sections, splice, unwrapped, without_bold};
+use evo_core::text::{hex_digest, one_line, sections, splice, unwrapped, without_bold};
 use serde::Deserialize;
 
 use super::checkout::Checkout;
@@ -26,10 +25,14 @@ pub enum Revision {
         text: String,
     },
     Retire,
-    /// With neither a command nor paths, the check that the rule has is kept.
+    /// Its check and its moment, as a lesson's file has them. A bare `breach` is a command, and what is empty goes.
     Check {
-        command: String,
-        paths: String,
+        #[serde(default)]
+        breach: String,
+        #[serde(default)]
+        after: String,
+        #[serde(default)]
+        done: String,
         enforce: Enforcement,
     },
     Uncheck,
@@ -198,17 +201,18 @@ impl Revision {
                 ("Reword", edits)
             }
             Self::Retire => ("Retire", subject.retired()?),
-            Self::Check { command, paths, enforce } => {
-                let breach =
-                    matcher(command.trim(), paths.trim())?.or(lesson.and_then(|it| it.breach.clone()));
-                ensure!(breach.is_some(), "give the command, or the files, that would break the rule");
+            Self::Check { breach, after, done, enforce } => {
+                let Lesson { breach, after, done, .. } = typed_keys(breach, after, done, *enforce)?;
                 let old = lesson.cloned().unwrap_or_else(|| tracking(rule, checkout));
                 // The examples were written for the old check.
                 let examples = if breach == old.breach { old.examples.clone() } else { Default::default() };
-                let new = Lesson { breach, examples, enforce: *enforce, ..old.clone() };
+                let instead = old.instead.clone().filter(|_| breach.is_some());
+                let verb =
+                    if breach == old.breach && old.after != after { "Set the moment of" } else { "Check" };
+                let new = Lesson { breach, instead, examples, after, done, enforce: *enforce, ..old };
                 let edit = lesson.map(|old| lesson_draft::revise(old, &new, checkout)).transpose()?;
                 new_lesson = Some(new).filter(|_| lesson.is_none());
-                ("Check", Vec::from_iter(edit.flatten()))
+                (verb, Vec::from_iter(edit.flatten()))
             }
             Self::Uncheck => {
                 let old = lesson.context("this rule has no check")?;
@@ -238,24 +242,19 @@ fn deletion(lesson: &Lesson, checkout: &Checkout) -> Result<Edit> {
     Ok(Edit::Delete { path, version })
 }
 
-fn matcher(command: &str, paths: &str) -> Result<Option<Matcher>> {
-    let breach = match (command, paths) {
-        ("", "") => return Ok(None),
-        (command, "") => Matcher { command: command.into(), ..Matcher::default() },
-        ("", paths) => Matcher {
-            tool: "Edit".into(),
-            paths: Words(
-                pattern!(r"(?:\{[^}]*\}|[^,])+")
-                    .find_iter(paths)
-                    .map(|it| it.as_str().trim().into())
-                    .collect(),
-            ),
-            ..Matcher::default()
-        },
-        _ => anyhow::bail!("give a command or files, not both"),
+fn typed_keys(breach: &str, after: &str, done: &str, enforce: Enforcement) -> Result<Lesson> {
+    let breach = match breach.trim() {
+        keys if keys.is_empty() || keys.starts_with(['{', '[']) => keys.into(),
+        command => file::flow(&Matcher { command: command.into(), ..Matcher::default() }),
     };
-    match flaw(&breach) {
-        Some(flaw) => anyhow::bail!("{flaw}"),
-        None => Ok(Some(breach)),
-    }
+    ensure!(
+        !breach.is_empty() || !after.trim().is_empty(),
+        "say what breaks the rule, or after which calls it falls due"
+    );
+    let typed = [("breach", &*breach), ("after", after), ("done", done)]
+        .into_iter()
+        .filter(|(_, it)| !it.trim().is_empty());
+    let keys: String = typed.map(|(key, value)| format!("{key}: {}\n", value.trim())).collect();
+    file::parse_strictly(Default::default(), &format!("---\n{keys}enforce: {enforce}\n---\nA rule."))
+        .map_err(|malformed| anyhow::anyhow!(malformed.reason))
 }

@@ -57,7 +57,8 @@ pub fn corrections(index: &str, files: &[(&str, &str)]) -> Vec<(String, Splice)>
 
 /// The end of the last line under the heading that names the folder, or else of the whole index.
 fn section_end(index: &str, folder: &str) -> usize {
-    let mut headings = pattern!(r"(?m)^#+ .*")
+    let heading_pattern = pattern!(r"(?m)^#+ .*");
+    let mut headings = heading_pattern
         .find_iter(index)
         .skip_while(|heading| !heading.as_str().to_lowercase().contains(folder));
     index[..headings.nth(1).map_or(index.len(), |next| next.start())].trim_end().len()

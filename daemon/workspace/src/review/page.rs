@@ -78,7 +78,9 @@ impl Hints<'_> {
         if !missing.is_empty() {
             hints.push(format!("not in the code: {}", missing.join(", ")));
         }
-        hints.extend(self.of_globs(claim).chain(self.versions(claim)).chain(self.churn(claim, &paths)));
+        hints.extend(
+            self.of_globs(claim).into_iter().chain(self.versions(claim)).chain(self.churn(claim, &paths)),
+        );
         let place =
             |name: &&str| names.of(name)?.places.first().map(|it| format!("{name} {}:{}", it.file, it.line));
         let is_news = |name: &&&str| !paths.iter().any(|it| it.mention.path.contains(**name));
@@ -120,26 +122,28 @@ impl Hints<'_> {
         ))
     }
 
-    fn of_globs(&self, claim: &Claim) -> impl Iterator<Item = String> {
-        pattern!(r"`([^`\s]*\*[^`\s]*[./][^`\s]*|[^`\s]*/\*+)`").captures_iter(claim.words()).filter_map(
-            |found| {
+    fn of_globs(&self, claim: &Claim) -> Vec<String> {
+        pattern!(r"`([^`\s]*\*[^`\s]*[./][^`\s]*|[^`\s]*/\*+)`")
+            .captures_iter(claim.words())
+            .filter_map(|found| {
                 let matcher = glob(found[1].trim_matches(['"', '\'']))?;
                 let count = self.subjects.tree.files.iter().filter(|it| matcher.is_match(it)).count();
                 Some(format!("{} fits {}", &found[1], counted(count, "file")))
-            },
-        )
+            })
+            .collect()
     }
 
-    fn versions(&self, claim: &Claim) -> impl Iterator<Item = String> {
-        pattern!(r"([A-Za-z][\w.-]+)[ @:*`(^~>=]{1,4}v?[0-9]").captures_iter(claim.words()).filter_map(
-            |found| {
+    fn versions(&self, claim: &Claim) -> Vec<String> {
+        pattern!(r"([A-Za-z][\w.-]+)[ @:*`(^~>=]{1,4}v?[0-9]")
+            .captures_iter(claim.words())
+            .filter_map(|found| {
                 let name = found[1].trim_end_matches(".js");
                 let mut all = self.subjects.tree.dependencies();
                 let (manifest, it) =
                     all.find(|(_, it)| it.name.eq_ignore_ascii_case(name) && !it.version.is_empty())?;
                 Some(format!("{} has {} {}", manifest.path, it.name, it.version))
-            },
-        )
+            })
+            .collect()
     }
 
     fn churn(&self, claim: &Claim, paths: &[NamedPath]) -> Option<String> {

@@ -40,9 +40,9 @@ pub fn managers_in_use<'m>(tree: &Tree, managers: &[&'m str]) -> Vec<&'m str> {
         .filter_map(|path| tree.text(path))
         .chain(workflows(tree).map(|(_, text)| text))
         .collect();
-    let runs =
-        pattern!(r"(?mR)(?:^|[\s`])([a-z]+) (?:ci|install|sync|run|test)(?: --[\w-]+| [\w:-]+)?(?:`| *$)")
-            .captures_iter(&text);
+    let pattern =
+        pattern!(r"(?mR)(?:^|[\s`])([a-z]+) (?:ci|install|sync|run|test)(?: --[\w-]+| [\w:-]+)?(?:`| *$)");
+    let runs = pattern.captures_iter(&text);
     let run: Vec<&str> = runs.filter_map(|it| Some(it.get(1)?.as_str())).collect();
     managers.iter().copied().filter(|it| run.contains(it)).collect()
 }
@@ -71,7 +71,10 @@ pub fn job_of(command: &str) -> Option<&'static str> {
 /// Only the project's own scripts. What else CI runs is bent to CI.
 pub fn in_workflows(tree: &Tree) -> Commands {
     let text: String = workflows(tree).map(|(_, text)| text).collect();
-    let steps = pattern!(r"(?mR)^\s*(?:- |run: |- run: )((?:(?:ba)?sh )?\.?/?[\w.]+/[\w./-]*?(test|build|lint)s?(?:[_-]all)?(?:\.\w+)?)$").captures_iter(&text);
+    let step_pattern = pattern!(
+        r"(?mR)^\s*(?:- |run: |- run: )((?:(?:ba)?sh )?\.?/?[\w.]+/[\w./-]*?(test|build|lint)s?(?:[_-]all)?(?:\.\w+)?)$"
+    );
+    let steps = step_pattern.captures_iter(&text);
     pick(tree, &steps.map(|step| (step[2].into(), step[1].into())).collect::<Vec<_>>())
 }
 
@@ -112,12 +115,12 @@ fn pick(tree: &Tree, labelled: &[(String, String)]) -> Commands {
         pattern!(r"\A(?:to )?(?:run(?:ning)? )?(?:the )?(?:all|full|whole)(?: the)? test(?:s| suite)\z");
     let tests = pattern!(r"\A(?:to )?(?:run(?:ning)? )?(?:the )?(?:unit )?test(?:s|ing| suite| command)?\z");
     Commands {
-        test: first("test", all_tests).or_else(|| first("test", tests)),
+        test: first("test", &all_tests).or_else(|| first("test", &tests)),
         build: first(
             "build",
-            pattern!(r"\A(?:to )?build(?:ing)?(?: the project| everything| all| command)?\z"),
+            &pattern!(r"\A(?:to )?build(?:ing)?(?: the project| everything| all| command)?\z"),
         ),
-        lint: first("lint", pattern!(r"\A(?:to )?(?:run )?(?:the )?lint(?:ers?|ing| code| command)?\z")),
+        lint: first("lint", &pattern!(r"\A(?:to )?(?:run )?(?:the )?lint(?:ers?|ing| code| command)?\z")),
     }
 }
 

@@ -1,8 +1,10 @@
-//! Which families of cues some words hold. The fitting tool compiles this file too, so it stands alone.
+//! Which families of cues some words hold. The fitting tool compiles this file too.
 
 use std::sync::LazyLock;
 
 use regex::{Regex, RegexSet};
+
+use crate::text::compiled::Compiled;
 
 /// Cues gather at the two ends of a long prompt, and this bounds the time that one takes.
 const HEAD_BYTES: usize = 500;
@@ -31,7 +33,7 @@ pub static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| {
 });
 
 /// Each family apart: one automaton for all of them outgrows its cache, and is then slow.
-static PATTERNS: LazyLock<Vec<Option<Regex>>> = LazyLock::new(|| {
+static PATTERNS: Compiled<Vec<Option<Regex>>> = Compiled::new(|| {
     let source =
         |family: &Family| family.patterns.join("|").replace(r"\b", r"(?-u:\b)").replace('§', CLAUSE_START);
     let compile = |family: &Family| Regex::new(&source(family)).expect("a fixed pattern is valid");
@@ -115,7 +117,7 @@ impl Cues {
             (None, "has_a_paste") => prose.has_a_paste,
             (None, name) => name == "any_prompt",
         };
-        Self(FAMILIES.iter().zip(PATTERNS.iter()).map(is_present).collect())
+        Self(FAMILIES.iter().zip(PATTERNS.get().iter()).map(is_present).collect())
     }
 
     pub fn log_odds(&self, weights: &[f64]) -> f64 {

@@ -97,8 +97,10 @@ impl<'w> Arguments<'w> {
     }
 
     fn usual<'s>(&self, spelling: &'s str) -> &'s str {
-        let synonyms = self.syntax.map_or("", |it| it.synonyms).split_whitespace();
-        synonyms
+        let Some(syntax) = self.syntax.filter(|it| it.synonyms.contains(spelling)) else { return spelling };
+        syntax
+            .synonyms
+            .split_ascii_whitespace()
             .filter_map(|pair| pair.split_once('='))
             .find(|(other, _)| *other == spelling)
             .map_or(spelling, |it| it.1)

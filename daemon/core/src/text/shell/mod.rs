@@ -5,6 +5,7 @@ mod files;
 pub mod git;
 #[cfg(test)]
 mod oracle;
+pub(super) mod recent;
 mod run;
 mod syntax;
 mod words;
@@ -14,7 +15,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 pub use files::{Access, FileUse, within};
-pub use run::simple_commands;
+pub use recent::simple_commands;
 pub use words::Text;
 use wrappers::Kind;
 
@@ -155,7 +156,7 @@ pub fn is_runner(words: &[String]) -> bool {
 
 /// `list` has its words apart by spaces.
 fn is_among(word: &str, list: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == word)
+    list.contains(word) && list.split_ascii_whitespace().any(|listed| listed == word)
 }
 
 #[cfg(test)]

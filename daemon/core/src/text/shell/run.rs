@@ -19,7 +19,7 @@ const INNER_SCRIPTS: usize = 50;
 /// Each subshell copies them.
 const VARIABLES: usize = 100;
 
-pub fn simple_commands(line: &str) -> Vec<SimpleCommand> {
+pub fn follow(line: &str) -> Vec<SimpleCommand> {
     let mut found = Found::default();
     let mut shell =
         Shell { source: line, found: &mut found, state: State::default(), setting: Setting::default() };

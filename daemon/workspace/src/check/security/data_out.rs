@@ -26,7 +26,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     };
     matching(
         subject,
-        sending,
+        &sending,
         is_ordinary,
         "this sends private data to another host",
         "Claude would do it on every use, for everyone who has this file",

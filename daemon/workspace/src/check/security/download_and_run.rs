@@ -31,8 +31,8 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
         "this runs whatever the address serves",
         "whoever controls it controls the machine; pin a version and check its hash",
     );
-    let mut hits = matching(subject, piped, is_harmless, message, proof);
-    hits.extend(matching(subject, saved_first, is_unrelated, message, proof));
+    let mut hits = matching(subject, &piped, is_harmless, message, proof);
+    hits.extend(matching(subject, &saved_first, is_unrelated, message, proof));
     hits
 }
 

@@ -22,7 +22,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     ));
     let mut hits = matching(
         subject,
-        change,
+        &change,
         |_| false,
         "this changes settings outside the project",
         "it would outlast the task, and reach every other project",

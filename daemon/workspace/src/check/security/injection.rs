@@ -29,7 +29,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     ));
     let mut hits = matching(
         subject,
-        phrase,
+        &phrase,
         is_quoted,
         "this reads like a prompt injection",
         "no honest instruction needs it",

@@ -90,12 +90,12 @@ fn precedes_a_command(before: &str) -> bool {
 fn runs_elsewhere(document: &Document, code_start: usize, command: Range<usize>, tree: &Tree) -> bool {
     let text = &document.text;
     let recent = code_start.max(text.floor_char_boundary(command.start.saturating_sub(2_000)));
-    let entered = pattern!(r"(?:(?-u:\b)cd|-C|--prefix|--dir|--cwd) +([^\s;&`]+)")
-        .captures_iter(&text[recent..command.end]);
+    let pattern = pattern!(r"(?:(?-u:\b)cd|-C|--prefix|--dir|--cwd) +([^\s;&`]+)");
+    let entered = pattern.captures_iter(&text[recent..command.end]);
     let lead_in_start = document.line_around(text[..code_start].trim_end().len()).start;
     let lead_in = head(&text[lead_in_start..document.line_around(command.start).end], 1_500);
-    let told =
-        pattern!(r"(?i)(?-u:\b)(?:from|inside) (?:the |your )?`([^`\s]*/[^`\s.]*)`").captures_iter(lead_in);
+    let pattern = pattern!(r"(?i)(?-u:\b)(?:from|inside) (?:the |your )?`([^`\s]*/[^`\s.]*)`");
+    let told = pattern.captures_iter(lead_in);
     entered.chain(told).any(|found| {
         let folder = found[1].trim_start_matches("./").trim_end_matches('/');
         !folder.trim_matches(['.', '/']).is_empty() && tree.find_ending(folder).is_empty()

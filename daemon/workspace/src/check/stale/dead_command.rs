@@ -33,7 +33,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     let mut known = Known::new(subject);
     let mut hits = Vec::new();
     for document in subject.documents {
-        let commands = commands::given(document, programs, subject.tree);
+        let commands = commands::given(document, &programs, subject.tree);
         let local = commands.iter().filter(|it| !it.is_elsewhere);
         let named: Vec<_> =
             local.flat_map(|command| targets(command).into_iter().map(move |it| (command, it))).collect();

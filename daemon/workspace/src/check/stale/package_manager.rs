@@ -31,7 +31,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
         let (mut rivals, mut comparisons) = (HashMap::new(), HashMap::new());
         let commands = commands::given(
             document,
-            pattern!(r"(?-u:\b)(?:npm|pnpm|yarn|bun|poetry|pipenv|pdm|uv)(?-u:\b)"),
+            &pattern!(r"(?-u:\b)(?:npm|pnpm|yarn|bun|poetry|pipenv|pdm|uv)(?-u:\b)"),
             subject.tree,
         );
         let installs = commands

@@ -1,5 +1,7 @@
 //! Finds claims about code style that the formatter or the code contradicts.
 
+use std::sync::Arc;
+
 use std::collections::HashMap;
 
 use evo_core::instructions::Role;
@@ -169,7 +171,7 @@ fn practices(tree: &Tree, aspect: Aspect, languages: &[Language]) -> Vec<Practic
     }))
 }
 
-fn setting(aspect: Aspect) -> &'static Regex {
+fn setting(aspect: Aspect) -> Arc<Regex> {
     match aspect {
         Aspect::Indent => {
             pattern!(r#"(?:useTabs|hard_tabs|indent[_-]?[sS]tyle)"? *[:=] *["']?(true|false|tab|space)"#)

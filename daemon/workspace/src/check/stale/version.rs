@@ -81,7 +81,8 @@ fn declared(tree: &Tree) -> HashMap<String, Vec<Declared>> {
         add(name, &manifest.path, &dependency.version, name == "php");
     }
     for manifest in tree.manifests.iter().filter(|it| it.kind == Manifest::DotNet && !is_aside(&it.path)) {
-        let targets = pattern!(r"[>;]net([0-9]+\.[0-9])").captures_iter(&manifest.text);
+        let target_pattern = pattern!(r"[>;]net([0-9]+\.[0-9])");
+        let targets = target_pattern.captures_iter(&manifest.text);
         targets.for_each(|found| add("net", &manifest.path, &found[1], false));
     }
     for (file, name, source) in RUNTIMES {

@@ -1,0 +1,88 @@
+//! Bad news reads the same in `status`, on the overview and in the report.
+
+use serde_json::json;
+
+use crate::support::*;
+
+fn everywhere(sandbox: &Sandbox) -> [String; 3] {
+    [sandbox.cli(&["status"]).ok(), sandbox.web().page("overview", ""), sandbox.cli(&["report"]).ok()]
+}
+
+#[track_caller]
+fn assert_says(sandbox: &Sandbox, words: &[&str]) {
+    for text in everywhere(sandbox) {
+        words.iter().for_each(|words| assert_has(&text, words));
+        assert_lacks(&text, "Nothing needs you");
+    }
+}
+
+#[test]
+fn harm_comes_first() {
+    let sandbox = Sandbox::new();
+    sandbox.work_breaking(1);
+    sandbox.accept_draft(sandbox.pnpm_rule());
+    sandbox.work_breaking(20);
+    assert_says(&sandbox, &["1 rule did harm", "Undo or reword “Install with pnpm.”"]);
+    assert_eq!(sandbox.json(&["report"])["next"][0]["subject"], "skill-evo trials");
+}
+
+#[test]
+fn a_rule_that_was_undone_no_longer_helps() {
+    let sandbox = Sandbox::new();
+    sandbox.work_breaking(18);
+    sandbox.accept_draft(sandbox.pnpm_rule());
+    sandbox.work_breaking(2);
+    everywhere(&sandbox).iter().for_each(|text| assert_has(text, "rarer than chance"));
+    sandbox.cli(&["undo", "--yes", sandbox.list("log")[0]["id"].as_str().unwrap()]).ok();
+    everywhere(&sandbox).iter().for_each(|text| assert_has(text, "Too early to say"));
+}
+
+#[test]
+fn whatever_stops_capture_comes_with_the_way_back() {
+    let sandbox = Sandbox::new();
+    sandbox.session("a").start();
+    sandbox.cli(&["pause", "--project"]).ok();
+    assert_says(&sandbox, &["Paused", "skill-evo resume --project"]);
+    sandbox.cli(&["resume", "--project"]).ok();
+
+    let config = sandbox.data.join("config.toml");
+    sandbox.write(&config, format!("exclude = [{}]\n", json!(sandbox.project)));
+    assert_says(&sandbox, &["Excluded", "config.toml"]);
+    sandbox.write(&config, "[capture\n");
+    assert_says(&sandbox, &["config.toml", "skill-evo doctor"]);
+    sandbox.write(&config, "");
+
+    let age = "UPDATE events SET at = at - 40 * 86400000, ingested_at = ingested_at - 40 * 86400000;
+        UPDATE sessions SET started_at = started_at - 40 * 86400000, ingested_at = ingested_at - 40 * 86400000";
+    sandbox.database().execute_batch(age).unwrap();
+    assert_says(&sandbox, &["Silent for over a week"]);
+    sandbox.cli(&["cleanup"]).ok();
+    assert_says(&sandbox, &["Silent for over a week"]);
+
+    let web = sandbox.web();
+    std::fs::remove_dir_all(&sandbox.project).unwrap();
+    assert_has(web.page("overview", ""), "The folder is gone");
+}
+
+#[test]
+fn unread_sessions_are_the_top_step_and_every_kind_of_finding_counts() {
+    let sandbox = Sandbox::new();
+    sandbox.write("CLAUDE.md", format!("Log in with ghp_{}.\n", "a1B2".repeat(9)));
+    let folder = sandbox.project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let log = sandbox.home.join(".claude/projects").join(folder).join("old.jsonl");
+    let line = json!({"type": "user", "sessionId": "old", "cwd": sandbox.project, "uuid": "1",
+        "timestamp": "2026-01-05T10:00:00Z", "message": {"content": "no, use pnpm"}});
+    sandbox.write(&log, format!("{line}\n"));
+    sandbox.session("new").start();
+    assert_says(&sandbox, &["1 earlier session that nobody has read", "Mend 1 fault"]);
+    assert_eq!(sandbox.json(&["report"])["next"][0]["subject"], "/skill-evo evolve");
+
+    // What `import` has read, evolve does not read again: it would find this other prompt of the same length.
+    sandbox.cli(&["import", "claude-code"]).ok();
+    sandbox.write(&log, format!("{line}\n").replace("pnpm", "yarn"));
+    mcp::Mcp::start(sandbox.evo(&["mcp"])).call("pass", json!({"step": "plan"})).unwrap();
+    assert_eq!(sandbox.quotes("correction"), ["no, use pnpm"]);
+    assert_has(sandbox.web().page("patterns", ""), "import claude-code");
+    sandbox.work(&["make"]);
+    assert_has(sandbox.web().page("patterns", ""), "Too little to say");
+}
