@@ -81,7 +81,7 @@ pub fn import(release: &Path) {
     });
     let ours = cpu_of(&rig, || drop(rig.cli(&["import", "claude-code", folder.to_str().unwrap()])));
     let pid = rig.pid();
-    std::thread::sleep(Duration::from_secs(5));
+    std::thread::sleep(Duration::from_secs(15));
     println!(
         "Import of {} MB: {:.2}× jq ({jq:.1} s of CPU time), peak {} MiB, then {:.1} MiB",
         files().map(|it| it.metadata().unwrap().len()).sum::<u64>() / 1_000_000,

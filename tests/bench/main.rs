@@ -36,7 +36,7 @@ fn main() {
         let rigs = [10_000, 10_000].map(|events| Rig::holding(release.path(), events));
         rigs[1].fill_library(200, 1_000);
         hooks(&rigs, ["Skills and lessons", "none", "200, 1,000"]);
-        sleep(Duration::from_secs(3));
+        sleep(REST + Duration::from_secs(5));
         println!("With those in use: {:.1} MiB", resident_mib(rigs[1].pid()));
     }
     if wanted("moments") {

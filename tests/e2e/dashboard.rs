@@ -77,7 +77,7 @@ fn the_demo_fills_every_page_at_any_width_with_nothing_fetched() {
     let browser = Browser::start(&sandbox);
     browser.open(&lines.find(|line| line.starts_with("http://")).unwrap());
     let filled = [
-        "1 rule helped",
+        "repeats a session",
         "You said",
         "Those with a record",
         "never used",

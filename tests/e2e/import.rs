@@ -32,14 +32,14 @@ fn history_is_offered_once_and_a_fork_adds_only_what_is_new() {
     );
     assert_has(sandbox.session("first").start()["systemMessage"].to_string(), "import");
     assert_eq!(sandbox.session("second").at(&sandbox.home).start(), Value::Null);
-    assert_has(sandbox.cli(&["import", "claude-code"]).ok(), "3 moments to learn from");
+    assert_has(sandbox.cli(&["import", "claude-code"]).ok(), "3 signals to learn from");
 
     let before = sandbox.status();
     keep(&sandbox, "fork", &[("1", "no, use pnpm"), ("2", "I told you: pnpm")]);
     assert_eq!(sandbox.json(&["import", "claude-code"])["new_events"], 0);
     assert_eq!(sandbox.status(), before);
     keep(&sandbox, "fork", &[("1", "no, use pnpm"), ("5", "no, just use pnpm")]);
-    assert_has(sandbox.cli(&["import", "claude-code"]).ok(), "4 moments to learn from");
+    assert_has(sandbox.cli(&["import", "claude-code"]).ok(), "4 signals to learn from");
 }
 
 #[test]

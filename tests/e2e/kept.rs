@@ -29,7 +29,7 @@ fn unread_prompts_and_a_skills_uses_outlive_events_whose_bytes_then_go() {
     sandbox.write(".claude/skills/ship/SKILL.md", "---\nname: ship\ndescription: Ship it.\n---\nShip.\n");
     let session = sandbox.session("a");
     session.say("why is this on master again");
-    session.ran("make marmalade", "");
+    session.ran("echo marmalade", "");
     (0..2).for_each(|_| session.used("Skill", json!({"skill": "ship"}), json!({})));
     age_events(&sandbox, 45);
     // As if the clock had been a year ahead.

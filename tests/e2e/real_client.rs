@@ -145,7 +145,7 @@ fn a_correction_becomes_a_confirmed_rule_in_a_later_session() {
     sandbox.cli(&["daemon", "stop"]).ok();
 
     let mut second = sandbox.open_terminal(&[]);
-    second.wait_for("1 moment to learn from (you said \"no, use pnpm here\")");
+    second.wait_for("1 signal to learn from (you said \"no, use pnpm here\")");
     second.enter("/skill-evo evolve");
     let prompt = second.wait_for(QUESTION);
     assert_lacks(&prompt, "more lines");
@@ -154,7 +154,7 @@ fn a_correction_becomes_a_confirmed_rule_in_a_later_session() {
     second.choose("No");
     second.exit();
     let requests = sent(&api);
-    assert_has(&requests, "skill-evo has 1 moment from earlier sessions");
+    assert_has(&requests, "skill-evo has 1 signal from earlier sessions");
     assert_has(&requests, "! no, use pnpm here");
     assert_eq!(tree(&sandbox.project), [(sandbox.project.join("CLAUDE.md"), MEMORY.into())]);
     assert_eq!(sandbox.list("inbox").len(), 1);

@@ -23,7 +23,7 @@ fn five_signals_open_a_session_once_a_day() {
     let sandbox = with_corrections(5);
     assert_eq!(sandbox.session("script").unattended().start(), Value::Null);
     let answer = sandbox.session("next").start();
-    assert_has(answer["systemMessage"].as_str().unwrap(), "5 moments to learn from (you said \"no, use ");
+    assert_has(answer["systemMessage"].as_str().unwrap(), "5 signals to learn from (you said \"no, use ");
     assert_has(context(&answer), "Do the user's task first");
     assert_eq!(answer["hookSpecificOutput"]["hookEventName"], "SessionStart");
     assert_eq!(sandbox.session("after that").start(), Value::Null);
@@ -42,7 +42,7 @@ fn one_signal_waits_for_the_third_real_session() {
             "{source}"
         );
     }
-    assert_has(context(&sandbox.session("third").start()), "1 moment");
+    assert_has(context(&sandbox.session("third").start()), "1 signal");
 }
 
 #[test]
@@ -137,10 +137,14 @@ fn a_breach_asks_for_one_pass_and_no_more() {
 }
 
 #[test]
-fn the_demo_ends_at_the_proposals_and_leaves_nothing() {
+fn the_demo_prints_what_the_readmes_show_and_leaves_nothing() {
     let sandbox = Sandbox::alone();
     let output = sandbox.cli(&["demo"]).ok();
-    assert_has(&output, "You said, on");
-    assert_has(&output, "+ 1. Run `pnpm add NAME`");
+    for readme in [include_str!("../../README.md"), include_str!("../../README.zh.md")] {
+        let examples = readme.split("```").skip(1).step_by(2).filter(|block| block.starts_with('\n'));
+        let lines: Vec<&str> = examples.flat_map(str::lines).collect();
+        assert!(lines.len() > 10, "{lines:?}");
+        lines.iter().for_each(|line| assert_has(&output, line.split("last on").next().unwrap()));
+    }
     assert_eq!(tree(&sandbox.root), []);
 }

@@ -214,9 +214,6 @@ pub enum Command {
     /// Serve the plugin's tools on standard input and output
     #[command(hide = true)]
     Mcp,
-    /// The hook, for the demo: `cargo run` builds only this program
-    #[command(hide = true)]
-    Hook,
 }
 
 #[derive(Args, Clone, Copy)]

@@ -228,7 +228,7 @@ fn describe(Imported { files, tally, refused, empty, found, following }: &Import
     }
     text += &passed_over(refused, empty);
     if found.pending_signals > 0 {
-        text += &format!("\n{} to learn from. The strongest:\n", counted(found.pending_signals, "moment"));
+        text += &format!("\n{} to learn from. The strongest:\n", counted(found.pending_signals, "signal"));
         text.extend(found.highlights.iter().map(highlight));
         text +=
             "\nRun /skill-evo evolve in Claude Code, in the project concerned, to turn them into rules.\n";

@@ -105,7 +105,7 @@ pub fn route(client: &Client) -> Result<()> {
 pub fn brief(client: &Client, session: Option<String>, all: bool, around: Vec<String>) -> Result<()> {
     let text = match around.is_empty() {
         true => client.call(Look { session, all_pages: all })?,
-        false => client.call(Pass { step: Step::Around, session: None, number: None, ids: around })?,
+        false => client.call(Pass { ids: around, ..Pass::of(Step::Around) })?,
     };
     say(text.trim_end())
 }

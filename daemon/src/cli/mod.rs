@@ -119,7 +119,6 @@ fn run(Arguments { folder, mut command }: Arguments) -> Result<ExitCode> {
             clap_complete::generate(shell, &mut Arguments::command(), "skill-evo", &mut script);
             Ok(io::stdout().write_all(&script)?)
         }
-        Command::Hook => skill_evo_hook::run_hook(),
         Command::Mcp => {
             let folder = path_variable("CLAUDE_PROJECT_DIR").unwrap_or(client.folder);
             mcp::serve(Client { folder, ..client })

@@ -39,7 +39,7 @@ fn describe_status(Status { overview, project, statements, jobs, .. }: &Status) 
     let last = overview.last_event.map_or(String::new(), |at| format!(", the last at {}", at.minute()));
     let (events, sessions) = (counted(overview.events, "event"), counted(overview.sessions, "session"));
     let waiting = |signals: u32, proposals: usize| {
-        format!("{} to learn from, {} waiting", counted(signals, "moment"), counted(proposals, "proposal"))
+        format!("{} to learn from, {} waiting", counted(signals, "signal"), counted(proposals, "proposal"))
     };
     let mut rows = vec![
         ("Daemon", format!("running, version {}, pid {}, {url}", daemon.version, daemon.pid)),

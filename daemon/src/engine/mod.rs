@@ -57,7 +57,7 @@ pub struct Engine {
     pub is_awaited: AtomicBool,
     /// Something has happened, so the machine is awake and jobs may be overdue.
     pub activity: Notify,
-    /// More than a hook has been served, so there is memory to give back.
+    /// A piece of work is over, so there is memory to give back.
     pub has_worked: Notify,
     pub stopping: Notify,
     file_watcher: Sender<Message>,

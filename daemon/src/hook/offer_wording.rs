@@ -10,7 +10,7 @@ use evo_core::text::{counted, one_line, times};
 pub const NUDGES_A_DAY: u32 = 3;
 
 pub fn trigger(pending: u32, best: &Signal) -> Answer {
-    let pending = counted(pending, "moment");
+    let pending = counted(pending, "signal");
     let quote = one_line(&best.quote, 80);
     let example = if best.kind.is_stated() { format!("you said \"{quote}\"") } else { quote };
     Answer {
@@ -72,7 +72,7 @@ pub fn import() -> Answer {
 }
 
 pub fn review(pending: u32) -> Answer {
-    let pending = counted(pending, "moment");
+    let pending = counted(pending, "signal");
     Answer::message(format!(
         "skill-evo: this session has {pending} that may be worth keeping. /skill-evo learn goes through them."
     ))

@@ -33,7 +33,7 @@ pub struct LinkRemarks {
 }
 
 /// Ids that say one thing. Give exactly one of `new`, `repeats`, `reverses` and `unlink`.
-#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Group {
     /// Such as "u12".

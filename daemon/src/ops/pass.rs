@@ -55,6 +55,12 @@ pub enum Step {
     Results,
 }
 
+impl Pass {
+    pub fn of(step: Step) -> Self {
+        Self { step, session: None, number: None, ids: Vec::new() }
+    }
+}
+
 impl Operation for Pass {
     const NAME: &str = "pass";
     type Output = String;

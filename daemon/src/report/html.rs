@@ -48,7 +48,8 @@ pub fn trend(report: &Report) -> Markup {
         value: it.totals.rate(),
         n: it.totals.reviewed_prompts,
     };
-    let points: Vec<chart::Point> = report.trend.iter().zip(ends).map(point).collect();
+    let points: Vec<chart::Point> =
+        report.trend.iter().zip(ends).map(point).skip_while(|it| it.n == 0).collect();
     let changes =
         report.learned.iter().chain(&report.reverted).filter_map(|it| {
             Some((place(*it.at?), format!("{}: {}", it.at?.date(), printable(&it.subject))))

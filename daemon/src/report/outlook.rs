@@ -247,7 +247,7 @@ fn step(count: usize, remedy: Remedy, words: String) -> Option<Step> {
 fn to_do(scope: &Scope, records: &Records, found: &findings::Report, sessions: u32) -> Result<Vec<Step>> {
     let is_captured = !scope.settings().excluded;
     let unread = if is_captured { transcripts::unread_sessions(scope)?.len() } else { 0 };
-    let moments = scope.store().read(|db| signals::pending(db, scope.id))? as usize;
+    let pending = scope.store().read(|db| signals::pending(db, scope.id))? as usize;
     let unwritten = records.topics.iter().filter(|it| it.status() == topics::Status::New).count();
     let waiting = scope.store().read(|db| proposals::in_state(db, scope.id, ProposalState::Waiting))?.len();
     let faults = found.findings.iter().filter(|it| it.severity != Severity::Info).count();
@@ -258,7 +258,7 @@ fn to_do(scope: &Scope, records: &Records, found: &findings::Report, sessions: u
         Remedy::Evolve,
         format!("Learn from {} that nobody has read.", counted(unread, "earlier session")),
     );
-    let recent = step(moments, Remedy::Evolve, format!("Learn from {}.", counted(moments, "moment")))
+    let recent = step(pending, Remedy::Evolve, format!("Learn from {}.", counted(pending, "signal")))
         .or(step(
             unwritten,
             Remedy::Evolve,

@@ -13,7 +13,8 @@ use crate::{analysis, jobs, memory, schedule};
 
 /// Lets a burst of events gather before their session is read again.
 const GATHERING: Duration = Duration::from_millis(250);
-const HARD_WORK: Duration = Duration::from_millis(50);
+/// Hooks come in bursts, and the first one after the caches have gone is slower.
+const LULL: Duration = Duration::from_secs(10);
 /// One command is many operations, which share their caches.
 const REST: Duration = Duration::from_secs(1);
 
@@ -22,7 +23,10 @@ pub async fn catch_up(engine: Arc<Engine>) {
     engine.has_work.notify_one();
     let mut took = Duration::ZERO;
     loop {
-        engine.has_work.notified().await;
+        if timeout(LULL, engine.has_work.notified()).await.is_err() {
+            engine.has_worked.notify_one();
+            engine.has_work.notified().await;
+        }
         engine.activity.notify_one();
         // However long the sessions grow, extraction takes a tenth of one core at most.
         let is_awaited = engine.is_awaited.swap(false, Ordering::Relaxed);
@@ -37,9 +41,6 @@ pub async fn catch_up(engine: Arc<Engine>) {
         })
         .await;
         took = began.elapsed();
-        if took > HARD_WORK {
-            engine.has_worked.notify_one();
-        }
     }
 }
 

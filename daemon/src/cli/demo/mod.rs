@@ -1,5 +1,7 @@
 //! A made-up history, played through the real hook and daemon in a scratch project.
 
+mod chore;
+mod session;
 mod weeks;
 
 use std::io::Write;
@@ -8,10 +10,14 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::{Value, json};
+use evo_core::text::pattern;
+use serde_json::Value;
+use skill_evo_hook::home::Home;
 
 use super::arguments::Browser;
-use super::terminal::{say, show_diff};
+use crate::ops::client::Client;
+use crate::ops::link::{Group, LinkRemarks};
+use crate::ops::pass::{Pass, Step};
 use crate::ops::propose::Proposed;
 use crate::ops::signals::SignalRow;
 
@@ -31,81 +37,29 @@ const FILES: [(&str, &str); 3] = [
     ),
 ];
 
-/// What the user asked, what Claude then ran, and what the user said to that.
-const HISTORY: [[&str; 3]; 3] = [
-    ["Add dayjs", "npm install dayjs", "no, use pnpm here"],
-    ["Add zod for the cart", "npm install zod", "I told you: pnpm here"],
-    ["Ship the cart fix", "git push", "记住：推送前先跑 make check"],
-];
-
-/// Stands in for Claude's part: a word of the signals to cite, and the edit that it would word.
-fn drafts() -> [(&'static str, Value); 2] {
-    let pnpm = json!({"title": "Use pnpm, not npm",
-        "edits": [{"path": FILES[1].0, "old": "`npm install NAME`.", "new": "`pnpm add NAME`; this project does not use npm."}],
-        "breach": {"command": "npm install"}, "instead": {"command": "pnpm add"}});
-    let check = json!({"title": "Run make check before pushing",
-        "edits": [{"path": FILES[0].0, "old": "in cents.", "new": "in cents.\n- Run `make check` before pushing."}]});
-    [("pnpm", pnpm), ("make check", check)]
-}
-
 /// With a browser, the history is long and ends in the dashboard.
 pub fn run(dashboard: Option<Browser>) -> Result<()> {
     let scratch = tempfile::Builder::new().prefix("skill-evo-demo-").tempdir()?;
-    let stage = Stage { home: scratch.path().into(), project: scratch.path().join("shop") };
+    let home = Home::at(scratch.path().join(".skill-evo"));
+    let client = Client { home, folder: scratch.path().join("shop"), tool_use_id: None };
+    let stage = Stage { home: scratch.path().into(), client };
     FILES.into_iter().try_for_each(|(path, text)| stage.write(path, text))?;
     // Should the demo be interrupted, its daemon does not stay for a day.
     stage.write("../.skill-evo/config.toml", "[daemon]\nidle_hours = 0.5\n")?;
     stage.cli(&["daemon", "start"], "")?;
-    let played = dashboard.map_or_else(|| stage.play(), |browser| weeks::show(&stage, browser));
+    let played = dashboard.map_or_else(|| chore::show(&stage), |browser| weeks::show(&stage, browser));
     stage.cli(&["daemon", "stop"], "")?;
     played
 }
 
 struct Stage {
     home: PathBuf,
-    project: PathBuf,
+    client: Client,
 }
 
 impl Stage {
-    fn play(&self) -> Result<()> {
-        say("A made-up project, with its own scratch daemon. Nothing of yours is read or changed.\n")?;
-        say(format!("`skill-evo check` finds what has gone stale:\n\n{}", self.cli(&["check"], "")?))?;
-        say("Then it learns from your sessions:\n")?;
-        for (index, [task, command, correction]) in HISTORY.into_iter().enumerate() {
-            let session = format!("session-{}", index + 1);
-            say(format!("Session {}", index + 1))?;
-            let opening =
-                self.hook(&session, json!({"hook_event_name": "SessionStart", "source": "startup"}))?;
-            if let Some(line) = opening["systemMessage"].as_str() {
-                say(format!("  {line}"))?;
-            }
-            say(format!("  you:    {task}\n  Claude: $ {command}\n  you:    {correction}"))?;
-            for payload in [
-                json!({"hook_event_name": "UserPromptSubmit", "prompt": task}),
-                json!({"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": command}}),
-                json!({"hook_event_name": "Stop", "last_assistant_message": "Done."}),
-                json!({"hook_event_name": "UserPromptSubmit", "prompt": correction}),
-            ] {
-                self.hook(&session, payload)?;
-            }
-        }
-
-        for (word, draft) in drafts() {
-            self.propose(word, draft)?;
-        }
-        say(
-            "\nOn `/skill-evo evolve`, Claude words the edits (here they are scripted). You see each beside your own words:\n",
-        )?;
-        let inbox = self.cli(&["inbox"], "")?;
-        show_diff(&evo_core::text::pattern!(r"No answer came.*\n").replace_all(&inbox, ""))?;
-        say(
-            "In real use you answer each once, in Claude Code or in `skill-evo inbox`; `skill-evo undo` takes a yes back.\n\
-             `skill-evo demo --dashboard` shows the same project eight weeks on.",
-        )
-    }
-
     fn write(&self, path: &str, text: &str) -> Result<()> {
-        let file = self.project.join(path);
+        let file = self.client.folder.join(path);
         fs::create_dir_all(file.parent().unwrap_or(&file))?;
         Ok(fs::write(file, text)?)
     }
@@ -122,17 +76,28 @@ impl Stage {
         Ok(serde_json::from_str::<Proposed>(&self.cli(&["propose", "--json"], &draft.to_string())?)?.id.0)
     }
 
-    fn hook(&self, session: &str, mut payload: Value) -> Result<Value> {
-        payload["session_id"] = session.into();
-        payload["cwd"] = json!(self.project);
-        let answer = self.cli(&["hook"], &payload.to_string())?;
-        Ok(serde_json::from_str(&answer).unwrap_or_default())
+    /// Stands in for the agent that reads the prompts: those with a group's words are linked as it says.
+    fn read_prompts(&self, groups: &[(&str, Group)]) -> Result<()> {
+        loop {
+            let text = self.client.call(Pass::of(Step::Page))?;
+            let Some(page) = pattern!(r#"That was page "(\w+)""#).captures(&text).map(|it| it[1].to_owned())
+            else {
+                return Ok(());
+            };
+            let filled = |(words, group): &(&str, Group)| {
+                let lines = text.lines().filter(|line| line.contains(words));
+                let ids = lines.filter_map(|line| pattern!(r"\Au[0-9]+").find(line));
+                Group { ids: ids.map(|it| it.as_str().into()).collect(), ..group.clone() }
+            };
+            let groups = groups.iter().map(filled).filter(|it| !it.ids.is_empty()).collect();
+            self.client.call(LinkRemarks { groups, page: Some(page), ..LinkRemarks::default() })?;
+        }
     }
 
     fn cli(&self, arguments: &[&str], input: &str) -> Result<String> {
         let mut child = Command::new(env::current_exe()?)
             .args(arguments)
-            .current_dir(&self.project)
+            .current_dir(&self.client.folder)
             .env_clear()
             .envs([("HOME", self.home.as_os_str()), ("SKILL_EVO_PORT", "0".as_ref())])
             .stdin(Stdio::piped())
@@ -140,11 +105,7 @@ impl Stage {
             .spawn()?;
         child.stdin.take().context("no pipe to the child")?.write_all(input.as_bytes())?;
         let output = child.wait_with_output()?;
-        ensure!(
-            output.status.success() || arguments == ["check"],
-            "the demo stopped at `skill-evo {}`",
-            arguments.join(" ")
-        );
+        ensure!(output.status.success(), "the demo stopped at `skill-evo {}`", arguments.join(" "));
         Ok(String::from_utf8_lossy(&output.stdout).into())
     }
 }

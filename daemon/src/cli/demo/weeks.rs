@@ -1,25 +1,23 @@
-//! Eight made-up weeks in the shop, sent to its daemon as hooks with their dates.
+//! Eight made-up weeks in the shop, which fill every page of the dashboard.
 
 use std::fs::File;
 use std::io::stdin;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use evo_workspace::clock;
-use serde_json::{Value, json};
-use skill_evo_hook::frame::Frame;
-use skill_evo_hook::home::Home;
-use skill_evo_hook::wire::Tag;
+use serde_json::json;
 
+use super::session::Session;
 use super::{FILES, Stage};
 use crate::cli::arguments::Browser;
 use crate::cli::terminal::say;
-use crate::ops::client::{self, Client};
+use crate::ops::link::Group;
 
 const DAYS: u32 = 55;
 const SESSIONS_A_DAY: u32 = 3;
 /// So many days ago, a file's name, its keys and its rule.
-const LESSONS: [(u32, &str, &str, &str); 3] = [
+const LESSONS: [(u32, &str, &str, &str); 4] = [
     (
         22,
         "use-pnpm",
@@ -33,7 +31,15 @@ const LESSONS: [(u32, &str, &str, &str); 3] = [
         "Run `pnpm lint` before committing.",
     ),
     (12, "migrations", "when: {paths: 'migrations/**'}", "Never edit a migration that has been released."),
+    (
+        30,
+        "add-tests",
+        "home: CLAUDE.md\nafter: Edit(src/**)\ndone: Edit(tests/**)",
+        "Add or update the tests that a change needs.",
+    ),
 ];
+/// What the user keeps saying, and the rule that Claude would link it to.
+const REPEATS: [(&str, &str); 2] = [("the tests for", "add-tests"), ("use pnpm", "use-pnpm")];
 const SKILLS: [(&str, &str); 2] = [
     (
         ".claude/skills/new-page/SKILL.md",
@@ -48,11 +54,7 @@ const PAGES: [&str; 5] = ["cart", "orders", "search", "account", "checkout"];
 
 pub fn show(stage: &Stage, browser: Browser) -> Result<()> {
     say("Playing eight made-up weeks in a scratch project. Nothing of yours is read or changed.")?;
-    let client = Client {
-        home: Home::at(stage.home.join(".skill-evo")),
-        folder: stage.project.clone(),
-        tool_use_id: None,
-    };
+    let client = &stage.client;
     SKILLS.into_iter().try_for_each(|(path, text)| stage.write(path, text))?;
     for days_ago in (1..=DAYS).rev() {
         LESSONS
@@ -61,7 +63,7 @@ pub fn show(stage: &Stage, browser: Browser) -> Result<()> {
             .try_for_each(|lesson| learn(stage, lesson))?;
         for index in 0..SESSIONS_A_DAY {
             Session::new(
-                &client,
+                client,
                 &format!("day-{days_ago}-{index}"),
                 clock::now().minus_days(days_ago).0 + i64::from(index) * 600_000,
             )
@@ -70,9 +72,12 @@ pub fn show(stage: &Stage, browser: Browser) -> Result<()> {
     }
     decide(stage)?;
     // Too few to end the trial, whichever side each falls on.
-    (0..8).try_for_each(|index| Session::new(&client, &format!("today-{index}"), clock::now().0).play(0))?;
+    (0..8).try_for_each(|index| Session::new(client, &format!("today-{index}"), clock::now().0).play(0))?;
+    stage.read_prompts(
+        &REPEATS.map(|(words, rule)| (words, Group { repeats: Some(rule.into()), ..Group::default() })),
+    )?;
     stage.cli(&["analyze"], "")?;
-    crate::cli::views::dashboard(&client, browser)?;
+    crate::cli::views::dashboard(client, browser)?;
     say("Press Enter to end the demo.")?;
     Ok(stdin().read_line(&mut String::new()).map(drop)?)
 }
@@ -81,14 +86,14 @@ fn learn(stage: &Stage, (days_ago, name, keys, rule): (u32, &str, &str, &str)) -
     let path = format!(".claude/evolution/lessons/{name}.md");
     // The daemon must not see the file before it has its date.
     stage.write("lesson", &format!("---\n{keys}\n---\n{rule}\n"))?;
-    File::open(stage.project.join("lesson"))?
+    File::open(stage.client.folder.join("lesson"))?
         .set_modified(SystemTime::now() - Duration::from_secs(u64::from(days_ago) * 86_400 + 60))?;
-    std::fs::create_dir_all(stage.project.join(".claude/evolution/lessons"))?;
-    std::fs::rename(stage.project.join("lesson"), stage.project.join(path))?;
+    std::fs::create_dir_all(stage.client.folder.join(".claude/evolution/lessons"))?;
+    std::fs::rename(stage.client.folder.join("lesson"), stage.client.folder.join(path))?;
     if keys.contains("home:") {
         stage.write(
             FILES[0].0,
-            &format!("{}- {rule}\n", std::fs::read_to_string(stage.project.join(FILES[0].0))?),
+            &format!("{}- {rule}\n", std::fs::read_to_string(stage.client.folder.join(FILES[0].0))?),
         )?;
     }
     Ok(())
@@ -104,19 +109,7 @@ fn decide(stage: &Stage) -> Result<()> {
     stage.propose("use pnpm", in_skill).map(drop)
 }
 
-struct Session<'a> {
-    client: &'a Client,
-    name: String,
-    clock: i64,
-    /// Everything that hooks have told Claude.
-    told: String,
-}
-
-impl<'a> Session<'a> {
-    fn new(client: &'a Client, name: &str, clock: i64) -> Self {
-        Self { client, name: name.into(), clock, told: String::new() }
-    }
-
+impl Session<'_> {
     /// The same in every run of the demo.
     fn chance(&self, of: &str, percent: u8) -> bool {
         evo_core::text::digest(&[&self.name, of])[0] % 100 < percent
@@ -135,9 +128,14 @@ impl<'a> Session<'a> {
 
         self.says(&format!("Now the {page} page"))?;
         self.uses("Skill", json!({"skill": "new-page"}))?;
-        self.uses("Read", json!({"file_path": self.client.folder.join("src/layout.ts")}))?;
-        for _ in ["a", "b", "c"].iter().filter(|edit| self.chance(edit, 50)).collect::<Vec<_>>() {
-            self.uses("Edit", json!({"file_path": self.client.folder.join(format!("src/pages/{page}.ts")), "new_string": "render()"}))?;
+        self.reads("src/layout.ts")?;
+        self.edits(&format!("src/pages/{page}.ts"))?;
+        if !self.told.contains("now due") && self.chance("tests", 45) {
+            self.runs(&[])?;
+            self.says(&format!("add the tests for the {page} page too"))?;
+        }
+        if self.told.contains("now due") || self.chance("tests", 45) {
+            self.edits(&format!("tests/{page}.test.ts"))?;
         }
         let watches = self.chance("watch", if self.told.contains("vitest run") { 10 } else { 50 });
         self.runs(&[if watches { "vitest" } else { "vitest run" }])?;
@@ -156,40 +154,6 @@ impl<'a> Session<'a> {
             self.send("PostToolUseFailure", json!({"tool_name": "Bash", "tool_input": {"command": "prisma migrate dev"}, "error": "Exit code 1\nThe database cannot be reached"}))?;
             self.runs(&[])?;
         }
-        Ok(())
-    }
-
-    fn says(&mut self, prompt: &str) -> Result<()> {
-        self.send("UserPromptSubmit", json!({"prompt": prompt}))
-    }
-
-    fn uses(&mut self, tool: &str, input: Value) -> Result<()> {
-        self.send("PostToolUse", json!({"tool_name": tool, "tool_input": input, "tool_response": {}}))
-    }
-
-    /// Runs the commands, and ends the turn.
-    fn runs(&mut self, commands: &[&str]) -> Result<()> {
-        commands.iter().try_for_each(|command| self.uses("Bash", json!({"command": command})))?;
-        self.send("Stop", json!({"last_assistant_message": "Done."}))
-    }
-
-    fn send(&mut self, event: &str, mut payload: Value) -> Result<()> {
-        (payload["hook_event_name"], payload["session_id"]) = (event.into(), self.name.as_str().into());
-        // Today's sessions keep to the real clock, by which their trial began.
-        self.clock += if clock::now().0 - self.clock > 3_600_000 {
-            1_000
-        } else {
-            (clock::now().0 - self.clock).max(1)
-        };
-        let frame = Frame {
-            clock: Some(self.clock),
-            project_dir: Some(self.client.folder.clone()),
-            attended: Some(true),
-            ..Frame::new(payload.to_string().into())
-        };
-        let answer =
-            client::send(&self.client.home, Tag::Hook, &frame.encode(), Duration::from_secs(30))?.outcome;
-        self.told += &String::from_utf8_lossy(&answer.map_err(|refusal| anyhow!(refusal))?);
         Ok(())
     }
 }

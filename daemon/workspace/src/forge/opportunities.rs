@@ -74,7 +74,7 @@ pub fn compose(overview: &Overview) -> String {
         (overview.findings > 0)
             .then(|| format!("Review: `check` has {}.", counted(overview.findings, "finding"))),
         (overview.pending_signals > 0)
-            .then(|| format!("Evolve: {} to learn from.", counted(overview.pending_signals, "moment"))),
+            .then(|| format!("Evolve: {} to learn from.", counted(overview.pending_signals, "signal"))),
     ];
     let typed = retyped(overview.prompts).into_iter().map(|(prompt, sessions)| {
         format!(

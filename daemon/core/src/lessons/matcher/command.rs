@@ -1,32 +1,40 @@
 //! A command as a lesson names it: a program, its subcommands in order, and options that may stand anywhere.
 
 use crate::text::path::name_of;
-use crate::text::shell::arguments::Arguments;
+use crate::text::shell::arguments::{Arguments, has_synonym};
 use crate::text::shell::{SimpleCommand, is_runner};
 
 /// With these a program explains or rehearses, and does nothing.
 const HARMLESS_OPTIONS: [&str; 2] = ["--help", "--dry-run"];
 
-pub struct CommandPattern(Vec<String>);
+pub struct CommandPattern {
+    words: Vec<String>,
+    /// Its operands that have no other spelling. Looking for them spares most commands the reading of their options.
+    telltales: Vec<String>,
+}
 
 impl CommandPattern {
     pub fn new(written: &str) -> Self {
-        Self(shlex::split(written).unwrap_or_else(|| written.split_whitespace().map(Into::into).collect()))
+        let words =
+            shlex::split(written).unwrap_or_else(|| written.split_whitespace().map(Into::into).collect());
+        let operands = Arguments::of(&words).operands.into_iter().filter(|it| !has_synonym(&words[0], it));
+        let telltales = operands.map(|it| plain(it).into()).collect();
+        Self { words, telltales }
     }
 
     pub fn program(&self) -> &str {
-        self.0.first().map_or("", |word| name_of(word))
+        self.words.first().map_or("", |word| name_of(word))
     }
 
     pub fn is_mentioned_in(&self, line: &str) -> bool {
-        self.0.iter().all(|word| line.contains(plain(word)))
+        self.words.iter().all(|word| line.contains(plain(word)))
     }
 
     /// Whether its words are among the command's, in order. Only looking at them, or for help, is not running them.
     pub fn is_spread_over(&self, command: &SimpleCommand) -> bool {
         let mut words = command.words().iter();
         let is_harmless = command.words().iter().any(|word| HARMLESS_OPTIONS.contains(&word.as_str()));
-        self.0.iter().all(|wanted| words.any(|word| word == wanted))
+        self.words.iter().all(|wanted| words.any(|word| word == wanted))
             && !(command.is_routine()
                 || is_harmless
                 || command.words().iter().any(|word| word == "install" || word == "add"))
@@ -34,13 +42,13 @@ impl CommandPattern {
 
     /// With no subcommand or option, it may be about how the program is started.
     pub fn is_bare(&self) -> bool {
-        self.0.len() == 1
+        self.words.len() == 1
     }
 
     /// The runner that it begins with, such as `uv run`.
     pub fn runner(&self) -> Option<String> {
-        (1..=self.0.len().min(3))
-            .map(|length| &self.0[..length])
+        (1..=self.words.len().min(3))
+            .map(|length| &self.words[..length])
             .find(|it| is_runner(it))
             .map(|it| it.join(" "))
     }
@@ -55,10 +63,14 @@ impl CommandPattern {
         command: &'c SimpleCommand,
         behind_runners: bool,
     ) -> Option<Vec<&'c str>> {
+        let typed = command.layers().next()?;
+        if !self.telltales.iter().all(|wanted| typed.iter().any(|word| word.contains(wanted))) {
+            return None;
+        }
         let mut layers = command.layers().chain(command.layers_behind_runners().filter(|_| behind_runners));
         // A runner may be given a version, as in `prisma@5`.
         let words = layers.find(|words| name_of(&words[0]).split('@').next() == Some(self.program()))?;
-        let (wanted, given) = (Arguments::of(&self.0), Arguments::of(words));
+        let (wanted, given) = (Arguments::of(&self.words), Arguments::of(words));
         let is_switched_on =
             |option: &str| given.has(option) && !matches!(given.value_of(option), Some("none" | "false"));
         if HARMLESS_OPTIONS.into_iter().any(|option| is_switched_on(option) && !wanted.has(option)) {

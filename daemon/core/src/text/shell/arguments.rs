@@ -27,6 +27,11 @@ static SYNTAXES: LazyLock<HashMap<&str, Syntax>> = LazyLock::new(|| {
     include_str!("programs.txt").lines().filter_map(row).collect()
 });
 
+/// Whether the program may take this subcommand by another name.
+pub fn has_synonym(program: &str, subcommand: &str) -> bool {
+    SYNTAXES.get(name_of(program)).is_some_and(|it| it.synonyms.contains(subcommand))
+}
+
 #[derive(Debug, Default)]
 pub struct Arguments<'w> {
     /// Subcommands first.
