@@ -2,10 +2,15 @@
 
 use serde_json::json;
 
+use crate::support::browser::Browser;
+use crate::support::lessons::told;
+use crate::support::measured::{NPM, PNPM};
 use crate::support::*;
 
 fn everywhere(sandbox: &Sandbox) -> [String; 3] {
-    [sandbox.cli(&["status"]).ok(), sandbox.web().page("overview", ""), sandbox.cli(&["report"]).ok()]
+    let browser = Browser::start(sandbox);
+    browser.open(&sandbox.dashboard());
+    [sandbox.cli(&["status"]).ok(), browser.text(), sandbox.cli(&["report"]).ok()]
 }
 
 #[track_caller]
@@ -17,6 +22,7 @@ fn assert_says(sandbox: &Sandbox, words: &[&str]) {
 }
 
 #[test]
+#[ignore = "needs Chromium and chromedriver"]
 fn harm_comes_first() {
     let sandbox = Sandbox::new();
     sandbox.work_breaking(1);
@@ -27,6 +33,17 @@ fn harm_comes_first() {
 }
 
 #[test]
+#[ignore = "needs Chromium and chromedriver"]
+fn a_rule_with_no_effect_is_one_to_drop() {
+    let sandbox = Sandbox::new();
+    (0..3).for_each(|_| sandbox.work_breaking(30));
+    sandbox.accept_draft(sandbox.pnpm_rule());
+    (0..3).for_each(|_| sandbox.work_breaking(30));
+    assert_says(&sandbox, &["1 rule had no effect", "Reword or drop 1 rule with no effect"]);
+}
+
+#[test]
+#[ignore = "needs Chromium and chromedriver"]
 fn a_rule_that_was_undone_no_longer_helps() {
     let sandbox = Sandbox::new();
     sandbox.work_breaking(18);
@@ -38,6 +55,7 @@ fn a_rule_that_was_undone_no_longer_helps() {
 }
 
 #[test]
+#[ignore = "needs Chromium and chromedriver"]
 fn whatever_stops_capture_comes_with_the_way_back() {
     let sandbox = Sandbox::new();
     sandbox.session("a").start();
@@ -65,6 +83,7 @@ fn whatever_stops_capture_comes_with_the_way_back() {
 }
 
 #[test]
+#[ignore = "needs Chromium and chromedriver"]
 fn unread_sessions_are_the_top_step_and_every_kind_of_finding_counts() {
     let sandbox = Sandbox::new();
     sandbox.write("CLAUDE.md", format!("Log in with ghp_{}.\n", "a1B2".repeat(9)));
@@ -85,4 +104,28 @@ fn unread_sessions_are_the_top_step_and_every_kind_of_finding_counts() {
     assert_has(sandbox.web().page("patterns", ""), "import claude-code");
     sandbox.work(&["make"]);
     assert_has(sandbox.web().page("patterns", ""), "Too little to say");
+}
+
+#[test]
+#[ignore = "needs Chromium and chromedriver"]
+fn a_won_trial_waits_for_the_branch_where_it_began() {
+    let sandbox = Sandbox::with_repository();
+    sandbox.work_breaking(25);
+    let id = sandbox.draft(sandbox.pnpm_rule()).answer()["id"].as_str().unwrap().to_owned();
+    sandbox.cli(&["accept", &id, "--trial", "--yes"]).ok();
+    sandbox.git(&["switch", "-c", "other"]);
+    for _ in 0..40 {
+        let session = sandbox.session(&fresh_id());
+        let has_rule = told(session.start()).contains("pnpm");
+        session.say("Add a package");
+        session.ran(if has_rule { PNPM } else { NPM }, "");
+    }
+    let has_warned =
+        || sandbox.database().query_row("SELECT count(*) > 0 FROM news", [], |row| row.get(0)).unwrap();
+    eventually("the trial is won", has_warned);
+    assert_eq!(sandbox.git(&["status", "--short"]), "");
+    assert_says(&sandbox, &["won its trial, and waits for you to check out the branch main"]);
+    sandbox.git(&["switch", "main"]);
+    sandbox.work(&["ls"]);
+    eventually("it lands", || sandbox.project.join(".claude").exists());
 }

@@ -3,9 +3,7 @@
 use serde_json::json;
 
 use crate::support::changes::{MEMORY, RULE};
-use crate::support::lessons::told;
 use crate::support::mcp::{APPLY, Mcp};
-use crate::support::measured::{NPM, PNPM};
 use crate::support::*;
 
 #[test]
@@ -54,28 +52,6 @@ fn a_fix_is_applied_only_where_and_while_its_premise_holds() {
     sandbox.cli(&["undo", &id, "--yes"]).ok();
     sandbox.write("src/cart.js", "");
     assert_has(sandbox.cli(&["accept", &id, "--yes"]).refused(), "not wrong in this checkout");
-}
-
-#[test]
-fn a_won_trial_waits_for_the_branch_where_it_began() {
-    let sandbox = Sandbox::with_repository();
-    sandbox.work_breaking(25);
-    let id = sandbox.draft(sandbox.pnpm_rule()).answer()["id"].as_str().unwrap().to_owned();
-    sandbox.cli(&["accept", &id, "--trial", "--yes"]).ok();
-    sandbox.git(&["switch", "-c", "other"]);
-    for _ in 0..40 {
-        let session = sandbox.session(&fresh_id());
-        let has_rule = told(session.start()).contains("pnpm");
-        session.say("Add a package");
-        session.ran(if has_rule { PNPM } else { NPM }, "");
-    }
-    let has_warned =
-        || sandbox.database().query_row("SELECT count(*) > 0 FROM news", [], |row| row.get(0)).unwrap();
-    eventually("the trial is won", has_warned);
-    assert_eq!(sandbox.git(&["status", "--short"]), "");
-    sandbox.git(&["switch", "main"]);
-    sandbox.work(&["ls"]);
-    eventually("it lands", || sandbox.project.join(".claude").exists());
 }
 
 #[test]

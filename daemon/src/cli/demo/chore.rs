@@ -44,7 +44,7 @@ pub fn show(stage: &Stage) -> Result<()> {
     )?;
     let mut session = Session::new(&stage.client, "account", clock::now().0);
     build(&mut session, "account")?;
-    say(&session.last_answer["hookSpecificOutput"]["additionalContext"]
+    say(session.last_answer["hookSpecificOutput"]["additionalContext"]
         .as_str()
         .context("the demo's Claude was not sent back")?)?;
     session.edits("tests/account.test.ts")?;
