@@ -30,8 +30,7 @@ fn measure(release: &Path, events: u32) -> f64 {
     let (took, slowest) = (began.elapsed().as_secs_f64(), *hooks.iter().max().unwrap());
     assert!(analysis.wait().unwrap().success());
     println!(
-        "Analysis of {events} events: {took:.1} s, up to {peak:.0} MiB, then {:.0} MiB; hooks take {:.2}× their usual time, the slowest {slowest:.0?}",
-        resident_mib(pid),
+        "Analysis of {events} events: {took:.1} s, up to {peak:.0} MiB; hooks take {:.2}× their usual time, the slowest {slowest:.0?}",
         median(hooks) / at_rest
     );
     took

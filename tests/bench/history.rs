@@ -4,13 +4,13 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde_json::json;
 
-use crate::resident_mib;
 use crate::rig::Rig;
 use crate::scaling::cpu_of;
+use crate::{memory_at_rest, status_mib};
 
 const PROMPTS: [&str; 4] = [
     "ok, but shouldn't the cart total be rounded before the tax is added? We do that everywhere else.",
@@ -61,12 +61,7 @@ pub fn write_history(folder: &Path, bytes: usize, session_bytes: usize) {
     }
 }
 
-fn peak_mib(pid: u32) -> Option<u64> {
-    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-    Some(status.split("VmHWM:").nth(1)?.split_whitespace().next()?.parse::<u64>().ok()? / 1024)
-}
-
-/// `SKILL_EVO_BENCH_LOGS` names real logs, which are then imported as they are.
+/// `SKILL_EVO_BENCH_LOGS` names one folder of real logs, which are then imported as they are.
 pub fn import(release: &Path) {
     let rig = Rig::holding(release, 0);
     let folder = std::env::var_os("SKILL_EVO_BENCH_LOGS").map(PathBuf::from).unwrap_or_else(|| {
@@ -81,12 +76,11 @@ pub fn import(release: &Path) {
     });
     let ours = cpu_of(&rig, || drop(rig.cli(&["import", "claude-code", folder.to_str().unwrap()])));
     let pid = rig.pid();
-    std::thread::sleep(Duration::from_secs(15));
     println!(
-        "Import of {} MB: {:.2}× jq ({jq:.1} s of CPU time), peak {} MiB, then {:.1} MiB",
+        "Import of {} MB: {:.2}× jq ({jq:.1} s of CPU time), peak {} MiB, then {}",
         files().map(|it| it.metadata().unwrap().len()).sum::<u64>() / 1_000_000,
         ours / jq,
-        peak_mib(pid).unwrap_or_default(),
-        resident_mib(pid)
+        status_mib(pid, "VmHWM:").unwrap_or_default(),
+        memory_at_rest(pid)
     );
 }

@@ -18,6 +18,8 @@ use rustix::process::Signal;
 use rig::{Hook, Rig, Route, timed};
 
 const ROUNDS: usize = 400;
+/// Long enough for deferred work to end, for the caches to go, and for spare threads to leave.
+const SETTLING: Duration = Duration::from_secs(40);
 const REST: Duration = Duration::from_secs(10);
 
 fn median(mut times: Vec<Duration>) -> f64 {
@@ -36,8 +38,7 @@ fn main() {
         let rigs = [10_000, 10_000].map(|events| Rig::holding(release.path(), events));
         rigs[1].fill_library(200, 1_000);
         hooks(&rigs, ["Skills and lessons", "none", "200, 1,000"]);
-        sleep(REST + Duration::from_secs(5));
-        println!("With those in use: {:.1} MiB", resident_mib(rigs[1].pid()));
+        println!("With those in use: {}", memory_at_rest(rigs[1].pid()));
     }
     if wanted("moments") {
         let rigs = [10_000, 10_000].map(|events| Rig::holding(release.path(), events));
@@ -111,6 +112,19 @@ fn resident_mib(pid: u32) -> f64 {
     String::from_utf8_lossy(&output.stdout).trim().parse::<f64>().unwrap() / 1024.0
 }
 
+/// From `/proc/PID/status`, so on Linux only.
+fn status_mib(pid: u32, field: &str) -> Option<u64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    Some(status.split(field).nth(1)?.split_whitespace().next()?.parse::<u64>().ok()? / 1024)
+}
+
+fn memory_at_rest(pid: u32) -> String {
+    sleep(SETTLING);
+    let own =
+        status_mib(pid, "RssAnon:").map(|own| format!(", of which {own} MiB is not the program's file"));
+    format!("{:.1} MiB{}", resident_mib(pid), own.unwrap_or_default())
+}
+
 /// How often any of the process's threads has been given a core. Linux only.
 fn wake_ups(pid: u32) -> Option<u64> {
     let of_thread = |thread: std::fs::DirEntry| {
@@ -123,13 +137,12 @@ fn wake_ups(pid: u32) -> Option<u64> {
 
 fn at_rest(rig: &Rig) {
     let pid = rig.pid();
-    // Long enough for the runtime's spare threads to leave.
-    sleep(REST + Duration::from_secs(3));
+    let memory = memory_at_rest(pid);
     let before = wake_ups(pid);
     sleep(REST);
     let woken =
         wake_ups(pid).zip(before).map_or("unknown".into(), |(after, before)| (after - before).to_string());
-    println!("At rest with 1,000,000 events: {:.1} MiB, wake-ups in {REST:?}: {woken}", resident_mib(pid));
+    println!("At rest with 1,000,000 events: {memory}; wake-ups in {REST:?}: {woken}");
 }
 
 fn faults(rig: &Rig) {
