@@ -54,4 +54,4 @@ jobs:
           path: dist
           merge-multiple: true
       - run: gh auth setup-git && scripts/release "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git" dist/*.tar.gz
-      - run: gh release view "$TAG" || gh release create "$TAG" --target "$GITHUB_SHA" --generate-notes dist/*.tar.gz
+      - run: gh release view "$TAG" || gh release create "$TAG" --verify-tag --generate-notes dist/*.tar.gz

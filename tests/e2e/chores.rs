@@ -72,7 +72,7 @@ fn a_chore_is_told_once_then_listed_once_and_its_record_says_how_each_turn_ended
         &record,
         "It fell due in 3 turns. Claude did it unasked twice. Sent back for it, Claude saw no need once.",
     );
-    assert_has(&record, "and 2 extra turns of Claude's");
+    assert_has(&record, "and Claude was sent back twice");
     assert_lacks(record, "Broken");
 }
 
@@ -219,6 +219,8 @@ fn a_moment_that_cannot_work_is_reported_by_its_line() {
     for (keys, reason) in [
         ("done: make", "`after` must name"),
         ("after: Eddit(src)", "is no call"),
+        ("after: Edit(src/**", "closing bracket"),
+        ("after: Edit(*.test.ts), pnpm test", "is several calls"),
         ("after: src/**", "write Edit(src/**)"),
         ("after: Edit(a), Edit(b)", "several calls"),
         ("after: Edit(src/{a)", "src/{a"),

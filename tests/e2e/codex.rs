@@ -147,12 +147,35 @@ fn a_rule_counts_and_holds_in_both_agents_and_what_codex_never_sees_is_named() {
 }
 
 #[test]
+fn a_new_checkouts_first_session_is_given_the_learned_rules() {
+    let sandbox = Sandbox::new();
+    sandbox.write_all(&[
+        ("CLAUDE.md", "- Keep prices in cents.\n"),
+        (".claude/evolution/lessons/cents.md", "---\nhome: CLAUDE.md\n---\nKeep prices in cents.\n"),
+        (".claude/evolution/lessons/removed.md", "---\nhome: CLAUDE.md\n---\nIndent with tabs.\n"),
+    ]);
+    for session in ["first", "second"] {
+        let opening = Codex::in_session(&sandbox, session, "codex-tui").start();
+        assert!(
+            opening.matches("- Keep prices in cents.").count() == 1 && !opening.contains("tabs"),
+            "{opening}"
+        );
+        sandbox.status();
+    }
+}
+
+#[test]
 fn doctor_tells_when_codex_has_run_without_the_hooks() {
     let sandbox = Sandbox::new();
     sandbox.write(sandbox.home.join(".codex/plugins/cache/evo/skill-evo/0.2.0/README.md"), "");
     next_tick();
     let codex = Codex::in_session(&sandbox, "a", "codex_exec");
     assert_has(sandbox.cli(&["doctor"]).out, "trust them with /hooks");
+    assert_has(sandbox.cli(&["status"]).ok(), "Hooks are off");
+    let config = sandbox.home.join(".codex/config.toml");
+    sandbox.write(&config, "[plugins.\"skill-evo@evo\"]\nenabled = false\n");
+    assert_has(sandbox.cli(&["doctor"]).out, "the plugin is disabled in");
+    sandbox.write(&config, "");
     codex.start();
     assert_has(sandbox.cli(&["doctor"]).out, "its hooks ran in its last session");
     finish(&mut sandbox.shim(), recorded(&sandbox, "session_start.ephemeral.json")).answer();

@@ -3,18 +3,19 @@
 use crate::support::*;
 
 /// Each module may use only those in earlier rows.
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
     "agents config html log manual memory watch",
     "store",
     "snapshot",
     "engine findings",
     "ingest rules",
+    "install",
     "inbox report",
     "hook jobs rehearsal",
     "analysis",
     "schedule",
     "ops",
-    "http install mcp",
+    "http mcp",
     "server",
     "cli",
     "main",

@@ -70,6 +70,10 @@ fn whatever_stops_capture_comes_with_the_way_back() {
     assert_says(&sandbox, &["config.toml", "skill-evo doctor"]);
     sandbox.write(&config, "");
 
+    sandbox.write(".claude/settings.local.json", r#"{"disableAllHooks": true}"#);
+    assert_says(&sandbox, &["Hooks are off", "settings.local.json"]);
+    sandbox.write(".claude/settings.local.json", "{}");
+
     let age = "UPDATE events SET at = at - 40 * 86400000, ingested_at = ingested_at - 40 * 86400000;
         UPDATE sessions SET started_at = started_at - 40 * 86400000, ingested_at = ingested_at - 40 * 86400000";
     sandbox.database().execute_batch(age).unwrap();

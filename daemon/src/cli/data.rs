@@ -44,7 +44,9 @@ pub fn pause(client: &Client, reach: Reach, paused: bool) -> Result<()> {
     let is_captured = client.call(Pause { paused, this_project_only: reach.project })?;
     let (place, flag) = if reach.project { ("in this project", " --project") } else { ("everywhere", "") };
     say(match (paused, is_captured) {
-        (true, _) => format!("Capture is paused {place}. `skill-evo resume{flag}` ends that."),
+        (true, _) => format!(
+            "Capture and chores are paused {place}, and checks still hold. `skill-evo resume{flag}` ends that."
+        ),
         (false, true) => "Capture is on.".into(),
         (false, false) => {
             "That pause is over, but another setting keeps capture off here: see `skill-evo status`.".into()

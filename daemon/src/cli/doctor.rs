@@ -18,7 +18,7 @@ use super::terminal::report;
 use crate::config::{self, LiveConfig};
 use crate::install::locate::{self, InstalledHook};
 use crate::ops::client::{Client, Presence, SANDBOXED, presence};
-use crate::ops::probe::TakeProbe;
+use crate::ops::probe::{CodexHealth, TakeProbe};
 use crate::ops::status::{GetStatus, Status};
 use crate::{http, install, log};
 
@@ -70,7 +70,7 @@ pub fn run(client: &Client, format: Format) -> Result<ExitCode> {
         }
     };
     let in_codex = install::codex::installed_hook();
-    checks.extend(in_codex.iter().map(|hook| check("codex", install::codex::trust(client, hook))));
+    checks.extend(in_codex.iter().map(|_| check("codex", client.call(CodexHealth))));
     let is_only_in_codex = in_codex.is_some() && !locate::is_in_claude_code();
     match in_codex.filter(|_| is_only_in_codex).map_or_else(|| locate::installed_hook(&client.folder), Ok) {
         Ok(hook) => {
@@ -150,6 +150,10 @@ fn probe(client: &Client, hook: &InstalledHook) -> Result<String> {
     let session = format!("doctor-{}", clock::now().0);
     let payload =
         json!({"hook_event_name": "SessionEnd", "reason": "other", "session_id": session, "cwd": "/"});
+    let remedy = match hook.plugin_root {
+        Some(_) => "delete the folder `bin` in ~/.skill-evo, and the next session fetches the programs again",
+        None => "install skill-evo again",
+    };
     let mut child = Command::new(&hook.program)
         .env("CLAUDE_PROJECT_DIR", "/")
         .envs(hook.plugin_root.iter().map(|root| ("CLAUDE_PLUGIN_ROOT", root)))
@@ -159,11 +163,8 @@ fn probe(client: &Client, hook: &InstalledHook) -> Result<String> {
         .context("the hook cannot be run; install skill-evo again")?;
     let _ = writeln!(child.stdin.take().context("no pipe to the hook")?, "{payload}");
     let status = child.wait()?;
-    ensure!(status.success(), "the hook failed ({status}); install skill-evo again");
-    ensure!(
-        client.call(TakeProbe { session })?,
-        "a test event did not reach the database; install skill-evo again"
-    );
+    ensure!(status.success(), "the hook failed ({status}); {remedy}");
+    ensure!(client.call(TakeProbe { session })?, "a test event did not reach the database; {remedy}");
     Ok("a test event went through the hook into the database".into())
 }
 

@@ -1,13 +1,16 @@
 //! Giving an agent the learned rules that stand in files which it does not load.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::Result;
 use evo_clients::hook::Answer;
+use evo_core::lessons::set::LoadedLesson;
 use evo_core::model::{Loading, RuleId};
 use evo_core::rules::loaded::LoadedText;
 use evo_core::rules::phases::{Phases, phase_at};
 use evo_core::text::{one_line, tokens};
+use evo_workspace::text_file::{SIZE_LIMIT, TextFile};
 
 use super::Request;
 use crate::store::rules;
@@ -35,21 +38,29 @@ pub(super) fn learned_rules(request: &Request) -> Result<Answer> {
         .cloned()
         .collect();
     let phases = Phases::new(known.phases, &[]);
-    let line = |rule: &RuleId| {
-        let state = phase_at(phases.of(rule), &checkout.to_string_lossy(), request.now)?.state.as_ref()?;
-        let files =
-            match state.loads.as_ref().filter(|_| state.read_from.is_some() && !loaded.holds(&state.text))? {
-                Loading::Always => String::new(),
-                Loading::Paths { paths } => format!("For {}: ", paths.join(", ")),
-                _ => return None,
-            };
-        Some(format!("\n- {files}{}", one_line(&state.text, RULE_CHARS)))
+    let phase_here = |rule: &RuleId| phase_at(phases.of(rule), &checkout.to_string_lossy(), request.now);
+    let noted = learned.iter().rev().filter_map(|rule| {
+        let state = phase_here(rule)?.state.as_ref().filter(|it| it.read_from.is_some())?;
+        match state.loads.as_ref()? {
+            Loading::Always => Some((&state.text, &[][..])),
+            Loading::Paths { paths } => Some((&state.text, &paths[..])),
+            _ => None,
+        }
+    });
+    // A checkout's rules are noted only after its first hook, and a pull may have brought new ones.
+    let is_new = |it: &&LoadedLesson| phases.rule_of(&it.id).and_then(phase_here).is_none();
+    let arrived =
+        request.snapshot.lessons.all.iter().filter(is_new).filter(|it| stands_at_home(it, checkout));
+    let line = |(text, paths): (&String, &[String])| {
+        let files = if paths.is_empty() { String::new() } else { format!("For {}: ", paths.join(", ")) };
+        format!("\n- {files}{}", one_line(text, RULE_CHARS))
     };
     let mut room = BUDGET_TOKENS;
-    let lines: String = learned
-        .iter()
-        .rev()
-        .filter_map(line)
+    let lines: String = arrived
+        .map(|it| (&it.lesson.text, &it.lesson.when.paths[..]))
+        .chain(noted)
+        .filter(|(text, _)| !loaded.holds(text))
+        .map(line)
         .filter(|it| room.checked_sub(tokens(it)).map(|rest| room = rest).is_some())
         .collect();
     Ok(Answer::context(if lines.is_empty() {
@@ -57,4 +68,11 @@ pub(super) fn learned_rules(request: &Request) -> Result<Answer> {
     } else {
         format!("skill-evo: the user's rules, from files that you do not load:{lines}")
     }))
+}
+
+fn stands_at_home(loaded: &LoadedLesson, checkout: &Path) -> bool {
+    let lesson = &loaded.lesson;
+    let home = lesson.home.as_ref().filter(|_| lesson.when.skill.is_empty() && loaded.yields_to.is_none());
+    let file = home.and_then(|home| TextFile::read_exactly(&checkout.join(home), SIZE_LIMIT).ok());
+    file.is_some_and(|file| LoadedText::of(&file.text).holds(&lesson.text))
 }

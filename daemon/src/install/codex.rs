@@ -1,6 +1,7 @@
 //! The plugin as Codex has it, and whether its hooks run there.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use evo_clients::codex;
@@ -8,8 +9,9 @@ use evo_clients::transcript::files;
 use evo_workspace::instructions::modified;
 
 use super::locate::InstalledHook;
-use crate::ops::client::Client;
-use crate::ops::probe::WasSessionHooked;
+use crate::engine::Scope;
+use crate::ingest::{self, transcripts::first_origin};
+use crate::store::sessions;
 
 /// Codex runs a copy in `plugins/cache/MARKETPLACE/PLUGIN/VERSION`.
 pub fn installed_hook() -> Option<InstalledHook> {
@@ -20,16 +22,41 @@ pub fn installed_hook() -> Option<InstalledHook> {
     Some(InstalledHook { program: root.join("libexec/hook"), plugin_root: Some(root) })
 }
 
-/// Codex keeps its trust as hashes of its own making, so this goes by its latest session since the plugin changed.
-pub fn trust(client: &Client, hook: &InstalledHook) -> Result<String> {
+/// Whether its hooks run, in words, or else why not. Codex keeps its trust as hashes of its own making, so this
+/// goes by its latest session since the plugin changed.
+pub fn health(scope: &Scope) -> Result<String> {
+    let Some(hook) = installed_hook() else { return Ok("not installed".into()) };
+    let config = codex::home().unwrap_or_default().join("config.toml");
+    ensure!(
+        !is_disabled(&config),
+        "the plugin is disabled in {}; set `enabled` to true there",
+        config.display()
+    );
     let installed = hook.plugin_root.as_deref().map(modified).unwrap_or_default();
     let latest = (codex::AGENT.log_folders)().first().and_then(|folder| files::logs(folder).next());
     let Some(log) = latest.filter(|it| modified(it) > installed) else {
         return Ok("installed; its next session asks you to trust the hooks".into());
     };
     ensure!(
-        client.call(WasSessionHooked(log))?,
-        "its last session ran without the hooks; start `codex`, and trust them with /hooks"
+        was_hooked(scope, &log)?,
+        "Codex's last session ran without the hooks; start `codex`, and trust them with /hooks"
     );
     Ok("its hooks ran in its last session".into())
+}
+
+fn is_disabled(config: &Path) -> bool {
+    let config: toml::Table = fs::read_to_string(config).unwrap_or_default().parse().unwrap_or_default();
+    let mut plugins = config.get("plugins").and_then(toml::Value::as_table).into_iter().flatten();
+    plugins.any(|(name, it)| name.starts_with("skill-evo@") && it.get("enabled") == Some(&false.into()))
+}
+
+/// A session in which nothing may be captured counts as seen.
+fn was_hooked(scope: &Scope, log: &Path) -> Result<bool> {
+    let Some(origin) = first_origin(scope.engine, log, &scope.project, &codex::AGENT)? else {
+        return Ok(true);
+    };
+    scope.store().read(|db| {
+        let settings = scope.engine.config.current().config.for_project(&ingest::project_of(db, &origin)?);
+        Ok(settings.paused || settings.excluded || sessions::was_hooked(db, &origin.session)?)
+    })
 }

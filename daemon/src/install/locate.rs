@@ -52,3 +52,9 @@ pub fn installed_hook(folder: &Path) -> Result<InstalledHook> {
     ensure!(program.exists(), "the plugin's files are gone from {}; install it again", root.display());
     Ok(InstalledHook { program, plugin_root: Some(root) })
 }
+
+/// The setting that keeps Claude Code from running the hooks here, if there is one.
+pub fn hindrance(checkout: &Path) -> Option<String> {
+    let settings = ClientSettings::read(checkout);
+    settings.hindrance_to_hooks(settings.installed_plugin("skill-evo").map(|(name, _)| name).as_deref())
+}

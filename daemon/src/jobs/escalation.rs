@@ -29,7 +29,7 @@ pub fn propose(scope: &Scope) -> Result<()> {
     let untrusted = lesson_set
         .all
         .iter()
-        .filter(|loaded| !loaded.is_trusted && !loaded.is_retired && loaded.dead_check.is_none());
+        .filter(|loaded| !loaded.is_trusted && !loaded.is_retired && loaded.minor_flaw.is_none());
     let mut wanted: Vec<Proposal> = untrusted.map(|loaded| trust_guard(scope, loaded)).collect();
     withdraw_obsolete_guards(scope, &wanted)?;
     if scope.settings().excluded {

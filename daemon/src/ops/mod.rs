@@ -109,7 +109,7 @@ pub fn dispatch(engine: &Engine, request: &[u8]) -> Result<Vec<u8>> {
         pass::Look,
         probe::TakeProbe,
         probe::WasCallHooked,
-        probe::WasSessionHooked,
+        probe::CodexHealth,
         propose::Propose,
         propose::ProposeAll,
         rate::Rate,

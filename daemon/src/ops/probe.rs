@@ -1,14 +1,11 @@
 //! The daemon's half of the test that `doctor` makes of the hook.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
-use evo_clients::codex;
 use serde::{Deserialize, Serialize};
 
 use super::Operation;
 use crate::engine::Scope;
-use crate::ingest::{self, transcripts::first_origin};
+use crate::install;
 use crate::store::{forget, sessions};
 
 /// Whether an event of this made-up session was stored. It is removed again, with its project.
@@ -45,24 +42,15 @@ impl Operation for WasCallHooked {
     }
 }
 
-/// Whether hooks have seen the session of this log. One in which nothing may be captured counts as seen.
+/// How the plugin stands in Codex. It fails with the reason if its hooks do not run.
 #[derive(Serialize, Deserialize)]
-pub struct WasSessionHooked(pub PathBuf);
+pub struct CodexHealth;
 
-impl Operation for WasSessionHooked {
-    const NAME: &str = "was-session-hooked";
-    type Output = bool;
+impl Operation for CodexHealth {
+    const NAME: &str = "codex-health";
+    type Output = String;
 
-    fn run(self, scope: &Scope) -> Result<bool> {
-        let Some(origin) = first_origin(scope.engine, &self.0, &scope.project, &codex::AGENT)? else {
-            return Ok(true);
-        };
-        scope.store().read(|db| {
-            let settings =
-                scope.engine.config.current().config.for_project(&ingest::project_of(db, &origin)?);
-            Ok(settings.paused
-                || settings.excluded
-                || crate::store::sessions::was_hooked(db, &origin.session)?)
-        })
+    fn run(self, scope: &Scope) -> Result<String> {
+        install::codex::health(scope)
     }
 }

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use skill_evo_hook::spool;
 
 use crate::engine::{Scope, notices};
-use crate::findings;
 use crate::ingest::transcripts;
 use crate::rules::rows::{self, Records, RuleRow};
 use crate::store::{events, proposals, sessions, signals};
+use crate::{findings, install};
 
 const SILENT_DAYS: u32 = 7;
 /// A running session may have a few there at any time.
@@ -105,6 +105,11 @@ pub fn problems(scope: &Scope) -> Result<Vec<String>> {
     Ok(of_daemon.chain(malformed).collect())
 }
 
+fn hindrance_to_hooks(scope: &Scope) -> Option<String> {
+    let in_codex = || install::codex::health(scope).err().map(|why| why.to_string());
+    install::locate::hindrance(&scope.project.checkout).or_else(in_codex)
+}
+
 /// With the way back, where it is not working.
 fn working(scope: &Scope, sessions: u32) -> Result<(Answer, Option<Step>)> {
     let (settings, config) = (scope.settings(), scope.engine.config.current());
@@ -129,16 +134,14 @@ fn working(scope: &Scope, sessions: u32) -> Result<(Answer, Option<Step>)> {
             "Erase this project's record, if its folder is gone for good.",
         )
     } else if config.is_in_doubt {
-        bad(
-            "Capture is off",
-            Remedy::Doctor,
-            &format!("Nothing is captured until this is mended: {problems}."),
-        )
+        bad("Capture is off", Remedy::Doctor, &format!("Mend this: {problems}."))
     } else if settings.excluded {
         bad("Excluded", Remedy::Doctor, "To capture here, take this project out of `exclude` in config.toml.")
     } else if settings.paused {
         let remedy = if config.config.is_paused() { Remedy::Resume } else { Remedy::ResumeProject };
         bad("Paused", remedy, "End the pause.")
+    } else if let Some(why) = hindrance_to_hooks(scope) {
+        bad("Hooks are off", Remedy::Doctor, &format!("Mend this: {why}."))
     } else if !problems.is_empty() {
         bad("Needs a look", Remedy::Doctor, &format!("Mend this: {problems}."))
     } else if spool::waiting(&scope.engine.home).len() > SPOOLED_IN_PASSING {

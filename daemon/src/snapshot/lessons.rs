@@ -249,7 +249,7 @@ fn parse_all(sources: Sources, project: &Project, ledger: &LessonLedger, shared:
                 continue;
             }
         };
-        malformed.extend(loaded.dead_check.clone().map(|fault| (path, fault)));
+        malformed.extend(loaded.minor_flaw.clone().map(|fault| (path, fault)));
         if let Some((at, is_stated)) = accepted {
             loaded.created = at;
             loaded.is_stated = is_stated;

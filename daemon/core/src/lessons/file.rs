@@ -66,17 +66,35 @@ fn malformed_at(file: &str, key: &str, reason: &str) -> Malformed {
     Malformed { line, reason: reason.into() }
 }
 
-/// A check of the lesson's that could never fit. Its words and its other checks still hold.
-pub fn dead_check(lesson: &Lesson, file: &str) -> Option<Malformed> {
+/// A misspelt key, or a check that could never fit. The rest of the lesson still holds.
+pub fn minor_flaw(lesson: &Lesson, file: &str) -> Option<Malformed> {
     let flaw_in =
         |key, check: &Option<Matcher>| Some(malformed_at(file, key, &matcher::flaw(check.as_ref()?)?));
-    flaw_in("breach", &lesson.breach).or_else(|| flaw_in("instead", &lesson.instead))
+    misspelt_key(lesson, file)
+        .or_else(|| flaw_in("breach", &lesson.breach))
+        .or_else(|| flaw_in("instead", &lesson.instead))
 }
 
-/// As `parse`, and a check that could never fit is a mistake too.
+/// Users may add keys of their own, so only one that is nearly one of ours is a mistake.
+fn misspelt_key(lesson: &Lesson, file: &str) -> Option<Malformed> {
+    let frontmatter = Frontmatter::of(file)?;
+    let written = pattern!(r"(?m)^(\w{1,12}) *:")
+        .captures_iter(frontmatter.text())
+        .map(|it| it[1].to_owned())
+        .collect::<Vec<_>>();
+    let mut absent =
+        keys(lesson).into_iter().map(|(key, _)| key).filter(|key| written.iter().all(|it| it != key));
+    absent.find_map(|key| {
+        let is_near = |it: &&String| strsim::osa_distance(&it.to_lowercase(), key) <= it.len() / 4;
+        let slip = written.iter().find(is_near)?;
+        Some(malformed_at(file, slip, &format!("`{slip}` is no key, and does nothing; write `{key}`")))
+    })
+}
+
+/// As `parse`, and a minor flaw is a mistake too.
 pub fn parse_strictly(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
     let lesson = parse(id, file)?;
-    dead_check(&lesson, file).map_or(Ok(lesson), Err)
+    minor_flaw(&lesson, file).map_or(Ok(lesson), Err)
 }
 
 /// A `breach` that is given by itself.
@@ -213,6 +231,28 @@ mod tests {
         ] {
             let malformed = parsed(file).unwrap_err();
             assert!(malformed.line == line && malformed.reason.contains(reason), "{file}: {malformed:?}");
+        }
+    }
+
+    #[test]
+    fn a_misspelt_key_is_named_and_one_of_the_users_own_is_not() {
+        let meant = |key: &str| {
+            let file = format!("---\nafter: git push\n{key}: a\n---\nText.");
+            let flaw = minor_flaw(&parsed(&file).unwrap(), &file)?;
+            assert_eq!(flaw.line, 3);
+            Some(flaw.reason.rsplit('`').nth(1)?.to_owned())
+        };
+        for (slip, key) in [
+            ("dnoe", "done"),
+            ("Done", "done"),
+            ("breaches", "breach"),
+            ("enforced", "enforce"),
+            ("supercedes", "supersedes"),
+        ] {
+            assert_eq!(meant(slip).as_deref(), Some(key));
+        }
+        for own in ["owner", "note", "name", "date", "why", "author", "description", "done", "home"] {
+            assert_eq!(meant(own), None, "{own}");
         }
     }
 

@@ -25,14 +25,14 @@ pub struct ParsedLesson {
     pub breach: Option<CompiledMatcher>,
     pub instead: Option<CompiledMatcher>,
     pub moment: Option<Moment>,
-    pub dead_check: Option<Malformed>,
+    pub minor_flaw: Option<Malformed>,
 }
 
 impl ParsedLesson {
     pub fn from_file(id: LessonId, text: &str) -> Result<Self, Malformed> {
         let lesson = file::parse(id, text)?;
         let line = text.trim_end().lines().count().saturating_sub(lesson.text.lines().count()) + 1;
-        Ok(Self { line, dead_check: file::dead_check(&lesson, text), ..Self::of(lesson) })
+        Ok(Self { line, minor_flaw: file::minor_flaw(&lesson, text), ..Self::of(lesson) })
     }
 
     pub fn of(lesson: Lesson) -> Self {
@@ -40,7 +40,7 @@ impl ParsedLesson {
         Self {
             id: lesson.id.to_string(),
             line: 1,
-            dead_check: None,
+            minor_flaw: None,
             terms: terms(head(&lesson.text, SUBJECT_CHARS)),
             topics: topics.filter(|topic| !topic.is_empty()).collect(),
             paths: globs(&lesson.when.paths).unwrap_or_default(),

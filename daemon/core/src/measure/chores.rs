@@ -124,8 +124,7 @@ impl Chores {
             return "Its moment has not come yet.".into();
         }
         let if_any = |count: u32, sentence: String| (count > 0).then_some(sentence);
-        let turns =
-            if_any(self.sent_back, format!(", and {} of Claude's", counted(self.sent_back, "extra turn")));
+        let turns = if_any(self.sent_back, format!(", and Claude was sent back {}", times(self.sent_back)));
         let sentences = [
             Some(format!("It fell due in {}.", counted(self.due, "turn"))),
             self.achievement().map(|it| it + "."),

@@ -162,7 +162,7 @@ impl Foresight {
         match self.asked {
             0 => format!("It would have come up {turns}."),
             asked => format!(
-                "It would have come up before {} of the {} that you asked, and {turns}. Chance would foresee {chance:.0}.",
+                "It would have come up before {} of the {} that you asked, and {turns}. As many turns picked at random would have come before {chance:.0}.",
                 self.foreseen,
                 counted(asked, "time")
             ),

@@ -140,7 +140,7 @@ impl fmt::Display for Loading {
             Self::Paths { paths } => write!(out, "once Claude reads {}", paths.join(", ")),
             Self::Skill { name } => write!(out, "with the skill {name}"),
             Self::OnCue => out.write_str("when its subject comes up"),
-            Self::Never => out.write_str("never loaded"),
+            Self::Never => out.write_str("never loaded by Claude Code"),
         }
     }
 }

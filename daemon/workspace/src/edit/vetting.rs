@@ -108,7 +108,7 @@ pub fn strength(
         !is_offer && !said_ask && draft.enforce.is_some_and(|rung| rung as u8 > earlier as u8 + 1);
     ensure!(
         !is_a_leap || said_never,
-        "a check rises one level at a time (watch, remind, ask, deny) unless the user said \"never\"; it is at {earlier}"
+        "a check rises one level at a time (watch, remind, ask, deny) unless the user said \"never\"; give the level after {earlier}, or leave `enforce` out"
     );
     ensure!(
         draft.principle != Some(true) || (conversations >= 3 && draft.domains.len() >= 2),

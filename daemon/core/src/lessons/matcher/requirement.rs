@@ -31,7 +31,7 @@ impl Requirement {
     /// The error says what to write in its place.
     pub fn parse(written: &str) -> Result<Self, String> {
         let paths = |pattern: &str| globs(&[pattern.trim().into()]).map_err(|error| error.to_string());
-        if pattern!(r"\),? +\w+\(|&&|\|\|| *; ").is_match(written) {
+        if pattern!(r"\),? +\w+\(|\A\w+\(.*\), |&&|\|\|| *; ").is_match(written) {
             return Err(format!(
                 "`{written}` is several calls; write a list such as [a, b], any of which will do. For all of them, write a check for each"
             ));
@@ -54,6 +54,11 @@ impl Requirement {
                 Some(_) => {
                     return Err(format!(
                         "`{written}` is no call; write a command, Edit(GLOB), Read(GLOB), Skill(NAME), Agent(NAME) or an MCP tool"
+                    ));
+                }
+                None if pattern!(r"\A[A-Z]\w+\(").is_match(written) => {
+                    return Err(format!(
+                        "`{written}` is no call, because it does not end in its closing bracket"
                     ));
                 }
                 None if ["Edit", "Write"].contains(&written) => Self::AnyEdit,

@@ -29,7 +29,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
                 agent.title,
                 counted(unseen.len(), "rule")
             );
-            let proof = "it reads only the first 32 KiB of AGENTS.md, and follows no imports; hooks give it the learned rules";
+            let proof = "it reads only AGENTS.md, up to 32 KiB and with no imports; hooks give it those that were learned, so move the others there and import that file with `@AGENTS.md`";
             hits.extend(unseen.first().map(|first| document.hit(first.place(), message, proof)));
         }
     }

@@ -23,7 +23,8 @@ pub const HISTORY: Lint = Lint {
     category: Category::Structure,
     about: "Git is missing or refuses the repository, so most of what is stale cannot be found.",
     find: |subject| {
-        let remedy = "run `git status` here to see why; in CI it often wants `safe.directory`";
+        let remedy =
+            "install git, or run `git status` here to see why; in CI it often wants `safe.directory`";
         let first = subject.documents.first().filter(|_| subject.past.is_refused);
         Vec::from_iter(first.map(|it| {
             it.hit_whole("git does not read this repository", remedy).with_severity(Severity::Error)
