@@ -317,7 +317,7 @@ fn a_repository_that_git_refuses_is_an_error() {
 #[test]
 fn globs_pages_layouts_commands_lines_imports_and_names_go_stale_too() {
     let sandbox = Sandbox::cold();
-    let memory = "Tests are `src/**/*.spec.js`. Run /ship, then `/clear`. See `src/a.js:40` and .claude/docs/more.md.\n\
+    let memory = "Tests are `src/**/*.spec.js`. Run /ship, then `/clear`. See `src/a.js:2` and `src/a.js:40` and .claude/docs/more.md.\n\
         Call `sendFax()`, not `neverWas()`.\n\n@notes/missing.md\n\n@notes.md's end\n\n```\nsrc/\n  a.js\n  b.js\n```\n";
     sandbox.write_all(&[
         ("CLAUDE.md", memory),
@@ -325,11 +325,12 @@ fn globs_pages_layouts_commands_lines_imports_and_names_go_stale_too() {
         (".claude/docs/more.md", "Read `src/b.js`.\n"),
         (".claude/rules/specs.md", "---\npaths: [\"**/*.spec.js\"]\n---\n- Use fake timers.\n"),
         (".claude/commands/ship.md", "---\ndescription: Ship\n---\nShip it.\n"),
-        ("src/a.js", "a\n"),
+        ("src/a.js", "a\nb\n"),
         ("src/b.js", "function sendFax() {}\n"),
         ("src/a.spec.js", "spec\n"),
     ]);
     sandbox.commit("first");
+    sandbox.write("src/a.js", "a\n");
     sandbox.git(&["mv", "src/a.spec.js", "src/a.test.js"]);
     sandbox.git(&["mv", ".claude/commands/ship.md", ".claude/commands/release.md"]);
     sandbox.git(&["rm", "src/b.js"]);
@@ -341,10 +342,11 @@ fn globs_pages_layouts_commands_lines_imports_and_names_go_stale_too() {
         [
             "error dead-path b.js",
             "error dead-path src/b.js",
+            "info dead-line src/a.js:40",
             "info gone-name sendFax",
             "warning dead-glob **/*.spec.js",
             "warning dead-glob src/**/*.spec.js",
-            "warning dead-line src/a.js:40",
+            "warning dead-line src/a.js:2",
             "warning dead-link notes/missing.md",
             "warning dead-slash-command /ship",
             "warning import-not-followed notes.md",

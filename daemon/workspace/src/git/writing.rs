@@ -45,6 +45,11 @@ impl Writings {
         *self.answers.borrow_mut().entry((commit.into(), path.into())).or_insert_with(ask)
     }
 
+    pub fn had_line(&self, commit: &str, path: &str, line: usize) -> bool {
+        let text = super::read(&self.root, &["cat-file", "blob", &format!("{commit}:./{path}")]);
+        text.is_some_and(|text| text.lines().count() >= line)
+    }
+
     /// A file of code that had the name then.
     pub fn holder_of(&self, commit: &str, name: &str) -> Option<String> {
         let files = super::read(

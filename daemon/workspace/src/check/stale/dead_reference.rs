@@ -40,8 +40,14 @@ fn lines<'a>(subject: &Subject, document: &'a Document) -> Vec<Hit<'a>> {
         let length = subject.tree.text(file)?.lines().count();
         let is_claim = document.outline.block_at(place.start).is_none() && !document.is_hypothetical(&place);
         let message = format!("`{}` is past the end of its file", &found[0]);
-        (line > length && is_claim)
-            .then(|| document.hit(place, message, format!("{file} has {}", counted(length, "line"))))
+        if line <= length || !is_claim {
+            return None;
+        }
+        // A line that the file never had is more often an example than a claim.
+        let written_in = subject.writings.commit_of(&document.path, &found[0]);
+        let was_there = written_in.is_some_and(|commit| subject.writings.had_line(&commit, file, line));
+        let hit = document.hit(place, message, format!("{file} has {}", counted(length, "line")));
+        Some(hit.with_severity(if was_there { Severity::Warning } else { Severity::Info }))
     };
     pattern!(r"([\w./-]+\.[A-Za-z]+)(?::|#L)([0-9]+)")
         .captures_iter(&document.text)
