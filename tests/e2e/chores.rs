@@ -215,11 +215,28 @@ fn a_rule_that_is_declined_three_times_rests_and_proposes_an_exception() {
 }
 
 #[test]
+fn quotes_of_any_kind_around_a_call_or_its_glob_change_nothing() {
+    for call in
+        ["“Edit(src/**)”", "Edit(\"src/**\")", "Edit('src/**')", "Edit(`src/**`)", "\"`Edit(src/**)`\""]
+    {
+        let sandbox = Sandbox::new();
+        sandbox.write(format!("{LESSONS}/tests.md"), format!("---\nafter: {call}\n---\nAdd the tests.\n"));
+        let session = sandbox.session("a");
+        session.say("Change it");
+        assert_has(edit(&session, "src/a.ts"), "Add the tests");
+    }
+}
+
+#[test]
 fn a_moment_that_cannot_work_is_reported_by_its_line() {
     for (keys, reason) in [
         ("done: make", "`after` must name"),
         ("after: Eddit(src)", "is no call"),
-        ("after: Edit(src/**", "closing bracket"),
+        ("after: Edit(src/**", "round brackets"),
+        ("after: Edit[src/**]", "round brackets"),
+        ("after: git push, gh pr create", "is several calls"),
+        ("afer: Edit(src/**)\ndone: make", "write `after`"),
+        ("after: \"git push\ndone: make", "quoted"),
         ("after: Edit(*.test.ts), pnpm test", "is several calls"),
         ("after: src/**", "write Edit(src/**)"),
         ("after: Edit(a), Edit(b)", "several calls"),
@@ -230,6 +247,7 @@ fn a_moment_that_cannot_work_is_reported_by_its_line() {
         let problems = sandbox.status()["problems"].to_string();
         assert_has(&problems, "bad.md:2");
         assert_has(&problems, reason);
+        assert_has(sandbox.cli(&["doctor"]).out, "bad.md:2");
         assert_has(sandbox.cli(&["try", "bad"]).refused(), reason);
     }
 }

@@ -174,7 +174,9 @@ fn doctor_tells_when_codex_has_run_without_the_hooks() {
     assert_has(sandbox.cli(&["status"]).ok(), "Hooks are off");
     let config = sandbox.home.join(".codex/config.toml");
     sandbox.write(&config, "[plugins.\"skill-evo@evo\"]\nenabled = false\n");
-    assert_has(sandbox.cli(&["doctor"]).out, "the plugin is disabled in");
+    assert_has(sandbox.cli(&["doctor"]).out, "set `plugins.\"skill-evo@evo\".enabled` to true");
+    sandbox.write(&config, "[features]\nhooks = false\n");
+    assert_has(sandbox.cli(&["doctor"]).out, "set `features.hooks` to true");
     sandbox.write(&config, "");
     codex.start();
     assert_has(sandbox.cli(&["doctor"]).out, "its hooks ran in its last session");

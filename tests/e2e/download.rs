@@ -175,7 +175,7 @@ fn the_older_programs_capture_and_guard_until_those_of_an_update_arrive() {
 }
 
 #[test]
-fn doctor_names_a_plugin_of_another_version() {
+fn doctor_names_a_plugin_of_another_version_or_without_its_hooks() {
     let machine = Installed::new();
     let plugin = machine.plugin(VERSION);
     let record = json!({"plugins": {"skill-evo@evo": [{"installPath": plugin}]}});
@@ -192,6 +192,10 @@ fn doctor_names_a_plugin_of_another_version() {
         let report = machine.sandbox.cli(&["doctor"]).out;
         assert_has(&report, &format!("the plugin is version {version}, but this program is {VERSION}"));
         assert_has(&report, remedy);
+    }
+    machine.sandbox.write(plugin.join("hooks/hooks.json"), r#"{"hooks": {}}"#);
+    for command in ["doctor", "status"] {
+        assert_has(machine.sandbox.cli(&[command]).out, "the plugin's hooks are gone");
     }
 }
 

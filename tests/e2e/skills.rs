@@ -16,7 +16,9 @@ fn with_skills() -> Sandbox {
         let text = format!("---\nname: {name}\ndescription: {description}\n---\nSteps.\n");
         sandbox.write(format!(".claude/skills/{name}/SKILL.md"), text);
     }
-    sandbox.started()
+    // A hook does not wait long for a new checkout's skills, but a command does.
+    sandbox.lessons();
+    sandbox
 }
 
 #[test]

@@ -121,6 +121,7 @@ fn notes(status: &Status) -> Vec<Check> {
             )
         }
     }];
+    notes.extend(status.problems.iter().map(|it| note("problem", it.clone())));
     notes.extend(status.overview.unchecked_guards().map(|warning| note("guards", warning)));
     if status.project.excluded || status.project.paused {
         notes.push(note("capture", "off in this project; `skill-evo status` says why".into()));
@@ -154,7 +155,11 @@ fn probe(client: &Client, hook: &InstalledHook) -> Result<String> {
         Some(_) => "delete the folder `bin` in ~/.skill-evo, and the next session fetches the programs again",
         None => "install skill-evo again",
     };
-    let mut child = Command::new(&hook.program)
+    // The client gives the plugin's hook to a shell.
+    let mut command =
+        Command::new(if hook.plugin_root.is_some() { Path::new("/bin/sh") } else { &hook.program });
+    let mut child = command
+        .args(hook.plugin_root.as_ref().map(|_| &hook.program))
         .env("CLAUDE_PROJECT_DIR", "/")
         .envs(hook.plugin_root.iter().map(|root| ("CLAUDE_PLUGIN_ROOT", root)))
         .stdin(Stdio::piped())

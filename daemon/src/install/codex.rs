@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use evo_clients::codex;
 use evo_clients::transcript::files;
 use evo_workspace::instructions::modified;
@@ -27,11 +27,9 @@ pub fn installed_hook() -> Option<InstalledHook> {
 pub fn health(scope: &Scope) -> Result<String> {
     let Some(hook) = installed_hook() else { return Ok("not installed".into()) };
     let config = codex::home().unwrap_or_default().join("config.toml");
-    ensure!(
-        !is_disabled(&config),
-        "the plugin is disabled in {}; set `enabled` to true there",
-        config.display()
-    );
+    if let Some(key) = key_that_disables(&config) {
+        bail!("the hooks are disabled in {}; set `{key}` to true there", config.display());
+    }
     let installed = hook.plugin_root.as_deref().map(modified).unwrap_or_default();
     let latest = (codex::AGENT.log_folders)().first().and_then(|folder| files::logs(folder).next());
     let Some(log) = latest.filter(|it| modified(it) > installed) else {
@@ -44,10 +42,15 @@ pub fn health(scope: &Scope) -> Result<String> {
     Ok("its hooks ran in its last session".into())
 }
 
-fn is_disabled(config: &Path) -> bool {
-    let config: toml::Table = fs::read_to_string(config).unwrap_or_default().parse().unwrap_or_default();
-    let mut plugins = config.get("plugins").and_then(toml::Value::as_table).into_iter().flatten();
-    plugins.any(|(name, it)| name.starts_with("skill-evo@") && it.get("enabled") == Some(&false.into()))
+fn key_that_disables(config: &Path) -> Option<String> {
+    let config: toml::Table = fs::read_to_string(config).ok()?.parse().ok()?;
+    let is_off = |table: &toml::Value, key| table.get(key) == Some(&false.into());
+    if config.get("features").is_some_and(|it| is_off(it, "hooks")) {
+        return Some("features.hooks".into());
+    }
+    let mut plugins = config.get("plugins")?.as_table()?.iter();
+    let (name, _) = plugins.find(|(name, it)| name.starts_with("skill-evo@") && is_off(it, "enabled"))?;
+    Some(format!("plugins.\"{name}\".enabled"))
 }
 
 /// A session in which nothing may be captured counts as seen.

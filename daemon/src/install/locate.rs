@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use evo_workspace::instructions::settings::ClientSettings;
 use evo_workspace::project::Project;
 use serde_json::Value;
@@ -48,13 +48,21 @@ pub fn installed_hook(folder: &Path) -> Result<InstalledHook> {
         "not installed for this project; run `claude plugin install skill-evo`, or without a marketplace `skill-evo install`",
     )?;
     ensure_hooks_run(Some(&name))?;
-    let program = root.join("libexec/hook");
-    ensure!(program.exists(), "the plugin's files are gone from {}; install it again", root.display());
-    Ok(InstalledHook { program, plugin_root: Some(root) })
+    damage(&root).map_or(Ok(()), |why| Err(anyhow!(why)))?;
+    Ok(InstalledHook { program: root.join("libexec/hook"), plugin_root: Some(root) })
 }
 
-/// The setting that keeps Claude Code from running the hooks here, if there is one.
+fn damage(plugin: &Path) -> Option<String> {
+    let hooks = fs::read_to_string(plugin.join("hooks/hooks.json")).unwrap_or_default();
+    let is_whole = hooks.contains("libexec/hook") && plugin.join("libexec/hook").exists();
+    (!is_whole).then(|| {
+        format!("the plugin's hooks are gone from {}; run `claude plugin uninstall skill-evo`, and install it again", plugin.display())
+    })
+}
+
+/// What keeps Claude Code from running the hooks here, if anything does.
 pub fn hindrance(checkout: &Path) -> Option<String> {
     let settings = ClientSettings::read(checkout);
-    settings.hindrance_to_hooks(settings.installed_plugin("skill-evo").map(|(name, _)| name).as_deref())
+    let (name, root) = settings.installed_plugin("skill-evo").unzip();
+    settings.hindrance_to_hooks(name.as_deref()).or_else(|| damage(&root?))
 }

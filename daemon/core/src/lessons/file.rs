@@ -28,6 +28,11 @@ pub fn name_for(title: &str) -> String {
 }
 
 pub fn parse(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
+    // A misspelt key is the likelier cause of whatever else is wrong.
+    read(id, file).map_err(|malformed| misspelt_key(file).unwrap_or(malformed))
+}
+
+fn read(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
     let at = |key: &str, reason: &str| malformed_at(file, key, reason);
     let (keys, text) = match Frontmatter::of(file) {
         Some(frontmatter) => (read_keys(&frontmatter, file)?, frontmatter.body()),
@@ -55,7 +60,10 @@ pub fn parse(id: LessonId, file: &str) -> Result<Lesson, Malformed> {
         _ if lesson.text.is_empty() => Err(at("---", "the rule's text is missing after the frontmatter")),
         _ if flaw.is_some() => Err(at("breach", flaw.unwrap_or_default())),
         _ if lesson.enforce != Enforcement::Watch && lesson.breach.is_none() && !lesson.has_moment() => {
-            Err(at("enforce", "`enforce` needs a `breach` or an `after` to act on"))
+            Err(at(
+                "enforce",
+                "`enforce` needs a `breach` or an `after` to act on; keys such as `command` are indented under `breach`",
+            ))
         }
         _ => Ok(lesson),
     }
@@ -70,20 +78,22 @@ fn malformed_at(file: &str, key: &str, reason: &str) -> Malformed {
 pub fn minor_flaw(lesson: &Lesson, file: &str) -> Option<Malformed> {
     let flaw_in =
         |key, check: &Option<Matcher>| Some(malformed_at(file, key, &matcher::flaw(check.as_ref()?)?));
-    misspelt_key(lesson, file)
+    misspelt_key(file)
         .or_else(|| flaw_in("breach", &lesson.breach))
         .or_else(|| flaw_in("instead", &lesson.instead))
 }
 
 /// Users may add keys of their own, so only one that is nearly one of ours is a mistake.
-fn misspelt_key(lesson: &Lesson, file: &str) -> Option<Malformed> {
+fn misspelt_key(file: &str) -> Option<Malformed> {
     let frontmatter = Frontmatter::of(file)?;
     let written = pattern!(r"(?m)^(\w{1,12}) *:")
         .captures_iter(frontmatter.text())
         .map(|it| it[1].to_owned())
         .collect::<Vec<_>>();
-    let mut absent =
-        keys(lesson).into_iter().map(|(key, _)| key).filter(|key| written.iter().all(|it| it != key));
+    let mut absent = keys(&Lesson::default())
+        .into_iter()
+        .map(|(key, _)| key)
+        .filter(|key| written.iter().all(|it| it != key));
     absent.find_map(|key| {
         let is_near = |it: &&String| strsim::osa_distance(&it.to_lowercase(), key) <= it.len() / 4;
         let slip = written.iter().find(is_near)?;

@@ -36,6 +36,12 @@ pub fn drop_caches() {
     shell::recent::clear();
 }
 
+/// Without a pair of quotes or backticks around the whole of it.
+pub fn unquoted(text: &str) -> &str {
+    let quoted = pattern!(r#"\A["'`“‘]([^"'`“”‘’]*)["'`”’]\z"#).captures(text.trim());
+    quoted.map_or(text.trim(), |found| found.extract::<1>().1[0])
+}
+
 pub fn times(count: impl TryInto<u64>) -> String {
     match count.try_into().unwrap_or(0) {
         1 => "once".into(),

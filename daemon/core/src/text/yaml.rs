@@ -18,10 +18,13 @@ pub fn parse<T: DeserializeOwned>(yaml: &str) -> Result<T, Malformed> {
     check_nesting(yaml)?;
     yaml_serde::from_str(yaml).map_err(|error| {
         let message = error.to_string();
-        let without_place = pattern!(r" at line [0-9]+ column [0-9]+.*").replace(&message, "");
+        // What was never closed is noticed lines later, so the place where it opened is of more use.
+        let opened = pattern!(r"while \w+ a (?:quoted|flow) \w+ at line ([0-9]+)").captures(&message);
+        let opened_at = opened.and_then(|it| it[1].parse().ok());
+        let without_places = pattern!(r" at line [0-9]+ column [0-9]+").replace_all(&message, "");
         Malformed {
-            line: error.location().map_or(1, |place| place.line()),
-            reason: one_line(&without_place, 200),
+            line: opened_at.or(error.location().map(|place| place.line())).unwrap_or(1),
+            reason: one_line(&without_places, 200),
         }
     })
 }

@@ -11,7 +11,7 @@ use evo_core::model::{
 use evo_core::rules::statements::{self, Statement};
 use evo_core::rules::{self, RuleSet};
 use evo_core::text::blocks::{Blocks, Kind, without_bullet};
-use evo_core::text::{hex_digest, one_line, sections, splice, unwrapped, without_bold};
+use evo_core::text::{hex_digest, one_line, sections, splice, unquoted, unwrapped, without_bold};
 use serde::Deserialize;
 
 use super::checkout::Checkout;
@@ -245,16 +245,22 @@ fn deletion(lesson: &Lesson, checkout: &Checkout) -> Result<Edit> {
 fn typed_keys(breach: &str, after: &str, done: &str, enforce: Enforcement) -> Result<Lesson> {
     let breach = match breach.trim() {
         keys if keys.is_empty() || keys.starts_with(['{', '[']) => keys.into(),
-        command => file::flow(&Matcher { command: command.into(), ..Matcher::default() }),
+        command => file::flow(&Matcher { command: unquoted(command).into(), ..Matcher::default() }),
     };
     ensure!(
         !breach.is_empty() || !after.trim().is_empty(),
         "say what breaks the rule, or after which calls it falls due"
     );
-    let typed = [("breach", &*breach), ("after", after), ("done", done)]
-        .into_iter()
-        .filter(|(_, it)| !it.trim().is_empty());
-    let keys: String = typed.map(|(key, value)| format!("{key}: {}\n", value.trim())).collect();
-    file::parse_strictly(Default::default(), &format!("---\n{keys}enforce: {enforce}\n---\nA rule."))
-        .map_err(|malformed| anyhow::anyhow!(malformed.reason))
+    let calls = |typed: &str| match typed.trim() {
+        yaml if yaml.is_empty() || yaml.starts_with(['[', '"']) => yaml.into(),
+        call => file::flow(&unquoted(call)),
+    };
+    let typed = [("breach", breach), ("after", calls(after)), ("done", calls(done))];
+    let keys: String = typed
+        .iter()
+        .filter(|(_, it)| !it.is_empty())
+        .map(|(key, value)| format!("{key}: {value}\n"))
+        .collect();
+    let text = format!("---\n{keys}enforce: {enforce}\n---\nA rule.");
+    file::parse_strictly(Default::default(), &text).map_err(|malformed| anyhow::anyhow!(malformed.reason))
 }

@@ -9,7 +9,7 @@ use super::paths::globs;
 use super::{Act, Fit, LOOKBACK, Surroundings, is_tool_named, kind_of_tool};
 use crate::lessons::delivery::same_skill;
 use crate::model::{Author, Event, Happening};
-use crate::text::pattern;
+use crate::text::{pattern, unquoted};
 
 pub enum Requirement {
     Command(CommandPattern),
@@ -30,8 +30,9 @@ impl Requirement {
 
     /// The error says what to write in its place.
     pub fn parse(written: &str) -> Result<Self, String> {
-        let paths = |pattern: &str| globs(&[pattern.trim().into()]).map_err(|error| error.to_string());
-        if pattern!(r"\),? +\w+\(|\A\w+\(.*\), |&&|\|\|| *; ").is_match(written) {
+        let paths = |pattern: &str| globs(&[pattern.into()]).map_err(|error| error.to_string());
+        let written = unquoted(written);
+        if pattern!(r#"\),? +\w+\(|\A[^"']*, |&&|\|\|| *; "#).is_match(written) {
             return Err(format!(
                 "`{written}` is several calls; write a list such as [a, b], any of which will do. For all of them, write a check for each"
             ));
@@ -40,7 +41,7 @@ impl Requirement {
         Ok(
             match called
                 .filter(|(tool, _)| !tool.contains(' '))
-                .map(|(tool, inside)| (kind_of_tool(tool), inside))
+                .map(|(tool, inside)| (kind_of_tool(tool), unquoted(inside)))
             {
                 Some(("Skill", name)) => Self::Skill(name.trim_start_matches('/').into()),
                 Some(("Agent" | "Task", name)) => Self::Tool(format!("Agent({name})")),
@@ -56,9 +57,9 @@ impl Requirement {
                         "`{written}` is no call; write a command, Edit(GLOB), Read(GLOB), Skill(NAME), Agent(NAME) or an MCP tool"
                     ));
                 }
-                None if pattern!(r"\A[A-Z]\w+\(").is_match(written) => {
+                None if pattern!(r"\A[A-Z]\w+[(\[{]").is_match(written) => {
                     return Err(format!(
-                        "`{written}` is no call, because it does not end in its closing bracket"
+                        "`{written}` is no call; write it within round brackets, as in Edit(src/**)"
                     ));
                 }
                 None if ["Edit", "Write"].contains(&written) => Self::AnyEdit,

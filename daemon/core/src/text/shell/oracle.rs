@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -165,8 +164,9 @@ fn disagreement(line: &str) -> Option<String> {
         FOLDERS.iter().for_each(|folder| fs::create_dir_all(root.join(top).join(folder)).unwrap());
     }
     fs::create_dir(root.join("bin")).unwrap();
-    fs::write(root.join("bin/stub"), STUB).unwrap();
-    fs::set_permissions(root.join("bin/stub"), fs::Permissions::from_mode(0o755)).unwrap();
+    // Written by this process, it could still be open in another test's child, and so not be run.
+    let write_stub = format!("printf %s {} >bin/stub && chmod +x bin/stub", shlex::try_quote(STUB).unwrap());
+    assert!(run(&write_stub, &root, &root));
     run(line, &start, &root);
 
     let log = fs::read_to_string(root.join("log")).unwrap_or_default();
