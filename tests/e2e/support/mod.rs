@@ -69,13 +69,21 @@ pub fn files_holding(folder: &Path, text: &str) -> Vec<PathBuf> {
 
 pub fn signal_process(pid: u32, signal: rustix::process::Signal) {
     rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+    // Its threads run on until one of them has taken the signal.
+    if signal == rustix::process::Signal::STOP {
+        eventually("it has stopped", || state_of(pid) == Some('T'));
+    }
 }
 
 /// A process that has ended but that nobody has reaped is not alive.
 pub fn is_alive(pid: u32) -> bool {
+    state_of(pid).is_some_and(|state| state != 'Z')
+}
+
+fn state_of(pid: u32) -> Option<char> {
     let state =
         std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap();
-    String::from_utf8_lossy(&state.stdout).trim().chars().next().is_some_and(|state| state != 'Z')
+    String::from_utf8_lossy(&state.stdout).trim().chars().next()
 }
 
 /// A file's time lags the clock by up to a tick, which would date it before the last session.
