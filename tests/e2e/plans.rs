@@ -230,3 +230,46 @@ fn a_rule_with_a_check_keeps_it_when_its_section_moves() {
     );
     assert_lacks(sandbox.cli(&["lessons"]).ok(), "no longer");
 }
+
+#[test]
+fn a_lesson_finds_its_moved_line_in_a_clone_that_never_saw_the_move() {
+    let sandbox = Sandbox::new();
+    let lesson = "---\nhome: CLAUDE.md\nbreach: {command: gulp}\n---\nThe old build is gone.\n";
+    sandbox.write_all(&[
+        ("CLAUDE.md", "- Use tabs.\n"),
+        (".claude/rules/build.md", "## Build\n\n- The old build is gone.\n"),
+        (".claude/evolution/lessons/old-build.md", lesson),
+    ]);
+    let moved = sandbox.rule("old build");
+    assert_eq!(
+        json!([moved["file"], moved["enforce"], moved["missing_from"]]),
+        json!([".claude/rules/build.md", "watch", null])
+    );
+}
+
+#[test]
+fn a_plan_counts_the_skills_that_are_listed_and_the_file_behind_a_link() {
+    let skill = |name: &str, more: &str| {
+        let text = format!(
+            "---\nname: {name}\ndescription: Use when cutting a release.\n{more}---\nRun `make {name}`.\n"
+        );
+        json!({"title": name, "evidence": ["last-prompt"], "edits": [{"path": format!(".claude/skills/{name}/SKILL.md"), "new": text}]})
+    };
+    for target in ["AGENTS.md", "docs/agents.md", "tests/fixtures/agents.md"] {
+        let (sandbox, mut reader) = asked("");
+        sandbox.write(target, "# Rules\n\n- Use tabs.\n");
+        std::fs::remove_file(sandbox.project.join("CLAUDE.md")).unwrap();
+        std::os::unix::fs::symlink(target, sandbox.project.join("CLAUDE.md")).unwrap();
+        let proposals = json!([
+            skill("release", ""),
+            skill("typed", "disable-model-invocation: yes\n"),
+            rule("Squash each branch.")
+        ]);
+        let plan = reader.0.call("propose", json!({"proposals": proposals})).unwrap();
+        for part in
+            ["release (+8 tokens)", "typed (+0 tokens)", "branch. (+7 tokens)", "about 15 tokens more"]
+        {
+            assert_has(&plan, part);
+        }
+    }
+}

@@ -67,7 +67,7 @@ fn a_skill_must_be_one_that_loads_and_may_be_openclaws() {
     let at = |path| json!({"title": "Release", "evidence": [said], "edits": [{"path": path, "new": skill}]});
     assert_has(sandbox.draft(at(".claude/skills/learned/release/SKILL.md")).refused(), "never load");
     let id = sandbox.draft(at(".claude/skills/release/SKILL.md")).answer()["id"].take();
-    assert_has(sandbox.cli(&["accept", id.as_str().unwrap()]).out, "27 characters to the skill listing");
+    assert_has(sandbox.cli(&["accept", id.as_str().unwrap()]).out, "about 8 tokens to every session");
     sandbox.accept_draft(at("~/.openclaw/skills/release/SKILL.md"));
     let home = std::path::Path::new(&sandbox.env["HOME"]);
     assert_has(sandbox.read(home.join(".openclaw/skills/release/SKILL.md")), "make release");

@@ -43,11 +43,9 @@ pub(super) fn all(files: &[RuleFile], lessons: &LessonSet, known: &Known) -> Col
     let mut copies = Copies::default();
     let mut ids = Ids::new(known);
     let written = in_force.iter().map(|it| &it.lesson).chain(known.plain.iter().map(|it| &it.lesson));
-    let tracked: HashSet<(&String, RuleId)> =
-        written.filter_map(|it| Some((it.home.as_ref()?, RuleId::of_words(&shown(&it.text))))).collect();
-    let of_file = |file: &RuleFile| {
-        of_file(file, |words| ids.knows(words) || tracked.contains(&(&file.path, words.clone())))
-    };
+    let tracked: HashSet<RuleId> =
+        written.filter(|it| it.home.is_some()).map(|it| RuleId::of_words(&shown(&it.text))).collect();
+    let of_file = |file: &RuleFile| of_file(file, |words| ids.knows(words) || tracked.contains(words));
     let mut found: Vec<Found> = files.iter().flat_map(of_file).map(|it| copies.tell_apart(it)).collect();
     ids.name_statements(&mut found, &in_force);
 

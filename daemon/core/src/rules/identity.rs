@@ -162,17 +162,20 @@ impl<'k> Ids<'k> {
         let wordings = |place: &usize| [&statements[*place].rule.words, &statements[*place].rule.text];
         let mut alike: Vec<usize> =
             index.alike(&text, SAME_RULE).into_iter().map(|entry| entry / 2).collect();
-        alike.retain(|place| {
-            statements[*place].rule.file == *home && wordings(place).iter().any(|it| agree(&text, it))
-        });
+        alike.retain(|place| wordings(place).iter().any(|it| agree(&text, it)));
         alike.sort_by_key(|place| statements[*place].rule.lesson.is_some());
+        let (at_home, elsewhere): (Vec<usize>, Vec<usize>) =
+            alike.into_iter().partition(|place| statements[*place].rule.file == *home);
         let has_its_words = |place: &usize| wordings(place).iter().any(|it| RuleId::of_words(it) == words);
         let is_free = |place: &usize| {
             statements[*place].rule.lesson.is_none() && (is_unattached || is_new(&statements[*place]))
         };
-        let place = (alike.iter().copied().find(has_its_words))
+        let has_moved_there =
+            |place: &usize| statements[*place].rule.lesson.is_none() && has_its_words(place);
+        let place = (at_home.iter().copied().find(has_its_words))
             .or_else(|| self.places.get(own_id?).copied())
-            .or_else(|| alike.iter().copied().find(is_free))?;
+            .or_else(|| at_home.iter().copied().find(is_free))
+            .or_else(|| elsewhere.into_iter().find(has_moved_there))?;
 
         let statement = &mut statements[place];
         if let Some(own_id) = own_id.filter(|id| !self.taken.contains(*id)) {

@@ -5,23 +5,21 @@ use std::path::Path;
 use evo_core::instructions::{Role, role_of};
 use evo_core::model::Loading;
 use evo_core::model::{FileChange, Lesson, When};
-use evo_core::text::frontmatter::Frontmatter;
 use evo_core::text::{counted, tokens};
 
 use super::plan;
 use crate::instructions::document::Document;
-use crate::instructions::loading;
+use crate::instructions::{loading, skills};
 
 pub fn notes(files: &[FileChange], checkout: &Path) -> Vec<String> {
     let documents = documents(files, checkout);
     let growth = growth_among(files, &documents);
     let standing = match growth {
-        0 if files.iter().any(|file| role_of(&file.path) == Some(Role::Skill)) => None,
-        0 => Some("It adds nothing to what every session loads.".into()),
-        1.. => Some(format!("It adds about {} to every session.", counted(growth, "token"))),
-        _ => Some(format!("It takes about {} out of every session.", counted(-growth, "token"))),
+        0 => "It adds nothing to what every session loads.".into(),
+        1.. => format!("It adds about {} to every session.", counted(growth, "token")),
+        _ => format!("It takes about {} out of every session.", counted(-growth, "token")),
     };
-    standing.into_iter().chain(listing_cost(files)).chain(never_loaded(files, &documents)).collect()
+    [standing].into_iter().chain(never_loaded(files, &documents)).collect()
 }
 
 /// In tokens.
@@ -87,13 +85,9 @@ fn opening_tokens(lesson: &Lesson) -> usize {
 }
 
 fn standing_tokens(path: &str, text: &str, always: &[String]) -> usize {
-    let frontmatter = Frontmatter::of(text);
     let is_always_loaded = match role_of(path) {
         Some(Role::Rule) => loading::of_text(Path::new(""), path, Role::Rule, text) == Loading::Always,
-        // A command costs its entry in the listing.
-        Some(Role::Command) => {
-            return frontmatter.and_then(|it| it.get("description")).map_or(0, |it| tokens(&it));
-        }
+        Some(Role::Skill | Role::Command) => return skills::listing_entry(text).map_or(0, |it| tokens(&it)),
         _ => {
             always.iter().any(|known| known == path)
                 || ["CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "~/.claude/CLAUDE.md"]
@@ -101,23 +95,4 @@ fn standing_tokens(path: &str, text: &str, always: &[String]) -> usize {
         }
     };
     if is_always_loaded { tokens(text) } else { 0 }
-}
-
-fn listing_cost(files: &[FileChange]) -> Option<String> {
-    let chars = |text: &Option<String>| {
-        text.as_ref()
-            .and_then(|text| Frontmatter::of(text)?.get("description"))
-            .map_or(0, |it| it.chars().count() as i64)
-    };
-    let growth: i64 = files
-        .iter()
-        .filter(|file| role_of(&file.path) == Some(Role::Skill))
-        .map(|file| chars(&file.after) - chars(&file.before))
-        .sum();
-    (growth > 0).then(|| {
-        format!(
-            "It adds {growth} characters to the skill listing of every session, about {}.",
-            counted(growth * 2 / 7, "token")
-        )
-    })
 }

@@ -62,19 +62,33 @@ fn skill(owner: Owner, plugin: Option<&str>, folder: &Path) -> Option<Skill> {
     let (file, name) = (folder.join("SKILL.md"), folder.file_name()?.to_str()?);
     let text = read_small(&file)?;
     let frontmatter = super::frontmatter::as_read(&text);
-    let field = |key| frontmatter.as_ref()?.get(key);
     let body = frontmatter.as_ref().map_or(text.as_str(), Frontmatter::body);
-    let described: Vec<String> = ["description", "when_to_use"].into_iter().filter_map(field).collect();
     Some(Skill {
         name: plugin.map_or(name.into(), |plugin| format!("{plugin}:{name}")),
         owner,
-        description: head(&described.join(" "), 1_536).into(),
-        is_listed: field("disable-model-invocation").is_none_or(|it| !["true", "yes"].contains(&it.as_str())),
+        description: head(&description(frontmatter.as_ref()), 1_536).into(),
+        is_listed: is_listed(frontmatter.as_ref()),
         body_tokens: tokens(body),
         body: head(body, BODY_CHARS).into(),
         past_prompts: Vec::new(),
         weight: 1.0,
     })
+}
+
+/// What every session is told of a skill or a command. One that only the user can call has no entry.
+pub fn listing_entry(text: &str) -> Option<String> {
+    let frontmatter = super::frontmatter::as_read(text);
+    is_listed(frontmatter.as_ref()).then(|| description(frontmatter.as_ref()))
+}
+
+fn description(frontmatter: Option<&Frontmatter>) -> String {
+    let parts = ["description", "when_to_use"].into_iter().filter_map(|key| frontmatter?.get(key));
+    parts.collect::<Vec<_>>().join(" ")
+}
+
+fn is_listed(frontmatter: Option<&Frontmatter>) -> bool {
+    let is_disabled = frontmatter.and_then(|it| it.get("disable-model-invocation"));
+    !matches!(is_disabled.as_deref(), Some("true" | "yes"))
 }
 
 /// The folder of each of the user's and the project's own skills.

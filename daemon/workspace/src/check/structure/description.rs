@@ -6,6 +6,7 @@ use evo_core::text::{pattern, tokens};
 
 use crate::check::{Hit, Lint, Subject};
 use crate::instructions::document::Document;
+use crate::instructions::skills::listing_entry;
 
 pub const LINT: Lint = Lint {
     name: "description",
@@ -23,7 +24,7 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
     );
     let judge = |skill: &'a Document| {
         let description = skill.field("description")?;
-        let is_only_typed = skill.field("disable-model-invocation").is_some_and(|it| it == "true");
+        let is_only_typed = listing_entry(&skill.text).is_none();
         let is_enough = is_only_typed
             || skill.field("when_to_use").is_some()
             || tokens(&description) >= ENOUGH_TOKENS

@@ -5,6 +5,7 @@ use evo_core::model::Category;
 
 use crate::check::{Hit, Lint, Subject};
 use crate::instructions::document::Document;
+use crate::instructions::skills::listing_entry;
 
 pub const LINT: Lint = Lint {
     name: "listing-budget",
@@ -18,13 +19,7 @@ const ALL_DESCRIPTIONS: usize = 8_000;
 
 /// What the skill takes up of the listing.
 fn listed_chars(skill: &Document) -> usize {
-    let is_listed = skill.field("disable-model-invocation").is_none_or(|it| it != "true");
-    ["description", "when_to_use"]
-        .iter()
-        .filter(|_| is_listed)
-        .filter_map(|key| skill.field(key))
-        .map(|text| text.chars().count())
-        .sum()
+    listing_entry(&skill.text).map_or(0, |it| it.chars().count())
 }
 
 fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
