@@ -29,8 +29,9 @@ fn unread_prompts_and_a_skills_uses_outlive_events_whose_bytes_then_go() {
     sandbox.write(".claude/skills/ship/SKILL.md", "---\nname: ship\ndescription: Ship it.\n---\nShip.\n");
     let session = sandbox.session("a");
     session.say("why is this on master again");
-    session.ran("echo marmalade", "");
+    session.ran("make marmalade", "");
     (0..2).for_each(|_| session.used("Skill", json!({"skill": "ship"}), json!({})));
+    sandbox.cli(&["analyze"]).ok();
     age_events(&sandbox, 45);
     // As if the clock had been a year ahead.
     sandbox
@@ -44,6 +45,12 @@ fn unread_prompts_and_a_skills_uses_outlive_events_whose_bytes_then_go() {
     age_events(&sandbox, 800);
     sandbox.cli(&["cleanup"]).ok();
     assert_eq!(sandbox.events(), [Value::Null; 0]);
+    assert_has(sandbox.cli(&["brief"]).ok(), "why is this on master again");
+    // The session's run names the command, and lasts as long as the history.
+    assert_eq!(files_holding(&sandbox.data, "marmalade").len(), 1);
+
+    sandbox.database().execute("UPDATE sessions SET ingested_at = ingested_at - ?1", [91 * DAY]).unwrap();
+    sandbox.cli(&["cleanup"]).ok();
     assert_has(sandbox.cli(&["brief"]).ok(), "why is this on master again");
     assert_eq!(files_holding(&sandbox.data, "marmalade").len(), 0);
 }

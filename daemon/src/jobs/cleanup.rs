@@ -45,9 +45,9 @@ impl Cleanup {
         for first_id in store.read(|db| retention::expired_ids(db, cutoffs))?.step_by(retention::SLICE) {
             store.write(|db| retention::expire_events(db, cutoffs, first_id))?;
         }
-        store.write(|db| retention::expire_history(db, cutoffs))?;
+        let has_history_expired = store.write(|db| retention::expire_history(db, cutoffs))?;
         super::weekly_report::expire(&engine.home, cutoffs.history)?;
-        if expired != Expired::default() {
+        if has_history_expired || expired != Expired::default() {
             store.scrub().context("what has expired is removed, but its bytes are still in the file")?;
         }
         Ok(Cleaned { expired, archive })

@@ -69,16 +69,19 @@ pub fn expire_events(db: &Db, cutoffs: Cutoffs, first_id: i64) -> Result<()> {
 }
 
 /// Proposals keep their own copy of the evidence, and do not expire. Nor does what a rule's record counts.
-pub fn expire_history(db: &Db, cutoffs: Cutoffs) -> Result<()> {
+/// Returns whether anything went.
+pub fn expire_history(db: &Db, cutoffs: Cutoffs) -> Result<bool> {
+    let changes_before = db.total_changes();
     run(db, &format!("DELETE FROM signals WHERE {OLD_SIGNALS}"), params![cutoffs.events, cutoffs.history])?;
     super::links::expire_candidates(db, cutoffs.history)?;
     super::remarks::expire(db, cutoffs.unread_prompts)?;
+    super::runs::expire(db, cutoffs.history)?;
     // A log that was only imported has no such time. Its row keeps it from being read again.
     run(db, "DELETE FROM transcripts WHERE active_at BETWEEN 1 AND ?1", params![cutoffs.history])?;
     run(
         db,
         "DELETE FROM insights WHERE unixepoch(body ->> '$.insights.at') * 1000 < ?1",
         params![cutoffs.history],
-    )
-    .map(drop)
+    )?;
+    Ok(db.total_changes() > changes_before)
 }

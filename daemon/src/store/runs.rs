@@ -29,6 +29,13 @@ pub fn since(db: &Db, project: ProjectId, from: Time, limit: u32) -> Result<Vec<
     })
 }
 
+/// A session's row stays for the rules' records. Its runs, which hold commands and files' text, do not.
+pub fn expire(db: &Db, before: Time) -> Result<()> {
+    let sql = "DELETE FROM runs WHERE session IN (SELECT id FROM sessions WHERE ingested_at < ?1
+        AND NOT EXISTS (SELECT 1 FROM events WHERE events.session = sessions.id))";
+    run(db, sql, params![before]).map(drop)
+}
+
 /// Rates the skill's latest run, and says when that was.
 pub fn rate(db: &Db, project: ProjectId, skill: &str, stars: u8) -> Result<Option<Time>> {
     let sql = "UPDATE runs SET rating = ?3 WHERE (session, at) = (SELECT session, at FROM sessions CROSS JOIN runs ON session = sessions.id
