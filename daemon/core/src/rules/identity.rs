@@ -162,16 +162,17 @@ impl<'k> Ids<'k> {
         let wordings = |place: &usize| [&statements[*place].rule.words, &statements[*place].rule.text];
         let mut alike: Vec<usize> =
             index.alike(&text, SAME_RULE).into_iter().map(|entry| entry / 2).collect();
-        alike.retain(|place| wordings(place).iter().any(|it| agree(&text, it)));
         alike.sort_by_key(|place| statements[*place].rule.lesson.is_some());
-        let (at_home, elsewhere): (Vec<usize>, Vec<usize>) =
+        let (mut at_home, elsewhere): (Vec<usize>, Vec<usize>) =
             alike.into_iter().partition(|place| statements[*place].rule.file == *home);
+        let agrees = |place: &usize| wordings(place).iter().any(|it| agree(&text, it));
+        at_home.retain(agrees);
         let has_its_words = |place: &usize| wordings(place).iter().any(|it| RuleId::of_words(it) == words);
         let is_free = |place: &usize| {
             statements[*place].rule.lesson.is_none() && (is_unattached || is_new(&statements[*place]))
         };
         let has_moved_there =
-            |place: &usize| statements[*place].rule.lesson.is_none() && has_its_words(place);
+            |place: &usize| statements[*place].rule.lesson.is_none() && has_its_words(place) && agrees(place);
         let place = (at_home.iter().copied().find(has_its_words))
             .or_else(|| self.places.get(own_id?).copied())
             .or_else(|| at_home.iter().copied().find(is_free))

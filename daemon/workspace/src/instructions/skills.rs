@@ -13,6 +13,8 @@ use super::settings::ClientSettings;
 use crate::links::may_read;
 use crate::text_file::read_small;
 
+/// The client cuts a description here.
+pub const DESCRIPTION_CHARS: usize = 1_536;
 const BODY_CHARS: usize = 1_500;
 
 /// Where skills come from. A change in one of these folders can change the catalogue.
@@ -66,7 +68,7 @@ fn skill(owner: Owner, plugin: Option<&str>, folder: &Path) -> Option<Skill> {
     Some(Skill {
         name: plugin.map_or(name.into(), |plugin| format!("{plugin}:{name}")),
         owner,
-        description: head(&description(frontmatter.as_ref()), 1_536).into(),
+        description: head(&description(frontmatter.as_ref()), DESCRIPTION_CHARS).into(),
         is_listed: is_listed(frontmatter.as_ref()),
         body_tokens: tokens(body),
         body: head(body, BODY_CHARS).into(),
@@ -87,8 +89,8 @@ fn description(frontmatter: Option<&Frontmatter>) -> String {
 }
 
 fn is_listed(frontmatter: Option<&Frontmatter>) -> bool {
-    let is_disabled = frontmatter.and_then(|it| it.get("disable-model-invocation"));
-    !matches!(is_disabled.as_deref(), Some("true" | "yes"))
+    let setting = frontmatter.and_then(|it| it.get("disable-model-invocation"));
+    !matches!(setting.as_deref(), Some("true" | "yes"))
 }
 
 /// The folder of each of the user's and the project's own skills.

@@ -5,7 +5,7 @@ use evo_core::model::Category;
 
 use crate::check::{Hit, Lint, Subject};
 use crate::instructions::document::Document;
-use crate::instructions::skills::listing_entry;
+use crate::instructions::skills::{DESCRIPTION_CHARS, listing_entry};
 
 pub const LINT: Lint = Lint {
     name: "listing-budget",
@@ -14,7 +14,6 @@ pub const LINT: Lint = Lint {
     find,
 };
 
-const ONE_DESCRIPTION: usize = 1_536;
 const ALL_DESCRIPTIONS: usize = 8_000;
 
 /// What the skill takes up of the listing.
@@ -30,10 +29,14 @@ fn find<'a>(subject: &Subject<'a>) -> Vec<Hit<'a>> {
         .map(|it| (it, listed_chars(it)))
         .collect();
     let personal = subject.personal.iter().filter(|it| it.role == Role::Skill).map(listed_chars);
-    let lengths: Vec<usize> =
-        own.iter().map(|(_, chars)| *chars).chain(personal).map(|chars| chars.min(ONE_DESCRIPTION)).collect();
+    let lengths: Vec<usize> = own
+        .iter()
+        .map(|(_, chars)| *chars)
+        .chain(personal)
+        .map(|chars| chars.min(DESCRIPTION_CHARS))
+        .collect();
     let total: usize = lengths.iter().sum();
-    let cut = own.iter().filter(|(_, chars)| *chars > ONE_DESCRIPTION).map(|(skill, chars)| {
+    let cut = own.iter().filter(|(_, chars)| *chars > DESCRIPTION_CHARS).map(|(skill, chars)| {
         skill.hit_whole(format!("the description has {chars} characters"), "the client cuts it at 1,536")
     });
     let longest = own.iter().max_by_key(|(_, chars)| *chars);
