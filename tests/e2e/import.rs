@@ -34,6 +34,9 @@ fn history_is_offered_once_and_a_fork_adds_only_what_is_new() {
     assert_eq!(sandbox.session("second").at(&sandbox.home).start(), Value::Null);
     assert_has(sandbox.cli(&["import", "claude-code"]).ok(), "3 signals to learn from");
 
+    eventually("the last of the first jobs is done", || {
+        sandbox.status()["jobs"].as_array().unwrap().last().is_some_and(|job| job["succeeded"] == true)
+    });
     let before = sandbox.status();
     keep(&sandbox, "fork", &[("1", "no, use pnpm"), ("2", "I told you: pnpm")]);
     assert_eq!(sandbox.json(&["import", "claude-code"])["new_events"], 0);

@@ -12,11 +12,12 @@ use evo_core::model::{Event, EventId, Happening, Signal};
 use evo_workspace::project::Project;
 
 use crate::engine::pending::{Effect, PendingCall};
+use crate::store::milestones::{self, Milestone};
 use crate::store::{Db, ProjectId, SessionId, events, lessons, sessions, signals};
 
 pub struct History<'a> {
     pub db: &'a Db,
-    /// The project's. They are listed before the database is read, so that each is seen in one or the other.
+    /// They are listed before the database is read, so that each is seen in one or the other.
     pending: Vec<Arc<PendingCall>>,
     client_id: &'a str,
     project: &'a Project,
@@ -28,12 +29,11 @@ pub struct History<'a> {
 impl<'a> History<'a> {
     pub fn new(
         db: &'a Db,
-        mut pending: Vec<Arc<PendingCall>>,
+        pending: Vec<Arc<PendingCall>>,
         client_id: &'a str,
         project: &'a Project,
         own_events: &'a [Event],
     ) -> Self {
-        pending.retain(|call| call.project.identity == project.identity);
         Self { db, pending, client_id, project, own_events, ids: OnceCell::new() }
     }
 
@@ -55,8 +55,12 @@ impl<'a> History<'a> {
         self.ids()?.1.map_or_else(|| Ok(T::default()), |session| read(self.db, session))
     }
 
+    fn pending_in_project(&self) -> impl Iterator<Item = &PendingCall> {
+        self.pending.iter().map(Arc::as_ref).filter(|call| call.project.identity == self.project.identity)
+    }
+
     fn pending_in_session(&self) -> impl Iterator<Item = &PendingCall> {
-        self.pending.iter().map(Arc::as_ref).filter(|call| call.origin.session == self.client_id)
+        self.pending_in_project().filter(|call| call.origin.session == self.client_id)
     }
 
     fn effects_in_session(&self) -> impl Iterator<Item = &Effect> {
@@ -64,7 +68,7 @@ impl<'a> History<'a> {
     }
 
     fn effects_in_project(&self) -> impl Iterator<Item = &Effect> {
-        self.pending.iter().flat_map(|call| &call.effects)
+        self.pending_in_project().flat_map(|call| &call.effects)
     }
 
     fn spooled_events(&self) -> impl Iterator<Item = &Event> {
@@ -136,6 +140,13 @@ impl<'a> History<'a> {
             matches!(effect, Effect::Offered(_) | Effect::NewsTold(_) | Effect::Snoozed(..))
         };
         self.effects_in_project().any(is_offer)
+    }
+
+    /// A milestone is reached once, in whichever project.
+    pub fn has_reached(&self, milestone: Milestone) -> Result<bool> {
+        let mut effects = self.pending.iter().flat_map(|call| &call.effects);
+        let is_pending = effects.any(|effect| matches!(effect, Effect::Milestone(it) if *it == milestone));
+        Ok(is_pending || milestones::is_reached(self.db, milestone)?)
     }
 
     /// What the user asked to have remembered and has not reviewed, the latest first.

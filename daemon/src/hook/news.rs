@@ -6,7 +6,7 @@ use evo_core::offers::backoff::OfferKind;
 
 use super::{Request, offer_wording};
 use crate::engine::pending::Effect;
-use crate::store::milestones::{self, Milestone};
+use crate::store::milestones::Milestone;
 use crate::store::{links, news, sessions};
 
 /// The rest waits for the next session.
@@ -34,7 +34,7 @@ fn unread_sessions(request: &Request) -> Result<Option<u32>> {
 /// The user is asked once.
 pub(super) fn offer_autoread(request: &mut Request) -> Result<Option<Answer>> {
     let is_open = request.settings.autoread.is_none()
-        && !milestones::is_reached(request.history.db, Milestone::AutoreadOffered)?
+        && !request.history.has_reached(Milestone::AutoreadOffered)?
         && request.may_offer(OfferKind::Offer)?;
     let Some(unread) = is_open.then(|| unread_sessions(request)).transpose()?.flatten() else {
         return Ok(None);

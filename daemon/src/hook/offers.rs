@@ -18,7 +18,7 @@ use super::{Request, news, offer_wording, repeats};
 use crate::engine::notices;
 use crate::engine::pending::Effect;
 use crate::engine::trigger::trigger_state;
-use crate::store::milestones::{self, Milestone};
+use crate::store::milestones::Milestone;
 use crate::store::{backoffs, occasions, proposals, sessions, signals};
 
 /// The events that a prompt is judged by while the hook waits.
@@ -77,9 +77,7 @@ fn trigger(request: &mut Request) -> Offer {
 }
 
 fn import(request: &mut Request) -> Offer {
-    if milestones::is_reached(request.history.db, Milestone::ImportOffered)?
-        || !request.may_offer(OfferKind::Offer)?
-    {
+    if request.history.has_reached(Milestone::ImportOffered)? || !request.may_offer(OfferKind::Offer)? {
         return Ok(None);
     }
     // Sessions from now on are captured anyway, so there is nothing to offer later.

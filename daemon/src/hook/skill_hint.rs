@@ -10,7 +10,7 @@ use super::{Request, lesson_wording};
 use crate::config::SkillCheck;
 use crate::engine::pending::Effect;
 use crate::store::events;
-use crate::store::milestones::{self, Milestone};
+use crate::store::milestones::Milestone;
 
 const MOST_PASSED_OVER: u32 = 3;
 
@@ -30,7 +30,7 @@ pub(super) fn answer(request: &mut Request, prompt: &str) -> Result<Answer> {
 
     let mut answer = Answer::context(lesson_wording::skill_check(Some(name)));
     let may_explain = request.is_attended && setting == SkillCheck::Matching;
-    if may_explain && !milestones::is_reached(request.history.db, Milestone::SkillCheckOffered)? {
+    if may_explain && !request.history.has_reached(Milestone::SkillCheckOffered)? {
         request.effects.push(Effect::Milestone(Milestone::SkillCheckOffered));
         answer.message = Some(lesson_wording::skill_check_offer(name));
     }

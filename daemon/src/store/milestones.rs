@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Db;
 use super::sql::{one, params, run};
 
-#[derive(Clone, Copy, strum::IntoStaticStr)]
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Milestone {
     /// History has been imported, or the user has been told that it can be.
